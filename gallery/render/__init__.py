@@ -1,0 +1,1 @@
+"""Everything that turns problems and figures into the files of a site."""
