@@ -1,0 +1,47 @@
+"""The only place where trace text becomes HTML. Every function returns safe HTML and never raises.
+
+Code and formulas are set aside first, so that Markdown cannot touch them. What is left is escaped,
+given its structure and emphasis, and then they are put back.
+"""
+
+from gallery.render.text.answers import is_bare_tex
+from gallery.render.text.blocks import paragraph_html, split_paragraphs
+from gallery.render.text.characters import PARAGRAPH_END, escape, make_visible
+from gallery.render.text.inline import break_lines, inline_html
+from gallery.render.text.mathml import formula_html
+from gallery.render.text.spans import put_back, set_aside
+
+__all__ = ["answer_html", "author_html", "paragraphs", "to_html"]
+
+
+def paragraphs(text: str) -> list[str]:
+    """One HTML string per paragraph.
+
+    Each has a permanent link, so this rule must not change: a paragraph ends at a blank line,
+    except inside a code fence or a display formula, or before the indented rest of a list item.
+    """
+    prose, spans = set_aside(make_visible(text))
+    html = PARAGRAPH_END.join(map(paragraph_html, split_paragraphs(escape(prose))))
+    return put_back(inline_html(html), spans).split(PARAGRAPH_END) if html else []
+
+
+def to_html(text: str) -> str:
+    """A whole turn, prompt or note."""
+    return "".join(paragraphs(text))
+
+
+def answer_html(text: str) -> str:
+    """An answer as phrasing content, for a card or a table cell."""
+    text = make_visible(text).strip()
+    if is_bare_tex(text):
+        return formula_html("", text, "", False)
+    prose, spans = set_aside(text, phrasing=True)
+    return put_back(inline_html(break_lines(escape(prose))), spans)
+
+
+def author_html(text: str) -> str:
+    """The site author's own Markdown, with real links and headings."""
+    # Most sites have no such text, and workers never do, so markdown-it is loaded on demand.
+    from gallery.render.text.author import commonmark_html
+
+    return commonmark_html(make_visible(text))

@@ -1,0 +1,52 @@
+"""The site author's own text: CommonMark with tables, formulas and real links."""
+
+import re
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from gallery.render.text.characters import CODE_BLOCK, DISPLAY, INLINE, PARAGRAPH_END
+from gallery.render.text.spans import set_aside
+
+_SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
+_MARK = re.compile(f"[{INLINE}{DISPLAY}{CODE_BLOCK}]")
+# CommonMark may move or drop a mark, as in a link's title, so here each carries its number.
+_NUMBERED = re.compile(
+    rf"<p>{CODE_BLOCK}(\d+){PARAGRAPH_END}</p>|{_MARK.pattern}(\d+){PARAGRAPH_END}"
+)
+_TAG_WITH_MARK = re.compile(rf"<a [^>]*{_MARK.pattern}[^>]*>")
+
+
+class _Markdown(MarkdownIt):
+    def validateLink(self, url: str) -> bool:
+        scheme = _SCHEME.match(url)
+        return not scheme or scheme[1].lower() in ("http", "https", "mailto")
+
+
+# An image would be a request to another host, so it is left as a link after its `!`.
+_MARKDOWN = _Markdown("commonmark", {"html": False, "xhtmlOut": False}).enable("table")
+_MARKDOWN.disable(["image", "code"])
+
+
+def commonmark_html(text: str) -> str:
+    prose, spans = set_aside(text)
+    numbers = iter(range(len(spans)))
+    tokens = _MARKDOWN.parse(
+        _MARK.sub(lambda mark: f"{mark[0]}{next(numbers)}{PARAGRAPH_END}", prose)
+    )
+    _order_headings(tokens)
+    html: str = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
+    html = _TAG_WITH_MARK.sub(lambda link: _NUMBERED.sub("", link[0]), html)
+    html = html.replace("<table>", '<div class="wide"><table>')
+    html = html.replace("</table>", "</table></div>").replace("<th></th>", "<td></td>")
+    return _NUMBERED.sub(lambda mark: spans[int(mark[1] or mark[2])], html).strip()
+
+
+def _order_headings(tokens: list[Token]) -> None:
+    """Start at h2 and skip no level, whichever levels the author used."""
+    outline: list[str] = []
+    for token in tokens:
+        if token.type == "heading_open":
+            outline = [*(tag for tag in outline if tag < token.tag), token.tag]
+        if token.type in ("heading_open", "heading_close"):
+            token.tag = f"h{min(len(outline) + 1, 6)}"
