@@ -1,0 +1,75 @@
+"""A completion becomes a Trace: reasoning, in turns or as a monologue, a response and an answer."""
+
+from gallery.model import Block, Span, Trace
+from gallery.parse.answer import extract_answer
+from gallery.parse.debate import final_answer_start, find_turns, find_untagged_turns, split_turns
+from gallery.parse.sections import Layout, Section, lay_out
+from gallery.parse.society import has_tagged_turns, split_tagged_turns
+from gallery.parse.spans import trim
+
+
+def parse(
+    completion: str,
+    *,
+    reasoning: str | None = None,
+    problem: str | None = None,
+    cut_off: bool = False,
+) -> Trace:
+    """Split a trace. Never raises, and loses no text.
+
+    `reasoning` is reasoning that came in a field of its own. Names in `problem` are not taken
+    for speakers. `cut_off` says that the finish reason or the token count shows truncation.
+    """
+    text = (reasoning or "") + completion
+    layout = lay_out(text, len(reasoning or ""), cut_off=cut_off)
+    truncated = cut_off or layout.unfinished
+    blocks = _blocks(text, layout, problem or "", truncated)
+
+    response = "\n\n".join(text[slice(*block.body)] for block in blocks if block.part == "response")
+    tagged = None if layout.answer_block is None else text[slice(*layout.answer_block)]
+    return Trace(
+        text=text,
+        blocks=tuple(blocks),
+        markup=tuple(sorted(layout.markup)),
+        answer=extract_answer(response, tagged, cut_off=truncated),
+        truncated=truncated,
+        well_formed=layout.has_whole_debate and bool(tagged) if layout.has_panel_tags else None,
+        answer_block=layout.answer_block,
+    )
+
+
+def _blocks(text: str, layout: Layout, problem: str, truncated: bool) -> list[Block]:
+    blocks: list[Block] = []
+    for section in layout.sections:
+        kind, span = section
+        if kind == "debate":
+            blocks += split_turns(text, span, find_turns(text, span, problem), layout.markup)
+        elif blocks and kind == "think":
+            blocks += _reasoning(text, span, problem, layout.markup)
+        elif kind == "think":
+            blocks += _reasoning(text, span, problem, layout.markup)
+        elif kind == "plain" and not blocks:
+            blocks += _untagged(text, section, problem, layout.markup)
+        else:
+            blocks.append(Block("response", span))
+    return blocks
+
+
+def _reasoning(text: str, span: Span, problem: str, markup: list[Span]) -> list[Block]:
+    if has_tagged_turns(text, span):
+        return split_tagged_turns(text, span, problem, markup)
+    return split_turns(text, span, find_untagged_turns(text, span, problem), markup)
+
+
+def _untagged(text: str, section: Section, problem: str, markup: list[Span]) -> list[Block]:
+    span = section.span
+    if has_tagged_turns(text, span):
+        return split_tagged_turns(text, span, problem, markup)
+    turns = find_untagged_turns(text, span, problem)
+    if not turns:
+        return [Block("response", span)]
+    answer = final_answer_start(text, turns[-1], span.end)
+    blocks = split_turns(text, Span(span.start, answer), turns, markup)
+    if answer < span.end:
+        blocks.append(Block("response", trim(text, answer, span.end)))
+    return blocks

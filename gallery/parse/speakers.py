@@ -1,0 +1,147 @@
+"""Decide which labels are speakers, from their words and from the company they keep."""
+
+import re
+from collections import Counter
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from gallery.model import Span
+from gallery.parse import vocabulary
+from gallery.parse.labels import Label, find_labels
+
+Standing = Literal["panel", "role", "unknown", "heading"]
+
+_NUMERAL = re.compile(
+    r"(?:[ _-]?#?\d\d?|(?:^| )(?:[A-Z]|[IVX]{2,4}|One|Two|Three|Four|Five|Six)"
+    r"|(?<=[^\x00-\u2e7f])[A-F一二三四五六甲乙丙丁])$"
+)
+_FIGURE = re.compile(r"[ \t]*[-+(\\$€£¥\d][^\n]{0,30}(?:\n|\Z)|[ \t]*[$€£¥]?\d[\d.,]*[,;.] ")
+_FIRST_CHARACTER = re.compile(r"[\s\"“'*]{0,12}(.)")
+
+
+class _Name(NamedTuple):
+    key: str
+    """Equal for all spellings of one name."""
+    series: str | None
+    """What numbered names share: "expert" for "Expert 2"."""
+    standing: Standing
+
+
+@lru_cache(maxsize=1024)
+def _describe(name: str) -> _Name:
+    numeral = _NUMERAL.search(name)
+    base = name[: numeral.start()] if numeral else name
+    words = [vocabulary.stem(word) for word in base.split()]
+    standing: Standing = "unknown"
+    if words and vocabulary.is_heading(words[-1]):
+        standing = "heading"
+    elif any(map(vocabulary.is_panel_role, words)):
+        standing = "panel"
+    elif any(map(vocabulary.is_other_role, words)) or (words and words[0] in vocabulary.TITLES):
+        standing = "role"
+    elif any(map(vocabulary.is_heading, words)) or base.rpartition(" ")[2].islower():
+        standing = "heading"
+    return _Name(name_key(name), base.casefold() if numeral else None, standing)
+
+
+def name_key(name: str) -> str:
+    return name.casefold().replace(" ", "")
+
+
+def names_a_role(label: Label) -> bool:
+    return _describe(label.name).standing in ("panel", "role")
+
+
+def find_speakers(text: str, span: Span, problem: str, declared: list[str]) -> list[Label]:
+    """The labels that start the turns of a debate, each with its speaker's steady name."""
+    labels = find_labels(text, span)
+    spellings = {name_key(name): name for name in declared}
+    cast = _Cast(text, span, problem, frozenset(spellings), labels)
+    turns = []
+    for label in labels:
+        if cast.admits(label):
+            name = spellings.setdefault(_describe(label.name).key, label.name)
+            turns.append(label if name == label.name else label._replace(name=name))
+    return turns
+
+
+def reads_as_speech(text: str, label: Label) -> bool:
+    first = _FIRST_CHARACTER.match(text, label.end)
+    return first is not None and first[1].isalpha() and not first[1].islower()
+
+
+class _Cast:
+    """Who speaks in one debate."""
+
+    def __init__(
+        self, text: str, span: Span, problem: str, declared: frozenset[str], labels: list[Label]
+    ) -> None:
+        self.text, self.span = text, span
+        self.problem_words = set(re.findall(r"\w+", problem)) if labels else set()
+        self.problem = problem
+        self.keys = set(declared)
+        self.series: set[str] = set()
+        strangers = []
+        for label in labels:
+            name = _describe(label.name)
+            if name.key in self.keys or name.standing == "heading":
+                continue
+            if label.place == "inline":
+                if name.standing == "panel" and name.series is not None:
+                    self._add(name)
+            elif name.standing == "panel" or self._is_role_or_opens_series(label, name):
+                self._add(name)
+            elif reads_as_speech(text, label) and not self._is_in_problem(label.name):
+                strangers.append(label)
+        self._add_strangers(strangers, is_closed=bool(declared or self.series))
+
+    def admits(self, label: Label) -> bool:
+        name = _describe(label.name)
+        if name.key not in self.keys and name.series not in self.series:
+            return False
+        if label.place == "inline":
+            follows_word = self.text[label.start - 2 : label.start - 1].isalpha()
+            if follows_word or name.series is None:
+                return reads_as_speech(self.text, label) and not (
+                    follows_word and name.series is None
+                )
+        return True
+
+    def _add(self, name: _Name) -> None:
+        self.keys.add(name.key)
+        if name.series is not None:
+            self.series.add(name.series)
+
+    def _is_role_or_opens_series(self, label: Label, name: _Name) -> bool:
+        opens = label.start == self.span.start
+        if name.standing == "role":
+            return opens or not (
+                self._is_in_problem(label.name) or _FIGURE.match(self.text, label.end)
+            )
+        return (
+            opens
+            and name.series is not None
+            and reads_as_speech(self.text, label)
+            and not self._is_in_problem(label.name)
+        )
+
+    def _is_in_problem(self, name: str) -> bool:
+        return name in self.problem and (
+            not name.isascii() or name.split()[0].strip(".") in self.problem_words
+        )
+
+    def _add_strangers(self, labels: list[Label], *, is_closed: bool) -> None:
+        """A name such as "Ada" says nothing by itself: it must take part in an exchange."""
+        if not labels:
+            return
+        opens = labels[0].start == self.span.start
+        if is_closed:
+            if opens:
+                self._add(_describe(labels[0].name))
+            return
+        names = [_describe(label.name) for label in labels]
+        turns = Counter(name.key for name in names)
+        voices = len(turns) + len(self.keys)
+        has_exchange = voices >= 2 and (opens or bool(self.keys) or max(turns.values()) > 1)
+        if has_exchange or (opens and labels[0].place != "heading"):
+            self.keys.update(turns)

@@ -1,0 +1,134 @@
+"""The length of a sample in tokens: recorded, counted with a tokenizer, or estimated."""
+
+import re
+import string
+from pathlib import Path
+from typing import Any
+
+from gallery.errors import GalleryError, missing_extra, one_line
+from gallery.model import Sample, Tokens
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_HUB_NAME = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)?")
+_REMEDY = (
+    "Give --tokenizer a tokenizer.json, a folder that holds one, "
+    "or a Hugging Face name such as openai-community/gpt2."
+)
+
+# One bit for each class of UTF-8 byte. A digit has two, since the space before it is a token too.
+_LETTER, _MARK, _SPACE, _NEWLINE, _DIGIT, _SPACED_DIGIT, _WIDE = (1 << bit for bit in range(7))
+_ANY = _LETTER | _MARK | _SPACE | _NEWLINE | _DIGIT | _WIDE
+
+
+def _class_of(byte: int) -> int:
+    if byte >= 0xE0:
+        return _WIDE
+    if byte >= 0xC0 or chr(byte) in string.ascii_letters:
+        return _LETTER
+    if chr(byte) in string.digits:
+        return _DIGIT | _SPACED_DIGIT
+    return {0x09: _SPACE, 0x0A: _NEWLINE, 0x0D: _NEWLINE, 0x20: _SPACE}.get(byte, _MARK)
+
+
+# For each class, the classes that start a new token after it.
+_BREAKS_AFTER = {
+    _LETTER: _MARK | _NEWLINE | _DIGIT | _WIDE,
+    _MARK: _DIGIT | _WIDE,
+    _SPACE: _LETTER | _MARK | _NEWLINE | _DIGIT | _SPACED_DIGIT | _WIDE,
+    _NEWLINE: _LETTER | _MARK | _DIGIT | _WIDE,
+    _DIGIT | _SPACED_DIGIT: _ANY & ~_SPACE,
+    _WIDE: _ANY & ~_SPACE,
+}
+_CLASSES = bytes(map(_class_of, range(256)))
+_BREAKS = bytes(_BREAKS_AFTER.get(byte, 0) for byte in range(256))
+_CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
+# Each of these is one token more: a mark that the space before it took from its word, and
+# stretches too long for one entry of a vocabulary.
+_SPLITS = (
+    bytes([_SPACE, _MARK, _LETTER]),
+    bytes([_LETTER]) * 10,
+    bytes([_MARK]) * 4,
+    bytes([_SPACE]) * 16,
+    bytes([_NEWLINE]) * 16,
+)
+_WIDE_PAIR = bytes([_WIDE]) * 3
+
+
+def estimate(text: str) -> int:
+    """About what a byte-pair tokenizer that splits digits singly would count."""
+    classes = text.encode("utf-8", "surrogatepass").translate(_CLASSES, _CONTINUATION_BYTES)
+    # As two long integers, one shifted by a byte, every neighbouring pair is tested at once.
+    breaks = int.from_bytes(bytes([_ANY]) + classes.translate(_BREAKS), "little")
+    count = (int.from_bytes(classes, "little") & breaks).bit_count()
+    return count + sum(map(classes.count, _SPLITS)) - classes.count(_WIDE_PAIR)
+
+
+class TokenCounter:
+    def __init__(self, tokenizer_json: str | None) -> None:
+        self._tokenizer = None if tokenizer_json is None else _build(tokenizer_json)
+
+    def count(self, sample: Sample) -> Tokens | None:
+        """None where nothing was recorded and the text is not all that the model wrote."""
+        if sample.tokens is not None:
+            return Tokens(sample.tokens, "recorded")
+        if sample.reasoning_withheld:
+            return None
+        texts = (sample.reasoning or "", sample.completion)
+        if self._tokenizer is None:
+            return Tokens(sum(map(estimate, texts)), "estimate")
+        encodings = (
+            self._tokenizer.encode(_SURROGATE.sub("\ufffd", text), add_special_tokens=False)
+            for text in texts
+        )
+        return Tokens(sum(map(len, encodings)), "tokenizer")
+
+
+def load_tokenizer(name_or_file: str) -> str:
+    """The text of a tokenizer.json, from a file, a folder or a Hugging Face name."""
+    _tokenizer_class()
+    path = _locate(name_or_file)
+    try:
+        text = path.read_text("utf-8-sig")
+        _build(text)
+    except OSError as error:
+        cause = f"The tokenizer cannot be read: {error.strerror}."
+        raise GalleryError(cause, _REMEDY, str(path)) from error
+    except Exception as error:  # The library raises no narrower type.
+        cause = f"This is not a tokenizer.json: {one_line(str(error), 120)}."
+        raise GalleryError(cause, _REMEDY, str(path)) from error
+    return text
+
+
+def _locate(name_or_file: str) -> Path:
+    path = Path(name_or_file)
+    if path.is_dir():
+        return path / "tokenizer.json"
+    if path.exists() or path.suffix == ".json" or not _HUB_NAME.fullmatch(name_or_file):
+        return path
+    try:
+        from huggingface_hub import hf_hub_download
+    except ImportError as error:
+        raise missing_extra("tokenizers", "--tokenizer") from error
+    try:
+        return Path(hf_hub_download(name_or_file, "tokenizer.json"))
+    except Exception as error:  # The hub's and its HTTP client's errors share no base class.
+        raise GalleryError(
+            f"'{name_or_file}' is not a file, and Hugging Face gave no tokenizer.json for it: "
+            + one_line(str(error), 160),
+            f"{_REMEDY}\nFor a private or gated model, set HF_TOKEN.",
+        ) from error
+
+
+def _tokenizer_class() -> Any:
+    try:
+        from tokenizers import Tokenizer
+    except ImportError as error:
+        raise missing_extra("tokenizers", "--tokenizer") from error
+    return Tokenizer
+
+
+def _build(tokenizer_json: str) -> Any:
+    tokenizer = _tokenizer_class().from_str(tokenizer_json)
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return tokenizer
