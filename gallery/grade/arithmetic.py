@@ -1,0 +1,232 @@
+"""Evaluates one expression in plain notation, exactly where it can, within fixed bounds."""
+
+import cmath
+import math
+import re
+from collections.abc import Callable
+from fractions import Fraction
+from typing import NamedTuple
+
+Number = Fraction | complex
+
+NUMERAL = r"(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+"
+_TOKEN = re.compile(
+    r"\d*\.\d*\\(?:overline|bar)(?:\{\d+\}|\d)"
+    rf"|(?:{NUMERAL})(?:[eE][-+]?\d+)?|\\?[a-zA-Z]{{2,}}|[a-zA-Zα-ορ-ω](?:_\w|_\{{\w+\}})?|\S"
+)
+_MIXED = re.compile(
+    r"(?<![\w.^/}])(\d+)(?: ?\\frac ?(?:\{ ?(\d+) ?\}|(\d)) ?(?:\{ ?(\d+) ?\}|(\d))| (\d+)/(\d+))"
+)
+_ONE_DIGIT_ARGUMENTS = re.compile(r"\\(frac|binom) ?(\d|\{[^{}]*\}) ?(\d)?")
+_FUNCTIONS: dict[str, Callable[[complex], complex]] = {
+    "sin": cmath.sin,
+    "cos": cmath.cos,
+    "tan": cmath.tan,
+    "cot": lambda x: 1 / cmath.tan(x),
+    "sec": lambda x: 1 / cmath.cos(x),
+    "csc": lambda x: 1 / cmath.sin(x),
+    "arcsin": cmath.asin,
+    "arccos": cmath.acos,
+    "arctan": cmath.atan,
+    "ln": cmath.log,
+    "exp": cmath.exp,
+}
+NAMES = frozenset({*_FUNCTIONS, "sqrt", "frac", "binom", "log", "pi"})
+_CONSTANTS = {"π": complex(math.pi), "pi": complex(math.pi), "e": complex(math.e), "i": 1j}
+_CLOSERS = {"(": ")", "{": "}", "[": "]"}
+_ENDS_A_PRODUCT = frozenset(["", "+", "-", ")", "}", "]", "|"])
+_MOST_BITS = 12_000
+_DEEPEST = 40
+_POINTS = 4
+
+
+class Evaluated(NamedTuple):
+    values: tuple[Number, ...]
+    """One value, or with variables the value at each of a few fixed points."""
+    variables: frozenset[str]
+
+
+def evaluate(text: str) -> Evaluated | None:
+    """None if `text` is no expression, could be read in two ways, or is too large to work out."""
+    text = _ONE_DIGIT_ARGUMENTS.sub(_brace_arguments, _MIXED.sub(_add_parts, text))
+    tokens = [part for token in _TOKEN.findall(text) for part in _split_product(token)]
+    try:
+        first = _Evaluator(tokens, 0)
+        values = [first.whole()]
+        if first.variables:
+            values += [_Evaluator(tokens, point).whole() for point in range(1, _POINTS)]
+    except (ArithmeticError, ValueError):
+        return None
+    return Evaluated(tuple(values), frozenset(first.variables))
+
+
+def _add_parts(mixed: re.Match[str]) -> str:
+    whole, top, bottom = (part for part in mixed.groups() if part)
+    return f"({whole}+{top}/{bottom})" if int(top) < int(bottom) else "?"
+
+
+def _brace_arguments(call: re.Match[str]) -> str:
+    return f"\\{call[1]}{{{call[2]}}}" + (f"{{{call[3]}}}" if call[3] else "")
+
+
+def _split_product(token: str) -> list[str]:
+    if token.lstrip("\\") in NAMES:
+        return [token.lstrip("\\")]
+    return list(token) if token.isalpha() and len(token) <= 3 else [token]
+
+
+def _numeral(token: str) -> Fraction:
+    head, repeats, tail = token.replace(",", "").partition("\\")
+    if repeats:
+        cycle = tail.strip("overlinba{}")
+        shift = 10 ** len(head.partition(".")[2])
+        return Fraction(head + "0") + Fraction(int(cycle), (10 ** len(cycle) - 1) * shift)
+    if abs(int(head.lower().partition("e")[2] or 0)) > _MOST_BITS // 4:
+        raise OverflowError
+    return Fraction(head)
+
+
+def _bits(number: Fraction) -> int:
+    return max(number.numerator.bit_length(), number.denominator.bit_length())
+
+
+def _bounded(number: Number) -> Number:
+    if _bits(number) > _MOST_BITS if isinstance(number, Fraction) else not cmath.isfinite(number):
+        raise OverflowError
+    return number
+
+
+def _power(base: Number, exponent: Number) -> Number:
+    if isinstance(base, Fraction) and isinstance(exponent, Fraction):
+        if exponent.denominator == 1:
+            if _bits(base) * abs(exponent) > 2 * _MOST_BITS:
+                raise OverflowError
+            return _bounded(base**exponent.numerator)
+        if base < 0 and exponent.denominator % 2:
+            return _power(-base, exponent) * (-1 if exponent.numerator % 2 else 1)
+    result = complex(base) ** complex(exponent)
+    if base and not result:
+        raise OverflowError
+    return _bounded(result)
+
+
+def _count(number: Number) -> int:
+    if not isinstance(number, Fraction) or number.denominator != 1 or not 0 <= number <= 3000:
+        raise OverflowError
+    return number.numerator
+
+
+class _Evaluator:
+    """Recursive descent that computes as it reads. It raises ValueError on what it cannot read."""
+
+    def __init__(self, tokens: list[str], point: int) -> None:
+        self._tokens = ["", *reversed(tokens)]
+        self._point = point
+        self._depth = 0
+        self.variables: set[str] = set()
+
+    def whole(self) -> Number:
+        return self._enclosed("")
+
+    def _take(self, token: str) -> bool:
+        found = self._tokens[-1] == token
+        if found and token:
+            self._tokens.pop()
+        return found
+
+    def _enclosed(self, closer: str) -> Number:
+        total = self._product()
+        while self._tokens[-1] in ("+", "-"):
+            total = _bounded(total + self._product())
+        if not self._take(closer):
+            raise ValueError
+        return total
+
+    def _product(self) -> Number:
+        value = self._signed()
+        divided = False
+        while (token := self._tokens[-1]) not in _ENDS_A_PRODUCT:
+            if self._take("/"):
+                value, divided = value / self._signed(), True
+            elif self._take("*"):
+                value, divided = value * self._signed(), False
+            elif divided or token[0] in "0123456789.":
+                raise ValueError  # Writers disagree on what 1/2x means, and "2 3" is no product.
+            else:
+                value = value * self._signed()
+            _bounded(value)
+        return value
+
+    def _signed(self) -> Number:
+        self._depth += 1
+        if self._depth > _DEEPEST:
+            raise ValueError
+        if self._take("-"):
+            value = -self._signed()
+        else:
+            self._take("+")
+            value = self._atom()
+            if self._take("!"):
+                value = _bounded(Fraction(math.factorial(_count(value))))
+            if self._take("^"):
+                value = _power(value, self._signed())
+        self._depth -= 1
+        return value
+
+    def _atom(self) -> Number:
+        token = self._tokens[-1]
+        if not token:
+            raise ValueError
+        self._tokens.pop()
+        if token in _CLOSERS:
+            return self._enclosed(_CLOSERS[token])
+        if token == "|":
+            return self._absolute(self._enclosed("|"))
+        if token in _CONSTANTS:
+            return _CONSTANTS[token]
+        if token in NAMES or token == "√":
+            return self._call(token)
+        if token[0].isalpha() and token[0] <= "ω" and token[1:2] in ("", "_"):
+            return self._variable(token.replace("{", "").replace("}", ""))
+        return _numeral(token)
+
+    @staticmethod
+    def _absolute(number: Number) -> Number:
+        return abs(number) if isinstance(number, Fraction) else complex(abs(number))
+
+    def _variable(self, name: str) -> Number:
+        """An arbitrary value that the name fixes. One point is negative, to tell |x| from x."""
+        self.variables.add(name)
+        seed = pow(int.from_bytes(name.encode()) + 131 * self._point, 5, 9973)
+        return Fraction(10007 + 3 * seed, -10009 if self._point == 1 else 10009)
+
+    def _call(self, name: str) -> Number:
+        self._depth += 1
+        if self._depth > _DEEPEST:
+            raise ValueError
+        value: Number
+        if name == "frac":
+            value = self._atom() / self._atom()
+        elif name == "binom":
+            value = Fraction(math.comb(_count(self._atom()), _count(self._atom())))
+        elif name in ("sqrt", "√"):
+            degree = self._enclosed("]") if self._take("[") else Fraction(2)
+            value = _power(self._atom(), 1 / degree)
+        else:
+            value = self._function(name)
+        self._depth -= 1
+        return _bounded(value)
+
+    def _function(self, name: str) -> Number:
+        # A logarithm with no base is to 10 for some writers and to e for others.
+        if name == "log" and not self._take("_"):
+            raise ValueError
+        base = complex(self._atom()) if name == "log" else None
+        exponent = Fraction(_count(self._atom()) if self._take("^") else 1)
+        bracketed = self._tokens[-1] in _CLOSERS
+        argument = complex(self._atom() if bracketed else self._signed())
+        following = self._tokens[-1]
+        if not bracketed and following not in NAMES and following[:1].isalpha():
+            raise ValueError  # Does "sin 2x" end before the x?
+        value = _FUNCTIONS[name](argument) if base is None else cmath.log(argument, base)
+        return _power(value, exponent)

@@ -1,0 +1,100 @@
+"""The built-in checker. True and False are certain; None leaves the sample ungraded."""
+
+import re
+from collections import Counter
+from functools import partial
+
+from gallery.grade.compare import any_of, same
+from gallery.grade.expected import Expected
+from gallery.grade.notation import LONGEST, continental, plain
+from gallery.grade.prose import check_sentence, mentions_any, numerals
+from gallery.grade.values import Group, Quantity, Value, read_value
+from gallery.grade.vocabulary import APPROXIMATE, CONTINENTAL
+from gallery.grade.words import read_choice, same_choice, same_phrase
+
+_INTEGER = re.compile(r"(-?)0*+(\d*+)", re.ASCII)
+_BOLD = re.compile(r"\*\*([^*]+)\*\*")
+_ARITHMETIC = re.compile(r"(?=.*[\d)] ?[-+*] ?[\d(])[-+*/()\d ]+")
+_ASKS_FOR_FORM = re.compile(r"\b(?:factor(?:i[sz]e)?|expand|simplify)\b", re.I)
+_ASKS_FOR_ORDER = re.compile(
+    r"\b(?:in (?:\w+ )?order|sort\w*|respectively|(?:least|smallest) to)\b"
+)
+
+
+def check(answer: str, expected: Expected, problem: str) -> bool | None:
+    if answer == expected.text:
+        return True
+    given, wanted = _INTEGER.fullmatch(answer), _INTEGER.fullmatch(expected.text)
+    if given and wanted and given[2] and wanted[2]:
+        result: bool | None = given.groups() == wanted.groups()
+    elif len(answer) > LONGEST:
+        return None
+    else:
+        result = _check_text(answer, expected, problem)
+    return None if result is False and expected.lenient else result
+
+
+def is_mentioned(expected: Expected, text: str) -> bool:
+    return mentions_any(text[-LONGEST:], partial(_matches, expected=expected))
+
+
+def is_understood(answer: str, expected: Expected) -> bool:
+    return expected.value is not None and read_value(plain(answer)) is not None
+
+
+def _check_text(answer: str, expected: Expected, problem: str) -> bool | None:
+    text = plain(answer)
+    if text and text == expected.text:
+        return True
+    if expected.choice:
+        result = same_choice(text, expected.choice)
+        has_wording = len(expected.text) > len("(A)")
+        if result is not None or not has_wording:
+            return result
+    if expected.value is None or (expected.phrase and _has_variables(expected.value)):
+        return same_phrase(text, expected.phrase, problem) if expected.phrase else None
+    choice = read_choice(text)
+    if choice and choice[1] and not _has_variables(expected.value):
+        text = choice[1]
+    emphasised = _BOLD.findall(answer)
+    result = _check_value(text, emphasised, expected, problem)
+    if result or (swapped := continental(text)) == text:
+        return result
+    other = _check_value(swapped, emphasised, expected, continental(problem[:5000]))
+    if CONTINENTAL.search(f"{text} {problem[:LONGEST]}"):
+        return other
+    return None if other else result
+
+
+def _check_value(text: str, emphasised: list[str], expected: Expected, problem: str) -> bool | None:
+    estimate = APPROXIMATE.match(text)
+    value = read_value(text[estimate.end() :] if estimate else text)
+    if value is None or (_has_variables(value) and text.replace(" ", "").isalpha() and " " in text):
+        return check_sentence(text, emphasised, problem, partial(_matches, expected=expected))
+    result = _matches(value, expected)
+    if result and _may_be_in_the_wrong_form(text, value, expected, problem[:5000]):
+        return None
+    return result
+
+
+def _matches(value: Value, expected: Expected) -> bool | None:
+    readings = [one for one in (expected.value, expected.rounded) if one is not None]
+    return any_of(same(value, reading) for reading in readings) if readings else None
+
+
+def _has_variables(value: Value) -> bool:
+    return isinstance(value, Quantity) and bool(value.variables)
+
+
+def _may_be_in_the_wrong_form(text: str, value: Value, expected: Expected, problem: str) -> bool:
+    """The right value is not enough where the problem is about how it is written."""
+    if _has_variables(value):
+        same_shape = all(text.count(mark) == expected.text.count(mark) for mark in "(^")
+        return not same_shape and bool(_ASKS_FOR_FORM.search(problem))
+    if isinstance(value, Group) and isinstance(expected.value, Group) and value.kind == "list":
+        in_order = all(map(same, value.items, expected.value.items))
+        return not in_order and bool(_ASKS_FOR_ORDER.search(problem))
+    if problem and expected.text.isdigit() and _ARITHMETIC.fullmatch(text):
+        # In puzzles that ask for an expression, only the numbers given may be used.
+        return not Counter(numerals(text)) <= Counter(numerals(problem))
+    return False

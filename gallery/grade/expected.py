@@ -1,0 +1,68 @@
+"""Reads an expected answer, which may be a worked solution or come with remarks."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from gallery.grade.notation import LONGEST, plain
+from gallery.grade.values import Value, read_value
+from gallery.grade.vocabulary import APPROXIMATE
+from gallery.grade.words import read_choice, read_phrase
+from gallery.parse.boxes import boxed_answer, last_box
+
+_FINAL_LINE = re.compile(r"(?:^|\s)#### ?([^\n#]{1,200})\Z")
+_REMARK = re.compile(r"\.? \((?=.*(?:[a-zA-Z]{3}|=))|[,;] not |; (?=[a-z]{2})|\. (?=[A-Z(])| — ")
+_STATED = re.compile(r"(?:the )?(?:final |correct )?answer(?: is|:):? ", re.I)
+# A remark with one of these allows answers other than the one that it follows.
+_LENIENT = re.compile(
+    r"\b(?:or|also|any\w*|accept\w*|either|depend\w*|if|estimate|roughly|about|approx\w*|within"
+    r"|tolerance|range|e\.g|example|such as|and)\b|±",
+    re.I,
+)
+
+
+class Expected(NamedTuple):
+    text: str
+    """In plain notation, without remarks."""
+    value: Value | None = None
+    rounded: Value | None = None
+    """The 0.171 of "37/216 ≈ 0.171"."""
+    choice: str | None = None
+    phrase: str | None = None
+    lenient: bool = False
+    """It is an estimate or an example, so an answer that differs may still be right."""
+
+
+def short_expected(expected: str) -> str:
+    """The final value of a worked solution, in its own characters; any other text unchanged."""
+    if "####" in expected and (final := _FINAL_LINE.search(expected.rstrip()[-250:])):
+        return final[1].strip() or expected
+    box = last_box(expected, len(expected))
+    return boxed_answer(expected, box) if box and box.inside else expected
+
+
+@lru_cache(maxsize=256)
+def read_expected(expected: str) -> Expected:
+    short = short_expected(expected).strip()
+    if len(short) > LONGEST:
+        return Expected(short)
+    text = plain(short)
+    if stated := _STATED.match(text):
+        text = text[stated.end() :]
+    if choice := read_choice(text):
+        return Expected(text, read_value(choice[1] or text), choice=choice[0])
+    remark = _REMARK.search(text)
+    head, rest = (text[: remark.start()], text[remark.end() :]) if remark else (text, "")
+    estimate = APPROXIMATE.match(head)
+    head = head[estimate.end() :] if estimate else head
+    exact, sign, rounded = head.partition("≈")
+    lenient = bool(
+        estimate
+        or _LENIENT.search(rest)
+        or (sign and len(exact.strip()) == 1 and exact[0].isalpha())
+    )
+    phrase = read_phrase(head)
+    value = read_value(head)
+    if value is None and phrase is None:
+        return Expected(text)
+    return Expected(head, value, read_value(rounded), None, phrase, lenient)

@@ -1,0 +1,46 @@
+"""Keys that group the answers to one problem."""
+
+from fractions import Fraction
+
+from gallery.grade.arithmetic import Number
+from gallery.grade.notation import LONGEST, plain
+from gallery.grade.prose import sole_value
+from gallery.grade.values import Equation, Group, Quantity, Value, read_value
+from gallery.grade.words import read_choice, read_phrase
+
+# Answers to one problem leave these out as often as they write them.
+_IMPLIED_UNITS = (("money", 1), ("angle", 1))
+
+
+def answer_key(answer: str) -> str:
+    """Equal for answers that are surely the same value, such as 0.5, \\frac12 and 1/2."""
+    if len(answer) > LONGEST:
+        return "text " + " ".join(answer.split())
+    text = plain(answer)
+    if choice := read_choice(text):
+        return f"choice {choice[0]}"
+    phrase, value = read_phrase(text), read_value(text)
+    if phrase and (not isinstance(value, Quantity) or value.variables):
+        return f"text {phrase}"
+    value = value or sole_value(text)
+    return f"text {text}" if value is None else _value_key(value)
+
+
+def _value_key(value: Value) -> str:
+    if isinstance(value, Group):
+        items = [_value_key(item) for item in value.items]
+        return f"{value.kind}<{'; '.join(sorted(items) if value.kind == 'set' else items)}>"
+    if isinstance(value, Quantity):
+        unit = value.unit if value.unit and value.unit not in _IMPLIED_UNITS else ()
+        return " ".join([*map(_number_key, value.values), *map(str, unit)])
+    if isinstance(value, Equation):
+        return "equation " + " ".join(map(_number_key, value.difference.values))
+    return repr(value)
+
+
+def _number_key(number: Number) -> str:
+    if isinstance(number, Fraction):
+        return f"{number.numerator:x}/{number.denominator:x}"
+    noise = 1e-13 * max(abs(number.real), abs(number.imag))
+    real, imaginary = (part if abs(part) > noise else 0 for part in (number.real, number.imag))
+    return f"{real:.12g}{imaginary:+.12g}i"

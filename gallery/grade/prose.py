@@ -1,0 +1,128 @@
+"""Finds the values that a sentence mentions, and which of them it gives as the answer."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from gallery.grade.arithmetic import NAMES, NUMERAL
+from gallery.grade.compare import any_of, unanimous
+from gallery.grade.notation import plain
+from gallery.grade.units import read_unit
+from gallery.grade.values import Quantity, Value, read_value
+from gallery.grade.vocabulary import CHANGES_A_NUMBER, NUMBER_WORD, UNSURE, spelled_number
+
+_WORD = re.compile(
+    r"(?<![\\a-zA-Z_{])-?[a-zA-ZÀ-ÖØ-öø-ɏ][a-zA-ZÀ-ÖØ-öø-ɏ']+(?:-[a-zA-Z]+)*"
+    r"|(?<!\S)[aAI](?= [a-z$\d]{2})|[\u0400-\u1fff\u3040-\ud7ff]+|[⇒⟹→—]|[:;.](?= )"
+)
+_HAS_NUMBER = re.compile(r"[\dπ∞]")
+_REMARK = re.compile(r"(?<=\S) \((?=[^()]*[a-zA-Z]{3}|[^()]*i\.e)[^()]*\)")
+_CLAUSE = re.compile(r",? (?:because|since|which|where|assuming|given that)\b")
+_PREMISE = re.compile(r"(?:Since|Because|As|Given|After|With)\b.*?, (?=[a-zA-Z]{2})")
+_COPULA = re.compile(r"\b(?:is|are|be|equals|ist|beträgt):?(?: exactly| equal to)? $")
+_NUMERAL = re.compile(NUMERAL)
+_UNIT_PHRASE = re.compile(r" ?-?(?:square |cubic |US )?[^\W\d_]+(?:\^\{?[23]|(?:/| per )[a-z]+)?")
+
+
+class Mention(NamedTuple):
+    text: str
+    value: Value | None
+    is_predicate: bool
+    """It ends a sentence of the form "… is 24"."""
+
+
+def check_sentence(
+    sentence: str, emphasised: list[str], problem: str, check: Callable[[Value], bool | None]
+) -> bool | None:
+    """Correct needs the one value that answers. Incorrect needs every value to be wrong."""
+    claim = _claim(sentence)
+    if UNSURE.search(claim) or (not _HAS_NUMBER.search(claim) and _is_vague(claim)):
+        return None
+    candidates = _candidates(claim, emphasised, problem)
+    result = unanimous(_checked(candidates, check))
+    if result is False:
+        everything = _mentions(_in_digits(sentence))
+        if any_of(_checked(everything, check)) is not False:
+            return None
+    return result
+
+
+def sole_value(sentence: str) -> Value | None:
+    mentions = [] if UNSURE.search(sentence) else _mentions(sentence)
+    return mentions[0].value if len(mentions) == 1 else None
+
+
+def mentions_any(text: str, check: Callable[[Value], bool | None]) -> bool:
+    lines = (_in_digits(plain(line)) for line in text.split("\n"))
+    return any(any(_checked(_mentions(line), check)) for line in lines)
+
+
+def numerals(text: str) -> list[str]:
+    return [numeral.replace(",", "") for numeral in _NUMERAL.findall(text)]
+
+
+def _checked(mentions: list[Mention], check: Callable[[Value], bool | None]) -> list[bool | None]:
+    return [None if mention.value is None else check(mention.value) for mention in mentions]
+
+
+def _claim(sentence: str) -> str:
+    """The main clause, without the reasons and remarks around it."""
+    premise = _PREMISE.match(sentence)
+    claim = sentence[premise.end() :] if premise else sentence
+    if not any(UNSURE.search(remark) for remark in _REMARK.findall(claim)):
+        claim = _REMARK.sub("", claim)
+    main = _CLAUSE.split(claim)[0]
+    retracts = re.search(r"\b(?:wrong|incorrect|not|but)\b", claim)
+    return main if _HAS_NUMBER.search(main) and not retracts else claim
+
+
+def _is_vague(claim: str) -> bool:
+    """A number in words answers only when it is the only one, and "one" is often a pronoun."""
+    words = [word[0].lower() for word in NUMBER_WORD.finditer(claim)]
+    return len(words) != 1 or words == ["one"] or len(claim) > 60
+
+
+def _in_digits(text: str) -> str:
+    return NUMBER_WORD.sub(lambda words: str(spelled_number(words[0])), text)
+
+
+def _candidates(claim: str, emphasised: list[str], problem: str) -> list[Mention]:
+    mentions = _mentions(claim if _HAS_NUMBER.search(claim) else _in_digits(claim))
+    if len(mentions) < 2:
+        return mentions
+    bold = [one for one in mentions if any(one.text in numerals(span) for span in emphasised)]
+    if bold:
+        return bold
+    if mentions[-1].is_predicate and not re.search(r"\b(?:and|while|und)\b.*\bis\b", claim):
+        return mentions[-1:]
+    given = set(numerals(problem[:5000]))
+    return [one for one in mentions if not given.issuperset(numerals(one.text) or [""])]
+
+
+def _mentions(sentence: str) -> list[Mention]:
+    """Each stretch between words that holds a number."""
+    words = [word.span() for word in _WORD.finditer(sentence) if word[0].lstrip("-") not in NAMES]
+    mentions = []
+    start = 0
+    for end, after in [*words, (len(sentence), len(sentence))]:
+        if _HAS_NUMBER.search(sentence, start, end):
+            mentions.append(_mention(sentence[:start], sentence[start:end], sentence[end:]))
+        start = after
+    return mentions
+
+
+def _mention(before: str, text: str, after: str) -> Mention:
+    text = text.strip(" ,.!" if not after else " ,.")
+    if text.count("(") + text.count("[") != text.count(")") + text.count("]"):
+        text = text.strip("() ,")
+    # After words, as in "total = 3 + 4 = 7", only the result is wanted.
+    value = read_value(text.rpartition("=")[2] if "," not in text.rstrip("0123456789,") else text)
+    neighbours = " ".join([*before.split()[-2:], "|", *after.split()[:1]])
+    if CHANGES_A_NUMBER.search(re.sub(r"\band\b", "", neighbours)):
+        value = None
+    if isinstance(value, Quantity) and (words := _UNIT_PHRASE.match(after)):
+        unit = read_unit(words[0])
+        if unit and words[0].strip() != "in" and (not value.unit or unit.dimension == "scale"):
+            value = value._replace(unit=unit)
+    is_last = after.count(" ") < 2 and not _HAS_NUMBER.search(after)
+    return Mention(text.lstrip("$"), value, is_last and bool(_COPULA.search(before.strip() + " ")))

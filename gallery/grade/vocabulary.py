@@ -1,0 +1,74 @@
+"""The words that the checker knows."""
+
+import re
+
+# A statement with one of these does not plainly assert the value in it.
+UNSURE = re.compile(
+    r"\b(?:not|no|never|neither|nor|none|cannot|impossible|or|either|between|maybe|perhaps|possibly"
+    r"|probably|might|if|unless|depend\w*|except|wrong|incorrect|false|but|however|instead|rather"
+    r"|at (?:least|most)|up to|(?:more|less|fewer|greater|larger|smaller|other) than(?= \W?\d)"
+    r"|(?:over|under|above|below)(?= \W?\d)|nicht|kein\w*|oder|zwischen|mindestens|höchstens"
+    r"|(?:mehr|weniger) als(?= \W?\d)|pas|ou|не|или)\b|n't\b|[≠<>≤≥?]|不|没|无法|或|至少|至多|ない",
+    re.I,
+)
+# After a number, these are arithmetic and not the name of what is counted.
+CHANGES_A_NUMBER = re.compile(
+    r"\b(?:squared|cubed|factorial|roots?|sqrt|pi|plus|minus|negative|half|halves|thirds?|quarter"
+    r"|(?:four|fif|six|seven|eigh|nin|ten|hundred|thousand)ths?|twice|power|and|lakhs?|crores?"
+    r"|mod|modulo|bce?)\b|分之|半|负",
+    re.I,
+)
+APPROXIMATE = re.compile(
+    r"(?:\b(?:about|approximately|approx\.?|around|roughly|nearly|etwa|ungefähr|ca\.)|[≈~]|大?约) ?",
+    re.I,
+)
+# Common words of languages that write a decimal comma.
+CONTINENTAL = re.compile(
+    r"\b(?:und|der|das|ist|wie|viele?|eine?n?|für|sie|les|une|combien|cuánt\w+|una|quant[oa]s?"
+    r"|сколько)\b",
+    re.I,
+)
+# Within one of these sets, two different words are surely different answers.
+_RIVALS = [
+    words.split()
+    for words in (
+        "yes no",
+        "true false",
+        "even odd neither",
+        "positive negative zero",
+        "increasing decreasing",
+        "increases decreases",
+        "valid invalid",
+        "prime composite",
+        "entailment contradiction neutral",
+        "left right",
+        "clockwise counterclockwise",
+        "north south east west northeast northwest southeast southwest",
+        "monday tuesday wednesday thursday friday saturday sunday",
+        "january february march april may june july august september october november december",
+        "red orange yellow green blue purple black white",
+    )
+]
+_SMALL = (
+    "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+    " sixteen seventeen eighteen nineteen"
+)
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_NUMBERS = {word: number for number, word in enumerate(_SMALL.split())} | {
+    word: 10 * tens for tens, word in enumerate(_TENS.split(), 2)
+}
+NUMBER_WORD = re.compile(
+    rf"\b(?:({'|'.join(_TENS.split())})(?:[- ]({'|'.join(_SMALL.split()[1:10])}))?"
+    rf"|({'|'.join(_SMALL.split())}))\b",
+    re.I,
+)
+
+
+def spelled_number(text: str) -> int | None:
+    """The value of an English number below a hundred."""
+    words = NUMBER_WORD.fullmatch(text)
+    return sum(_NUMBERS.get(word.lower(), 0) for word in words.groups("")) if words else None
+
+
+def rivals(word: str) -> list[str]:
+    return [other for words in _RIVALS if word in words for other in words if other != word]

@@ -1,0 +1,94 @@
+"""Checks answers that are a choice's letter or a few words."""
+
+import re
+
+from gallery.grade.vocabulary import UNSURE, rivals
+
+_CHOICE = re.compile(
+    r"(?i:(?:option|choice|answer|letter):? )?"
+    r"(?:[(\[] ?([A-Za-z]) ?[)\]][.:]?|([A-Z])(?:$|[.):,](?= |$)| [-—](?= )| (?=\()))\s*(.*)"
+)
+_MENTION = re.compile(r"\(([A-Z])\)|\b(?i:option|choice) ([A-Z])\b")
+_CHOSEN = re.compile(
+    r"\b(?:is|be|choose|select|to):? (?:option |choice )?\(?([A-Z])\)?$"
+    r"|(?:^|, )(?:[Oo]ption |[Cc]hoice )?\(?([A-Z])\)? is (?:the )?(?:correct|right|best)\b"
+)
+_LONE_LETTER = re.compile(r"(?<![\w'])[A-Z](?![\w'])")
+_MORE_LETTERS = re.compile(r"(?:(?:and|or|[,&/]) ?)*\(?[A-Z]\)?(?:$|[,.]| and | or )")
+_PHRASE = re.compile(r"[^\W\d_]{2,}(?:[ '-][^\W\d_]+){0,3}")
+_ARTICLE = re.compile(r"^(?:the|an?) ")
+_OPENING_WORD = re.compile(r"(yes|no|true|false)(?:[,.;:!]| [-—(])")
+_OPENER = re.compile(r"^(?:so|thus|hence|therefore|the)\b,? ", re.I)
+_NAME = re.compile(r"\b[A-Z][a-z]+\b")
+_SYNONYMS = {"true": "yes", "false": "no", "ja": "yes", "nein": "no"}
+
+
+def read_choice(text: str) -> tuple[str, str] | None:
+    """The letter that `text` opens with, and the option's wording after it."""
+    choice = _CHOICE.fullmatch(text)
+    if choice is None:
+        return None
+    letter, rest = (choice[1] or choice[2]).upper(), choice[3]
+    others = {mention[1] or mention[2] for mention in _MENTION.finditer(rest)} - {letter}
+    if others or _MORE_LETTERS.match(rest) or re.match(r"is (?:not|incorrect|wrong)|or ", rest):
+        return None
+    return letter, rest
+
+
+def same_choice(answer: str, letter: str) -> bool | None:
+    if choice := read_choice(answer.upper() if len(answer) == 1 and answer < "k" else answer):
+        return choice[0] == letter
+    chosen = _CHOSEN.search(answer)
+    if chosen and not UNSURE.search(answer) and len(set(_LONE_LETTER.findall(answer))) == 1:
+        return (chosen[1] or chosen[2]) == letter
+    return None
+
+
+def read_phrase(text: str) -> str | None:
+    """A few words, without their case or article."""
+    phrase = _ARTICLE.sub("", text.casefold().strip("!*'"))
+    return phrase if _PHRASE.fullmatch(phrase) else None
+
+
+def same_phrase(answer: str, phrase: str, problem: str) -> bool | None:
+    """Different words may mean the same, so they differ only if they are known alternatives."""
+    opening = _OPENING_WORD.match(answer.casefold())
+    given = opening[1] if opening else read_phrase(answer)
+    if given is not None:
+        if _SYNONYMS.get(given, given) == _SYNONYMS.get(phrase, phrase):
+            return True
+        if given in rivals(phrase) or _are_listed_together(given, phrase, problem):
+            return False
+    return _asserts(answer, phrase) or None
+
+
+def _are_listed_together(one: str, other: str, problem: str) -> bool:
+    """Whether the problem offers both words as alternatives, as in "Ann, Bo or Cy"."""
+    if " " in one or " " in other or one.removesuffix("s") == other.removesuffix("s"):
+        return False
+    words = re.findall(r"\w+|,", problem[:5000].casefold())
+    joints = (",", "or", "and")
+    listed = {
+        word
+        for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False)
+        if before in joints or after in joints
+    }
+    return one in listed and other in listed
+
+
+def _asserts(sentence: str, phrase: str) -> bool:
+    sentence = _OPENER.sub("", sentence)
+    lower = sentence.casefold()
+    words = re.findall(r"[^\W\d_]+", lower)
+    if UNSURE.search(sentence) or set(words) & {"and", "than", *rivals(phrase)}:
+        return False
+    if rivals(phrase):
+        return words[-1:] == [phrase]
+    if re.search(rf"\b(?:is|are|was) (?:the |an? )?{re.escape(phrase)}$", lower):
+        return True
+    names = [name.casefold() for name in _NAME.findall(sentence)]
+    return (
+        names == [phrase]
+        and lower.startswith(f"{phrase} ")
+        and bool(set(words) & {"most", "least", "wins", "greatest", "highest", "largest", "answer"})
+    )
