@@ -1,7 +1,6 @@
 """The length of a sample in tokens: recorded, counted with a tokenizer, or estimated."""
 
 import re
-import string
 from pathlib import Path
 from typing import Any
 
@@ -15,29 +14,35 @@ _REMEDY = (
     "or a Hugging Face name such as openai-community/gpt2."
 )
 
-# One bit for each class of UTF-8 byte. A digit has two, since the space before it is a token too.
-_LETTER, _MARK, _SPACE, _NEWLINE, _DIGIT, _SPACED_DIGIT, _WIDE = (1 << bit for bit in range(7))
-_ANY = _LETTER | _MARK | _SPACE | _NEWLINE | _DIGIT | _WIDE
+# One bit for each class of character. A digit has two, since the space before it is a token too.
+_ASCII_LETTER, _OTHER_LETTER, _WIDE, _DIGIT, _SPACED_DIGIT, _MARK, _SPACE, _NEWLINE = (
+    1 << bit for bit in range(8)
+)
+_LETTER = _ASCII_LETTER | _OTHER_LETTER
+_VISIBLE = _LETTER | _WIDE | _DIGIT | _MARK
 
 
-def _class_of(byte: int) -> int:
-    if byte >= 0xE0:
-        return _WIDE
-    if byte >= 0xC0 or chr(byte) in string.ascii_letters:
-        return _LETTER
-    if chr(byte) in string.digits:
-        return _DIGIT | _SPACED_DIGIT
-    return {0x09: _SPACE, 0x0A: _NEWLINE, 0x0D: _NEWLINE, 0x20: _SPACE}.get(byte, _MARK)
+def _class_of(first_byte: int) -> int:
+    """Two bytes of UTF-8 are mostly a letter; three or four are mostly Chinese or a symbol."""
+    if first_byte >= 0x80:
+        return _WIDE if first_byte >= 0xE0 else _OTHER_LETTER
+    character = chr(first_byte)
+    if character.isalnum():
+        return _ASCII_LETTER if character.isalpha() else _DIGIT | _SPACED_DIGIT
+    if character.isspace():
+        return _NEWLINE if character in "\r\n" else _SPACE
+    return _MARK
 
 
 # For each class, the classes that start a new token after it.
 _BREAKS_AFTER = {
-    _LETTER: _MARK | _NEWLINE | _DIGIT | _WIDE,
+    _ASCII_LETTER: _VISIBLE & ~_LETTER | _NEWLINE,
+    _OTHER_LETTER: _VISIBLE & ~_LETTER | _NEWLINE,
+    _WIDE: _VISIBLE | _NEWLINE,
+    _DIGIT | _SPACED_DIGIT: _VISIBLE | _NEWLINE,
     _MARK: _DIGIT | _WIDE,
-    _SPACE: _LETTER | _MARK | _NEWLINE | _DIGIT | _SPACED_DIGIT | _WIDE,
-    _NEWLINE: _LETTER | _MARK | _DIGIT | _WIDE,
-    _DIGIT | _SPACED_DIGIT: _ANY & ~_SPACE,
-    _WIDE: _ANY & ~_SPACE,
+    _SPACE: _VISIBLE | _SPACED_DIGIT | _NEWLINE,
+    _NEWLINE: _VISIBLE,
 }
 _CLASSES = bytes(map(_class_of, range(256)))
 _BREAKS = bytes(_BREAKS_AFTER.get(byte, 0) for byte in range(256))
@@ -45,22 +50,24 @@ _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 # Each of these is one token more: a mark that the space before it took from its word, and
 # stretches too long for one entry of a vocabulary.
 _SPLITS = (
-    bytes([_SPACE, _MARK, _LETTER]),
-    bytes([_LETTER]) * 10,
+    bytes([_SPACE, _MARK, _ASCII_LETTER]),
+    bytes([_ASCII_LETTER]) * 10,
+    bytes([_OTHER_LETTER]) * 4,
     bytes([_MARK]) * 4,
     bytes([_SPACE]) * 16,
     bytes([_NEWLINE]) * 16,
 )
-_WIDE_PAIR = bytes([_WIDE]) * 3
+# Three Chinese characters make about two tokens.
+_WIDE_RUN = bytes([_WIDE]) * 3
 
 
 def estimate(text: str) -> int:
     """About what a byte-pair tokenizer that splits digits singly would count."""
     classes = text.encode("utf-8", "surrogatepass").translate(_CLASSES, _CONTINUATION_BYTES)
     # As two long integers, one shifted by a byte, every neighbouring pair is tested at once.
-    breaks = int.from_bytes(bytes([_ANY]) + classes.translate(_BREAKS), "little")
+    breaks = int.from_bytes(bytes([_VISIBLE | _NEWLINE]) + classes.translate(_BREAKS), "little")
     count = (int.from_bytes(classes, "little") & breaks).bit_count()
-    return count + sum(map(classes.count, _SPLITS)) - classes.count(_WIDE_PAIR)
+    return count + sum(map(classes.count, _SPLITS)) - classes.count(_WIDE_RUN)
 
 
 class TokenCounter:
@@ -80,12 +87,12 @@ class TokenCounter:
             self._tokenizer.encode(_SURROGATE.sub("\ufffd", text), add_special_tokens=False)
             for text in texts
         )
-        return Tokens(sum(map(len, encodings)), "tokenizer")
+        return Tokens(sum(len(encoding.ids) for encoding in encodings), "tokenizer")
 
 
 def load_tokenizer(name_or_file: str) -> str:
     """The text of a tokenizer.json, from a file, a folder or a Hugging Face name."""
-    _tokenizer_class()
+    _tokenizer_class()  # A missing extra is reported before anything is downloaded.
     path = _locate(name_or_file)
     try:
         text = path.read_text("utf-8-sig")
@@ -129,6 +136,9 @@ def _tokenizer_class() -> Any:
 
 def _build(tokenizer_json: str) -> Any:
     tokenizer = _tokenizer_class().from_str(tokenizer_json)
+    if hasattr(tokenizer, "compile"):  # tokenizers 1.0; transformers may hold users below it.
+        tokenizer.truncation = tokenizer.padding = None
+        return tokenizer.compile()
     tokenizer.no_truncation()
     tokenizer.no_padding()
     return tokenizer
