@@ -60,6 +60,10 @@ def evaluate(text: str) -> Evaluated | None:
     return Evaluated(tuple(values), frozenset(first.variables))
 
 
+def magnitude(number: Number) -> Fraction | float:
+    return abs(number) if isinstance(number, Fraction) else math.hypot(number.real, number.imag)
+
+
 def _add_parts(mixed: re.Match[str]) -> str:
     whole, top, bottom = (part for part in mixed.groups() if part)
     return f"({whole}+{top}/{bottom})" if int(top) < int(bottom) else "?"
@@ -102,12 +106,22 @@ def _power(base: Number, exponent: Number) -> Number:
             if _bits(base) * abs(exponent) > 2 * _MOST_BITS:
                 raise OverflowError
             return _bounded(base**exponent.numerator)
+        if base > 0 and (root := _exact_root(base, exponent.denominator)):
+            return _power(root, Fraction(exponent.numerator))
         if base < 0 and exponent.denominator % 2:
             return _power(-base, exponent) * (-1 if exponent.numerator % 2 else 1)
     result = complex(base) ** complex(exponent)
     if base and not result:
         raise OverflowError
     return _bounded(result)
+
+
+def _exact_root(number: Fraction, degree: int) -> Fraction | None:
+    if degree > 12 or _bits(number) > 1000:
+        return None
+    terms = (number.numerator, number.denominator)
+    top, bottom = (math.isqrt(n) if degree == 2 else round(n ** (1 / degree)) for n in terms)
+    return Fraction(top, bottom) if (top**degree, bottom**degree) == terms else None
 
 
 def _count(number: Number) -> int:
@@ -181,7 +195,8 @@ class _Evaluator:
         if token in _CLOSERS:
             return self._enclosed(_CLOSERS[token])
         if token == "|":
-            return self._absolute(self._enclosed("|"))
+            size = magnitude(self._enclosed("|"))
+            return size if isinstance(size, Fraction) else complex(size)
         if token in _CONSTANTS:
             return _CONSTANTS[token]
         if token in NAMES or token == "√":
@@ -189,10 +204,6 @@ class _Evaluator:
         if token[0].isalpha() and token[0] <= "ω" and token[1:2] in ("", "_"):
             return self._variable(token.replace("{", "").replace("}", ""))
         return _numeral(token)
-
-    @staticmethod
-    def _absolute(number: Number) -> Number:
-        return abs(number) if isinstance(number, Fraction) else complex(abs(number))
 
     def _variable(self, name: str) -> Number:
         """An arbitrary value that the name fixes. One point is negative, to tell |x| from x."""

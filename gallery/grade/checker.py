@@ -8,11 +8,13 @@ from gallery.grade.compare import any_of, same
 from gallery.grade.expected import Expected
 from gallery.grade.notation import LONGEST, continental, plain
 from gallery.grade.prose import check_sentence, mentions_any, numerals
-from gallery.grade.values import Group, Quantity, Value, read_value
-from gallery.grade.vocabulary import APPROXIMATE, CONTINENTAL
+from gallery.grade.reading import read_value
+from gallery.grade.values import Group, Quantity, Value
+from gallery.grade.vocabulary import APPROXIMATE, CONTINENTAL, WORD
 from gallery.grade.words import read_choice, same_choice, same_phrase
 
 _INTEGER = re.compile(r"(-?)0*+(\d*+)", re.ASCII)
+_HAS_WORD = re.compile(WORD)
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _ARITHMETIC = re.compile(r"(?=.*[\d)] ?[-+*] ?[\d(])[-+*/()\d ]+")
 _ASKS_FOR_FORM = re.compile(r"\b(?:factor(?:i[sz]e)?|expand|simplify)\b", re.I)
@@ -69,9 +71,12 @@ def _check_text(answer: str, expected: Expected, problem: str) -> bool | None:
 def _check_value(text: str, emphasised: list[str], expected: Expected, problem: str) -> bool | None:
     estimate = APPROXIMATE.match(text)
     value = read_value(text[estimate.end() :] if estimate else text)
-    if value is None or (_has_variables(value) and text.replace(" ", "").isalpha() and " " in text):
-        return check_sentence(text, emphasised, problem, partial(_matches, expected=expected))
-    result = _matches(value, expected)
+    matches = partial(
+        _matches_up_to_sign if _HAS_WORD.search(text) else _matches, expected=expected
+    )
+    if value is None or (_has_variables(value) and not _has_variables(expected.value)):
+        return check_sentence(text, emphasised, problem, matches)
+    result = matches(value)
     if result and _may_be_in_the_wrong_form(text, value, expected, problem[:5000]):
         return None
     return result
@@ -82,7 +87,16 @@ def _matches(value: Value, expected: Expected) -> bool | None:
     return any_of(same(value, reading) for reading in readings) if readings else None
 
 
-def _has_variables(value: Value) -> bool:
+def _matches_up_to_sign(value: Value, expected: Expected) -> bool | None:
+    """Words can carry the sign, as in "a loss of $10"."""
+    result = _matches(value, expected)
+    if result is False and isinstance(value, Quantity):
+        opposite = value._replace(values=tuple(-number for number in value.values))
+        return None if _matches(opposite, expected) else False
+    return result
+
+
+def _has_variables(value: Value | None) -> bool:
     return isinstance(value, Quantity) and bool(value.variables)
 
 

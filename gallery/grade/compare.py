@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
-from gallery.grade.arithmetic import Number
+from gallery.grade.arithmetic import Number, magnitude
 from gallery.grade.units import PERCENT, conversions
 from gallery.grade.values import Clock, Equation, Group, Quantity, Symbol, Value
 
@@ -58,7 +58,7 @@ def _same(answer: Value, expected: Value) -> bool | None:
 def _equal(a: Number, b: Number) -> bool | None:
     if isinstance(a, Fraction) and isinstance(b, Fraction):
         return a == b
-    gap, size = abs(a - b), max(abs(a), abs(b))
+    gap, size = magnitude(a - b), max(magnitude(a), magnitude(b))
     if gap <= 1e-13 * size and size < 1e12:
         return True
     # Floats cancel badly near zero.
@@ -71,13 +71,15 @@ def _same_number(answer: Quantity, expected: Quantity, factor: Fraction | int = 
     equal = _equal(a, b)
     if equal is not False:
         return equal
-    gap, size = abs(a - b), max(abs(a), abs(b))
+    gap, size = magnitude(a - b), max(magnitude(a), magnitude(b))
     for step in (answer.step and answer.step * factor, expected.step):
+        if step and step < 1 and gap * 10**12 < size:
+            return None  # The last digits of a printed float are noise.
         if step is None or gap >= step:
             continue
         if step < 1 and gap <= step / 2 and step * 10**5 <= size:
             return True
-        if gap * (100 if step == 1 else 20) <= size * (2 if step == 1 else 1):
+        if gap * (50 if step == 1 else 20) <= size:
             return None
     return False
 
@@ -88,7 +90,7 @@ def _same_quantity(answer: Quantity, expected: Quantity) -> bool | None:
     if answer.unit and expected.unit and answer.unit != expected.unit:
         return _same_in_other_units(answer, expected)
     result = _same_number(answer, expected)
-    if result and answer.noun and expected.noun and answer.noun[:3] != expected.noun[:3]:
+    if result and any(a != b for a, b in zip(answer.noun[:3], expected.noun, strict=False)):
         return None
     unit = answer.unit or expected.unit
     if unit is None or answer.unit == expected.unit:
@@ -106,7 +108,7 @@ def _same_quantity(answer: Quantity, expected: Quantity) -> bool | None:
 
 def _converts(answer: Quantity, expected: Quantity, factor: Fraction) -> bool:
     converted, target = answer.values[0] * factor, expected.values[0]
-    return abs(converted - target) * 200 <= abs(target)
+    return magnitude(converted - target) * 200 <= magnitude(target)
 
 
 def _same_in_other_units(answer: Quantity, expected: Quantity) -> bool | None:
@@ -129,7 +131,7 @@ def _same_expression(answer: Quantity, expected: Quantity) -> bool | None:
     result = unanimous(map(_equal, answer.values, expected.values))
     pairs = zip(answer.values, expected.values, strict=True)
     # Coefficients may have been rounded.
-    if result is False and all(abs(a - b) * 200 < abs(b) for a, b in pairs):
+    if result is False and all(magnitude(a - b) * 200 < magnitude(b) for a, b in pairs):
         return None
     return result
 

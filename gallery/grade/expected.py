@@ -5,18 +5,21 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from gallery.grade.notation import LONGEST, plain
-from gallery.grade.values import Value, read_value
-from gallery.grade.vocabulary import APPROXIMATE
+from gallery.grade.reading import read_value
+from gallery.grade.values import Value
+from gallery.grade.vocabulary import APPROXIMATE, WORD
 from gallery.grade.words import read_choice, read_phrase
-from gallery.parse.boxes import boxed_answer, last_box
+from gallery.parse.answer_boxed import boxed_answer, last_box
 
 _FINAL_LINE = re.compile(r"(?:^|\s)#### ?([^\n#]{1,200})\Z")
-_REMARK = re.compile(r"\.? \((?=.*(?:[a-zA-Z]{3}|=))|[,;] not |; (?=[a-z]{2})|\. (?=[A-Z(])| — ")
+_REMARK = re.compile(
+    rf"\.? \((?=.*{WORD})|[,;] not |; (?=[a-z]{{2}})|(?<!\b[A-Z][a-z])(?<!\b[A-Z])\. (?=[A-Z(])| — "
+)
 _STATED = re.compile(r"(?:the )?(?:final |correct )?answer(?: is|:):? ", re.I)
 # A remark with one of these allows answers other than the one that it follows.
 _LENIENT = re.compile(
     r"\b(?:or|also|any\w*|accept\w*|either|depend\w*|if|estimate|roughly|about|approx\w*|within"
-    r"|tolerance|range|e\.g|example|such as|and)\b|±",
+    r"|tolerance|range|e\.g|example|such as|and)\b|±|\b2\. ",
     re.I,
 )
 
@@ -56,11 +59,8 @@ def read_expected(expected: str) -> Expected:
     estimate = APPROXIMATE.match(head)
     head = head[estimate.end() :] if estimate else head
     exact, sign, rounded = head.partition("≈")
-    lenient = bool(
-        estimate
-        or _LENIENT.search(rest)
-        or (sign and len(exact.strip()) == 1 and exact[0].isalpha())
-    )
+    only_rounded = bool(sign) and exact.strip().isalpha()
+    lenient = bool(estimate or only_rounded or _LENIENT.search(rest))
     phrase = read_phrase(head)
     value = read_value(head)
     if value is None and phrase is None:

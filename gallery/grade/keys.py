@@ -5,11 +5,13 @@ from fractions import Fraction
 from gallery.grade.arithmetic import Number
 from gallery.grade.notation import LONGEST, plain
 from gallery.grade.prose import sole_value
-from gallery.grade.values import Equation, Group, Quantity, Value, read_value
+from gallery.grade.reading import read_value
+from gallery.grade.units import read_unit
+from gallery.grade.values import Equation, Group, Quantity, Value
 from gallery.grade.words import read_choice, read_phrase
 
 # Answers to one problem leave these out as often as they write them.
-_IMPLIED_UNITS = (("money", 1), ("angle", 1))
+_IMPLIED_UNITS = (read_unit("$"), read_unit("°"))
 
 
 def answer_key(answer: str) -> str:

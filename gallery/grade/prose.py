@@ -7,19 +7,26 @@ from typing import NamedTuple
 from gallery.grade.arithmetic import NAMES, NUMERAL
 from gallery.grade.compare import any_of, unanimous
 from gallery.grade.notation import plain
+from gallery.grade.reading import read_value
 from gallery.grade.units import read_unit
-from gallery.grade.values import Quantity, Value, read_value
-from gallery.grade.vocabulary import CHANGES_A_NUMBER, NUMBER_WORD, UNSURE, spelled_number
+from gallery.grade.values import Quantity, Value
+from gallery.grade.vocabulary import CHANGES_A_NUMBER, NUMBER_WORD, UNSURE, WORD, in_digits
 
 _WORD = re.compile(
+    r"(?!(?<=\d)[a-z]{2,3}\b|(?<=[\d ])[AaPp][Mm]\b)"
     r"(?<![\\a-zA-Z_{])-?[a-zA-ZÀ-ÖØ-öø-ɏ][a-zA-ZÀ-ÖØ-öø-ɏ']+(?:-[a-zA-Z]+)*"
     r"|(?<!\S)[aAI](?= [a-z$\d]{2})|[\u0400-\u1fff\u3040-\ud7ff]+|[⇒⟹→—]|[:;.](?= )"
 )
 _HAS_NUMBER = re.compile(r"[\dπ∞]")
-_REMARK = re.compile(r"(?<=\S) \((?=[^()]*[a-zA-Z]{3}|[^()]*i\.e)[^()]*\)")
+_REMARK = re.compile(rf"(?<=\S) \((?=[^()]*{WORD}|[^()]*i\.e)[^()]*\)")
 _CLAUSE = re.compile(r",? (?:because|since|which|where|assuming|given that)\b")
 _PREMISE = re.compile(r"(?:Since|Because|As|Given|After|With)\b.*?, (?=[a-zA-Z]{2})")
 _COPULA = re.compile(r"\b(?:is|are|be|equals|ist|beträgt):?(?: exactly| equal to)? $")
+_NEITHER_THING = re.compile(r"\bneither [a-z]+ nor [a-z]+")
+_OPENS_WITH_CIRCUMSTANCE = re.compile(
+    r"(?:(?:So|Thus|Hence|Therefore),? )?(?:After|In|For|At|With|On|Out of) (?:the |all )?\W?\d",
+    re.I,
+)
 _NUMERAL = re.compile(NUMERAL)
 _UNIT_PHRASE = re.compile(r" ?-?(?:square |cubic |US )?[^\W\d_]+(?:\^\{?[23]|(?:/| per )[a-z]+)?")
 
@@ -35,14 +42,14 @@ def check_sentence(
     sentence: str, emphasised: list[str], problem: str, check: Callable[[Value], bool | None]
 ) -> bool | None:
     """Correct needs the one value that answers. Incorrect needs every value to be wrong."""
-    claim = _claim(sentence)
+    claim = _NEITHER_THING.sub("", _claim(sentence))
     if UNSURE.search(claim) or (not _HAS_NUMBER.search(claim) and _is_vague(claim)):
         return None
     candidates = _candidates(claim, emphasised, problem)
     result = unanimous(_checked(candidates, check))
     if result is False:
-        everything = _mentions(_in_digits(sentence))
-        if any_of(_checked(everything, check)) is not False:
+        everything = _mentions(in_digits(sentence))
+        if _is_compound(everything) or any_of(_checked(everything, check)) is not False:
             return None
     return result
 
@@ -53,7 +60,7 @@ def sole_value(sentence: str) -> Value | None:
 
 
 def mentions_any(text: str, check: Callable[[Value], bool | None]) -> bool:
-    lines = (_in_digits(plain(line)) for line in text.split("\n"))
+    lines = (in_digits(plain(line)) for line in text.split("\n"))
     return any(any(_checked(_mentions(line), check)) for line in lines)
 
 
@@ -63,6 +70,13 @@ def numerals(text: str) -> list[str]:
 
 def _checked(mentions: list[Mention], check: Callable[[Value], bool | None]) -> list[bool | None]:
     return [None if mention.value is None else check(mention.value) for mention in mentions]
+
+
+def _is_compound(mentions: list[Mention]) -> bool:
+    """Whether the parts may add up to one value, as in "2 hours 30 minutes"."""
+    units = {one.value.unit for one in mentions if isinstance(one.value, Quantity)}
+    dimensions = [unit.dimension for unit in units if unit]
+    return len(dimensions) > len(set(dimensions))
 
 
 def _claim(sentence: str) -> str:
@@ -82,19 +96,21 @@ def _is_vague(claim: str) -> bool:
     return len(words) != 1 or words == ["one"] or len(claim) > 60
 
 
-def _in_digits(text: str) -> str:
-    return NUMBER_WORD.sub(lambda words: str(spelled_number(words[0])), text)
-
-
 def _candidates(claim: str, emphasised: list[str], problem: str) -> list[Mention]:
-    mentions = _mentions(claim if _HAS_NUMBER.search(claim) else _in_digits(claim))
+    mentions = _mentions(claim if _HAS_NUMBER.search(claim) else in_digits(claim))
     if len(mentions) < 2:
+        return mentions
+    if re.search(r"\d(?: ?[-~]| to| and| bis) \W?\d", claim):
         return mentions
     bold = [one for one in mentions if any(one.text in numerals(span) for span in emphasised)]
     if bold:
         return bold
     if mentions[-1].is_predicate and not re.search(r"\b(?:and|while|und)\b.*\bis\b", claim):
         return mentions[-1:]
+    if _OPENS_WITH_CIRCUMSTANCE.match(claim):
+        mentions = mentions[1:]
+    if len(mentions) == 1:
+        return mentions
     given = set(numerals(problem[:5000]))
     return [one for one in mentions if not given.issuperset(numerals(one.text) or [""])]
 
@@ -112,13 +128,13 @@ def _mentions(sentence: str) -> list[Mention]:
 
 
 def _mention(before: str, text: str, after: str) -> Mention:
-    text = text.strip(" ,.!" if not after else " ,.")
+    text = text.strip(" ,").removesuffix(".")
     if text.count("(") + text.count("[") != text.count(")") + text.count("]"):
         text = text.strip("() ,")
     # After words, as in "total = 3 + 4 = 7", only the result is wanted.
     value = read_value(text.rpartition("=")[2] if "," not in text.rstrip("0123456789,") else text)
     neighbours = " ".join([*before.split()[-2:], "|", *after.split()[:1]])
-    if CHANGES_A_NUMBER.search(re.sub(r"\band\b", "", neighbours)):
+    if text.startswith(("+ ", "- ")) or CHANGES_A_NUMBER.search(re.sub(r"\band\b", "", neighbours)):
         value = None
     if isinstance(value, Quantity) and (words := _UNIT_PHRASE.match(after)):
         unit = read_unit(words[0])

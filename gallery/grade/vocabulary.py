@@ -6,7 +6,8 @@ import re
 UNSURE = re.compile(
     r"\b(?:not|no|never|neither|nor|none|cannot|impossible|or|either|between|maybe|perhaps|possibly"
     r"|probably|might|if|unless|depend\w*|except|wrong|incorrect|false|but|however|instead|rather"
-    r"|at (?:least|most)|up to|(?:more|less|fewer|greater|larger|smaller|other) than(?= \W?\d)"
+    r"|at (?:least|most)|(?<!ed )(?<!s )up to"
+    r"|(?:more|less|fewer|greater|larger|smaller|other) than(?= \W?\d)"
     r"|(?:over|under|above|below)(?= \W?\d)|nicht|kein\w*|oder|zwischen|mindestens|höchstens"
     r"|(?:mehr|weniger) als(?= \W?\d)|pas|ou|не|или)\b|n't\b|[≠<>≤≥?]|不|没|无法|或|至少|至多|ない",
     re.I,
@@ -14,18 +15,20 @@ UNSURE = re.compile(
 # After a number, these are arithmetic and not the name of what is counted.
 CHANGES_A_NUMBER = re.compile(
     r"\b(?:squared|cubed|factorial|roots?|sqrt|pi|plus|minus|negative|half|halves|thirds?|quarter"
-    r"|(?:four|fif|six|seven|eigh|nin|ten|hundred|thousand)ths?|twice|power|and|lakhs?|crores?"
-    r"|mod|modulo|bce?)\b|分之|半|负",
+    r"|(?:four|fif|six|seven|eigh|nin|ten|hundred|thousand)ths?|twice|power|and"
+    r"|lakhs?|crores?|mod|modulo|bce?|hundreds|thousands|millions)\b|分之|半|负",
     re.I,
 )
+# A word, as opposed to a LaTeX command, a function or a short product of variables.
+WORD = r"(?<![\\a-zA-Z])(?!sqrt|sin|cos|tan|log|exp)[a-zA-Z]{3}"
 APPROXIMATE = re.compile(
     r"(?:\b(?:about|approximately|approx\.?|around|roughly|nearly|etwa|ungefähr|ca\.)|[≈~]|大?约) ?",
     re.I,
 )
 # Common words of languages that write a decimal comma.
 CONTINENTAL = re.compile(
-    r"\b(?:und|der|das|ist|wie|viele?|eine?n?|für|sie|les|une|combien|cuánt\w+|una|quant[oa]s?"
-    r"|сколько)\b",
+    r"\b(?:und|der|das|ist|wie|viele?|eine?n?|für|sie|les|une"
+    r"|combien|cuánt\w+|una|quant[oa]s?|сколько)\b",
     re.I,
 )
 # Within one of these sets, two different words are surely different answers.
@@ -33,7 +36,8 @@ _RIVALS = [
     words.split()
     for words in (
         "yes no",
-        "true false",
+        "true false unknown",
+        "true false insufficient",
         "even odd neither",
         "positive negative zero",
         "increasing decreasing",
@@ -64,10 +68,11 @@ NUMBER_WORD = re.compile(
 )
 
 
-def spelled_number(text: str) -> int | None:
-    """The value of an English number below a hundred."""
-    words = NUMBER_WORD.fullmatch(text)
-    return sum(_NUMBERS.get(word.lower(), 0) for word in words.groups("")) if words else None
+def in_digits(text: str) -> str:
+    """Write each English number below a hundred in digits."""
+    return NUMBER_WORD.sub(
+        lambda words: str(sum(_NUMBERS.get(word.lower(), 0) for word in words.groups(""))), text
+    )
 
 
 def rivals(word: str) -> list[str]:

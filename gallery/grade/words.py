@@ -6,9 +6,11 @@ from gallery.grade.vocabulary import UNSURE, rivals
 
 _CHOICE = re.compile(
     r"(?i:(?:option|choice|answer|letter):? )?"
-    r"(?:[(\[] ?([A-Za-z]) ?[)\]][.:]?|([A-Z])(?:$|[.):,](?= |$)| [-—](?= )| (?=\()))\s*(.*)"
+    r"(?:[(\[] ?([A-Za-z]) ?[)\]][.:,]?(?![^\s\w])"
+    r"|([A-Z])(?:$|[.):,](?= |$)| [-—](?= )| (?=\()))\s*(.*)"
 )
-_MENTION = re.compile(r"\(([A-Z])\)|\b(?i:option|choice) ([A-Z])\b")
+_MENTION = re.compile(r"(?<![^\s,/])\(?([A-Za-z])\)|\b(?i:option|choice) ([A-Z])\b")
+_REASON = re.compile(r",? (?:because|since) ")
 _CHOSEN = re.compile(
     r"\b(?:is|be|choose|select|to):? (?:option |choice )?\(?([A-Z])\)?$"
     r"|(?:^|, )(?:[Oo]ption |[Cc]hoice )?\(?([A-Z])\)? is (?:the )?(?:correct|right|best)\b"
@@ -25,11 +27,13 @@ _SYNONYMS = {"true": "yes", "false": "no", "ja": "yes", "nein": "no"}
 
 def read_choice(text: str) -> tuple[str, str] | None:
     """The letter that `text` opens with, and the option's wording after it."""
-    choice = _CHOICE.fullmatch(text)
+    choice = _CHOICE.fullmatch(_REASON.split(text)[0])
     if choice is None:
         return None
     letter, rest = (choice[1] or choice[2]).upper(), choice[3]
-    others = {mention[1] or mention[2] for mention in _MENTION.finditer(rest)} - {letter}
+    others = {(one[1] or one[2]).upper() for one in _MENTION.finditer(rest)} - {letter}
+    if choice[1] and choice[1].islower() and (letter > "J" or rest[:1] in tuple("+-*/^(")):
+        return None  # A variable in brackets.
     if others or _MORE_LETTERS.match(rest) or re.match(r"is (?:not|incorrect|wrong)|or ", rest):
         return None
     return letter, rest

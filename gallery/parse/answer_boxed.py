@@ -9,10 +9,12 @@ _BLANK = re.compile(r"(?:[\s{}~]|\\[ ,;!]|\\(?:q?quad|text|phantom))*+")
 _COMMAND = re.compile(r"\\[a-zA-Z]+")
 # Between two boxes, these show that the second replaces the first.
 _MOVES_ON = re.compile(
-    r"[.!?。](?:\s|$)|\b(?:so|thus|hence|therefore|then|but|wait|actually|instead|final|answer"
+    r"\b(?:so|thus|hence|therefore|then|but|wait|actually|instead|final|answer"
     r"|gives?|get|which)\b|\\(?:Rightarrow|implies|to)\b",
     re.I,
 )
+_FULL_STOP = re.compile(r"[.!?。](?:\s|$)")
+_ADDS_ANOTHER = re.compile(r"\b(?:another|other|also)\b|\([b-e]\)", re.I)
 _LONGEST_GAP = 60
 _MOST_BOXES = 12
 
@@ -55,15 +57,17 @@ def boxed_answer(text: str, last: Box) -> str:
         if earlier is None or not earlier.inside or earlier.inside in insides:
             break
         gap = text[earlier.end : first.start]
-        if len(gap) > _LONGEST_GAP or _MOVES_ON.search(gap) or _is_equals_sign(gap):
+        if not _joins(gap):
             break
         first = earlier
         insides.add(earlier.inside)
     return last.inside if first is last else _with_delimiters(text, first.start, last.end)
 
 
-def _is_equals_sign(gap: str) -> bool:
-    return _COMMAND.sub("", gap).strip() == "="
+def _joins(gap: str) -> bool:
+    if len(gap) > _LONGEST_GAP or _MOVES_ON.search(gap) or _COMMAND.sub("", gap).strip() == "=":
+        return False
+    return not _FULL_STOP.search(gap) or bool(_ADDS_ANOTHER.search(gap))
 
 
 def _with_delimiters(text: str, start: int, end: int) -> str:

@@ -1,0 +1,62 @@
+"""Finds the result in a response that never says which part is its answer."""
+
+import re
+
+from gallery.parse.answer_text import DIGIT, ITEM, LETTER_OR_DIGIT, RULE, split_sentences, trimmed
+
+_CONCLUSION = re.compile(
+    r"[\W_]*(?:(?:so|thus|hence|therefore|consequently|finally|in (?:total|conclusion|summary)"
+    r"|conclusion|daher|somit|donc)\b|因此|所以)",
+    re.I,
+)
+_ASIDE = re.compile(
+    r"[\W_]*(?:note\b|check|verif|let me know|i hope|hope th|feel free|would you|if you|do you"
+    r"|(?:we|you|one) can (?:check|verify)|this (?:matches|confirms|checks|agrees|is consistent))",
+    re.I,
+)
+_OPTION = re.compile(r"[\s*]{0,9}(?:Option )?\(?[A-J][.):]")
+_BOLD_OPENING = re.compile(r"\s{0,9}(?!To |We |Let)[^*\n.]{1,150} \*\*[^*\n]{1,60}\*\*\.(?!\d)")
+_TAIL = 1500
+_SHORT = 300
+
+
+def implied_answer(response: str) -> str | None:
+    """The closing result, or an opening sentence that ends in bold if nothing concludes."""
+    closing = _closing_result(response[-_TAIL:], whole=len(response) <= _SHORT)
+    if not (closing and _CONCLUSION.match(closing)) and (opening := _BOLD_OPENING.match(response)):
+        return opening[0].strip()
+    return closing
+
+
+def _closing_result(tail: str, whole: bool) -> str | None:
+    """The last sentence that reads as a result. `whole` means that `tail` is all there is."""
+    tail = tail.rstrip()
+    for opener, closer in (("$$", "$$"), ("\\[", "\\]")):
+        if tail.endswith(closer) and (start := tail.rfind(opener, 0, -2)) >= 0:
+            return tail[start:]
+    if tail.endswith("```"):
+        return None
+    lines = [line for line in tail.rsplit("\n", 8)[-8:] if not RULE.fullmatch(line)]
+    while len(lines) > 1 and _ASIDE.match(lines[-1]):
+        lines.pop()
+    if not lines or _ends_in_list(lines) or len(lines[-1]) == _TAIL:
+        return None
+    sentences = [one for one in split_sentences(lines[-1]) if one and not _ASIDE.match(one)]
+    for sentence in reversed(sentences):
+        if sentence.endswith(("?", ":")):
+            return None
+        if _reads_as_result(sentence):
+            return trimmed(sentence)
+    return trimmed(lines[0].strip()) if whole and sentences and len(lines) == 1 else None
+
+
+def _ends_in_list(lines: list[str]) -> bool:
+    if len(lines) == 1:
+        return False
+    return bool(ITEM.match(lines[-1])) or sum(bool(_OPTION.match(line)) for line in lines) > 1
+
+
+def _reads_as_result(sentence: str) -> bool:
+    if "**" in sentence or DIGIT.search(sentence) or _CONCLUSION.match(sentence):
+        return True
+    return " " not in sentence and bool(LETTER_OR_DIGIT.search(sentence))

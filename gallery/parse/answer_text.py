@@ -1,0 +1,34 @@
+"""Lines and sentences, as the search for an answer sees them."""
+
+import re
+
+RULE = re.compile(r"[\s\-─━—=_*#`\"]*")
+ITEM = re.compile(r"\s*(?:[-*•|]|\d+[.)])\s")
+WORD = re.compile(r"(?<![\\a-zA-Z])[a-zA-Z]{3}")
+DIGIT = re.compile(r"[\d½¼¾π]")
+LETTER_OR_DIGIT = re.compile(r"[^\W_]")
+DOUBT = re.compile(
+    r"\b(?:wait|but|however|hmm+|actually|alternatively|let me|let's|re-?check|hold on)\b", re.I
+)
+_SENTENCE_END = re.compile(
+    r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bvs)(?<!\bi\.e)(?<!\be\.g)"
+    r"(?:[.?]|(?<![\d)])!)\*{0,2}(?=\s+[*(]{0,3}[A-ZÄÖÜ])|。"
+)
+
+
+def split_sentences(text: str) -> list[str]:
+    ends = [0, *(end.end() for end in _SENTENCE_END.finditer(text))]
+    sentences = [text[a:b].strip() for a, b in zip(ends, [*ends[1:], len(text)], strict=True)]
+    return sentences[:-1] if len(sentences) > 1 and not sentences[-1] else sentences
+
+
+def trimmed(value: str) -> str:
+    """Drop the bold marks around a value, and a full stop that ends no sentence."""
+    bare = value.removesuffix(".").removesuffix("。")
+    if bare.count("**") == 1 or (bare.count("**") == 2 and bare[:2] == bare[-2:] == "**"):
+        value = bare.removeprefix("**").removesuffix("**").strip()
+        bare = value.removesuffix(".")
+    is_sentence = (bare.count(" ") > 2 and len(WORD.findall(bare)) > 1) or bare.endswith(
+        (".m", "..")
+    )
+    return value if is_sentence else bare
