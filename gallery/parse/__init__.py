@@ -3,7 +3,7 @@
 from gallery.model import Block, Span, Trace
 from gallery.parse.answer import extract_answer
 from gallery.parse.debate import final_answer_start, find_turns, find_untagged_turns, split_turns
-from gallery.parse.sections import Layout, Section, lay_out
+from gallery.parse.sections import Layout, lay_out
 from gallery.parse.society import has_tagged_turns, split_tagged_turns
 from gallery.parse.spans import trim
 
@@ -23,10 +23,12 @@ def parse(
     text = (reasoning or "") + completion
     layout = lay_out(text, len(reasoning or ""), cut_off=cut_off)
     truncated = cut_off or layout.unfinished
-    blocks = _blocks(text, layout, problem or "", truncated)
+    blocks = _blocks(text, layout, problem or "")
+    if not truncated and [section.kind for section in layout.sections] == ["plain"]:
+        blocks = _with_response(blocks)
 
     response = "\n\n".join(text[slice(*block.body)] for block in blocks if block.part == "response")
-    tagged = None if layout.answer_block is None else text[slice(*layout.answer_block)]
+    tagged = _tagged_answer(text, layout)
     return Trace(
         text=text,
         blocks=tuple(blocks),
@@ -38,18 +40,15 @@ def parse(
     )
 
 
-def _blocks(text: str, layout: Layout, problem: str, truncated: bool) -> list[Block]:
+def _blocks(text: str, layout: Layout, problem: str) -> list[Block]:
     blocks: list[Block] = []
-    for section in layout.sections:
-        kind, span = section
+    for kind, span in layout.sections:
         if kind == "debate":
             blocks += split_turns(text, span, find_turns(text, span, problem), layout.markup)
-        elif blocks and kind == "think":
-            blocks += _reasoning(text, span, problem, layout.markup)
         elif kind == "think":
             blocks += _reasoning(text, span, problem, layout.markup)
         elif kind == "plain" and not blocks:
-            blocks += _untagged(text, section, problem, layout.markup)
+            blocks += _untagged(text, span, problem, layout.markup)
         else:
             blocks.append(Block("response", span))
     return blocks
@@ -61,8 +60,7 @@ def _reasoning(text: str, span: Span, problem: str, markup: list[Span]) -> list[
     return split_turns(text, span, find_untagged_turns(text, span, problem), markup)
 
 
-def _untagged(text: str, section: Section, problem: str, markup: list[Span]) -> list[Block]:
-    span = section.span
+def _untagged(text: str, span: Span, problem: str, markup: list[Span]) -> list[Block]:
     if has_tagged_turns(text, span):
         return split_tagged_turns(text, span, problem, markup)
     turns = find_untagged_turns(text, span, problem)
@@ -73,3 +71,19 @@ def _untagged(text: str, section: Section, problem: str, markup: list[Span]) -> 
     if answer < span.end:
         blocks.append(Block("response", trim(text, answer, span.end)))
     return blocks
+
+
+def _with_response(blocks: list[Block]) -> list[Block]:
+    """A finished debate with no tags and no final-answer line answers in its last turn."""
+    if not blocks or blocks[-1].part == "response":
+        return blocks
+    last = max((at for at, block in enumerate(blocks) if block.speaker or block.caption), default=0)
+    return blocks[:last] + [block._replace(part="response") for block in blocks[last:]]
+
+
+def _tagged_answer(text: str, layout: Layout) -> str | None:
+    """The inside of the answer block, without any special tokens."""
+    if layout.answer_block is None:
+        return None
+    inside = (span for kind, span in layout.sections if kind == "answer")
+    return " ".join(text[slice(*span)] for span in inside if span.end <= layout.answer_block.end)

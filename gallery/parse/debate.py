@@ -5,7 +5,7 @@ import re
 from gallery.model import Block, Span
 from gallery.parse.labels import Label, find_labels
 from gallery.parse.spans import trim
-from gallery.parse.speakers import find_speakers, names_a_role, reads_as_speech
+from gallery.parse.speakers import find_speakers, is_in_problem, reads_as_speech, signals_debate
 
 _OPENING = 600
 """A debate with no tags must show itself within this many characters."""
@@ -39,7 +39,8 @@ def find_untagged_turns(text: str, span: Span, problem: str) -> list[Label]:
     if not any(text.find(sign, *opening) >= 0 for sign in (":", "：", "#", "**")):
         return []
     if not _declared(text, span)[0] and not any(
-        label.place != "inline" and names_a_role(label) and label.name not in problem
+        signals_debate(label, opens=label.start == span.start)
+        and not is_in_problem(label.name, problem)
         for label in find_labels(text, opening)
     ):
         return []

@@ -37,17 +37,29 @@ class _Reading(NamedTuple):
 _COLON = re.compile(r"[:：](?<=[\w)）\]*. ].)(?!//|[:=]|(?<=\d:)\d)")
 _HEADING = re.compile(r"(?:\#{1,6} |\*\*|\[)[^\n:：]{2,80}(?=\n|\Z)")
 _HEADING_START = re.compile(r"\n[ \t]{0,3}(?=[#*\[])")
+# The stop of an initial, a title or a list number ends no sentence.
 _LAST_SENTENCE_END = re.compile(
-    r".*(?:(?<!\b[A-Z])(?<!\b[DM][rs])(?<!\bMrs)(?<!\bProf)[.!?…][\"'”’)*]{0,3} |[。！？]|\S  )"
+    r""".*(?:
+        [.!?…] (?<!\b[A-Z]\.) (?<!\b[DM][rs]\.) (?<!\bMrs\.) (?<!\bProf\.) (?<!\n\d\.)
+        ["'”’)*]{0,3} [ ]
+      | [。！？]
+      | [ ][ ] (?<=[^\s*+•-][ ][ ])
+    )""",
+    re.VERBOSE,
 )
 _LIST_MARK = re.compile(r"\s*(?:[-*+•>|]|\d{1,3}[.)])\s[\s*_]*")
 _ROLE = re.compile(r" [-–—] [^-–—.!?]{1,40}$|, (?:[Tt]he |an? )?[A-Z][a-z]+(?: [A-Z][a-z]+)*$")
 _WORD = re.compile(r"[^\W_][\w'’#-]{0,29}\.?|#\d\d?|&")
 
 
-def find_labels(text: str, span: Span) -> list[Label]:
-    """In order, without overlaps, and without list items or code."""
-    found = sorted([*_before_colons(text, span), *_headings(text, span)])
+def name_key(name: str) -> str:
+    """Equal for all spellings of one name."""
+    return name.casefold().replace(" ", "")
+
+
+def find_labels(text: str, span: Span, declared: frozenset[str] = frozenset()) -> list[Label]:
+    """In order, without list items or code. A name whose key is `declared` may have any form."""
+    found = sorted([*_before_colons(text, span, declared), *_headings(text, span, declared)])
     code = code_spans(text, *span) if found else []
     labels: list[Label] = []
     for label in found:
@@ -56,7 +68,7 @@ def find_labels(text: str, span: Span) -> list[Label]:
     return labels
 
 
-def _before_colons(text: str, span: Span) -> Iterator[Label]:
+def _before_colons(text: str, span: Span, declared: frozenset[str]) -> Iterator[Label]:
     floor = span.start
     for colon in _COLON.finditer(text, *span):
         at = colon.start()
@@ -64,7 +76,11 @@ def _before_colons(text: str, span: Span) -> Iterator[Label]:
         start = text.rfind("\n", start, at) + 1 or start
         floor = at + 1
         starts_line = start == span.start or text[start - 1] == "\n"
-        reading = _read(text[start:at], starts_line)
+        # Only the last sentence can hold a label, and short clauses recur, so they are cached.
+        sentence = _LAST_SENTENCE_END.match(text, start, _role_start(text, start, at))
+        place: Place = "sentence" if sentence else "line" if starts_line else "inline"
+        start = sentence.end() if sentence else start
+        reading = _read(text[start:at], place, declared)
         if reading is None:
             continue
         written = Span(start + reading.written.start, start + reading.written.end)
@@ -73,6 +89,12 @@ def _before_colons(text: str, span: Span) -> Iterator[Label]:
         if opening and opening not in text[written.start : at]:
             written, end = _close_emphasis(text, written, opening, Span(floor, span.end))
         yield Label(start + reading.start, end, written, reading.name, reading.place)
+
+
+def _role_start(text: str, start: int, end: int) -> int:
+    """A role in brackets may hold a full stop, which ends no sentence."""
+    bracket = text.rfind("(", start, end)
+    return bracket if bracket >= 0 and text[bracket:end].rstrip("*_ ").endswith(")") else end
 
 
 def _close_emphasis(text: str, written: Span, marks: str, rest: Span) -> tuple[Span, int]:
@@ -84,41 +106,36 @@ def _close_emphasis(text: str, written: Span, marks: str, rest: Span) -> tuple[S
     return Span(written.start, closer) if between.strip() else written, closer + len(marks)
 
 
-def _headings(text: str, span: Span) -> Iterator[Label]:
+def _headings(text: str, span: Span, declared: frozenset[str]) -> Iterator[Label]:
     starts = [match.end() for match in _HEADING_START.finditer(text, *span)]
     for start in (span.start, *starts):
         line = _HEADING.match(text, start, span.end)
-        reading = _read(line[0], True) if line else None
+        reading = _read(line[0], "line", declared) if line else None
         if line and reading and reading.place == "line":
             written = Span(start + reading.written.start, start + reading.written.end)
             yield Label(start, line.end(), written, reading.name, "heading")
 
 
 @lru_cache(maxsize=1024)
-def _read(clause: str, starts_line: bool) -> _Reading | None:
-    """The name that a clause ends with, if it does."""
-    written_end = len(clause.rstrip("*_ \r"))
-    if clause.endswith("]", 0, written_end) and clause.lstrip("#*_ ").startswith("["):
-        written_end -= 1
-    core = clause[:written_end]
-    if core.endswith((")", "）", "]")):
-        core = core[: max(0, *map(core.rfind, "(（["))].rstrip("*_ ")
-    if starts_line and (mark := _LIST_MARK.match(core)):
-        sentence = _LAST_SENTENCE_END.match(core, mark.end())
-        if sentence is None:
-            return None
-    else:
-        sentence = _LAST_SENTENCE_END.match(core)
-
-    start = sentence.end() if sentence else 0
-    start = len(core) - len(core[start:].lstrip())
-    if sentence or starts_line:
-        whole = core[start:].lstrip("#*_[ ")
-        name = whole[: role.start()].rstrip("*_") if (role := _ROLE.search(whole)) else whole
-        if _is_name(name) and not (role and name.casefold() in INTRODUCERS):
-            written = Span(len(core) - len(whole), written_end)
-            return _Reading(start, written, name, "sentence" if sentence else "line")
-    return _read_inline(core, written_end)
+def _read(clause: str, place: Place, declared: frozenset[str]) -> _Reading | None:
+    """The name that a clause ends with, if it does. `place` is where the clause starts."""
+    if _LIST_MARK.match(clause):
+        return None
+    bare = clause.lstrip().lstrip("#*_[ ")
+    start, written_start = len(clause) - len(clause.lstrip()), len(clause) - len(bare)
+    bare = bare.rstrip("*_ \r")
+    if "[" in clause[:written_start]:
+        bare = bare.removesuffix("]")
+    written = Span(written_start, written_start + len(bare))
+    if bare.endswith((")", "）", "]")):
+        bare = bare[: max(0, *map(bare.rfind, "(（["))].rstrip("*_ ")
+    if place != "inline":
+        role = _ROLE.search(bare)
+        name = bare[: role.start()].rstrip("*_") if role else bare
+        is_address = role and name.casefold() in INTRODUCERS
+        if not is_address and (_is_name(name) or name_key(name) in declared):
+            return _Reading(start, written, name, place)
+    return _read_inline(clause[: written_start + len(bare)], written.end)
 
 
 def _read_inline(core: str, written_end: int) -> _Reading | None:

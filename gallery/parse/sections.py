@@ -77,7 +77,7 @@ class _Splitter:
                 self._conversation(tag)
             self.previous_end = tag.end
         self._add_section(self.end)
-        self._close_answer()
+        self._close_answer(by_tag=False)
         return bool(self.open)
 
     def _content_end(self) -> int:
@@ -98,14 +98,13 @@ class _Splitter:
         return set() if is_stray else {first.kind}
 
     def _think(self, tag: Tag) -> None:
-        if "conversation" in self.open:
+        if "conversation" in self.open or self.open == {"debate"}:
             return
-        adjacent = self._follows_cut(tag)
         if tag.closes:
-            if "think" in self.open or adjacent or self.outside == "think":
+            if self.open or self._follows_cut(tag) or self.outside == "think":
                 self._cut(tag)
                 self.open.clear()
-        elif adjacent or (not self.open and self._opens_block(tag)):
+        elif self._follows_cut(tag) or (not self.open and self._opens_block(tag)):
             self._cut(tag)
             self.open.add("think")
 
@@ -113,18 +112,20 @@ class _Splitter:
         return self._closes_later(tag) or self.text[tag.start - 1] in "\n.!?。"
 
     def _debate(self, tag: Tag) -> None:
+        is_first = not self.layout.has_panel_tags
+        if self.open == {"think"} and (tag.closes or not self._starts_line(tag)):
+            return
         self.layout.has_panel_tags = True
         sections = self.layout.sections
         if tag.closes:
-            self.open.add("debate")
-            self._cut(tag)
-            self.open.remove("debate")
+            self._cut(tag, "debate" if is_first else None)
+            self.open.discard("debate")
             if self.debate_start is not None and len(sections) > self.debate_start:
                 self.layout.has_whole_debate = True
             self.debate_start = None
         else:
-            is_preamble = not self.open
-            self._cut(tag, "think" if is_preamble else None)
+            # What comes before the first debate is a preamble, not a response.
+            self._cut(tag, "think" if is_first else None)
             if "debate" not in self.open:
                 self.debate_start = len(sections)
             self.open.add("debate")
@@ -149,6 +150,8 @@ class _Splitter:
         closer = max(self.last_closer.get(kind, -1) for kind in self.open)
         if self.cut_off or answer.start < closer < self.content_end:
             return False
+        if "debate" in self.open and self._starts_line(answer) and closer < answer.start:
+            return True
         is_last = answer.start == self.last_answer
         if not self._closes_later(answer):
             return is_last and self.text.find("\n\n", answer.end + 2, self.content_end) < 0
@@ -157,18 +160,21 @@ class _Splitter:
     def _after_answer_opens(self, tag: Tag) -> None:
         if tag.kind == "answer" and tag.closes and "answer" in self.open:
             self._cut(tag)
-            self._close_answer()
+            self._close_answer(by_tag=True)
         elif tag.kind == "debate" and tag.closes and self._follows_cut(tag):
             self.layout.has_panel_tags = True
             self._cut(tag)
 
-    def _close_answer(self) -> None:
+    def _close_answer(self, *, by_tag: bool) -> None:
         if "answer" in self.open:
             self.open.clear()
             inside = [span for kind, span in self.layout.sections if kind == "answer"]
-            # A special token ends the block: what follows it is another message.
             if inside:
-                self.layout.answer_block = inside[0]
+                # Without its closer, the block ends at the first special token.
+                self.layout.answer_block = Span(inside[0].start, inside[-1 if by_tag else 0].end)
+
+    def _starts_line(self, tag: Tag) -> bool:
+        return self.text[tag.start - 1] == "\n" or self._follows_cut(tag)
 
     def _closes_later(self, tag: Tag) -> bool:
         return self.last_closer.get(tag.kind, -1) > tag.start

@@ -5,6 +5,7 @@ import re
 from gallery.model import Block, Span
 from gallery.parse.debate import find_turns, split_turns
 from gallery.parse.spans import code_spans, covers, is_blank, trim
+from gallery.parse.vocabulary import is_heading
 
 _SIGN = re.compile(r"<(?:cast_of_characters|think\d\d?)>")
 _TAG = re.compile(r"<(/?)([A-Za-z_]{1,40})(\d{0,2})>")
@@ -15,12 +16,9 @@ _VOICES = ("think", "persona", "speaker", "character")
 
 def has_tagged_turns(text: str, span: Span) -> bool:
     sign = _SIGN.search(text, *span)
-    if (
-        sign is None
-        or text[max(span.start, sign.start() - 2) : sign.start()].strip()[-1:].isalpha()
-    ):
+    if sign is None or covers(code_spans(text, *span), sign.start()):
         return False
-    return not covers(code_spans(text, *span), sign.start())
+    return sign.start() == span.start or text[sign.start() - 1] in "\n>"
 
 
 def split_tagged_turns(text: str, span: Span, problem: str, markup: list[Span]) -> list[Block]:
@@ -41,8 +39,12 @@ class _Stage:
     def split(self, span: Span) -> list[Block]:
         position = span.start
         code = code_spans(self.text, *span)
-        for tag in _TAG.finditer(self.text, *span):
+        tags = list(_TAG.finditer(self.text, *span))
+        closed = {tag[2] + tag[3] for tag in tags if tag[1]}
+        for tag in tags:
             closes, name, number = bool(tag[1]), tag[2].lower(), tag[3]
+            if self._names_a_guest(tag, closed):
+                self.by_role.setdefault(name + number, tag[2] + number)
             is_known = name in _SCENES or name in _VOICES or name + number in self.by_role
             if not is_known or covers(code, tag.start()):
                 continue
@@ -57,15 +59,22 @@ class _Stage:
         self._add(trim(self.text, position, span.end))
         return self.blocks
 
+    def _names_a_guest(self, tag: re.Match[str], closed: set[str]) -> bool:
+        """`<Ada>…</Ada>` on its own line of a conversation is a turn, though not in the cast."""
+        name = tag[2].lower()
+        return (
+            self.scene == "conversation"
+            and self.voice is None
+            and self.text[tag.start() - 1] == "\n"
+            and tag[2] + tag[3] in closed
+            and not (name in _SCENES or name in _VOICES or is_heading(name))
+        )
+
     def _voice(self, name: str, number: str) -> str | None:
-        if (
-            self.scene is None
-            and name == "persona"
-            and not any(self.blocks[-1:] and [self.blocks[-1].speaker])
-        ):
-            self.scene = "cast_of_characters"
-        elif name == "think" and number:
+        if name == "think" and number:
             self.scene = "conversation"
+        elif name == "persona" and self.scene is None and self.cast_size == 0:
+            self.scene = "cast_of_characters"
         if self.scene == "cast_of_characters":
             self.cast_size += 1
             return f"Persona {number or self.cast_size}"

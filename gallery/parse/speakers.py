@@ -7,21 +7,23 @@ from typing import Literal, NamedTuple
 
 from gallery.model import Span
 from gallery.parse import vocabulary
-from gallery.parse.labels import Label, find_labels
+from gallery.parse.labels import Label, find_labels, name_key
 
 Standing = Literal["panel", "role", "unknown", "heading"]
 
 _NUMERAL = re.compile(
-    r"(?:[ _-]?#?\d\d?|(?:^| )(?:[A-Z]|[IVX]{2,4}|One|Two|Three|Four|Five|Six)"
+    r"(?:(?: \d (?:and|&))?[ _-]?#?\d\d?|(?:^| )(?:[A-Z]|[IVX]{2,4}|One|Two|Three|Four|Five|Six)"
     r"|(?<=[^\x00-\u2e7f])[A-F一二三四五六甲乙丙丁])$"
 )
 _FIGURE = re.compile(r"[ \t]*[-+(\\$€£¥\d][^\n]{0,30}(?:\n|\Z)|[ \t]*[$€£¥]?\d[\d.,]*[,;.] ")
+_NOT_A_SURNAME = re.compile(r"(?:^| )(?:[A-Z]{2,4}|[a-z]+)$")
+_FIRST_PERSON = re.compile(r"[^\n]{0,160}?\b(?:I|[Ww]e|[Yy]ou|[Ll]et['’]s)\b")
+_INSIDE_WORD = re.compile(r"(?!s\b)[a-z0-9]")
 _FIRST_CHARACTER = re.compile(r"[\s\"“'*]{0,12}(.)")
 
 
 class _Name(NamedTuple):
     key: str
-    """Equal for all spellings of one name."""
     series: str | None
     """What numbered names share: "expert" for "Expert 2"."""
     standing: Standing
@@ -37,25 +39,25 @@ def _describe(name: str) -> _Name:
         standing = "heading"
     elif any(map(vocabulary.is_panel_role, words)):
         standing = "panel"
-    elif any(map(vocabulary.is_other_role, words)) or (words and words[0] in vocabulary.TITLES):
+    elif any(map(vocabulary.is_other_role, words)) or name == "All":
         standing = "role"
-    elif any(map(vocabulary.is_heading, words)) or base.rpartition(" ")[2].islower():
+    elif any(map(vocabulary.is_heading, words)) or _NOT_A_SURNAME.search(base):
         standing = "heading"
     return _Name(name_key(name), base.casefold() if numeral else None, standing)
 
 
-def name_key(name: str) -> str:
-    return name.casefold().replace(" ", "")
-
-
-def names_a_role(label: Label) -> bool:
-    return _describe(label.name).standing in ("panel", "role")
+def signals_debate(label: Label, *, opens: bool) -> bool:
+    """Whether a label is reason to look for turns in text that no tag calls a debate."""
+    name = _describe(label.name)
+    if label.place == "inline" or name.key in ("user", "assistant"):
+        return False
+    return name.standing == "panel" or (opens and name.standing == "role")
 
 
 def find_speakers(text: str, span: Span, problem: str, declared: list[str]) -> list[Label]:
     """The labels that start the turns of a debate, each with its speaker's steady name."""
-    labels = find_labels(text, span)
     spellings = {name_key(name): name for name in declared}
+    labels = find_labels(text, span, frozenset(spellings))
     cast = _Cast(text, span, problem, frozenset(spellings), labels)
     turns = []
     for label in labels:
@@ -63,6 +65,15 @@ def find_speakers(text: str, span: Span, problem: str, declared: list[str]) -> l
             name = spellings.setdefault(_describe(label.name).key, label.name)
             turns.append(label if name == label.name else label._replace(name=name))
     return turns
+
+
+@lru_cache(maxsize=256)
+def is_in_problem(name: str, problem: str) -> bool:
+    """As a whole word: "Al" is not in "Also"."""
+    at = problem.find(name)
+    while at >= 0 and name.isascii() and _INSIDE_WORD.match(problem, at + len(name)):
+        at = problem.find(name, at + 1)
+    return at >= 0
 
 
 def reads_as_speech(text: str, label: Label) -> bool:
@@ -77,7 +88,6 @@ class _Cast:
         self, text: str, span: Span, problem: str, declared: frozenset[str], labels: list[Label]
     ) -> None:
         self.text, self.span = text, span
-        self.problem_words = set(re.findall(r"\w+", problem)) if labels else set()
         self.problem = problem
         self.keys = set(declared)
         self.series: set[str] = set()
@@ -91,7 +101,7 @@ class _Cast:
                     self._add(name)
             elif name.standing == "panel" or self._is_role_or_opens_series(label, name):
                 self._add(name)
-            elif reads_as_speech(text, label) and not self._is_in_problem(label.name):
+            elif reads_as_speech(text, label) and not is_in_problem(label.name, self.problem):
                 strangers.append(label)
         self._add_strangers(strangers, is_closed=bool(declared or self.series))
 
@@ -99,13 +109,14 @@ class _Cast:
         name = _describe(label.name)
         if name.key not in self.keys and name.series not in self.series:
             return False
-        if label.place == "inline":
-            follows_word = self.text[label.start - 2 : label.start - 1].isalpha()
-            if follows_word or name.series is None:
-                return reads_as_speech(self.text, label) and not (
-                    follows_word and name.series is None
-                )
-        return True
+        if label.place != "inline":
+            return True
+        # With no full stop before it, a name needs a numeral, or a formula before it, or both.
+        follows_word = self.text[label.start - 2 : label.start - 1].isalpha()
+        is_numbered = name.series is not None
+        if is_numbered and not follows_word:
+            return True
+        return (is_numbered or not follows_word) and reads_as_speech(self.text, label)
 
     def _add(self, name: _Name) -> None:
         self.keys.add(name.key)
@@ -116,18 +127,13 @@ class _Cast:
         opens = label.start == self.span.start
         if name.standing == "role":
             return opens or not (
-                self._is_in_problem(label.name) or _FIGURE.match(self.text, label.end)
+                is_in_problem(label.name, self.problem) or _FIGURE.match(self.text, label.end)
             )
         return (
             opens
             and name.series is not None
             and reads_as_speech(self.text, label)
-            and not self._is_in_problem(label.name)
-        )
-
-    def _is_in_problem(self, name: str) -> bool:
-        return name in self.problem and (
-            not name.isascii() or name.split()[0].strip(".") in self.problem_words
+            and not is_in_problem(label.name, self.problem)
         )
 
     def _add_strangers(self, labels: list[Label], *, is_closed: bool) -> None:
@@ -136,11 +142,14 @@ class _Cast:
             return
         opens = labels[0].start == self.span.start
         if is_closed:
+            # Beside a numbered or declared cast, a guest must open the talk or keep joining it.
+            personal = (label for label in labels if _FIRST_PERSON.match(self.text, label.end))
+            turns = Counter(_describe(label.name).key for label in personal)
+            self.keys.update(key for key, count in turns.items() if count > 1)
             if opens:
                 self._add(_describe(labels[0].name))
             return
-        names = [_describe(label.name) for label in labels]
-        turns = Counter(name.key for name in names)
+        turns = Counter(_describe(label.name).key for label in labels)
         voices = len(turns) + len(self.keys)
         has_exchange = voices >= 2 and (opens or bool(self.keys) or max(turns.values()) > 1)
         if has_exchange or (opens and labels[0].place != "heading"):

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-from gallery.parse.spans import code_spans, covers, is_blank
+from gallery.parse.spans import code_spans, covers
 
-Kind = Literal["think", "debate", "answer", "conversation", "token"]
+Kind = Literal["think", "synonym", "debate", "answer", "conversation", "token"]
 
 
 class Tag(NamedTuple):
@@ -16,73 +16,99 @@ class Tag(NamedTuple):
     closes: bool = False
 
 
-_THINK = r"(?:seed:)?think|thinking|thought|reasoning"
+# Not every `<|word|>` is a token: `-1<|x|>0` is mathematics.
 _TOKENS = (
-    r"(?:im_start|start)\|>(?:assistant|user|system)?|start_header_id\|>\w{1,12}<\|end_header_id\|>"
-    r"|(?:im_end|im_sep|endoftext|endofturn|end|return|call|message|channel|constrain|eos|eot|pad"
-    r"|eo[mt]_id|end_of_turn|(?:begin|end)_of_(?:text|solution|box)|assistant|user|observation"
-    r"|(?:start|end)_(?:response|of_turn_token)|finetune_right_pad_id)\|>"
+    r"(?:im_start|start)\|>(?:(?:assistant|user|system)\b)?"
+    r"|start_header_id\|>\w{1,12}<\|end_header_id\|>"
+    r"|(?:[a-z]{2,12}_\w{2,30}|endoftext|endofturn|end|return|call|message|channel|constrain"
+    r"|eos|eot|pad|assistant|user|observation)\|>"
 )
 # A group is named after its kind of tag, with "_end" for a closer.
 _ANGLED = re.compile(
     rf"""<(?:
-      (?P<think>(?:{_THINK})>|\|(?:begin_of_thought|start_thinking)\|>|\|im_start\|>think\b
-        |\|channel\|>(?:analysis|commentary))
-    | (?P<think_end>/(?:{_THINK})>|\|(?:end_of_thought|end_thinking)\|>|\|im_start\|>answer\b
-        |\|channel\|>final)
+      (?P<think>(?:seed:)?think>|\|(?:begin_of_thought|start_thinking)\|>|\|im_start\|>think\b
+        |\|channel\|>(?:analysis|commentary)|\|channel>thought)
+    | (?P<think_end>/(?:seed:)?think>|\|(?:end_of_thought|end_thinking)\|>|\|im_start\|>answer\b
+        |\|channel\|>final|channel\|>)
+    | (?P<synonym>(?:thinking|thought|reasoning)>)
+    | (?P<synonym_end>/(?:thinking|thought|reasoning)>)
     | (?P<debate>mul?ti[-_ ]?persona[-_ ]?debate>)
     | (?P<debate_end>/mul?ti[-_ ]?persona[-_ ]?debate>)
     | (?P<answer>answer>) | (?P<answer_end>/answer>)
     | (?P<conversation>conversation>) | (?P<conversation_end>/conversation>)
     | (?P<token>\|(?:{_TOKENS})|｜[\w▁]{{1,30}}｜>|start_of_turn>(?:model|user)?|end_of_turn>
-        |(?:seed:)?[be]os>|pad>|/s>(?=\s*(?:\Z|</s>|<pad>)))
+        |turn\|>|(?:seed:)?[be]os>|pad>|/s>(?=\s*(?:\Z|</s>|<pad>)))
     )""",
-    re.VERBOSE | re.IGNORECASE,
+    re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
-_KINDS: tuple[Kind, ...] = ("think", "debate", "answer", "conversation", "token")
-_GROUPS = {kind + "_end" * closes: (kind, closes) for kind in _KINDS for closes in (False, True)}
+_GROUPS = {
+    kind + "_end" * closes: (kind, closes) for kind in get_args(Kind) for closes in (False, True)
+}
 
 # Tags with no angle bracket, by a substring that is quick to look for.
 _OTHER_TAGS = {
-    "THINK]": r"\[(?P<closer>/)?THINK\]",
-    "◁": r"◁(?P<closer>/)?think▷",
-    "assistantfinal": r"assistant(?:(?P<closer>final)|analysis|commentary)",
+    "THINK]": r"\[(?:(?P<think>THINK)|(?P<think_end>/THINK))\]",
+    "◁": r"◁(?:(?P<think>think)|(?P<think_end>/think))▷",
+    "assistant": r"assistant(?:(?P<think_end>final)|(?P<token>analysis|commentary))",
 }
-_BARE_OPENER = re.compile(r"\s*(?:(think)[ \t\r]*\n|((?:assistant)?analysis)(?=(?P<next>.))?)")
+_BARE_THINK = re.compile(r"\s*(think)[ \t\r]*\n")
 _BARE_ANSWER = re.compile(r"\n(answer)[ \t\r]*(?:\n|\Z)")
+_BARE_CHANNEL = re.compile(r"\s*((?:assistant)?analysis|final(?=[A-Z]))")
 _TALKED_ABOUT = re.compile(
-    r"(?:[ .…]{0,5}</\w+>)? ?(?:(?:tags?|tokens?)\b|标签)| (?:and|or|blocks?)\b|[.,](?:\s|\Z)"
+    r"(?:[ .…]{0,5}</\w{1,20}>)? ?(?:(?:tags?|tokens?)\b|标签)| (?:and|or|blocks?)\b|[.,](?:\s|\Z)"
 )
 
 
 def find_tags(text: str, start: int, end: int) -> list[Tag]:
     """In order, without those that are quoted, talked about or in code."""
-    tags = [
-        Tag(*match.span(), *_GROUPS[match.lastgroup or ""])
-        for match in _ANGLED.finditer(text, start, end)
-    ]
-    if others := list(_other_tags(text, start, end)):
-        tags = _without_overlaps(sorted(tags + others))
-    tags = [tag for tag in tags if not _is_mention(text, tag)]
-    return _outside_code(text, tags, start, end) if tags else tags
-
-
-def _other_tags(text: str, start: int, end: int) -> Iterator[Tag]:
+    tags = _matches(_ANGLED, text, start, end)
+    others = list(_bare_words(text, start, end))
     for sign, pattern in _OTHER_TAGS.items():
         if text.find(sign, start, end) >= 0:
-            for match in re.compile(pattern).finditer(text, start, end):
-                yield Tag(*match.span(), "think", bool(match["closer"]))
+            others += _matches(re.compile(pattern), text, start, end)
+    if others:
+        tags = _without_overlaps(sorted(tags + others))
+    if not tags:
+        return tags
+    tags = [tag for tag in tags if not _is_mention(text, tag)]
+    return _outside_code(text, _resolve_synonyms(text, tags), start, end)
 
-    # Decoding without special tokens leaves bare words, which count only at the very start.
-    opener = _BARE_OPENER.match(text, start, end)
-    if opener and opener[1]:
+
+def _matches(pattern: re.Pattern[str], text: str, start: int, end: int) -> list[Tag]:
+    return [
+        Tag(*match.span(), *_GROUPS[match.lastgroup or ""])
+        for match in pattern.finditer(text, start, end)
+    ]
+
+
+def _bare_words(text: str, start: int, end: int) -> Iterator[Tag]:
+    """Decoding without special tokens leaves plain words, which count only at the very start."""
+    if opener := _BARE_THINK.match(text, start, end):
         yield Tag(*opener.span(1), "think")
         if closer := _BARE_ANSWER.search(text, opener.end(1), end):
             yield Tag(*closer.span(1), "think", closes=True)
-    elif opener:
-        following = opener["next"] or ""
+    elif channel := _BARE_CHANNEL.match(text, start, end):
+        following = text[channel.end() : channel.end() + 1]
         if following.isupper() or following == "<" or text.find("assistantfinal", start, end) > 0:
-            yield Tag(*opener.span(2), "think")
+            yield Tag(*channel.span(1), "think", closes=channel[1] == "final")
+
+
+def _resolve_synonyms(text: str, tags: list[Tag]) -> list[Tag]:
+    """`<reasoning>` and its like count only as the outermost tags, and only under one name."""
+
+    def name(tag: Tag) -> str:
+        return text[tag.start : tag.end].strip("</>").lower()
+
+    synonyms = [tag for tag in tags if tag.kind == "synonym"]
+    if not synonyms:
+        return tags
+    has_own_tags = any(tag.kind in ("think", "debate") for tag in tags)
+    chosen = None if has_own_tags else name(synonyms[0])
+    return [
+        tag._replace(kind="think") if tag.kind == "synonym" else tag
+        for tag in tags
+        if tag.kind != "synonym" or name(tag) == chosen
+    ]
 
 
 def _without_overlaps(tags: list[Tag]) -> list[Tag]:
@@ -99,7 +125,8 @@ def _is_mention(text: str, tag: Tag) -> bool:
         return text.startswith(before, tag.end)
     if before != " " or (tag.kind == "answer" and tag.closes):
         return False
-    return bool(_TALKED_ABOUT.match(text, tag.end)) and not is_blank(text, 0, tag.start)
+    follows_word = text[max(0, tag.start - 2) : tag.start].strip() != ""
+    return follows_word and _TALKED_ABOUT.match(text, tag.end) is not None
 
 
 def _outside_code(text: str, tags: list[Tag], start: int, end: int) -> list[Tag]:

@@ -19,6 +19,7 @@ OTHER_ROLES = _words("""
     speaker participant agent thinker reasoner proposer challenger synthesizer summarizer
     validator evaluator explorer planner teacher tutor student professor engineer programmer
     developer researcher philosopher geometer accountant advisor adviser consultant chair leader
+    everyone
     mathematiker physiker skeptiker kritiker lehrer mathématicien matemático математик скептик
     数学家 物理学家 老师 学生 助手 用户 怀疑者
 """)
@@ -50,6 +51,7 @@ HEADINGS = _words("""
     before after start end subtract add multiply divide solve simplify substitute compute
     calculate verify factor expand update pros cons topic task debate role style personality
     expertise profile participants evidence hypothesis premise response insight outcome opinion
+    triangle circle square vertex edge angle box bag list table pattern condition property
     monday tuesday wednesday thursday friday saturday sunday
     schritt fall antwort lösung hinweis ergebnis frage rechnung gleichung fazit tag beispiel
     étape cas réponse remarque paso caso respuesta nota шаг случай ответ решение
@@ -57,6 +59,7 @@ HEADINGS = _words("""
 _HEADING_ENDINGS = ("tion", "sion", "ment", "ally", "ying", "ting", "ding", "ving", "king", "ung")
 _CJK_HEADING = re.compile(
     "步|情况|答|注意|结[论果]|总|解|问题|因此|所以|如下|计算|验证|方[法程]|公式|已知|[首其][先次]|例|第|[是为得有]$"
+    "|[我你的了]|同意|正如"
 )
 
 
@@ -74,7 +77,9 @@ def is_panel_role(word: str) -> bool:
 
 
 def is_other_role(word: str) -> bool:
-    return word in OTHER_ROLES or (word.endswith(_ROLE_ENDINGS) and word not in _NO_ROLES)
+    if word in OTHER_ROLES or word in TITLES:
+        return True
+    return word.endswith(_ROLE_ENDINGS) and word not in _NO_ROLES
 
 
 def is_heading(word: str) -> bool:
