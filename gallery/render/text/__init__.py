@@ -7,7 +7,7 @@ given its structure and emphasis, and then they are put back.
 from gallery.render.text.answers import is_bare_tex
 from gallery.render.text.blocks import paragraph_html, split_paragraphs
 from gallery.render.text.characters import PARAGRAPH_END, escape, make_visible
-from gallery.render.text.inline import break_lines, inline_html
+from gallery.render.text.inline import break_lines, emphasize
 from gallery.render.text.mathml import formula_html
 from gallery.render.text.spans import put_back, set_aside
 
@@ -22,7 +22,7 @@ def paragraphs(text: str) -> list[str]:
     """
     prose, spans = set_aside(make_visible(text))
     html = PARAGRAPH_END.join(map(paragraph_html, split_paragraphs(escape(prose))))
-    return put_back(inline_html(html), spans).split(PARAGRAPH_END) if html else []
+    return put_back(emphasize(html), spans).split(PARAGRAPH_END) if html else []
 
 
 def to_html(text: str) -> str:
@@ -36,7 +36,7 @@ def answer_html(text: str) -> str:
     if is_bare_tex(text):
         return formula_html("", text, "", False)
     prose, spans = set_aside(text, phrasing=True)
-    return put_back(inline_html(break_lines(escape(prose))), spans)
+    return put_back(emphasize(break_lines(escape(prose))), spans)
 
 
 def author_html(text: str) -> str:

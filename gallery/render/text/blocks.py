@@ -10,7 +10,8 @@ from gallery.render.text.characters import CJK, CODE_BLOCK, DISPLAY, INLINE
 from gallery.render.text.inline import break_lines
 from gallery.render.text.tables import table_at
 
-MAX_DEPTH = 8
+MAX_LIST_DEPTH = 8
+MAX_QUOTE_DEPTH = 3
 
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
 _ITEM = re.compile(r"[ \t]*+(?:[-*]|(0|[1-9]\d{0,2})([.)]))[ \t]++(?=\S)", re.ASCII)
@@ -19,8 +20,12 @@ _MAYBE_BLOCK = re.compile(r"\n[ \t]*+(?:[-*#|:]|\d{1,3}[.)][ \t]|&gt;|___)")
 _BLOCK_STARTS = frozenset(" \t-*#_&0123456789")
 _RULE = re.compile(r"([-*_])(?: ?\1){2,}+")
 # `#### 230` is how GSM8K states an answer, and `# of ways` is a count.
-_HEADING = re.compile(r"(#{1,6}) ++(?!of |[-$€£]*+\d[\d,./]*+(?<!\.)(?![:)])|[-$€£]*+[\d,.]*+$)")
-_WORDED = rf"(?:[^\W\d_]{{2}}|[{CJK}{INLINE}{DISPLAY}{CODE_BLOCK}])"
+_HEADING = re.compile(
+    r"(?!#### ++[-$€£]*+\d[\d,./]*+(?<!\.)(?![:)]))#{1,6} ++(?!of |[-$€£\d,.]*+$)"
+)
+_CODE_COMMENT = re.compile(r"# (?:[a-z]|.*+\n.*?[=(])")
+_OPERAND_START = re.compile(r"[$(]?\.?\d")
+_WORDED = rf"(?:(?<![&\w])[^\W\d_]{{2}}|[{CJK}{INLINE}{DISPLAY}{CODE_BLOCK}])"
 _BULLET = re.compile(rf"^[ \t]*+[-*][ \t](?:.*?{_WORDED}|[ \t]*+[A-Za-z][ \t]*+$)", re.M)
 _COLUMN_SUM = re.compile(r"^[ \t]*+[-*] +\$?\d.*+\n[ \t]*+(?:= |[-_=]{3,}+[ \t]*+\n *\$?\d)", re.M)
 _QUOTE = re.compile(rf"&gt;(?= ++(?![-$.]?\d)(?:.*?{_WORDED}))")
@@ -102,7 +107,7 @@ class _Blocks:
             return row + 1
         indent = len(line[: len(line) - len(content)].expandtabs(4))
         item = _ITEM.match(line)
-        if item and (item[1] or self.has_bullets) and self._open_item(item, indent):
+        if item and (item[1] or self._is_bullet(item)) and self._open_item(item, indent):
             self._add_text(line[item.end() :])
             return row + 1
         self._close_lists(indent)
@@ -115,16 +120,25 @@ class _Blocks:
         )
         return row + 1
 
+    def _is_bullet(self, item: re.Match[str]) -> bool:
+        """Whether the marker is no minus or times sign that carries on the line above."""
+        if self.lists or not self.text or not _OPERAND_START.match(item.string, item.end()):
+            return self.has_bullets
+        return self.has_bullets and self.text[-1].rstrip().endswith((":", "：", ".", "?", "**"))
+
     def _block_at(self, row: int, content: str) -> tuple[str, int] | None:
         if CODE_BLOCK in content and not content.startswith("&gt;"):
             return None
         # A single `#` among other lines is likelier a comment in code without a fence.
-        if (heading := _HEADING.match(content)) and (heading[1] != "#" or len(self.lines) == 1):
+        is_comment = content.startswith("# ") and (
+            row > 0 or _CODE_COMMENT.match("\n".join([content, *self.lines[1:2]]))
+        )
+        if not is_comment and (heading := _HEADING.match(content)):
             return f'<p class="heading">{content[heading.end() :]}</p>', row + 1
         # Under a line of text, dashes are an underline or the bar of a sum.
         if not self.text and _RULE.fullmatch(content):
             return "<hr>", row + 1
-        if self.depth < MAX_DEPTH and _QUOTE.match(content):
+        if self.depth < MAX_QUOTE_DEPTH and _QUOTE.match(content):
             return self._quote_at(row)
         return table_at(self.lines, row) if "|" in content else None
 
@@ -142,7 +156,7 @@ class _Blocks:
     def _open_item(self, item: re.Match[str], indent: int) -> bool:
         self._close_lists(indent + 1)
         sibling = self.lists[-1] if self.lists and indent - self.lists[-1].indent < 2 else None
-        if not sibling and len(self.lists) >= MAX_DEPTH:
+        if not sibling and len(self.lists) >= MAX_LIST_DEPTH:
             return False
         self._end_text()
         tag, number = ("ol", int(item[1])) if item[1] else ("ul", 0)

@@ -1,22 +1,26 @@
-"""Tell dollar signs that delimit a formula from those that are money."""
+"""Tell dollar signs that delimit a formula from those that are money or part of a name."""
 
 import re
 
 from gallery.render.text.characters import CJK
 from gallery.render.text.tex import TEXT_GROUP
 
-_NOT_PROSE = re.compile(rf"{TEXT_GROUP}|\\(?:begin|end)\{{\w+\*?\}}|\\[A-Za-z]+")
+_NOT_PROSE = re.compile(
+    rf"{TEXT_GROUP}|\\(?:begin|end|mathrm|operatorname)\{{[^{{}}]*+\}}|\\[A-Za-z]+"
+)
 _FUNCTION = r"(?:arc)?(?:sin|cos|tan|cot|sec|csc)h?|log|exp|gcd|lcm|max|min|mod|det|lim|sqrt"
 _SHORT_WORD = "a[nst]|b[ey]|i[fnst]|o[fnr]|so|to|we"
 _WORD = re.compile(
-    rf"(?<![\w{{])(?!(?:{_FUNCTION})\b)(?:[^\W\d_][a-zß-ÿа-я]{{2,}}+|{_SHORT_WORD})(?![\w(])"
-    rf"|[{CJK}]"
+    rf"(?<![\w{{])(?!(?:{_FUNCTION})\b)(?:[^\W\d_][a-zß-ÿ]{{2,}}+|{_SHORT_WORD})(?![\w(])"
+    rf"|[\u0400-\u0e7f]++|[{CJK}]"
 )
 _TEX = re.compile(r"\\[A-Za-z]|[\^_{]")
-_AMOUNT = re.compile(r" ?-?\.?\d")
-_OTHER_DELIMITER = re.compile(r"(?<!\\)\\[()\[\]]|\*\*(?!\w)|\W\*\*")
+_AMOUNT = re.compile(r" ?-?\.?\d|<<")
+_SUM_OF_NUMBERS = re.compile(r"[\s.,;+*/=)-][^A-Za-z\\]*\d ?")
+_BOLD = re.compile(r"\*\*(?!\w)|\W\*\*")
+_OTHER_DELIMITER = re.compile(r"(?<!\\)\\[()\[\]]")
 # How a stretch of prose ends when the next dollar sign opens something.
-_LEADS_ON = tuple('([{=+-–—*/×÷~≈<>:,"“')
+_LEADS_ON = frozenset('([{=+-–—*/×÷~≈<>:,."“ \t\n')
 
 
 def count_words(tex: str) -> int:
@@ -28,46 +32,39 @@ def is_inline_formula(before: str, body: str, after: str) -> bool:
     """Whether `$body$` is a formula, given the two characters before it and the one after."""
     if body.isalnum() and body.isascii():
         return not (body[0].isdigit() and after.isdigit())
-    if body.isspace() or _OTHER_DELIMITER.search(body):
+    if body.isspace() or ("**" in body and _BOLD.search(body)) or _OTHER_DELIMITER.search(body):
+        return False
+    # The first sign may be a unit, as in `5$ + 3$`.
+    if before.rstrip()[-1:].isdigit() and _SUM_OF_NUMBERS.fullmatch(body):
+        return False
+    # The second sign may open a price or a name, as in `$5 + $3` and `$HOME/$USER`.
+    opens_next = after.isdigit() or (
+        (after in ("<", "{", "(") or (after.isalpha() and after.isascii())) and "\\" not in body
+    )
+    if opens_next and body[-1] in _LEADS_ON:
         return False
     if _AMOUNT.match(body):
-        return _is_formula_despite_amount(body, after)
-    if body[-1].isspace() or body.endswith(_LEADS_ON):
-        if after.isdigit() or (after.isalpha() and after.isascii() and "\\" not in body):
-            return False
-    if before.rstrip()[-1:].isdigit() and body.rstrip()[-1].isdigit() and _ends_amount(body):
-        return False
+        return not after.isdigit() and _outweighs_amount(body)
     return _is_symbolic(body)
 
 
-def is_display_formula(body: str) -> bool:
-    """Whether `$$body$$` is a formula, and not the prose between two stray pairs of signs."""
-    if body.isspace() or "\n\n" in body and _OTHER_DELIMITER.search(body):
+def is_display_formula(opener: str, body: str) -> bool:
+    """Whether this is a formula, and not the prose between two stray delimiters."""
+    if body.isspace() or ("\\)" in body and _OTHER_DELIMITER.search(_NOT_PROSE.sub("", body))):
         return False
-    if _TEX.search(body) and "\n\n" not in body:
+    if "\n\n" not in body and (opener != "$$" or _TEX.search(body)):
         return True
-    return count_words(body) < (4 if "=" in body else 1)
+    return count_words(body) < (4 if "=" in body or "\\" in body else 1)
 
 
-def _is_formula_despite_amount(body: str, after: str) -> bool:
-    if after.isdigit() or ("\n" in body and not _TEX.search(body)):
-        return False
+def _outweighs_amount(body: str) -> bool:
+    """Whether a body that starts like a price is a formula even so."""
     if _TEX.search(body):
         return count_words(body) < (1 if body[-1].isspace() else 2)
-    if body[-1].isspace() and not body[0].isspace() and after.isalpha():
+    lopsided = body[-1].isspace() and not body[0].isspace()
+    if "\n" in body or (lopsided and body.rstrip()[-1] in _LEADS_ON):
         return False
-    return not (
-        count_words(body) or (body.rstrip().endswith(_LEADS_ON) and after.strip(".,")[:1].isalpha())
-    )
-
-
-def _ends_amount(body: str) -> bool:
-    """Whether the opening sign can be the unit of the number before it, as in `5$ + 3$`."""
-    return (
-        (body[0].isspace() or body[0] in ".,;+-*/=)")
-        and not _TEX.search(body)
-        and (not body.lstrip()[0].isalpha())
-    )
+    return not count_words(body)
 
 
 def _is_symbolic(body: str) -> bool:

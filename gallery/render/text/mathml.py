@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from math_core import LatexError, LatexToMathML
 
+from gallery.render.text.browsers import adapt
 from gallery.render.text.characters import escape
 from gallery.render.text.rewrite import preserve, repair
 from gallery.render.text.tex import MAX_LENGTH, is_safe
@@ -13,10 +14,9 @@ from gallery.render.text.tex import MAX_LENGTH, is_safe
 LONG = 18
 
 _CACHED_LENGTH = 200
-_convert = LatexToMathML(
-    fancy_error=False, allow_unreliable_rendering=True
-).convert_with_local_state
+_CONVERTER = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
 _TAG = re.compile(r"<[^>]*+>")
+_FORBIDDEN = re.compile(r"<[^>]*?(?: id=| href=|color:)")
 
 
 def formula_html(opener: str, tex: str, closer: str, display: bool) -> str:
@@ -33,7 +33,7 @@ def _html(opener: str, tex: str, closer: str, display: bool) -> str:
     if display:
         return f'<span class="wide"><math display="block" alttext="{source}">{content}</span>'
     html = f'<math alttext="{source}">{content}'
-    if len(tex) > LONG and len(_TAG.sub("", content)) > LONG:
+    if len(tex) > LONG and _is_long(content):
         return f'<span class="long">{html}</span>'
     return html
 
@@ -41,17 +41,29 @@ def _html(opener: str, tex: str, closer: str, display: bool) -> str:
 _cached_html = lru_cache(maxsize=8192)(_html)
 
 
+def _is_long(mathml: str) -> bool:
+    # Counting elements settles most long formulas at a fraction of the cost.
+    return mathml.count("</m") > 2 * LONG or len(_TAG.sub("", mathml)) > LONG
+
+
 def _typeset(tex: str, display: bool) -> str | None:
     """All that follows the opening `<math>` tag."""
     if len(tex) > MAX_LENGTH or not tex.strip():
         return None
     tex = preserve(tex)
-    mathml = _try(tex, display) or _try(repair(tex), display)
-    return mathml and mathml[mathml.index(">") + 1 :].replace("&ApplyFunction;", "\u2061")
+    mathml = _convert(tex, display) or _convert(repair(tex), display)
+    if not mathml:
+        return None
+    # The rewrites remove these commands, but TeX has many ways to spell an argument.
+    if ("color" in tex or "ref" in tex or "label" in tex) and _FORBIDDEN.search(mathml):
+        return None
+    return adapt(mathml).partition(">")[2]
 
 
-def _try(tex: str, display: bool) -> str | None:
+def _convert(tex: str, display: bool) -> str | None:
+    if not is_safe(tex):
+        return None
     try:
-        return _convert(tex, displaystyle=display) if is_safe(tex) else None
+        return _CONVERTER.convert_with_local_state(tex, displaystyle=display)
     except LatexError:
         return None

@@ -25,11 +25,11 @@ _SPAN = re.compile(
           | (?P<environment> begin\{{(?P<name>{_ENVIRONMENT})\}}
               (?:[^\\`]++ | \\(?!(?:begin|end)\{{(?P=name)\}}).)*+ \\end\{{(?P=name)\}} )
           | (?P<escaped_dollar> \$ )
-          | \\(?![(\[]|boxed) )
+          | \\(?!boxed) )
     | \$(?: \$ (?P<double_dollars> (?:[^\\$`]++ | \\. | \$(?!\$) | `(?!``))++ ) \$\$
           | \$++
           | (?P<dollars> (?:[^\\$`\n]++ | \\text\{{[^{{}}$\n]*+(?:\$[^{{}}$\n]++\$[^{{}}$\n]*+)++\}}
-                            | \\[^\n] | \\?{_SOFT_BREAK})++ ) \$ )
+                            | \\[^\n] | \\?{_SOFT_BREAK}){{1,1000}}+ ) \$ )
     | `(?: (?P<fence> ``++ ) (?=[^`\n]*+\n)
          | (?P<ticks> `{{0,2}}+ ) (?P<code> [^`\n] [^\n]*? ) (?<!`) `(?P=ticks) (?!`)
          | `*+ )
@@ -44,6 +44,7 @@ _LANGUAGE = re.compile(r"[A-Za-z][\w+#-]*\s*")
 _FENCE_END = {mark: re.compile(rf"{mark * 3}{mark}*+(?P<last>[ \t]*+$)?", re.M) for mark in "`~"}
 _QUOTE_MARK = re.compile(r"\n[ \t]*+>")
 _LONGEST_PREFIX = 80
+_REJECTABLE = ("dollars", "double_dollars", "brackets")
 
 # A span's mark, its HTML, and where the text goes on.
 _Found = tuple[str, str, int]
@@ -58,10 +59,9 @@ def set_aside(text: str, *, phrasing: bool = False) -> tuple[str, list[str]]:
     while match := _SPAN.search(text, position):
         found = finder.read(match)
         if found is None:
-            # A rejected closer may open a formula of its own.
-            position = match.start(match.lastgroup) if match.lastgroup else match.end()
-            if match.lastgroup in ("fence", "tildes"):
-                position = match.end()
+            # What a rejected formula holds is read again, and its closer may open another.
+            kind = match.lastgroup
+            position = match.start(kind) if kind in _REJECTABLE else match.end()
             continue
         mark, html, position = found
         prose += text[done : match.start()], mark
@@ -106,7 +106,7 @@ class _Finder:
         if kind == "brackets":
             return self._display(match, r"\[", body, r"\]")
         if kind == "double_dollars":
-            return self._display(match, "$$", body, "$$") if is_display_formula(body) else None
+            return self._display(match, "$$", body, "$$")
         return self._rare(match, kind, body)
 
     def _rare(self, match: re.Match[str], kind: str, body: str) -> _Found | None:
@@ -123,7 +123,9 @@ class _Finder:
             return self._code_block("", match[0], end)
         return self._fence(match)
 
-    def _display(self, match: re.Match[str], opener: str, tex: str, closer: str) -> _Found:
+    def _display(self, match: re.Match[str], opener: str, tex: str, closer: str) -> _Found | None:
+        if opener and not is_display_formula(opener, tex):
+            return None
         if ">" in tex and self._line_before(match).lstrip().startswith(">"):
             tex = _QUOTE_MARK.sub("\n", tex)
         html = formula_html(opener, tex, closer, not self.phrasing)

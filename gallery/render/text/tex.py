@@ -13,7 +13,7 @@ def braced(depth: int) -> str:
 
 
 TEXT_COMMAND = r"\\(?:text(?:bf|it|rm|tt|sf|normal|up)?|[mhf]box|emph)"
-TEXT_GROUP = rf"(?:{TEXT_COMMAND}|\\(?:mathrm|operatorname))[ ]?{braced(3)}"
+TEXT_GROUP = rf"{TEXT_COMMAND}[ ]?{braced(3)}"
 TOKEN = re.compile(r"\\(?:begin|end) ?\{[^{}]*\}|\\[A-Za-z]+|\\.|[{}&^_]", re.DOTALL)
 _DEFINITION = re.compile(
     r"\\(?:[gex]?def|let|futurelet|global|(?:re)?new(?:command|environment)|providecommand"
