@@ -1,0 +1,126 @@
+"""Why a file gave no samples, and the command that would read it."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from gallery.errors import GalleryError, one_line
+from gallery.model import Input
+from gallery.readers import chat, names
+from gallery.readers.paths import dig
+from gallery.readers.record import FAILED, NO_COMPLETION, NO_IDENTITY
+from gallery.readers.side_files import is_side_file
+from gallery.readers.source import Fields, Source
+from gallery.readers.values import as_text
+
+_MOST_FIELDS = 40
+_LONG_TEXT = 200
+
+
+def lacks_role(source: Source) -> bool:
+    """For a file that gave no samples: would a `--field` help?"""
+    if NO_IDENTITY in source.skips:
+        return True
+    unknown = "completion" not in source.roles and FAILED not in source.skips
+    return unknown and NO_COMPLETION in source.skips
+
+
+def seems_to_hold_results(source: Source) -> bool:
+    """A file like this must not be passed over as if it were a log or a list of problems."""
+    if is_side_file(source):
+        return False
+    if NO_IDENTITY in source.skips:
+        return not source.lone or len(_examples(source, source.roles["completion"][0])) > _LONG_TEXT
+    prose = _unexplained_prose(source)
+    if "problem" in source.roles or ("id" in source.roles and not source.lone):
+        return bool(prose)
+    return not source.lone and (len(prose) > 1 or max(prose.values(), default=0) > _LONG_TEXT)
+
+
+def missing_roles(
+    sources: list[Source], inputs: Sequence[Input], fields: Fields, problems: Path | None
+) -> GalleryError:
+    """One error for all such files, so that one pasted command mends them all."""
+    flags = [f"{role}={path}" for role, paths in fields.items() for path in paths or [""]]
+    added = dict.fromkeys(flag for source in sources for flag in _suggestions(source))
+    mended = {flag.partition("=")[0] + "=" for flag in added}
+    words = ["gallery", "check"]
+    words += [f"{given.arm}={given.path}" if given.arm else str(given.path) for given in inputs]
+    words += ["--problems", str(problems)] if problems else []
+    for flag in dict.fromkeys([*(flag for flag in flags if flag not in mended), *added]):
+        words += ["--field", flag]
+    first = sources[0]
+    if NO_IDENTITY in first.skips:
+        cause = "These records have neither an id nor a problem text, so they cannot be paired."
+    else:
+        cause = "No field of these records is known to hold the completion."
+    lines = ["The fields are:", *field_listing(first)]
+    if others := [one_line(str(source.path)) for source in sources[1:]]:
+        more = f" and {len(others) - 5:,} more" if len(others) > 5 else ""
+        lines.append(f"A role is also missing in {', '.join(others[:5])}{more}.")
+    if "id=@row" in added:
+        lines.append("id=@row pairs by position: use it only if every file has the same order.")
+    command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+    lines += ["If this names the right fields, run:", f"  {command}"]
+    return GalleryError(cause, "\n".join(lines), str(first.path))
+
+
+def field_listing(source: Source) -> list[str]:
+    paths = _paths(source)
+    shown = {one_line(path, 60): _examples(source, path) for path in paths[:_MOST_FIELDS]}
+    width = max(map(len, shown), default=0)
+    lines = [f"  {path:{width}}  {one_line(text[:500], 60)}" for path, text in shown.items()]
+    return lines + ([f"  and {len(paths) - len(shown):,} more"] if len(paths) > len(shown) else [])
+
+
+def _suggestions(source: Source) -> Iterator[str]:
+    prose = _unexplained_prose(source)
+    ranked = sorted(prose, key=prose.__getitem__, reverse=True)
+    if NO_IDENTITY not in source.skips:
+        spare = [path for path in _paths(source) if names.plain(path) not in names.KNOWN]
+        guesses = ranked or spare or source.roles.get("expected") or ["FIELD"]
+        yield f"completion={guesses[0]}"
+        ranked = ranked[1:]
+    if NO_IDENTITY in source.skips or not {"id", "problem"} & source.roles.keys():
+        if source.lone:
+            yield "id=@file"
+        else:
+            yield f"problem={ranked[0]}" if ranked else "id=@row"
+
+
+def _unexplained_prose(source: Source) -> dict[str, int]:
+    """The mean length of each field that has no role and whose text is words that vary."""
+    used = {origin for origins in source.roles.values() for origin in origins}
+    prose = {}
+    for path in _paths(source):
+        if path in used or names.plain(path) in names.KNOWN or path.split(".")[0] in used:
+            continue
+        found = [dig(record, path) for record in source.head]
+        items = [item for value in found for item in (value if type(value) is list else [value])]
+        texts = [item for item in items if isinstance(item, str)]
+        varies = len(set(texts)) > 1 or len(texts) == 1
+        if varies and any(text.count(" ") > 1 or len(text) > _LONG_TEXT for text in texts):
+            prose[path] = sum(map(len, texts)) // len(texts)
+    return prose
+
+
+def _examples(source: Source, path: str) -> str:
+    found = (dig(record, path) for record in source.head)
+    return next(filter(None, map(as_text, found)), "(empty)")
+
+
+def _paths(source: Source) -> list[str]:
+    return list(dict.fromkeys(path for record in source.head for path in _leaves(record, "", 3)))
+
+
+def _leaves(value: Any, path: str, depth: int) -> Iterator[str]:
+    if isinstance(value, list) and value and not chat.is_conversation(value):
+        value = value[0]
+    if isinstance(value, dict) and value and depth:
+        for key, inner in value.items():
+            yield from _leaves(inner, f"{path}.{key}" if path else key, depth - 1)
+    elif path:
+        yield path

@@ -1,0 +1,73 @@
+"""The multi-model case study's `transcripts.json`: `items`, each with an object for each arm."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from gallery.readers.paths import dig
+from gallery.readers.source import Draft, Format, Object, Source, Translate
+from gallery.readers.values import as_name
+
+_RESAMPLED_ARM = "thinking"
+
+
+def _is_arm(value: Any) -> bool:
+    return isinstance(value, dict) and "raw" in value
+
+
+def _recognises(item: Object) -> bool:
+    return {"id", "problem", "tests"} <= item.keys() and any(map(_is_arm, item.values()))
+
+
+def _translator(source: Source) -> Translate:
+    metadata = source.header.get("metadata")
+    resamples = dig(metadata, "resamples") or []
+    resampled = {
+        as_name(problem_id): resample
+        for resample in (resamples if isinstance(resamples, list) else [resamples])
+        for problem_id in dig(resample, "ids") or ()
+    }
+
+    def translate(item: Object) -> Iterator[Draft]:
+        shared = {
+            key: item.get(key)
+            for key in ("id", "problem", "expected", "category", "category_blurb")
+        }
+        arms = {arm: value for arm, value in item.items() if _is_arm(value)}
+        if not arms:
+            yield {**shared, "error": item.get("error")}
+        for arm, value in arms.items():
+            draft = {
+                **shared,
+                "note": item.get("tests"),
+                "arm": arm,
+                "completion": value["raw"],
+                "correct": value.get("correct"),
+                "tokens": dig(value, "tokens", "completion_tokens"),
+                "finish_reason": value.get("finish_reason"),
+                "error": value.get("error"),
+                "model": dig(metadata, f"{arm}_backbone"),
+                "temperature": dig(metadata, "temperature"),
+                "max_tokens": dig(metadata, "max_tokens"),
+            }
+            if arm == _RESAMPLED_ARM and (resample := resampled.get(as_name(item.get("id")))):
+                draft["resampled"] = resample.get("reason") or True
+                draft["max_tokens"] = resample.get("max_tokens") or draft["max_tokens"]
+            yield draft
+
+    return translate
+
+
+FORMAT = Format(
+    "case study transcripts",
+    _recognises,
+    _translator,
+    {
+        "id": "id",
+        "arm": "each object's key",
+        "problem": "problem",
+        "expected": "expected",
+        "completion": "raw",
+        "category": "category",
+        "note": "tests",
+    },
+)

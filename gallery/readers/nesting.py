@@ -1,0 +1,124 @@
+"""Records that hold several samples in objects of their own, split into flat records."""
+
+import re
+from typing import Any
+
+from gallery.readers import chat, names
+from gallery.readers.paths import has_any
+from gallery.readers.source import Fields, Object
+
+ARM_KEY = "\0arm"
+"""Where a flat record keeps the key of the object it came from. No file has such a field."""
+
+_HOLDERS = frozenset(("arms", "models", "results", "runs", "samples", "rollouts", "attempts"))
+_NEVER_ARMS = frozenset(("result", "data", "record", "sample", "choice", "message"))
+_NEVER_SAMPLES = frozenset(
+    ("meta", "metadata", "config", "args", "params", "usage", "doc", "extrainfo", "judge", "grader")
+)
+_PREFIXED = re.compile(r"(.+)[._ ](completion|response|output|generation|raw)", re.IGNORECASE)
+_ALWAYS_FLAT = frozenset(("completion", "response", "output"))
+
+
+class Splitter:
+    """Splits wide records, with an object for each arm, and lists of sample objects."""
+
+    def __init__(self, fields: Fields) -> None:
+        self._fields = fields
+        self._given = fields.get("completion", ())
+        self.layouts: set[str] = set()
+
+    def split(self, record: Object) -> list[Object]:
+        if isinstance(record.get("completion"), str) and not self._given:
+            return [record]
+        parts = {
+            key: inner
+            for key, value in record.items()
+            if isinstance(value, dict | list) and (inner := self._parts(key, value))
+        }
+        if self._has_own_completion(record, parts):
+            return [record]
+        if not parts:
+            return self._by_prefix(record) or [record]
+        shared = {key: value for key, value in record.items() if key not in parts}
+        flat = []
+        for arm, inner in (part for inner in parts.values() for part in inner):
+            self.layouts.add("nested samples" if arm is None else "wide records")
+            flat.append(self._merged(shared, inner, arm))
+        return flat
+
+    def _has_own_completion(self, record: Object, parts: dict[str, Any]) -> bool:
+        if self._given and has_any(record, self._given):
+            return not any(has_any(inner, self._given) for p in parts.values() for _, inner in p)
+        if self._given and parts:
+            return False
+        return any(
+            names.is_completion(key) and key not in parts and isinstance(value, str | list)
+            for key, value in record.items()
+        )
+
+    def _parts(self, key: str, value: Object | list[Any]) -> list[tuple[str | None, Object]]:
+        """The samples under one key, each with its arm if the key or an inner key names one."""
+        name = names.plain(key)
+        is_holder = name in _HOLDERS or names.is_completion(key)
+        is_role = name in names.KNOWN and name not in ("thinking", "reasoning", "reference")
+        if name in _NEVER_SAMPLES or (is_role and not is_holder and name not in _NEVER_ARMS):
+            return []
+        arm = None if is_holder or name in _NEVER_ARMS else key
+        if isinstance(value, list):
+            if chat.is_parts(value) or chat.is_conversation(value):
+                return []
+            if not any(self._is_sample(item, is_holder) for item in value):
+                return []
+            return [
+                (arm, item if isinstance(item, dict) else {"completion": item}) for item in value
+            ]
+        if self._is_sample(value, vaguely=True) and not (is_holder and chat.speaker(value)):
+            return [(arm, value)]
+        if not is_holder or name in _ALWAYS_FLAT or chat.speaker(value):
+            return []
+        if name not in _HOLDERS and all(isinstance(v, str | list | None) for v in value.values()):
+            return [(inner, {"completion": text}) for inner, text in value.items()]
+        return [(inner, item) for inner, item in value.items() if self._is_sample(item, True)]
+
+    def _is_sample(self, value: Any, vaguely: bool) -> bool:
+        if not isinstance(value, dict):
+            return False
+        return has_any(value, self._given) or any(
+            isinstance(inner, str | list | None)
+            and (names.is_completion(key) or (vaguely and key in ("text", "content", "messages")))
+            for key, inner in value.items()
+        )
+
+    def _by_prefix(self, record: Object) -> list[Object]:
+        """A wide table has columns such as `panel_response` and `panel_correct`."""
+        arms = dict.fromkeys(match[1] for key in record if (match := _PREFIXED.fullmatch(key)))
+        if len(arms) < 2:
+            return []
+        self.layouts.add("wide records")
+        inners: dict[str, Object] = {arm: {} for arm in arms}
+        shared = {}
+        for key, value in record.items():
+            owners = [arm for arm in arms if key.startswith((f"{arm}.", f"{arm}_", f"{arm} "))]
+            if owners:
+                owner = max(owners, key=len)
+                inners[owner][key[len(owner) + 1 :]] = value
+            else:
+                shared[key] = value
+        return [self._merged(shared, inner, arm) for arm, inner in inners.items()]
+
+    def _merged(self, shared: Object, inner: Object, arm: str | None) -> Object:
+        flat = {**shared, **inner}
+        # Inside a sample, `answer` is the model's own and `id` is the request's.
+        for role in ("expected", "id"):
+            for key in names.keys_for(role, inner):
+                is_own = role == "id" or "answer" in key.lower() or key.lower() == "solution"
+                if is_own and not any(key in paths for paths in self._fields.values()):
+                    del flat[key]
+                    flat.update({key: shared[key]} if key in shared else {})
+        if not any(map(names.is_completion, inner)):
+            vague = next((key for key in ("text", "content") if key in inner), None)
+            if vague and not self._given:
+                flat["completion"] = flat.pop(vague)
+        if arm is not None:
+            flat[ARM_KEY] = arm
+        return flat

@@ -1,0 +1,69 @@
+"""The summaries and configuration that a run leaves beside its samples."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from gallery.errors import GalleryError
+from gallery.readers.json_text import decode, parse
+from gallery.readers.opening import opened
+from gallery.readers.paths import dig
+from gallery.readers.source import Draft, Object, Source, Unusable
+
+_SIDE_NAME = re.compile(
+    r"(.*[._-])?(summary|config|configuration|args|params|settings|metrics|meta|metadata|stats)",
+    re.IGNORECASE,
+)
+_SECTIONS = ("", "metadata.", "config.", "args.", "sampling_params.", "generation_config.")
+_DETAILS = {
+    "model": ("model_name", "base_model", "model"),
+    "temperature": ("temperature",),
+    "max_tokens": ("max_tokens", "max_new_tokens", "max_gen_toks"),
+}
+
+
+def is_side_file(source: Source) -> bool:
+    return _SIDE_NAME.fullmatch(source.stem) is not None
+
+
+def read_side_file(source: Source, name: str) -> Object:
+    """The JSON object of this name beside the source, or an empty one."""
+    candidates = (source.path.with_name(name), source.path.with_name(f"{name}.gz"))
+    path = next(filter(Path.is_file, candidates), None)
+    if path is None:
+        return {}
+    side = Source(path, {})
+    with opened(side) as stream:
+        try:
+            value = parse(decode(stream.read(), side))
+        except Unusable as problem:
+            cause = f"This file describes {source.path.name}, but {problem.reason}."
+            raise GalleryError(cause, "Repair it or move it away.", str(path)) from None
+    source.remark(f"Details of the run come from {path.name}.")
+    return value if isinstance(value, dict) else {}
+
+
+def run_details(description: Any) -> Draft:
+    """The model, temperature and limit that a summary or a file's header states."""
+    details = {}
+    for role, keys in _DETAILS.items():
+        found = (dig(description, section + key) for section in _SECTIONS for key in keys)
+        value = next((value for value in found if isinstance(value, str | int | float)), None)
+        if value is not None:
+            details[role] = value
+    return details
+
+
+def summary_of(source: Source) -> Object:
+    """`summary.json`, unless other runs share the folder and it could be theirs."""
+    if source.lone or not source.path.with_name("summary.json").is_file():
+        return {}
+    others = [
+        path
+        for path in source.path.parent.iterdir()
+        if path.suffixes[-1:] == source.path.suffixes[-1:]
+        and path.name != source.path.name
+        and not _SIDE_NAME.fullmatch(path.name.partition(".")[0])
+    ]
+    is_rollouts = source.path.name.startswith("rollouts.")
+    return read_side_file(source, "summary.json") if is_rollouts or not others else {}

@@ -1,0 +1,120 @@
+"""Values as files spell them, turned into ids, text, counts and verdicts."""
+
+import json
+import math
+import re
+from decimal import Decimal
+from typing import Any
+
+_VERDICTS = {
+    **dict.fromkeys(("true", "t", "yes", "y", "correct", "pass", "passed", "1", "1.0"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "incorrect", "wrong", "0", "0.0"), False),
+    **dict.fromkeys(("fail", "failed"), False),
+}
+_BLANKS = frozenset(("", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"))
+_LENGTH_LIMITS = frozenset(
+    (
+        "length",
+        "lengthlimit",
+        "maxlength",
+        "maxnewtokens",
+        "maxoutputtokens",
+        "maxtokens",
+        "modelcontextwindowexceeded",
+        "modellength",
+        "tokenlimit",
+        "truncated",
+    )
+)
+_COUNT = re.compile(r"\+?(\d{1,18}|\d{1,3}(?:[,' \xa0\u202f]\d{3}){1,5})(?:[.,]00?)?")
+_FINAL_LINE = re.compile(r"\n#### *(\S[^\n]{0,39})\s*\Z")
+_BOX = re.compile(r"\\boxed\s*\{")
+_BRACE = re.compile(r"\\.|[{}]")
+_WORKED_SOLUTION_LENGTH = 80
+
+
+def is_null(value: Any) -> bool:
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def is_blank(value: Any) -> bool:
+    """For numbers and verdicts only: as an answer, "None" or "NA" is real."""
+    return is_null(value) or (isinstance(value, str) and value.strip().lower() in _BLANKS)
+
+
+def as_text(value: Any) -> str | None:
+    if isinstance(value, str):
+        return value
+    if is_null(value):
+        return None
+    if isinstance(value, float) and math.isfinite(value):
+        return format(Decimal(repr(value)), "f").removesuffix(".0")
+    if isinstance(value, bytes):
+        return value.decode("utf-8", "backslashreplace")
+    if isinstance(value, dict | list | bool):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(value)
+
+
+def as_name(value: Any) -> str | None:
+    """An id, arm or category: 7, 7.0 and "7" are one name."""
+    text = as_text(value)
+    return (text.strip() or None) if text else None
+
+
+def as_count(value: Any) -> int | None:
+    if type(value) is int:
+        return value if value >= 0 else None
+    match = None if value is None else _COUNT.fullmatch(as_name(value) or "")
+    return int(re.sub(r"\D", "", match[1])) if match else None
+
+
+def as_number(value: Any) -> float | None:
+    try:
+        number = float(value.replace(",", ".") if isinstance(value, str) else value)
+    except (TypeError, ValueError, OverflowError):
+        return None
+    return number if math.isfinite(number) else None
+
+
+def as_verdict(value: Any) -> bool | None:
+    if value is None or isinstance(value, bool):
+        return value
+    return _VERDICTS.get((as_name(value) or "").lower().replace(",", "."))
+
+
+def is_cut_off(finish_reason: Any) -> bool:
+    """A true value comes from a field such as `truncated`."""
+    if finish_reason is None or finish_reason == "stop":
+        return False
+    if isinstance(finish_reason, dict):
+        finish_reason = finish_reason.get("type") or finish_reason.get("reason")
+    word = re.sub(r"[^a-z]", "", str(finish_reason).lower().rpartition(".")[2])
+    return word in _LENGTH_LIMITS or word == "true"
+
+
+def as_expected(value: Any) -> str | None:
+    """A worked solution gives its marked result, and a list of texts gives alternatives."""
+    if isinstance(value, list):
+        answers = list(dict.fromkeys(filter(None, map(as_expected, value))))
+        if len(value) > 1 and all(isinstance(item, int | float | list) for item in value):
+            return as_text(value)
+        return f"Any of: {'; '.join(answers)}" if len(answers) > 1 else next(iter(answers), None)
+    text = as_name(value)
+    if text is None:
+        return None
+    if final_line := _FINAL_LINE.search(text):
+        return final_line[1].strip()
+    return (len(text) > _WORKED_SOLUTION_LENGTH and _only_box(text)) or text
+
+
+def _only_box(text: str) -> str | None:
+    boxes = [box.end() for box in _BOX.finditer(text)]
+    if len(boxes) != 1:
+        return None
+    depth = 1
+    for brace in _BRACE.finditer(text, boxes[0]):
+        depth += {"{": 1, "}": -1}.get(brace[0], 0)
+        if depth == 0:
+            return text[boxes[0] : brace.start()].strip()
+    return None
