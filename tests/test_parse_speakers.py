@@ -1,5 +1,7 @@
 """Who speaks, and what only looks like a speaker."""
 
+from itertools import product
+
 import pytest
 
 from gallery.parse import parse
@@ -33,7 +35,9 @@ def outline(trace):
         ("Alice", "Bob"),
         ("Moderator", "Number Theorist"),
         ("The Skeptic", "Devil's advocate"),
-        ("Geometry expert", "Expert in Algebra"),
+        ("Geometry expert", "Expert in Probability"),
+        ("Logician", "Expert in number theory"),
+        ("expert 1", "persona_2"),
         ("Panel of Experts", "Experts 1 and 2"),
         ("Experte 1", "Experte 2"),
         ("Эксперт 1", "Эксперт 2"),
@@ -42,12 +46,12 @@ def outline(trace):
     ],
     ids=lambda names: names[0],
 )
-@pytest.mark.parametrize("style", ["{}: ", "**{}:** ", "**{}**: ", "{} (algebra): ", "[{}]: "])
-@pytest.mark.parametrize("gap", ["\n", "\r\n\r\n", " "])
-def test_names_in_any_style(names, style, gap):
+def test_names_in_any_style(names):
     speakers = [*names, names[0]]
-    trace = debate(gap.join(style.format(name) + "It is so." for name in speakers))
-    assert outline(trace)[:-1] == [("reasoning", name, "It is so.") for name in speakers]
+    styles = ["{}: ", "**{}:** ", "**{}**: ", "{} (algebra): ", "[{}]: "]
+    for style, gap in product(styles, ["\n", "\r\n\r\n", " "]):
+        trace = debate(gap.join(style.format(name) + "It is so." for name in speakers))
+        assert outline(trace)[:-1] == [("reasoning", name, "It is so.") for name in speakers]
 
 
 @pytest.mark.parametrize(
@@ -72,6 +76,12 @@ def test_the_label_keeps_the_role_and_the_speaker_does_not(written, label):
     assert trace.text[slice(*turn.body)] == "No."
 
 
+def test_a_role_outside_the_emphasis_starts_the_turn():
+    trace = debate("**Expert 1** (algebra): Yes.")
+    assert trace.text[slice(*trace.blocks[0].label)] == "Expert 1"
+    assert outline(trace)[0] == ("reasoning", "Expert 1", "(algebra): Yes.")
+
+
 @pytest.mark.parametrize("first", ["Expert 1", "Skeptic", "Alice"])
 @pytest.mark.parametrize(
     "text",
@@ -79,13 +89,14 @@ def test_the_label_keeps_the_role_and_the_speaker_does_not(written, label):
         "Step 1: Add them.\nCase 2: It is odd.\nNote: It slips.",
         "Final Answer: Four.\nConclusion: Four.\nVerification: Done.",
         "**Key insight:** Parity.\n### Solving the Equation\nSo.",
-        "- Expert 3: Said so.\n1. **Expert 4**: Too.",
+        "- Expert 3: Said so.\n1. **Expert 4**: Too.\n  10. Expert 5: Also.",
         "| Expert 3: Yes | No |",
         "I agree with Expert 3: It is even. Thanks Expert 3: Good. Right, Expert 3: Yes.",
-        "Ask the expert: Is it?",
+        "Ask the expert: Is it? Expert 2 said: It is. User input: None.",
+        "Divisors: The divisors are few.\n**Prime Powers**\nNone.",
         "```yaml\nUser: Ada\nExpert 3: Yes\n```",
         "Print `ok. Expert 3: Yes` there.",
-        "Linda: $27.47\nTeacher: 5 apples\nDr. Lee: $40",
+        "Linda: $27.47\nTeacher: 5 apples\nDr. Lee: $40\nTotal students: Forty.",
         "Maria: She has five.",
         "So \\text{Expert 3: none} at 10:30, in ratio A:B.",
         "Triangle ABC: It is acute.\nLHS: It is even.",

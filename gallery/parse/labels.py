@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from gallery.model import Span
-from gallery.parse.spans import code_spans, covers
-from gallery.parse.vocabulary import INTRODUCERS, JOINERS, TITLES
+from gallery.parse.spans import code_spans, covers, is_blank
+from gallery.parse.vocabulary import INTRODUCERS, JOINERS, TITLES, is_panel_role, stem
 
 Place = Literal["heading", "line", "sentence", "inline"]
 
@@ -34,20 +34,20 @@ class _Reading(NamedTuple):
 
 
 # Ratios, times and URLs are passed over.
-_COLON = re.compile(r"[:：](?<=[\w)）\]*. ].)(?!//|[:=]|(?<=\d:)\d)")
+_COLON = re.compile(r"[:：](?<=[\w)）\]*. ].)(?!//|[:=]|(?<=\d:)\d|(?<=\b[A-Z]:)[A-Z]\b)")
 _HEADING = re.compile(r"(?:\#{1,6} |\*\*|\[)[^\n:：]{2,80}(?=\n|\Z)")
 _HEADING_START = re.compile(r"\n[ \t]{0,3}(?=[#*\[])")
-# The stop of an initial, a title or a list number ends no sentence.
+# The stop of an initial or a title ends no sentence.
 _LAST_SENTENCE_END = re.compile(
     r""".*(?:
-        [.!?…] (?<!\b[A-Z]\.) (?<!\b[DM][rs]\.) (?<!\bMrs\.) (?<!\bProf\.) (?<!\n\d\.)
+        [.!?…] (?<!\b[A-Z]\.) (?<!\b[DM][rs]\.) (?<!\bMrs\.) (?<!\bProf\.)
         ["'”’)*]{0,3} [ ]
       | [。！？]
       | [ ][ ] (?<=[^\s*+•-][ ][ ])
     )""",
     re.VERBOSE,
 )
-_LIST_MARK = re.compile(r"\s*(?:[-*+•>|]|\d{1,3}[.)])\s[\s*_]*")
+_LIST_MARK = re.compile(r"\s*(?:[-*+•>|]|\d{1,3}[.)])\s")
 _ROLE = re.compile(r" [-–—] [^-–—.!?]{1,40}$|, (?:[Tt]he |an? )?[A-Z][a-z]+(?: [A-Z][a-z]+)*$")
 _WORD = re.compile(r"[^\W_][\w'’#-]{0,29}\.?|#\d\d?|&")
 
@@ -76,19 +76,25 @@ def _before_colons(text: str, span: Span, declared: frozenset[str]) -> Iterator[
         start = text.rfind("\n", start, at) + 1 or start
         floor = at + 1
         starts_line = start == span.start or text[start - 1] == "\n"
-        # Only the last sentence can hold a label, and short clauses recur, so they are cached.
         sentence = _LAST_SENTENCE_END.match(text, start, _role_start(text, start, at))
+        if sentence and starts_line and _LIST_MARK.fullmatch(text, start, sentence.end()):
+            continue
         place: Place = "sentence" if sentence else "line" if starts_line else "inline"
         start = sentence.end() if sentence else start
         reading = _read(text[start:at], place, declared)
         if reading is None:
             continue
-        written = Span(start + reading.written.start, start + reading.written.end)
-        end = floor
-        opening = text[start + reading.start : written.start].lstrip("#[ \t")
-        if opening and opening not in text[written.start : at]:
-            written, end = _close_emphasis(text, written, opening, Span(floor, span.end))
-        yield Label(start + reading.start, end, written, reading.name, reading.place)
+        label = _placed(reading, start, floor)
+        marks = _emphasis(text, label)
+        if marks and marks not in text[label.written.start + len(label.name) : at]:
+            yield _extend_to_closer(text, label, marks, span.end)
+        else:
+            yield _end_at_closer(text, label, marks)
+
+
+def _placed(reading: _Reading, offset: int, end: int) -> Label:
+    written = Span(offset + reading.written.start, offset + reading.written.end)
+    return Label(offset + reading.start, end, written, reading.name, reading.place)
 
 
 def _role_start(text: str, start: int, end: int) -> int:
@@ -97,13 +103,27 @@ def _role_start(text: str, start: int, end: int) -> int:
     return bracket if bracket >= 0 and text[bracket:end].rstrip("*_ ").endswith(")") else end
 
 
-def _close_emphasis(text: str, written: Span, marks: str, rest: Span) -> tuple[Span, int]:
+def _emphasis(text: str, label: Label) -> str:
+    """The stars or underscores that the label opens with."""
+    return text[label.start : label.written.start].strip("#[ \t")
+
+
+def _extend_to_closer(text: str, label: Label, marks: str, limit: int) -> Label:
     """Emphasis may close after the colon, or after a role: `**Expert 1: Algebra**`."""
-    closer = text.find(marks, rest.start, min(rest.end, rest.start + 60))
-    between = text[rest.start : closer] if closer >= 0 else "\n"
-    if any(mark in between for mark in "\n.!?"):
-        return written, rest.start
-    return Span(written.start, closer) if between.strip() else written, closer + len(marks)
+    closer = text.find(marks, label.end, min(limit, label.end + 60))
+    if closer < 0 or any(stop in text[label.end : closer] for stop in "\n.!?"):
+        return label
+    has_role = not is_blank(text, label.end, closer)
+    written = Span(label.written.start, closer) if has_role else label.written
+    return label._replace(end=closer + len(marks), written=written)
+
+
+def _end_at_closer(text: str, label: Label, marks: str) -> Label:
+    """In `**Expert 1** (algebra):` the role starts the turn, so that no label holds stars."""
+    closer = label.written.start + len(label.name)
+    if not marks or not text.startswith(marks, closer, label.written.end):
+        return label
+    return label._replace(end=closer + len(marks), written=Span(label.written.start, closer))
 
 
 def _headings(text: str, span: Span, declared: frozenset[str]) -> Iterator[Label]:
@@ -112,13 +132,13 @@ def _headings(text: str, span: Span, declared: frozenset[str]) -> Iterator[Label
         line = _HEADING.match(text, start, span.end)
         reading = _read(line[0], "line", declared) if line else None
         if line and reading and reading.place == "line":
-            written = Span(start + reading.written.start, start + reading.written.end)
-            yield Label(start, line.end(), written, reading.name, "heading")
+            label = _placed(reading, start, line.end())._replace(place="heading")
+            yield _end_at_closer(text, label, _emphasis(text, label))
 
 
 @lru_cache(maxsize=1024)
 def _read(clause: str, place: Place, declared: frozenset[str]) -> _Reading | None:
-    """The name that a clause ends with, if it does. `place` is where the clause starts."""
+    """The name that a clause ends with, if it does. Cached, since a debate repeats its labels."""
     if _LIST_MARK.match(clause):
         return None
     bare = clause.lstrip().lstrip("#*_[ ")
@@ -152,13 +172,17 @@ def _read_inline(core: str, written_end: int) -> _Reading | None:
 
 
 def _is_name(name: str) -> bool:
-    if not name[:1].isalpha() or name[0].islower():
-        return False
     words = name.split(" ")
-    if len(words) > _MOST_WORDS or (len(words) > 1 and words[0].casefold() in INTRODUCERS):
+    if not name[:1].isalpha() or len(words) > _MOST_WORDS or not all(map(_WORD.fullmatch, words)):
         return False
-    if not all(map(_WORD.fullmatch, words)):
+    if name[0].islower():
+        return len(words) <= 2 and name[-1].isdigit() and is_panel_role(stem(words[0]))
+    if len(words) > 1 and words[0].casefold() in INTRODUCERS:
         return False
-    # "Math expert" and "Devil's advocate" pass; "Ask the expert" does not.
+    # "Math expert" and "Expert in number theory" pass; "Ask the expert" does not.
     lower = [word for word in words if word[0].islower()]
-    return all(word in JOINERS for word in lower) or (len(words) <= 3 and lower == words[-1:])
+    return (
+        all(word in JOINERS for word in lower)
+        or (len(words) <= 3 and lower == words[-1:])
+        or (words[1] in ("in", "of") and len(words) <= 4)
+    )

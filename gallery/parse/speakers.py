@@ -11,12 +11,13 @@ from gallery.parse.labels import Label, find_labels, name_key
 
 Standing = Literal["panel", "role", "unknown", "heading"]
 
+_NEARBY = 500
 _NUMERAL = re.compile(
     r"(?:(?: \d (?:and|&))?[ _-]?#?\d\d?|(?:^| )(?:[A-Z]|[IVX]{2,4}|One|Two|Three|Four|Five|Six)"
     r"|(?<=[^\x00-\u2e7f])[A-F一二三四五六甲乙丙丁])$"
 )
 _FIGURE = re.compile(r"[ \t]*[-+(\\$€£¥\d][^\n]{0,30}(?:\n|\Z)|[ \t]*[$€£¥]?\d[\d.,]*[,;.] ")
-_NOT_A_SURNAME = re.compile(r"(?:^| )(?:[A-Z]{2,4}|[a-z]+)$")
+_NOT_A_SURNAME = re.compile(r"(?:^| )(?:[A-Z]{2,4}|[a-z]\S*)$")
 _FIRST_PERSON = re.compile(r"[^\n]{0,160}?\b(?:I|[Ww]e|[Yy]ou|[Ll]et['’]s)\b")
 _INSIDE_WORD = re.compile(r"(?!s\b)[a-z0-9]")
 _FIRST_CHARACTER = re.compile(r"[\s\"“'*]{0,12}(.)")
@@ -33,17 +34,28 @@ class _Name(NamedTuple):
 def _describe(name: str) -> _Name:
     numeral = _NUMERAL.search(name)
     base = name[: numeral.start()] if numeral else name
-    words = [vocabulary.stem(word) for word in base.split()]
-    standing: Standing = "unknown"
-    if words and vocabulary.is_heading(words[-1]):
-        standing = "heading"
-    elif any(map(vocabulary.is_panel_role, words)):
-        standing = "panel"
-    elif any(map(vocabulary.is_other_role, words)) or name == "All":
-        standing = "role"
-    elif any(map(vocabulary.is_heading, words)) or _NOT_A_SURNAME.search(base):
-        standing = "heading"
-    return _Name(name_key(name), base.casefold() if numeral else None, standing)
+    return _Name(name_key(name), base.casefold() if numeral else None, _standing(base))
+
+
+def _standing(name: str) -> Standing:
+    written = name.split()
+    words = [vocabulary.stem(word) for word in written]
+    if not words:
+        return "unknown"
+    # The head is "Expert" in both "Probability Expert" and "Expert in Probability".
+    head = 0 if words[1:2] in (["in"], ["of"]) else -1
+    if vocabulary.is_heading(words[head]):
+        return "heading"
+    # In "Expert 2 said" and "User input", the role is not the head.
+    bearers = [words[head]] if written[-1].islower() else words
+    if any(map(vocabulary.is_panel_role, bearers)):
+        return "panel"
+    is_tally = written[-1].islower() and name.endswith("s")  # "Total students"
+    if (any(map(vocabulary.is_other_role, bearers)) and not is_tally) or name == "All":
+        return "role"
+    if any(map(vocabulary.is_heading, words)) or _NOT_A_SURNAME.search(name):
+        return "heading"
+    return "unknown"
 
 
 def signals_debate(label: Label, *, opens: bool) -> bool:
@@ -101,7 +113,7 @@ class _Cast:
                     self._add(name)
             elif name.standing == "panel" or self._is_role_or_opens_series(label, name):
                 self._add(name)
-            elif reads_as_speech(text, label) and not is_in_problem(label.name, self.problem):
+            elif self._may_be_a_person(label, first=labels[0]):
                 strangers.append(label)
         self._add_strangers(strangers, is_closed=bool(declared or self.series))
 
@@ -136,6 +148,19 @@ class _Cast:
             and not is_in_problem(label.name, self.problem)
         )
 
+    def _may_be_a_person(self, label: Label, first: Label) -> bool:
+        if label.place == "heading" and first.place != "heading":
+            return False
+        if not reads_as_speech(self.text, label) or is_in_problem(label.name, self.problem):
+            return False
+        # A word that is also written in lower case nearby, such as "Factors", is no name.
+        word = f" {label.name.lower()} "
+        nearby = max(0, label.start - _NEARBY), label.end + _NEARBY
+        is_common = (
+            len(label.name) > 1 and label.name.istitle() and self.text.find(word, *nearby) >= 0
+        )
+        return not is_common or _FIRST_PERSON.match(self.text, label.end) is not None
+
     def _add_strangers(self, labels: list[Label], *, is_closed: bool) -> None:
         """A name such as "Ada" says nothing by itself: it must take part in an exchange."""
         if not labels:
@@ -150,7 +175,11 @@ class _Cast:
                 self._add(_describe(labels[0].name))
             return
         turns = Counter(_describe(label.name).key for label in labels)
-        voices = len(turns) + len(self.keys)
-        has_exchange = voices >= 2 and (opens or bool(self.keys) or max(turns.values()) > 1)
-        if has_exchange or (opens and labels[0].place != "heading"):
+        if opens:
+            takes_part = len(turns) + len(self.keys) > 1 or labels[0].place != "heading"
+        elif self.keys:
+            takes_part = len(labels) > 1 or bool(_FIRST_PERSON.match(self.text, labels[0].end))
+        else:
+            takes_part = 1 < len(turns) < len(labels)
+        if takes_part:
             self.keys.update(turns)

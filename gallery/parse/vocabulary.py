@@ -52,6 +52,7 @@ HEADINGS = _words("""
     calculate verify factor expand update pros cons topic task debate role style personality
     expertise profile participants evidence hypothesis premise response insight outcome opinion
     triangle circle square vertex edge angle box bag list table pattern condition property
+    sequence variable coordinate status other another because minimum maximum law
     monday tuesday wednesday thursday friday saturday sunday
     schritt fall antwort lösung hinweis ergebnis frage rechnung gleichung fazit tag beispiel
     étape cas réponse remarque paso caso respuesta nota шаг случай ответ решение
