@@ -107,6 +107,7 @@ def test_math_verify_decides_only_what_it_has_parsed():
         (r"\unknown{3}", "4", "ungraded"),
         ("3 + ", "4", "ungraded"),
         ("0.33", "1/3", "ungraded"),
+        ("4", "4t", "ungraded"),
     ]
     try:
         for answer, expected, outcome in cases:

@@ -76,6 +76,7 @@ $1.5 million § 1500000
 C. Paris § (C)
 c § C
 Option D § D
+5, not 6 § 5
 B because (A) fails § B
 E § \text{(E)}
 Therefore, the correct choice is (B) § B
@@ -137,6 +138,7 @@ an ellipse § \text{ellipse}
 The capital of Australia is **Canberra**. § Canberra
 So she ends up facing east. § east
 Navin earns the most in US dollars. § Navin
+The number of primes between 10 and 40 that are not 11 is 7. § 7
 Sarah has $36 now. § $36.
 Therefore, the value of p(0) + p(4) is 24. § 24
 So 56 Drinkets are equivalent to 6 Trinkets. § 6 § How many Trinkets are 56 Drinkets?
@@ -183,6 +185,7 @@ x > 3 § [3, \infty)
 \{-2, 2\} § \{1\pm\sqrt{5},-2\}
 1, 2 § 1, 2, 3
 3 or 4 § 7
+5 (not 6) § 6
 \begin{pmatrix} 1 & 3 \\ 2 & 4 \end{pmatrix} § \begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix}
 53_8 § 52_8
 4:30 am § 4:30 pm
@@ -221,6 +224,8 @@ two hundred § 2
 3-4 days § 3
 3-4 days § 4
 3 to 4 § 4
+Ann is 3 and Bo is 4. § 4
+If she is right, the total is 4. § 4
 Ann has 3 and Bo has 4. § 4
 2 hours 30 minutes § 2.5
 2 hours and 30 minutes § 150
@@ -273,6 +278,12 @@ He makes a loss of $10. § -10
 5 miles east § 5 miles west
 The product is 2xy. § 2
 0.33333333333333337 § 1/3
+\sin 30^\circ § 1/2
+(0,1] \cup [1,2) \cup (3,4) § (0,2) \cup (3,4)
+3/6/2020 § 1/2/2020
+y = 3 § x = 3
+3 out of 8 § 3/8
+一共有一百二十个，比昨天多3个。 § 120
 A) 5 B) 6 § A
 (a) 5 (b) 8 § (a) 5 (b) 7
 """

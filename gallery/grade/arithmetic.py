@@ -18,13 +18,15 @@ _MIXED = re.compile(
     r"(?<![\w.^/}])(\d+)(?: ?\\frac ?(?:\{ ?(\d+) ?\}|(\d)) ?(?:\{ ?(\d+) ?\}|(\d))| (\d+)/(\d+))"
 )
 _ONE_DIGIT_ARGUMENTS = re.compile(r"\\(frac|binom) ?(\d|\{[^{}]*\}) ?(\d)?")
-_FUNCTIONS: dict[str, Callable[[complex], complex]] = {
+_OF_AN_ANGLE: dict[str, Callable[[complex], complex]] = {
     "sin": cmath.sin,
     "cos": cmath.cos,
     "tan": cmath.tan,
     "cot": lambda x: 1 / cmath.tan(x),
     "sec": lambda x: 1 / cmath.cos(x),
     "csc": lambda x: 1 / cmath.sin(x),
+}
+_FUNCTIONS = _OF_AN_ANGLE | {
     "arcsin": cmath.asin,
     "arccos": cmath.acos,
     "arctan": cmath.atan,
@@ -235,9 +237,11 @@ class _Evaluator:
         base = complex(self._atom()) if name == "log" else None
         exponent = Fraction(_count(self._atom()) if self._take("^") else 1)
         bracketed = self._tokens[-1] in _CLOSERS
-        argument = complex(self._atom() if bracketed else self._signed())
+        argument = self._atom() if bracketed else self._signed()
+        if name in _OF_AN_ANGLE and isinstance(argument, Fraction) and argument.denominator <= 2:
+            raise ValueError  # Is "cos 60" in degrees?
         following = self._tokens[-1]
         if not bracketed and following not in NAMES and following[:1].isalpha():
             raise ValueError  # Does "sin 2x" end before the x?
-        value = _FUNCTIONS[name](argument) if base is None else cmath.log(argument, base)
-        return _power(value, exponent)
+        x = complex(argument)
+        return _power(_FUNCTIONS[name](x) if base is None else cmath.log(x, base), exponent)

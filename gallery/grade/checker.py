@@ -14,6 +14,7 @@ from gallery.grade.vocabulary import APPROXIMATE, CONTINENTAL, WORD
 from gallery.grade.words import read_choice, same_choice, same_phrase
 
 _INTEGER = re.compile(r"(-?)0*+(\d*+)", re.ASCII)
+_CONTRAST = re.compile(r"(?<=[\d})%])(?:, | \()not \$?[\d./%]+\)?$")
 _HAS_WORD = re.compile(WORD)
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _ARITHMETIC = re.compile(r"(?=.*[\d)] ?[-+*] ?[\d(])[-+*/()\d ]+")
@@ -48,6 +49,7 @@ def _check_text(answer: str, expected: Expected, problem: str) -> bool | None:
     text = plain(answer)
     if text and text == expected.text:
         return True
+    text = _CONTRAST.sub("", text)
     if expected.choice:
         result = same_choice(text, expected.choice)
         has_wording = len(expected.text) > len("(A)")
@@ -58,6 +60,8 @@ def _check_text(answer: str, expected: Expected, problem: str) -> bool | None:
     choice = read_choice(text)
     if choice and choice[1] and not _has_variables(expected.value):
         text = choice[1]
+    if answer.count("\\boxed") > 1 and read_value(text) is None:
+        return None  # Nothing says which box is meant for the expected answer.
     emphasised = _BOLD.findall(answer)
     result = _check_value(text, emphasised, expected, problem)
     if result or (swapped := continental(text)) == text:
@@ -102,6 +106,8 @@ def _has_variables(value: Value | None) -> bool:
 
 def _may_be_in_the_wrong_form(text: str, value: Value, expected: Expected, problem: str) -> bool:
     """The right value is not enough where the problem is about how it is written."""
+    if {one.partition("=")[0].strip() for one in (text, expected.text)} == {"x", "y"}:
+        return True  # The lines x = 3 and y = 3 differ.
     if _has_variables(value):
         same_shape = all(text.count(mark) == expected.text.count(mark) for mark in "(^")
         return not same_shape and bool(_ASKS_FOR_FORM.search(problem))

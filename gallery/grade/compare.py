@@ -210,7 +210,8 @@ def _same_members(answer: Group, expected: Group) -> bool | None:
     table = [[_same(given, wanted) for wanted in expected.items] for given in answer.items]
     found = [any_of(row[column] for row in table) for column in range(len(expected.items))]
     result = _all([*map(any_of, table), *found])
-    if result and len(answer.items) != len(expected.items):
+    # Intervals that touch can be joined, and a root may be listed twice.
+    if (result or answer.kind == "union") and len(answer.items) != len(expected.items):
         return None
     if result is False and expected.kind == "or" and _all(map(any_of, table)) is not False:
         return None

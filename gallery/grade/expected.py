@@ -49,7 +49,7 @@ def read_expected(expected: str) -> Expected:
     short = short_expected(expected).strip()
     if len(short) > LONGEST:
         return Expected(short)
-    text = plain(short)
+    text = plain(short).removesuffix(" .")
     if stated := _STATED.match(text):
         text = text[stated.end() :]
     if choice := read_choice(text):

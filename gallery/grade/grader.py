@@ -65,16 +65,13 @@ def _stops_short(trace: Trace) -> bool:
 
 
 def _ask(math_verify: "MathVerify", answer: str, expected: Expected) -> bool | None:
-    given, wanted = as_formula(answer), as_formula(expected.text)
-    if given is None or wanted is None or expected.choice or expected.phrase:
+    # If both sides were understood, the doubt is about rounding, units or form, and math-verify
+    # does not share it: it takes 4 for 4t.
+    if expected.choice or expected.phrase or is_understood(answer, expected):
         return None
-    result = math_verify.equal(given, wanted)
-    # Where both sides were understood, the doubt is about rounding, units or form, and it stays.
-    return (
-        None
-        if result is False and (expected.lenient or is_understood(answer, expected))
-        else result
-    )
+    given, wanted = as_formula(answer), as_formula(expected.text)
+    result = math_verify.equal(given, wanted) if given and wanted else None
+    return None if result is False and expected.lenient else result
 
 
 def _second_look(trace: Trace, expected: Expected, problem: str) -> bool | None:

@@ -21,7 +21,16 @@ _HAS_NUMBER = re.compile(r"[\dπ∞]")
 _REMARK = re.compile(rf"(?<=\S) \((?=[^()]*{WORD}|[^()]*i\.e)[^()]*\)")
 _CLAUSE = re.compile(r",? (?:because|since|which|where|assuming|given that)\b")
 _PREMISE = re.compile(r"(?:Since|Because|As|Given|After|With)\b.*?, (?=[a-zA-Z]{2})")
-_COPULA = re.compile(r"\b(?:is|are|be|equals|ist|beträgt):?(?: exactly| equal to)? $")
+_COPULA = re.compile(r" (?:is|equals|would be|will be|ist|beträgt):?(?: exactly| equal to)? ")
+_SUPPOSES = re.compile(
+    r"\b(?:if|unless|maybe|perhaps|suppose|whether|either|neither|wrong|incorrect|false|tempting"
+    r"|cannot|not (?:true|sure|the case)|think|but|however)\b|\?",
+    re.I,
+)
+# In "Ann is 3 and Bo is 4", neither number is the answer by itself.
+_EARLIER_CLAIM = re.compile(r" (?:is|are|has|have) \W?\d.*(?:\b(?:and|or|while)\b|, )|\d.*[.;] ")
+_UNREAD_NUMBER = re.compile(r"\d (?:to|in|out of|over|by) \d|[二三四五六七八九十百]")
+_RANGE = re.compile(r"\d(?: ?[-~]| to| and| bis) \W?\d")
 _NEITHER_THING = re.compile(r"\bneither [a-z]+ nor [a-z]+")
 _OPENS_WITH_CIRCUMSTANCE = re.compile(
     r"(?:(?:So|Thus|Hence|Therefore),? )?(?:After|In|For|At|With|On|Out of) (?:the |all )?\W?\d",
@@ -34,8 +43,6 @@ _UNIT_PHRASE = re.compile(r" ?-?(?:square |cubic |US )?[^\W\d_]+(?:\^\{?[23]|(?:
 class Mention(NamedTuple):
     text: str
     value: Value | None
-    is_predicate: bool
-    """It ends a sentence of the form "… is 24"."""
 
 
 def check_sentence(
@@ -43,11 +50,15 @@ def check_sentence(
 ) -> bool | None:
     """Correct needs the one value that answers. Incorrect needs every value to be wrong."""
     claim = _NEITHER_THING.sub("", _claim(sentence))
+    if (value := _predicate(claim)) is not None:
+        return check(value)
     if UNSURE.search(claim) or (not _HAS_NUMBER.search(claim) and _is_vague(claim)):
         return None
     candidates = _candidates(claim, emphasised, problem)
     result = unanimous(_checked(candidates, check))
     if result is False:
+        if _UNREAD_NUMBER.search(sentence):
+            return None
         everything = _mentions(in_digits(sentence))
         if _is_compound(everything) or any_of(_checked(everything, check)) is not False:
             return None
@@ -55,6 +66,8 @@ def check_sentence(
 
 
 def sole_value(sentence: str) -> Value | None:
+    if (value := _predicate(sentence)) is not None:
+        return value
     mentions = [] if UNSURE.search(sentence) else _mentions(sentence)
     return mentions[0].value if len(mentions) == 1 else None
 
@@ -70,6 +83,17 @@ def numerals(text: str) -> list[str]:
 
 def _checked(mentions: list[Mention], check: Callable[[Value], bool | None]) -> list[bool | None]:
     return [None if mention.value is None else check(mention.value) for mention in mentions]
+
+
+def _predicate(claim: str) -> Value | None:
+    """The 9 of "The number of primes between 10 and 40 is 9", whatever the subject holds."""
+    *subject, predicate = _COPULA.split(claim)
+    if not subject or not _HAS_NUMBER.search(predicate) or _SUPPOSES.search(claim):
+        return None
+    if _EARLIER_CLAIM.search(" is ".join(subject)):
+        return None
+    value = read_value(predicate)
+    return None if isinstance(value, Quantity) and value.variables and " " in predicate else value
 
 
 def _is_compound(mentions: list[Mention]) -> bool:
@@ -100,13 +124,11 @@ def _candidates(claim: str, emphasised: list[str], problem: str) -> list[Mention
     mentions = _mentions(claim if _HAS_NUMBER.search(claim) else in_digits(claim))
     if len(mentions) < 2:
         return mentions
-    if re.search(r"\d(?: ?[-~]| to| and| bis) \W?\d", claim):
+    if _RANGE.search(claim):
         return mentions
     bold = [one for one in mentions if any(one.text in numerals(span) for span in emphasised)]
     if bold:
         return bold
-    if mentions[-1].is_predicate and not re.search(r"\b(?:and|while|und)\b.*\bis\b", claim):
-        return mentions[-1:]
     if _OPENS_WITH_CIRCUMSTANCE.match(claim):
         mentions = mentions[1:]
     if len(mentions) == 1:
@@ -140,5 +162,4 @@ def _mention(before: str, text: str, after: str) -> Mention:
         unit = read_unit(words[0])
         if unit and words[0].strip() != "in" and (not value.unit or unit.dimension == "scale"):
             value = value._replace(unit=unit)
-    is_last = after.count(" ") < 2 and not _HAS_NUMBER.search(after)
-    return Mention(text.lstrip("$"), value, is_last and bool(_COPULA.search(before.strip() + " ")))
+    return Mention(text.lstrip("$"), value)

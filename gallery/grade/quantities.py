@@ -17,6 +17,7 @@ _UNIT_WORDS = re.compile(r"(?:[%°$€£¥¢/.' -]|[^\W\d_]|\^\{?[23]\}?)+")
 _DIGITS = re.compile(
     rf"[-+]? ?({NUMERAL})(?: ?\* ?10\^\{{?(-?\d{{1,3}})\}}?|[eE]([-+]?\d{{1,3}}))?"
 )
+_DATE = re.compile(r"\d{1,4}([-/])\d{1,2}\1\d{1,4}")
 _SPAN = re.compile(r"(\d+(?:\.\d+)?) ?- ?(\d+(?:\.\d+)?)")
 _WORD = re.compile(r"[^\W\d_]+")
 
@@ -31,7 +32,7 @@ def read_quantity(text: str) -> Quantity | None:
     if words and not _is_unit_phrase(words):
         return None
     evaluated = evaluate(number)
-    if evaluated is None or _is_span(number):
+    if evaluated is None or _is_span(number) or _DATE.fullmatch(number):
         return None
     unit = read_unit(words) if words else None
     if currency and (unit is None or unit.dimension != "scale"):

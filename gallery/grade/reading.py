@@ -13,7 +13,7 @@ _MATRIX = re.compile(r"\\begin\{([pb]matrix)\}(.*)\\end\{\1\}")
 _CLOCK = re.compile(r"(\d\d?)(?::([0-5]\d))? ?(?:([ap])\.? ?m\.?|uhr|o'clock)?", re.I)
 _BASE = re.compile(r"\(?([0-9A-Fa-f]+)\)?(?: ?_\{? ?(\d\d?) ?\}?| \(?(?:in )?base (\d\d?)\)?)")
 _INFINITY = re.compile(r"\+?(-?) ?(?:∞|inf(?:inity)?)", re.I)
-_VARIABLE = re.compile(r"[^\W\d_](?:_\w|_\{\w+\})?")
+_VARIABLE = re.compile(r"[^\W\d_](?:_\w|_\{[\w\\ ]+\})?")
 _FIGURE = r"m? ?(?:\\angle|∠|\\overline)? ?[\[{]?[A-Z]{1,4}[\]}]?|[A-Za-z][a-z]{3,}"
 _NAME = re.compile(
     rf"(?:{_VARIABLE.pattern})(?:\^\{{-1\}}|')?(?:\([\w, -]+\))?|\([a-z, ]+\)|{_FIGURE}"

@@ -4,12 +4,13 @@ import re
 
 # A statement with one of these does not plainly assert the value in it.
 UNSURE = re.compile(
-    r"\b(?:not|no|never|neither|nor|none|cannot|impossible|or|either|between|maybe|perhaps|possibly"
+    r"\b(?:not|no|never|neither|nor|none|cannot|impossible|or|either|maybe|perhaps|possibly"
     r"|probably|might|if|unless|depend\w*|except|wrong|incorrect|false|but|however|instead|rather"
     r"|at (?:least|most)|(?<!ed )(?<!s )up to"
     r"|(?:more|less|fewer|greater|larger|smaller|other) than(?= \W?\d)"
-    r"|(?:over|under|above|below)(?= \W?\d)|nicht|kein\w*|oder|zwischen|mindestens|höchstens"
-    r"|(?:mehr|weniger) als(?= \W?\d)|pas|ou|не|или)\b|n't\b|[≠<>≤≥?]|不|没|无法|或|至少|至多|ない",
+    r"|(?:between|over|under|above|below)(?= \W?\d)|nicht|kein\w*|oder|zwischen"
+    r"|mindestens|höchstens|(?:mehr|weniger) als(?= \W?\d)|pas|ou|не|или)\b|n't\b"
+    r"|[≠<>≤≥?]|不|没|无法|或|至少|至多|ない",
     re.I,
 )
 # After a number, these are arithmetic and not the name of what is counted.
@@ -20,9 +21,10 @@ CHANGES_A_NUMBER = re.compile(
     re.I,
 )
 # A word, as opposed to a LaTeX command, a function or a short product of variables.
-WORD = r"(?<![\\a-zA-Z])(?!sqrt|sin|cos|tan|log|exp)[a-zA-Z]{3}"
+WORD = r"(?<![\\a-zA-Z])(?!(?:sqrt|sin|cos|tan|log|exp)(?![a-z]))[a-zA-Z]{3}"
 APPROXIMATE = re.compile(
-    r"(?:\b(?:about|approximately|approx\.?|around|roughly|nearly|etwa|ungefähr|ca\.)|[≈~]|大?约) ?",
+    r"(?:\b(?:about|approximately|approx\.?|around|roughly|nearly|etwa|ungefähr|ca\.)"
+    r"|[≈~]|大?约) ?",
     re.I,
 )
 # Common words of languages that write a decimal comma.

@@ -12,7 +12,7 @@ _CHOICE = re.compile(
 _MENTION = re.compile(r"(?<![^\s,/])\(?([A-Za-z])\)|\b(?i:option|choice) ([A-Z])\b")
 _REASON = re.compile(r",? (?:because|since) ")
 _CHOSEN = re.compile(
-    r"\b(?:is|be|choose|select|to):? (?:option |choice )?\(?([A-Z])\)?$"
+    r"\b(?:is|be|choose|select|to|for):? (?:option |choice )?\(?([A-Z])\)?$"
     r"|(?:^|, )(?:[Oo]ption |[Cc]hoice )?\(?([A-Z])\)? is (?:the )?(?:correct|right|best)\b"
 )
 _LONE_LETTER = re.compile(r"(?<![\w'])[A-Z](?![\w'])")

@@ -78,5 +78,6 @@ def _stated(text: str, cut_off: bool) -> Answer | None:
     found = last_statement(text[-_TAIL:], cut_off)
     if found is None and len(text) > _TAIL and not DOUBT.search(text):
         line, newline, _ = text[:_HEAD].lstrip().partition("\n")
-        found = last_statement(line, cut_off=not newline)
+        opening = last_statement(line, cut_off=not newline)
+        found = opening if opening and len(WORD.findall(opening)) < 4 else None
     return Answer(found, True) if found else None

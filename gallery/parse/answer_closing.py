@@ -16,6 +16,7 @@ _ASIDE = re.compile(
 )
 _OPTION = re.compile(r"[\s*]{0,9}(?:Option )?\(?[A-J][.):]")
 _BOLD_OPENING = re.compile(r"\s{0,9}(?!To |We |Let)[^*\n.]{1,150} \*\*[^*\n]{1,60}\*\*\.(?!\d)")
+_ENDS_IN_DISPLAY = re.compile(r"(\$\$|\\\])\s*(?:[a-z]+ ?){0,2}\.?$")
 _TAIL = 1500
 _SHORT = 300
 
@@ -31,13 +32,15 @@ def implied_answer(response: str) -> str | None:
 def _closing_result(tail: str, whole: bool) -> str | None:
     """The last sentence that reads as a result. `whole` means that `tail` is all there is."""
     tail = tail.rstrip()
-    for opener, closer in (("$$", "$$"), ("\\[", "\\]")):
-        if tail.endswith(closer) and (start := tail.rfind(opener, 0, -2)) >= 0:
+    if display := _ENDS_IN_DISPLAY.search(tail[-40:]):
+        end = len(tail) - len(display[0])
+        start = tail.rfind(display[1].replace("]", "["), 0, end)
+        if start >= 0:
             return tail[start:]
     if tail.endswith("```"):
         return None
     lines = [line for line in tail.rsplit("\n", 8)[-8:] if not RULE.fullmatch(line)]
-    while len(lines) > 1 and _ASIDE.match(lines[-1]):
+    while len(lines) > 1 and _is_aside(lines[-1]):
         lines.pop()
     if not lines or _ends_in_list(lines) or len(lines[-1]) == _TAIL:
         return None
@@ -50,8 +53,14 @@ def _closing_result(tail: str, whole: bool) -> str | None:
     return trimmed(lines[0].strip()) if whole and sentences and len(lines) == 1 else None
 
 
+def _is_aside(line: str) -> bool:
+    return bool(_ASIDE.match(line)) and not _CONCLUSION.match(split_sentences(line)[-1])
+
+
 def _ends_in_list(lines: list[str]) -> bool:
     if len(lines) == 1:
+        return False
+    if _CONCLUSION.match(split_sentences(lines[-1])[-1]):
         return False
     return bool(ITEM.match(lines[-1])) or sum(bool(_OPTION.match(line)) for line in lines) > 1
 

@@ -26,6 +26,7 @@ _VERB = re.compile(
     r"(?:,? (?:therefore|thus|then|indeed),?)?(?:\*\*(?=[\s:]))? ?[:：]?(?:\*\*(?=\s))?",
     re.I,
 )
+_JSON_VALUE = re.compile(r'": ?(?:"((?:[^"\\]|\\.)+)"|(-?[\d.]+))')
 _GSM_VALUE = re.compile(r" ?(?=[-$]{0,2}\d[\d,./]*[ \t\r]*(?:\n|$))")
 _NOT_ASSERTED = re.compile(
     r"\b(?:if|whether|suppose|assume|maybe|perhaps|wrong|incorrect|tempting|naive|common|not"
@@ -38,8 +39,11 @@ _ABOUT_THE_ANSWER = re.compile(
     re.I,
 )
 _RETRACTION = re.compile(r"\b(?:wait|hmm+|actually,|hold on|my mistake|correction)", re.I)
+_SETS_OUT = re.compile(r"\b(?:[Ll]et|[Ww]e|First|Step|Given|To \w+)\b")
+_EXPLAINS = re.compile(r"[\W_]{0,20}(?:explanation|reason|note|check|verif|why)", re.I)
+_LONGEST_REMARK = 150
 _FENCED = re.compile(r'("""|```)(?:[a-z]+\n)?(.*?)(?:\1|\Z)', re.S)
-_DISPLAY = re.compile(r"\$\$.+?\$\$|\\\[.+?\\\]", re.S)
+_DISPLAY = re.compile(r" {0,9}(?:\$\$.+?\$\$|\\\[.+?\\\])", re.S)
 _LEADS_ON = re.compile(r"(?:[:：=]|\b(?:is|are|be))[*\s]{0,9}$")
 
 
@@ -62,16 +66,29 @@ def _value_after(text: str, mention: re.Match[str]) -> str | None:
     if mention[0] == "####":
         mark = _GSM_VALUE.match(text, end)
         return _passage(text[mark.end() :]) if mark else None
+    if field := _JSON_VALUE.match(text, end):
+        return field[1] or field[2]
     before = text[max(0, start - 80) : start].rpartition("\n")[2]
     if _NOT_ASSERTED.search(before):
         return None
-    if label := _LABEL_END.match(text, end):
-        return _passage(text[label.end() :])
-    if _HEADING_START.fullmatch(before) and (heading := _HEADING_END.match(text, end)):
-        return _passage(text[heading.end() :])
+    opens_line = _HEADING_START.fullmatch(before)
+    label = _LABEL_END.match(text, end) or (opens_line and _HEADING_END.match(text, end))
+    # "Correct answers: 56" counts them.
+    if label and (opens_line or not label[0].startswith("s")):
+        return _labelled(text[label.end() :])
     if verb := _VERB.match(text, end):
         return _predicate(text[verb.end() :])
     return None
+
+
+def _labelled(text: str) -> str | None:
+    """What follows "Answer:", unless that heads a whole worked solution."""
+    value = _passage(text)
+    rest = text[text.find(value) + len(value) :]
+    if not DIGIT.search(rest) or _EXPLAINS.match(rest):
+        return value
+    goes_on = len(WORD.findall(value)) > 3 and len(rest) > _LONGEST_REMARK
+    return None if goes_on or _SETS_OUT.search(value) else value
 
 
 def _predicate(text: str) -> str | None:
