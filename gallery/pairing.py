@@ -116,7 +116,7 @@ class _Pairing:
             yield problem_id, Facts._make(unpack(facts))
 
     def _give_ids(self, statements: list[Statement]) -> None:
-        """A record without an id takes that of one with the same text, or else one from the text."""
+        """A record without an id takes that of one with the same text, or derives one."""
         derived = _DerivedIds()
         wanted = [(derived[f.text or ""], f.key) for _, f in self._facts("problem_id IS NULL")]
         if not wanted:
@@ -216,7 +216,7 @@ class _Pairing:
     def _report(self, source: Source) -> FileReport:
         return FileReport(
             str(source.path),
-            f"{source.container}, {source.format}",
+            ", ".join([source.container, *sorted(source.layouts)]),
             {role: tuple(origins) for role, origins in source.roles.items()},
             self._samples[id(source)],
             self._problem_counts[id(source)],

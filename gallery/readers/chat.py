@@ -61,13 +61,19 @@ def last_reply(messages: list[Any]) -> Reply | None:
     start, end = _last_exchange(messages)
     if start == end:
         return None
-    *steps, reply = map(read_message, messages[start:end])
+    reply = read_message(messages[end - 1])
+    reasoning = "\n\n".join(filter(None, (transcript(messages[start : end - 1]), reply.reasoning)))
+    return reply._replace(reasoning=reasoning or None)
+
+
+def transcript(messages: list[Any]) -> str:
+    """Steps on the way to a reply, as one text. Those that are not the model's are labelled."""
     pieces: list[str | None] = []
-    for message, step in zip(messages[start:], steps, strict=False):
-        label = "" if speaker(message) == "assistant" else f"[{speaker(message)}] "
+    for message in messages:
+        step, who = read_message(message), speaker(message)
+        label = "" if who == "assistant" else f"[{who}] "
         pieces += [step.reasoning, (label + step.text).strip("\n")]
-    reasoning = "\n\n".join(filter(None, [*pieces, reply.reasoning]))
-    return Reply(reply.text, reasoning or None, any(step.withheld for step in [*steps, reply]))
+    return "\n\n".join(filter(None, pieces))
 
 
 def before_last_reply(messages: list[Any]) -> list[Any]:

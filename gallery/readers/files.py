@@ -26,6 +26,8 @@ from gallery.readers.source import (
 )
 from gallery.readers.table import read_table
 
+NOT_AN_OBJECT = "it is not a JSON object"
+
 _HEAD_ROWS = 32
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _TABLE_SUFFIXES = {".csv", ".tsv"}
@@ -37,8 +39,7 @@ def read_records(source: Source) -> Iterator[Record]:
         if source.lone and not source.named and is_side_file(source):
             raise NotResults("a run's summary or configuration")
         layout = next((f for f in FORMATS.values() if any(map(f.recognises, source.head))), None)
-        generic = GenericReader(source) if layout is None else None
-        translate = generic.translate if generic else _tool_translator(layout, source)
+        translate = _tool_translator(layout, source) if layout else GenericReader(source).translate
         for record in objects:
             try:
                 for draft in translate(record):
@@ -47,8 +48,6 @@ def read_records(source: Source) -> Iterator[Record]:
                 source.skip(problem)
             except (AttributeError, LookupError, TypeError):
                 source.skip(Unusable("its fields are not laid out as the format has them"))
-        if generic:
-            source.format = generic.layout
 
 
 def read_statements(source: Source) -> Iterator[Statement]:
@@ -56,7 +55,6 @@ def read_statements(source: Source) -> Iterator[Statement]:
     with opened(source) as stream:
         objects = _objects(_rows(stream, source), source)
         finder = FieldFinder(source, source.head)
-        source.format = "problems"
         for record in objects:
             draft = finder.draft(record)
             if draft.get("problem") is None:
@@ -78,7 +76,7 @@ def _rows(stream: IO[bytes], source: Source) -> Iterator[Row]:
         cause = "This is a Git LFS pointer, not the file itself."
         raise GalleryError(cause, "Run: git lfs pull", str(source.path))
     if not start.strip() and len(start) < 1 << 16:
-        raise NotResults("an empty file")
+        raise NotResults("an empty file", expected=False)
     opener = start.lstrip()[:1]
     is_table = bool(suffixes & _TABLE_SUFFIXES)
     if opener == b"{" or suffixes & _JSON_SUFFIXES or (opener == b"[" and not is_table):
@@ -106,13 +104,9 @@ def _objects(rows: Iterator[Row], source: Source) -> Iterator[Object]:
     return each()
 
 
-NOT_AN_OBJECT = "it is not a JSON object"
-
-
-def _tool_translator(layout: Format | None, source: Source) -> Translate:
+def _tool_translator(layout: Format, source: Source) -> Translate:
     """The format's own translation, with `--field` laid over it."""
-    assert layout is not None
-    source.format = layout.name
+    source.layouts.add(layout.name)
     source.roles = {role: [origin] for role, origin in layout.origins.items()}
     translate = layout.translator(source)
     defaults = {role: source.roles.pop(role, []) for role in source.fields}

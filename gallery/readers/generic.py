@@ -13,19 +13,13 @@ from gallery.readers.source import Draft, Object, Source
 class GenericReader:
     def __init__(self, source: Source) -> None:
         self._source = source
-        self._splitter = Splitter(source.fields)
+        self._splitter = Splitter(source)
         examples = [flat for record in source.head for flat in self._splitter.split(record)]
         self._finder = FieldFinder(source, examples)
         self._details = {**run_details(summary_of(source)), **run_details(source.header)}
-        self._layouts = self._splitter.layouts
         if source.stem == "rollouts":
             source.stem = ""
-            self._layouts.add("rollouts")
-
-    @property
-    def layout(self) -> str:
-        """What the records read so far turned out to be."""
-        return ", ".join(sorted(self._layouts)) or "one sample per record"
+            self._source.layouts.add("rollouts")
 
     def translate(self, record: Object) -> Iterator[Draft]:
         for flat in self._splitter.split(record):
@@ -41,7 +35,7 @@ class GenericReader:
                 )
             completion = draft.get("completion")
             if type(completion) is list and completion and isinstance(completion[0], str):
-                self._layouts.add("parallel lists")
+                self._source.layouts.add("parallel lists")
             for role, value in self._details.items():
                 if draft.get(role) is None:
                     draft[role] = value
@@ -53,7 +47,7 @@ class GenericReader:
             return
         key = next(key for key, value in record.items() if value is messages)
         if "completion" not in draft and "completion" not in self._source.fields:
-            self._layouts.add("chat records")
+            self._source.layouts.add("chat records")
             if (reply := chat.last_reply(messages)) is not None:
                 self._source.use("completion", f"{key} (last assistant message)")
                 draft["completion"] = {"role": "assistant", "content": reply.text}

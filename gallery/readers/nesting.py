@@ -1,11 +1,12 @@
 """Records that hold several samples in objects of their own, split into flat records."""
 
 import re
+from itertools import chain
 from typing import Any
 
 from gallery.readers import chat, names
 from gallery.readers.paths import has_any
-from gallery.readers.source import Fields, Object
+from gallery.readers.source import Object, Source
 
 ARM_KEY = "\0arm"
 """Where a flat record keeps the key of the object it came from. No file has such a field."""
@@ -22,18 +23,18 @@ _ALWAYS_FLAT = frozenset(("completion", "response", "output"))
 class Splitter:
     """Splits wide records, with an object for each arm, and lists of sample objects."""
 
-    def __init__(self, fields: Fields) -> None:
-        self._fields = fields
-        self._given = fields.get("completion", ())
-        self.layouts: set[str] = set()
+    def __init__(self, source: Source) -> None:
+        self._fields = source.fields
+        self._given = source.fields.get("completion", ())
+        self._layouts = source.layouts
 
     def split(self, record: Object) -> list[Object]:
         if isinstance(record.get("completion"), str) and not self._given:
             return [record]
         parts = {
-            key: inner
+            key: found
             for key, value in record.items()
-            if isinstance(value, dict | list) and (inner := self._parts(key, value))
+            if isinstance(value, dict | list) and (found := self._parts(key, value))
         }
         if self._has_own_completion(record, parts):
             return [record]
@@ -41,8 +42,8 @@ class Splitter:
             return self._by_prefix(record) or [record]
         shared = {key: value for key, value in record.items() if key not in parts}
         flat = []
-        for arm, inner in (part for inner in parts.values() for part in inner):
-            self.layouts.add("nested samples" if arm is None else "wide records")
+        for arm, inner in chain.from_iterable(parts.values()):
+            self._layouts.add("nested samples" if arm is None else "wide records")
             flat.append(self._merged(shared, inner, arm))
         return flat
 
@@ -94,7 +95,7 @@ class Splitter:
         arms = dict.fromkeys(match[1] for key in record if (match := _PREFIXED.fullmatch(key)))
         if len(arms) < 2:
             return []
-        self.layouts.add("wide records")
+        self._layouts.add("wide records")
         inners: dict[str, Object] = {arm: {} for arm in arms}
         shared = {}
         for key, value in record.items():

@@ -45,13 +45,16 @@ class Reading:
                     count += 1
                     yield source, record
             except NotResults as verdict:
-                self._pass_over(source, str(verdict))
+                self._pass_over(source, verdict.reason, verdict.expected)
             except GalleryError:
                 if count or source.named or has_data_suffix(source.path):
                     raise
                 self._pass_over(source, "not readable as results")
             else:
-                self._keep(source) if count else self._judge_empty(source)
+                if count:
+                    self._keep(source)
+                else:
+                    self._judge_empty(source)
         self._finish()
 
     def statements(self) -> list[Statement]:
@@ -65,7 +68,9 @@ class Reading:
         try:
             listed = list(read_statements(source))
         except NotResults as verdict:
-            raise GalleryError(f"This is {verdict}.", "Give a list of problems.", file) from None
+            raise GalleryError(
+                f"This is {verdict.reason}.", "Give a list of problems.", file
+            ) from None
         listed = [s for s in listed if (s.id or s.text) and (s.text or s.expected or s.category)]
         if not listed:
             lines = ["The fields are:", *diagnosis.field_listing(source)]
@@ -85,20 +90,18 @@ class Reading:
         source.head, source.header = source.head if not self.used else [], {}
         self.used.append(source)
 
-    def _pass_over(self, source: Source, reason: str) -> None:
+    def _pass_over(self, source: Source, reason: str, expected: bool = True) -> None:
         if source.named and len(self._sources) == 1:
             raise GalleryError(f"This is {reason}.", _FORMATS_HINT, str(source.path))
         self.passed_over.append((source.path, reason))
-        if source.named or (
-            has_data_suffix(source.path) and reason.startswith(("an empty", "a log"))
-        ):
+        if source.named or (has_data_suffix(source.path) and not expected):
             warning = Diagnostic(f"Passed over: this is {reason}.", file=str(source.path))
             self.notices.add("files passed over", warning)
 
     def _judge_empty(self, source: Source) -> None:
         is_data = source.named or has_data_suffix(source.path)
         if diagnosis.lacks_role(source):
-            if source.named and not source.lone or diagnosis.seems_to_hold_results(source):
+            if (source.named and not source.lone) or diagnosis.seems_to_hold_results(source):
                 self._lacking.append(source)
                 return
             if is_data and len(self._doubtful) < 8:

@@ -10,6 +10,8 @@ from gallery.readers.opening import opened
 from gallery.readers.paths import dig
 from gallery.readers.source import Draft, Object, Source, Unusable
 
+RUN_TIME = r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?"
+
 _SIDE_NAME = re.compile(
     r"(.*[._-])?(summary|config|configuration|args|params|settings|metrics|meta|metadata|stats)",
     re.IGNORECASE,
@@ -41,6 +43,14 @@ def read_side_file(source: Source, name: str) -> Object:
             raise GalleryError(cause, "Repair it or move it away.", str(path)) from None
     source.remark(f"Details of the run come from {path.name}.")
     return value if isinstance(value, dict) else {}
+
+
+def name_after_run(source: Source, time: str) -> None:
+    """A run with a file for each task is one arm: its folder, or its time if it shares that."""
+    times = {
+        found for path in source.path.parent.iterdir() for found in re.findall(RUN_TIME, path.name)
+    }
+    source.stem = time if len(times) > 1 else ""
 
 
 def run_details(description: Any) -> Draft:

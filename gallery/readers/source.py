@@ -25,7 +25,15 @@ class Unusable(Exception):
 
 
 class NotResults(Exception):
-    """The file holds no samples. The argument is a phrase such as "an empty file"."""
+    """The file holds no samples. `reason` is a phrase such as "an empty file".
+
+    It is `expected` if a run's folder may well hold such a file, so that no warning is due.
+    """
+
+    def __init__(self, reason: str, *, expected: bool = True) -> None:
+        super().__init__(reason)
+        self.reason = reason
+        self.expected = expected
 
 
 class Row(NamedTuple):
@@ -46,7 +54,8 @@ class Source:
     named: bool = True
     """The user named this file, as opposed to its folder."""
     container: str = ""
-    format: str = ""
+    layouts: set[str] = field(default_factory=set)
+    """The tool's format, or the shapes that the records turned out to have."""
     header: Object = field(default_factory=dict)
     """What the file says outside its records."""
     head: list[Object] = field(default_factory=list)
@@ -84,7 +93,7 @@ class Source:
 
     def skip(self, problem: Unusable) -> None:
         self.skips[problem.reason] += 1
-        detail = f" ({problem.detail})" if problem.detail else ""
+        detail = f" ({problem.detail.rstrip('.')})" if problem.detail else ""
         cause = f"Skipped a record because {problem.reason}{detail}."
         self.warn(f"records skipped because {problem.reason}", cause)
 

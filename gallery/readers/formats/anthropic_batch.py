@@ -1,0 +1,61 @@
+"""Anthropic Message Batches results, and any record that holds such a message."""
+
+from collections.abc import Iterator
+
+from gallery.readers.envelopes import Envelope
+from gallery.readers.paths import dig
+from gallery.readers.source import Draft, Format, Object, Source, Translate
+
+_OUTCOMES = ("succeeded", "errored", "canceled", "expired")
+
+
+def _message(record: Object) -> Object | None:
+    for value in (dig(record, "result.message"), record.get("response"), record.get("message")):
+        if isinstance(value, dict) and isinstance(value.get("content"), list) and "usage" in value:
+            return value
+    return None
+
+
+def _recognises(record: Object) -> bool:
+    is_batch = "custom_id" in record and dig(record, "result.type") in _OUTCOMES
+    return is_batch or _message(record) is not None
+
+
+def _translator(source: Source) -> Translate:
+    envelope = Envelope(source, holds=("result", "response", "message"))
+
+    def translate(record: Object) -> Iterator[Draft]:
+        draft = envelope.draft(record)
+        message = dig(record, "result.message") or _message(record)
+        if message is None:
+            error = dig(record, "result.error.error", "result.error", "result.type", "error")
+            yield {**draft, "error": error}
+            return
+        tokens = dig(message, "usage.output_tokens")
+        thought = any(dig(block, "type") == "thinking" for block in message["content"])
+        yield {
+            **draft,
+            "arm": draft.get("arm") or message.get("model"),
+            "model": message.get("model"),
+            "completion": {"role": "assistant", "content": message["content"]},
+            "tokens": tokens,
+            # Nothing marks thinking as a summary, so its length is held against the count.
+            "reasoning_tokens": tokens if thought else None,
+            "finish_reason": message.get("stop_reason"),
+        }
+
+    return translate
+
+
+FORMAT = Format(
+    "Anthropic messages",
+    _recognises,
+    _translator,
+    {
+        "arm": "the message's model",
+        "completion": "text blocks",
+        "reasoning": "thinking blocks",
+        "tokens": "usage.output_tokens",
+        "finish_reason": "stop_reason",
+    },
+)

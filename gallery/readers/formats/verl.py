@@ -1,0 +1,34 @@
+"""verl's `<step>.jsonl`. Rows have no id and are reordered, so they pair by their prompt."""
+
+from collections.abc import Iterator
+
+from gallery.readers.paths import dig
+from gallery.readers.prompts import without_bare_template
+from gallery.readers.source import Draft, Format, Object, Source, Translate
+
+
+def _recognises(row: Object) -> bool:
+    is_dump = {"input", "output", "step", "score"} <= row.keys()
+    return is_dump and isinstance(row["input"], str) and "id" not in row
+
+
+def _translator(source: Source) -> Translate:
+    source.remark("The score is a reward, so it is not taken for a verdict.")
+
+    def translate(row: Object) -> Iterator[Draft]:
+        yield {
+            "problem": without_bare_template(row["input"]),
+            "expected": dig(row, "gts.ground_truth", "gts.target", "gts"),
+            "completion": row["output"],
+            "label": f"Step {row.get('step')}",
+        }
+
+    return translate
+
+
+FORMAT = Format(
+    "verl rollouts",
+    _recognises,
+    _translator,
+    {"problem": "input", "expected": "gts", "completion": "output"},
+)
