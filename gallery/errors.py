@@ -1,6 +1,8 @@
 """Errors and warnings that name the file, the line, the cause and the remedy."""
 
+import difflib
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 # Escape sequences and direction overrides would let a user's text repaint the terminal.
@@ -34,6 +36,9 @@ class Diagnostic:
         return printable(message + remedy)
 
 
+Warn = Callable[[Diagnostic], None]
+
+
 class GalleryError(Exception):
     """Bad input or a refusal. The message is complete: show it without a traceback."""
 
@@ -60,3 +65,10 @@ def missing_extra(extra: str, purpose: str) -> GalleryError:
         f"Run: pip install {libraries[extra]}\n"
         f"Or, in a checkout of trace-gallery: pip install '.[{extra}]'",
     )
+
+
+def suggest(name: str, valid: Iterable[str]) -> str:
+    """A remedy that gives the nearest valid name."""
+    by_folded = {choice.casefold(): choice for choice in valid}
+    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0)
+    return f"The nearest valid name is '{one_line(by_folded[nearest[0]])}'." if nearest else ""

@@ -168,6 +168,7 @@ class Verdict(NamedTuple):
     """The checker is sure, and contradicts the recorded verdict that stands."""
 
 
-class Tokens(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Tokens:
     count: int
     source: TokenSource

@@ -1,0 +1,85 @@
+"""Read gallery.toml, however it was saved, and find the line that a key is on."""
+
+import codecs
+import re
+import tomllib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gallery.errors import GalleryError
+
+KeyPath = Sequence[str | int]
+
+
+@dataclass(frozen=True, slots=True)
+class ConfigFile:
+    path: Path
+    lines: list[str]
+    values: dict[str, Any]
+
+    def lines_of_tables(self, name: str) -> list[int]:
+        header = re.compile(rf"\s*\[\[\s*{name}\s*\]\]")
+        return [number for number, line in enumerate(self.lines, 1) if header.match(line)]
+
+    def line_of(self, keys: KeyPath) -> int | None:
+        """The line of the deepest key that can be found; tomllib keeps no positions."""
+        found = None
+        for key, following in zip(keys, [*keys[1:], None], strict=True):
+            if isinstance(key, str):
+                named = re.compile(rf"""(?:^|[\[{{,.])\s*["']?{re.escape(key)}["']?\s*[=.\]]""")
+                rest = range(found or 0, len(self.lines))
+                matches = [number for number in rest if named.search(self.lines[number])]
+                if matches:
+                    nth = following if isinstance(following, int) else 0
+                    found = matches[min(nth, len(matches) - 1)]
+        return None if found is None else found + 1
+
+
+def read_config(path: Path) -> ConfigFile:
+    try:
+        text = _decode(path.read_bytes(), path)
+    except OSError as error:
+        raise GalleryError(
+            f"The configuration cannot be read: {error.strerror}.",
+            "Check the path given to --config.",
+            str(path),
+        ) from None
+    text = re.sub(r"\r\n?", "\n", text)
+    lines = text.split("\n")
+    try:
+        return ConfigFile(path, lines, tomllib.loads(text))
+    except (ValueError, RecursionError) as error:
+        place = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)", str(error))
+        number = int(place[1]) if place and place[1] else len(text.rstrip().split("\n"))
+        cause = str(error)[: place.start()] if place else str(error)
+        raise GalleryError(
+            f"This is not valid TOML: {cause}.", _remedy(lines[number - 1]), str(path), number
+        ) from None
+
+
+def _decode(data: bytes, path: Path) -> str:
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encodings = ["utf-16"]
+    elif b"\0" in data[:2]:
+        encodings = ["utf-16-le" if data[0] else "utf-16-be"]
+    elif re.search(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}", data):
+        # Some of it is UTF-8, which Windows-1252 would garble without complaint.
+        encodings = ["utf-8-sig"]
+    else:
+        encodings = ["utf-8", "cp1252"]
+    for encoding in encodings:
+        try:
+            return data.decode(encoding)
+        except UnicodeDecodeError:
+            continue
+    raise GalleryError("The text's encoding cannot be told.", "Save it as UTF-8.", str(path))
+
+
+def _remedy(line: str) -> str:
+    if "\\" in line:
+        return "Put text that holds a backslash (a Windows path, or TeX) in single quotes."
+    if re.search("[“”‘’]", line):
+        return 'Replace the curly quotes around the value with straight ones (").'
+    return 'Write each setting once, as key = "text", key = 12 or key = true.'
