@@ -1,0 +1,1 @@
+"""From rows to figures, and to the notes and tables that present them."""

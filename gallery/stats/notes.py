@@ -1,0 +1,171 @@
+"""The caveats that the data raises by itself."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import Literal, NamedTuple
+
+from gallery.rows import SampleRow
+from gallery.stats.figures import ArmFigures, Figures
+from gallery.wording import count, listed, percent
+
+FEW_PROBLEMS = 30
+
+Topic = Literal["data", "accuracy", "length"]
+
+
+class Note(NamedTuple):
+    topic: Topic
+    """The figures that the note qualifies, and stands beside."""
+    text: str
+
+
+def raise_notes(
+    figures: Figures, *, skipped: int, max_samples: int | None, regraded: bool
+) -> list[Note]:
+    notes = [Note("data", text) for text in _coverage(figures, skipped, max_samples)]
+    if figures.judged:
+        notes += [Note("accuracy", text) for text in _sampling(figures)]
+        notes += [Note("accuracy", text) for text in _grading(figures, regraded)]
+    else:
+        text = "No answer was judged right or wrong, so only lengths are compared."
+        notes.append(Note("data", text))
+    notes += [Note("length", text) for text in (*_limits(figures), *_counting(figures))]
+    return notes
+
+
+def _spread(figures: Figures, test: Callable[[SampleRow], object]) -> str:
+    """Such as "3 samples (Panel 1 and Thinking 2)"; empty if no sample passes the test."""
+    found = [(arm.arm.label, sum(1 for s in arm.samples if test(s))) for arm in figures.arms]
+    found = [(label, number) for label, number in found if number]
+    if not found:
+        return ""
+    total = count(sum(number for _, number in found), "sample")
+    if len(figures.arms) == 1:
+        return total
+    if len(found) == 1:
+        return f"{total} of {found[0][0]}"
+    return f"{total} ({listed(f'{number:,} of {label}' for label, number in found)})"
+
+
+def _grouped(figures: Figures, value: Callable[[ArmFigures], str]) -> str:
+    """Such as "8 for Panel; 4 for Thinking"; empty if the arms agree."""
+    groups: dict[str, list[str]] = {}
+    for arm in figures.arms:
+        groups.setdefault(value(arm), []).append(arm.arm.label)
+    if len(groups) == 1:
+        return ""
+    return "; ".join(f"{shown} for {listed(labels, 3)}" for shown, labels in groups.items())
+
+
+def _sample_range(arm: ArmFigures) -> str:
+    fewest, most = arm.sample_counts
+    return f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+
+
+def _coverage(figures: Figures, skipped: int, max_samples: int | None) -> Iterator[str]:
+    if len(figures.shared_problems) < figures.problems:
+        covered = _grouped(figures, lambda arm: f"{len(arm.by_problem):,}")
+        yield (
+            f"Some arms are missing problems. Of {figures.problems:,}, there are samples of "
+            f"{covered or f'{len(figures.arms[0].by_problem):,} for each arm'}. A missing problem "
+            "is never counted as wrong, but figures over different problems are not comparable."
+        )
+    if counts := _grouped(figures, _sample_range):
+        yield (
+            f"The arms have different sample counts per problem: {counts}."
+            + " More samples give more chances to solve a problem." * figures.judged
+        )
+    elif len(set(figures.arms[0].sample_counts)) > 1:
+        yield (
+            f"Sample counts differ by problem, from {_sample_range(figures.arms[0])}."
+            + " Accuracy weighs each problem equally." * figures.judged
+        )
+    if skipped:
+        yield f"No figure includes the {count(skipped, 'record')} skipped while reading the input."
+    if max_samples and any(arm.sample_counts[1] > max_samples for arm in figures.arms):
+        shown = "sample" if max_samples == 1 else f"{max_samples:,} samples"
+        yield (
+            f"Pages show only the first {shown} per arm and problem. "
+            f"The statistics cover all {len(figures.samples):,} samples."
+        )
+
+
+def _sampling(figures: Figures) -> Iterator[str]:
+    graded = [len(arm.scores) for arm in figures.arms if arm.scores]
+    if min(graded) < FEW_PROBLEMS:
+        extent = "only" if len(set(graded)) == 1 else "as few as"
+        yield (
+            f"Accuracy rests on {extent} {count(min(graded), 'graded problem')}. With so few "
+            "problems the intervals are wide, and one verdict moves the result."
+        )
+    drawn = [arm for arm in figures.arms if arm.scores and arm.sample_counts[1] > 1]
+    if short := [arm for arm in drawn if len(arm.pass_at_k) < arm.sample_counts[1]]:
+        stops = listed(f"k = {len(arm.pass_at_k)} for {arm.arm.label}" for arm in short)
+        yield f"pass@k stops at {stops}: the fewest graded samples of any one problem."
+    if len(figures.pairs) > 1:
+        yield (
+            f"The {len(figures.pairs)} paired intervals are not adjusted for one another, "
+            "so one may exclude zero by chance."
+        )
+
+
+def _grading(figures: Figures, regraded: bool) -> Iterator[str]:
+    if found := _spread(figures, lambda sample: sample.verdict == "ungraded"):
+        yield (
+            f"Accuracy leaves out what is ungraded: {found}. "
+            "These may be easier or harder than the rest."
+        )
+    overridden = [sample for sample in figures.samples if sample.graded_by == "override"]
+    if overridden:
+        credits = Counter(sample.credit or "the site's author" for sample in overridden)
+        yield (
+            f"Overrides by {listed(credits)} set {len(overridden):,} of the "
+            f"{count(len(figures.samples), 'verdict')}."
+        )
+    if found := _spread(figures, lambda sample: sample.disputed):
+        yield f"The checker disputes the recorded verdict of {found}. The recorded verdict stands."
+    if regraded:
+        yield "The checker's verdicts are used in place of any recorded ones."
+
+
+def _limits(figures: Figures) -> Iterator[str]:
+    known = {arm.arm.max_tokens for arm in figures.arms} - {None}
+    if len(known) > 1:
+        limits = _grouped(
+            figures, lambda arm: f"{arm.arm.max_tokens:,}" if arm.arm.max_tokens else "unknown"
+        )
+        yield f"The arms had different token limits: {limits}. A lower limit cuts off more samples."
+    usual = {arm.arm.id: arm.arm.max_tokens for arm in figures.arms}
+    own = {s.max_tokens for s in figures.samples if s.max_tokens != usual[s.arm]}
+    if found := _spread(figures, lambda sample: sample.max_tokens != usual[sample.arm]):
+        limits = listed(f"{limit:,}" for limit in sorted(filter(None, own)))
+        yield f"A different token limit ({limits}) applied to {found}."
+    if found := _spread(figures, lambda sample: sample.resampled):
+        reasons = dict.fromkeys(f"“{s.resampled}”" for s in figures.samples if s.resampled)
+        yield f"Resampled, so not a first draw: {found}. The reason given is {listed(reasons, 3)}."
+    if found := _spread(figures, lambda sample: sample.truncated):
+        yield f"Cut off, so shorter than the model would have written: {found}."
+    for arm in figures.arms:
+        graded = [sample for sample in arm.samples if sample.verdict != "ungraded"]
+        lost = sum(s.tokens or 0 for s in graded if s.truncated and s.verdict != "correct")
+        if arm.per_correct and lost:
+            share = percent(lost / sum(sample.tokens or 0 for sample in graded))
+            yield (
+                f"Cut-off samples inflate the tokens per correct sample of {arm.arm.label}: "
+                f"they hold {share} of the tokens counted."
+            )
+
+
+def _counting(figures: Figures) -> Iterator[str]:
+    sources = {sample.tokens_from for sample in figures.samples}
+    if sources == {"estimate"}:
+        yield "No token counts were recorded. Every length is estimated from the text, shown as ≈."
+    elif found := _spread(figures, lambda sample: sample.tokens_from == "estimate"):
+        yield (
+            f"Tokens are estimated from the text, shown as ≈, for {found}. "
+            "An estimate cannot see reasoning that a provider keeps back."
+        )
+    if found := _spread(figures, lambda sample: sample.tokens is None):
+        yield f"Length is unknown for {found}: no count was recorded and reasoning was withheld."
+    if sum(any(s.tokens_from == "recorded" for s in arm.samples) for arm in figures.arms) > 2:
+        yield "Recorded counts use each model's own tokenizer, so equal texts may differ in length."
