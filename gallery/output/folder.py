@@ -1,0 +1,213 @@
+"""Put a staged site in place. This is the only code that replaces or deletes a file in OUT."""
+
+import os
+import posixpath
+import shutil
+import tempfile
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from gallery.errors import Diagnostic, GalleryError, Warn
+from gallery.output.lock import locked_folder
+from gallery.output.manifest import MANIFEST_NAME, Listing, manifest_text, read_manifest
+from gallery.output.staging import STAGING_PREFIX, Content, digest, stage, staged_path
+from gallery.wording import listed
+
+_FINAL_MANIFEST = f"{MANIFEST_NAME}.final"
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    files: Listing
+    write: Sequence[str]
+    delete: Sequence[str]
+
+
+class OutputFolder:
+    def __init__(self, path: Path, staging: Path, force: bool) -> None:
+        self.path = path
+        self.staging = staging
+        self._force = force
+        self._root = os.path.realpath(path)
+        self._listed = read_manifest(path, force)
+        self._obstacles: dict[str, str | None] = {"": None}
+
+    def stage(self, name: str, content: Content) -> str:
+        return stage(self.staging, name, content)
+
+    def is_generated(self, path: Path) -> bool:
+        name = os.path.realpath(path).removeprefix(self._root + os.sep).replace(os.sep, "/")
+        return name in self._listed or name.startswith(STAGING_PREFIX)
+
+    def is_users(self, name: str) -> bool:
+        return name not in self._listed and os.path.lexists(f"{self._root}/{name}")
+
+    def read_generated(self, name: str) -> bytes | None:
+        """A listed file's content, if it is as the tool wrote it."""
+        data = self._read(name)
+        return data if data is not None and self._is_unedited(name, data) else None
+
+    def holds(self, files: Listing) -> bool:
+        """Whether these files are all in place, byte for byte."""
+        return all(
+            (data := self._read(name)) is not None and digest(data) == wanted
+            for name, wanted in files.items()
+        )
+
+    def plan(
+        self, files: Listing, staged: Sequence[str], inputs: Collection[Path], warn: Warn
+    ) -> Plan:
+        """Decide what to write and delete, or refuse. Nothing in OUT changes yet."""
+        protected = {os.path.realpath(path) for path in inputs}
+        write, foreign, edited = [], [], []
+        for name in staged:
+            self._check_way(name)
+            target = f"{self._root}/{name}"
+            if os.path.lexists(target):
+                self._check_target(name, protected)
+                data = self._read(name)
+                if data is not None and digest(data) == files[name]:
+                    continue
+                if name not in self._listed or data is None:
+                    foreign.append(name)
+                elif not self._is_unedited(name, data):
+                    edited.append(name)
+            write.append(name)
+        if not self._force:
+            self._report(foreign, edited, warn)
+        stale = [
+            name
+            for name in self._listed
+            if name not in files and os.path.normpath(f"{self._root}/{name}") not in protected
+        ]
+        return Plan(files, write, stale)
+
+    def commit(self, plan: Plan) -> None:
+        """The manifest goes first, so that the next build can repair any interruption."""
+        if not plan.write and plan.files == self._listed and self._holds_manifest():
+            return
+        interim = {**plan.files, **self._listed}
+        for name, new in plan.files.items():
+            if new not in interim[name]:
+                interim[name] += f" {new}"
+        self.stage(MANIFEST_NAME, manifest_text(interim))
+        self.stage(_FINAL_MANIFEST, manifest_text(plan.files))
+
+        self._place(MANIFEST_NAME, MANIFEST_NAME)
+        for folder in {posixpath.dirname(name) for name in plan.write}:
+            os.makedirs(f"{self._root}/{folder}", exist_ok=True)
+        for name in plan.write:
+            self._place(name, name)
+        for name in plan.delete:
+            self._delete(name)
+        self._place(_FINAL_MANIFEST, MANIFEST_NAME)
+
+    def sizes(self, files: Listing) -> dict[str, int]:
+        """The size that each file has once it is in place."""
+        sizes = {}
+        for name in files:
+            try:
+                sizes[name] = os.stat(staged_path(self.staging, name)).st_size
+            except FileNotFoundError:
+                sizes[name] = os.stat(f"{self._root}/{name}").st_size
+        return sizes
+
+    def _holds_manifest(self) -> bool:
+        return self._read(MANIFEST_NAME) == "".join(manifest_text(self._listed)).encode()
+
+    def _place(self, staged: str, name: str) -> None:
+        os.replace(staged_path(self.staging, staged), f"{self._root}/{name}")
+
+    def _delete(self, name: str) -> None:
+        """A stale file that someone has edited is theirs now, and stays."""
+        if self.read_generated(name) is not None:
+            os.unlink(f"{self._root}/{name}")
+        with suppress(OSError):
+            while (name := posixpath.dirname(name)) and not self._obstacle(name):
+                with suppress(FileNotFoundError):
+                    os.rmdir(f"{self._root}/{name}")
+
+    def _read(self, name: str) -> bytes | None:
+        """None unless `name` is a regular file that no link leads to."""
+        target = f"{self._root}/{name}"
+        if self._obstacle(posixpath.dirname(name)) or os.path.islink(target):
+            return None
+        if not os.path.isfile(target):
+            return None
+        with open(target, "rb", buffering=0) as file:
+            return file.readall()
+
+    def _is_unedited(self, name: str, data: bytes) -> bool:
+        hashes = self._listed.get(name, "").split()
+        if digest(data) in hashes:
+            return True
+        # Git may have changed the line ends, in either direction.
+        unix = data.replace(b"\r\n", b"\n")
+        return digest(unix) in hashes or digest(unix.replace(b"\n", b"\r\n")) in hashes
+
+    def _obstacle(self, folder: str) -> str | None:
+        """The link or file that stands where `folder` or one above it belongs."""
+        if folder not in self._obstacles:
+            path = f"{self._root}/{folder}"
+            blocked = os.path.islink(path) or (os.path.lexists(path) and not os.path.isdir(path))
+            above = self._obstacle(posixpath.dirname(folder))
+            self._obstacles[folder] = above or (folder if blocked else None)
+        return self._obstacles[folder]
+
+    def _check_way(self, name: str) -> None:
+        if obstacle := self._obstacle(posixpath.dirname(name)):
+            raise GalleryError(
+                "The site needs a folder here, but this is a file or a link.",
+                "Move it away, or build into another folder.",
+                str(self.path / obstacle),
+            )
+
+    def _check_target(self, name: str, protected: Collection[str]) -> None:
+        target = os.path.normpath(f"{self._root}/{name}")
+        is_folder = os.path.isdir(target) and not os.path.islink(target)
+        if is_folder or target in protected:
+            kind = "a folder" if is_folder else "an input"
+            raise GalleryError(
+                f"The site needs a file here, but this is {kind}.",
+                "Rename it, or build into another folder. Even --force leaves it alone.",
+                str(self.path / name),
+            )
+
+    def _report(self, foreign: Sequence[str], edited: Sequence[str], warn: Warn) -> None:
+        if foreign:
+            others = f" So would {listed(foreign[1:], 5)}." if foreign[1:] else ""
+            is_overview = any("/" not in name and name.endswith(".html") for name in foreign)
+            raise GalleryError(
+                f"This file was not written by gallery, and would be replaced.{others}",
+                "Move or remove it, or pass --force to replace it."
+                + " To keep it, give the overview another name with --index-page." * is_overview,
+                str(self.path / foreign[0]),
+            )
+        if edited:
+            warn(
+                Diagnostic(
+                    f"Generated files had been changed, and are written anew: {listed(edited, 5)}.",
+                    "Make lasting changes in gallery.toml or a theme.",
+                    str(self.path),
+                )
+            )
+
+
+@contextmanager
+def open_output(path: Path, force: bool, on_wait: Callable[[], None]) -> Iterator[OutputFolder]:
+    if os.path.lexists(path) and not path.is_dir():
+        raise GalleryError(
+            "The output must be a folder, but this is a file.",
+            "Give the folder for the site last: gallery build INPUT... OUT",
+            str(path),
+        )
+    with locked_folder(path, on_wait):
+        for abandoned in path.glob(f"{STAGING_PREFIX}*"):
+            shutil.rmtree(abandoned, ignore_errors=True)
+        staging = Path(tempfile.mkdtemp(prefix=STAGING_PREFIX, dir=path)).absolute()
+        try:
+            yield OutputFolder(path, staging, force)
+        finally:
+            shutil.rmtree(staging, ignore_errors=True)

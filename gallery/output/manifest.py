@@ -1,0 +1,50 @@
+"""The list of files that the tool wrote, with their hashes. It is fit to commit."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from gallery.errors import GalleryError
+
+MANIFEST_NAME = ".gallery-manifest.json"
+FORMAT = 1
+
+Listing = Mapping[str, str]
+"""Path within OUT to hash. While a commit is under way, old and new hashes joined by spaces."""
+
+# A manifest arrives with a cloned repository, so it may name nothing outside the site.
+_INSIDE = re.compile(r"(?:(?!\.\.?/|\.git/)[^/\\:\0]+/)*(?!\.\.?$|\.git$)[^/\\:\0]+", re.IGNORECASE)
+
+
+def read_manifest(out: Path, force: bool) -> Listing:
+    path = out / MANIFEST_NAME
+    try:
+        manifest = json.loads(path.read_bytes())
+        if manifest["format"] > FORMAT:
+            raise GalleryError(
+                "This site was built by a newer version of gallery.",
+                "Upgrade trace-gallery, or build into another folder.",
+                str(path),
+            )
+        files: Listing = manifest["files"]
+        if all(_INSIDE.fullmatch(name) and isinstance(files[name], str) for name in files.keys()):  # noqa: SIM118
+            return files
+    except FileNotFoundError:
+        return {}
+    except (ValueError, KeyError, TypeError, AttributeError):
+        pass
+    if force:
+        return {}
+    raise GalleryError(
+        "The list of generated files is damaged, so they cannot be told from yours.",
+        "Restore it from version control, or pass --force to write the site and a new list.",
+        str(path),
+    )
+
+
+def manifest_text(files: Listing) -> Iterator[str]:
+    yield f'{{"format": {FORMAT}, "files": {{'
+    for index, name in enumerate(sorted(files)):
+        yield f'{"," if index else ""}\n{json.dumps(name)}: "{files[name]}"'
+    yield "\n}}\n"
