@@ -1,0 +1,91 @@
+"""Each arm's lengths by verdict, with its token limit."""
+
+import statistics
+from typing import NamedTuple
+
+from gallery import wording
+from gallery.render.charts.scale import LogScale, Tick
+from gallery.rows import Length, any_estimated
+from gallery.stats.figures import ArmFigures, Figures
+from gallery.stats.tables import Cells, Table, make_table
+
+_MOST_DOTS = 40
+_FEWEST_FOR_BOX = 5
+_HEADING, _STRIP, _GAP, _LIMIT_LABEL = 20, 26, 6, 12
+_SUMMARY = ("Shortest", "Lower quartile", "Median", "Upper quartile", "Longest")
+
+
+class Strip(NamedTuple):
+    y: int
+    label: str
+    n: int
+    summary: list[float]
+    """Where the five figures of `_SUMMARY` lie."""
+    boxed: bool
+    dots: list[tuple[float, int]]
+
+
+class Band(NamedTuple):
+    arm: str
+    top: int
+    bottom: int
+    strips: list[Strip]
+    limit: Tick | None
+
+
+class LengthChart(NamedTuple):
+    height: int
+    ticks: list[Tick]
+    bands: list[Band]
+    by_verdict: bool
+    table: Table | None
+
+
+def length_chart(figures: Figures) -> LengthChart | None:
+    counts = [sample.tokens for sample in figures.samples if sample.tokens is not None]
+    if len(counts) < 4:
+        return None
+    scale = LogScale(counts + [arm.arm.max_tokens for arm in figures.arms if arm.arm.max_tokens])
+    judged = figures.judged
+    bands: list[Band] = []
+    rows: list[Cells] = []
+    y = 0
+    for arm in [arm for arm in figures.arms if arm.median]:
+        top, strips, estimated = y, [], any_estimated(arm.samples)
+        y += _HEADING
+        for label, lengths in _groups(arm, judged).items():
+            summary = _summary(lengths)
+            strips.append(_strip(y + _STRIP // 2, label, lengths, summary, scale))
+            y += _STRIP
+            cells = {"Arm": arm.arm.label, "Verdict": label, "Samples": f"{len(lengths):,}"}
+            shown = (wording.tokens(Length(value, estimated)) for value in summary)
+            rows.append(cells | dict(zip(_SUMMARY, shown, strict=True)))
+        limit = arm.arm.max_tokens
+        mark = Tick(scale.at(limit), f"limit {limit:,}") if limit else None
+        bands.append(Band(arm.arm.id, top, y, strips, mark))
+        y += _GAP + _LIMIT_LABEL * bool(limit)
+    table = make_table("Lengths in tokens", rows, labels=1 + judged)
+    return LengthChart(y, scale.ticks(), bands, judged, table)
+
+
+def _groups(arm: ArmFigures, judged: bool) -> dict[str, list[int]]:
+    groups: dict[str, list[int]] = {name: [] for name in (*wording.VERDICT_NAMES.values(), "")}
+    for sample in arm.samples:
+        if sample.tokens is not None:
+            groups[wording.VERDICT_NAMES[sample.verdict] if judged else ""].append(sample.tokens)
+    return {name: lengths for name, lengths in groups.items() if lengths}
+
+
+def _summary(lengths: list[int]) -> list[float]:
+    if len(lengths) == 1:
+        return [lengths[0]] * len(_SUMMARY)
+    return [min(lengths), *statistics.quantiles(lengths, method="inclusive"), max(lengths)]
+
+
+def _strip(y: int, label: str, lengths: list[int], summary: list[float], scale: LogScale) -> Strip:
+    drawn = sorted(lengths) if len(lengths) <= _MOST_DOTS else []
+    # Neighbours take turns above and below the line, so that they do not hide each other.
+    offsets = (0, -4, 4) if len(drawn) >= _FEWEST_FOR_BOX else (0,)
+    dots = [(scale.at(v), y + offsets[index % len(offsets)]) for index, v in enumerate(drawn)]
+    places = [scale.at(value) for value in summary]
+    return Strip(y, label, len(lengths), places, len(lengths) >= _FEWEST_FOR_BOX, dots)

@@ -1,0 +1,205 @@
+"""What the templates of a problem's pages are given."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from gallery import wording
+from gallery.assess import Assessed
+from gallery.grade import answer_key, short_expected
+from gallery.model import Outcome, Problem
+from gallery.render import urls
+from gallery.render.site import Site, SiteArm
+from gallery.render.snippets import short_answer
+from gallery.render.text import to_html
+from gallery.render.trace import Section, Speaker, cast, sections
+from gallery.rows import SampleRow, median_length, score
+
+_CARD_ANSWER = 1200
+"""Characters. A longer answer is shortened on its card; the response shows it whole."""
+_LONG_PROMPT = 700
+
+
+class Neighbour(NamedTuple):
+    heading: str
+    url: str
+
+
+class Placing(NamedTuple):
+    """What a problem's pages show of their surroundings."""
+
+    previous: str | None
+    next: str | None
+    blurb: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class ProblemView:
+    id: str
+    heading: str
+    slug: str
+    url: str
+    embed_url: str
+    prompt: Markup | None
+    is_long: bool
+    expected: Markup | None
+    solution: Markup | None
+    """The whole of an expected answer that is a worked solution."""
+    category: str | None
+    blurb: Markup | None
+    note: Markup | None
+    previous: Neighbour | None
+    next: Neighbour | None
+
+
+@dataclass(frozen=True, slots=True)
+class SampleView:
+    arm: SiteArm
+    row: SampleRow
+    page: str
+    has_siblings: bool
+    answer: Markup | None
+    wording: Markup | None
+    note: Markup | None
+    length: str
+    bar: str
+    """A percentage of the problem's longest sample."""
+    own_prompt: Markup | None
+    own_expected: Markup | None
+    withheld: bool
+    raw_url: str
+    raw_reasoning_url: str | None
+    sections: list[Section]
+    speakers: list[Speaker]
+
+
+class Pick(NamedTuple):
+    number: int
+    page: str | None
+    length: str
+
+
+class AnswerGroup(NamedTuple):
+    answer: Markup | None
+    verdict: Outcome
+    share: str
+    picks: list[Pick]
+
+
+class Spread(NamedTuple):
+    """How one arm's answers to one problem are distributed."""
+
+    arm: SiteArm
+    summary: str
+    groups: list[AnswerGroup]
+    unshown: int
+
+
+def heading(problem_id: str) -> str:
+    return f"Problem {problem_id}" if len(problem_id) <= 4 or problem_id.isdigit() else problem_id
+
+
+def problem_view(problem: Problem, placing: Placing) -> ProblemView:
+    expected = short_expected(problem.expected) if problem.expected else None
+    is_worked = expected is not None and (
+        expected != problem.expected or len(expected) > _CARD_ANSWER
+    )
+    return ProblemView(
+        id=problem.id,
+        heading=heading(problem.id),
+        slug=urls.slug(problem.id),
+        url=urls.problem_page(problem.id),
+        embed_url=urls.embed_page(problem.id),
+        prompt=_html(problem.text),
+        is_long=len(problem.text or "") > _LONG_PROMPT,
+        expected=_answer(expected),
+        solution=_html(problem.expected) if is_worked else None,
+        category=problem.category,
+        blurb=_html(placing.blurb),
+        note=_html(problem.note),
+        previous=_neighbour(placing.previous),
+        next=_neighbour(placing.next),
+    )
+
+
+def sample_view(
+    site: Site, problem: Problem, siblings: Sequence[Assessed], position: int, longest: int
+) -> SampleView:
+    sample, trace, row, override = siblings[position]
+    arm = site.arms[sample.arm]
+    reasoning_url = urls.raw_file(problem.id, arm.id, sample.number, "reasoning.txt")
+    return SampleView(
+        arm=arm,
+        row=row,
+        page=urls.sample_page(problem.id, sample.number, position),
+        has_siblings=len(siblings) > 1,
+        answer=_answer(row.answer),
+        wording=_answer(row.wording),
+        note=_html(override.note) if override else None,
+        length=wording.tokens(median_length([row])),
+        bar=f"{100 * (row.tokens or 0) / max(longest, 1):.1f}",
+        own_prompt=_html(_if_different(sample.problem, problem.text)),
+        own_expected=_answer(_if_different(sample.expected, problem.expected)),
+        withheld=sample.reasoning_withheld,
+        raw_url=urls.raw_file(problem.id, arm.id, sample.number),
+        raw_reasoning_url=reasoning_url if sample.reasoning else None,
+        sections=sections(trace, arm.slug),
+        speakers=list(cast(trace).values()),
+    )
+
+
+def spread(site: Site, problem_id: str, rows: Sequence[SampleRow]) -> Spread:
+    shown = len(rows[: site.max_samples])
+    grouped: dict[tuple[str | None, Outcome], list[int]] = {}
+    for position, row in enumerate(rows):
+        key = answer_key(row.answer) if row.answer else None
+        grouped.setdefault((key, row.verdict), []).append(position)
+
+    def pick(position: int) -> Pick:
+        number = rows[position].number
+        page = urls.sample_page(problem_id, number, position) if position < shown else None
+        return Pick(number, page, wording.tokens(median_length([rows[position]])))
+
+    groups = [
+        AnswerGroup(
+            answer=_answer(rows[positions[0]].answer, 160),
+            verdict=verdict,
+            share=f"{100 * len(positions) / len(rows):.1f}",
+            picks=[pick(position) for position in positions],
+        )
+        for (_, verdict), positions in sorted(grouped.items(), key=lambda item: -len(item[1]))
+    ]
+    return Spread(site.arms[rows[0].arm], tally(rows), groups, len(rows) - shown)
+
+
+def tally(rows: Sequence[SampleRow]) -> str:
+    """One arm's result on one problem, in a few words."""
+    graded, correct = score(rows)
+    if len(rows) == 1:
+        return wording.VERDICT_NAMES[rows[0].verdict].lower()
+    if not graded:
+        return f"{len(rows):,} samples, ungraded"
+    ungraded = f", {len(rows) - graded:,} ungraded" if graded < len(rows) else ""
+    return f"{correct:,} of {graded:,} correct{ungraded}"
+
+
+def _html(text: str | None) -> Markup | None:
+    return Markup(to_html(text)) if text else None
+
+
+def _answer(text: str | None, width: int = _CARD_ANSWER) -> Markup | None:
+    return short_answer(text, width) if text else None
+
+
+def _if_different(own: str | None, usual: str | None) -> str | None:
+    return None if own == usual or (own or "").split() == (usual or "").split() else own
+
+
+def _neighbour(problem_id: str | None) -> Neighbour | None:
+    return (
+        None
+        if problem_id is None
+        else Neighbour(heading(problem_id), urls.problem_page(problem_id))
+    )

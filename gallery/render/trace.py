@@ -1,0 +1,100 @@
+"""A trace as sections of linkable turns and paragraphs."""
+
+from collections import Counter
+from html import escape
+from itertools import count, groupby
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from gallery.model import Block, Part, Trace
+from gallery.render.text import paragraphs, to_html
+
+SPEAKER_COLOURS = 6
+_EXCERPT_CHARACTERS = 520
+
+
+class Section(NamedTuple):
+    part: Part
+    html: Markup
+
+
+class Speaker(NamedTuple):
+    name: str
+    turns: int
+    colour: str
+
+
+def cast(trace: Trace) -> dict[str, Speaker]:
+    return {
+        name: Speaker(name, turns, f"voice-{index % SPEAKER_COLOURS + 1}")
+        for index, (name, turns) in enumerate(Counter(trace.speakers).items())
+    }
+
+
+def sections(trace: Trace, anchor: str) -> list[Section]:
+    """Turns take the first numbers, so that `t3` is the third turn even after a preamble.
+
+    A long trace has thousands of paragraphs, so they are joined here and not in a template.
+    """
+    speakers = cast(trace)
+    turn_numbers, paragraph_numbers = count(1), count(len(trace.speakers) + 1)
+    found = []
+    for part, blocks in groupby(trace.blocks, key=lambda block: block.part):
+        units = []
+        for block in blocks:
+            body = trace.text[slice(*block.body)]
+            if block.speaker is not None:
+                number = next(turn_numbers)
+                pin = (
+                    f'<a class="pin" href="#{anchor}-t{number}" '
+                    f'aria-label="Link to turn {number}">{number}</a>'
+                )
+                attribute = f' id="{anchor}-t{number}"'
+                units.append(_turn(trace, block, speakers[block.speaker], body, attribute, pin))
+                continue
+            if block.caption:
+                units.append(f'<p class="caption">{escape(block.caption)}</p>\n')
+            units += [
+                f'<div class="unit" id="{anchor}-t{number}"><a class="pin" '
+                f'href="#{anchor}-t{number}" aria-label="Link to paragraph {number}"></a>'
+                f'<div data-part="{part}">{html}</div></div>\n'
+                for html, number in zip(paragraphs(body), paragraph_numbers, strict=False)
+            ]
+        found.append(Section(part, Markup("".join(units))))
+    return found
+
+
+def opening(trace: Trace) -> Markup:
+    """The first turns or paragraphs, for an embed. Only a very long one is cut short."""
+    speakers, room, units = cast(trace), _EXCERPT_CHARACTERS, []
+    for block in [block for block in trace.blocks if block.speaker] or trace.blocks:
+        body = trace.text[slice(*block.body)]
+        cut = body.find("\n\n", room // 2, room * 2)
+        if cut < 0 and len(body) > room * 2:
+            cut = body.rfind(". ", 0, room * 2) + 1 or room * 2
+        shown = body if cut < 0 else f"{body[:cut]} …"
+        if block.speaker is not None:
+            units.append(_turn(trace, block, speakers[block.speaker], shown))
+        else:
+            units.append(f'<div class="unit" data-part="{block.part}">{to_html(shown)}</div>')
+        room -= len(shown) + 40
+        if cut >= 0 or room < 120:
+            break
+    return Markup("".join(units))
+
+
+def _turn(
+    trace: Trace, block: Block, speaker: Speaker, body: str, attribute: str = "", pin: str = ""
+) -> str:
+    # A name that the model wrote is trace text. One that stands for a tag is not.
+    if block.label:
+        between = trace.text[block.label.end : block.body.start]
+        written = trace.text[slice(*block.label)] + "".join(c for c in ":：" if c in between)
+        given, chip = "", f'<b class="speaker">{escape(written)}</b> '
+    else:
+        given, chip = f'<b class="speaker">{escape(speaker.name)}</b>', ""
+    return (
+        f'<div class="unit turn {speaker.colour}"{attribute} data-speaker="{escape(speaker.name)}">'
+        f'{pin}{given}<div data-part="{block.part}">{chip}{to_html(body)}</div></div>\n'
+    )

@@ -1,0 +1,54 @@
+"""Every address in a site, relative to its root. People link to these, so none may change."""
+
+import hashlib
+import re
+import unicodedata
+from functools import lru_cache
+
+_OWN_SLUG = re.compile(r"[a-z0-9][a-z0-9_-]{0,63}")
+_RESERVED_ON_WINDOWS = re.compile(r"con|prn|aux|nul|(?:com|lpt)[0-9]")
+
+
+@lru_cache(maxsize=1024)
+def slug(name: str) -> str:
+    if _OWN_SLUG.fullmatch(name) and not _RESERVED_ON_WINDOWS.fullmatch(name):
+        return name
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", name)).lower()
+    readable = "-".join(re.findall(r"[a-z0-9]+", plain))[:48].rstrip("-")
+    exact = hashlib.sha256(name.encode("utf-8", "surrogatepass")).hexdigest()[:8]
+    return f"{readable or 'id'}-{exact}"
+
+
+def problem_page(problem: str) -> str:
+    return f"p/{slug(problem)}.html"
+
+
+def sample_page(problem: str, number: int, position: int) -> str:
+    """An arm's first sample is on the problem's own page, whatever its number."""
+    return f"p/{slug(problem)}/{number}.html" if position else problem_page(problem)
+
+
+def sample_url(
+    problem: str, arm: str, number: int, position: int, max_samples: int | None
+) -> str | None:
+    """None for a sample that has no page."""
+    if max_samples is not None and position >= max_samples:
+        return None
+    return f"{sample_page(problem, number, position)}#{slug(arm)}"
+
+
+def raw_file(problem: str, arm: str, number: int, suffix: str = "txt") -> str:
+    return f"raw/{slug(problem)}/{slug(arm)}-{number}.{suffix}"
+
+
+def embed_page(problem: str) -> str:
+    return f"embed/{slug(problem)}.html"
+
+
+def card_image(problem: str) -> str:
+    return f"cards/{slug(problem)}.png"
+
+
+def root_of(page: str) -> str:
+    """The way back from a page to the site's root."""
+    return "../" * page.count("/")

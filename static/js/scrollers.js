@@ -1,0 +1,28 @@
+// Whatever is too wide for its column can be scrolled by keyboard, and is shrunk to fit paper.
+{
+  const PAPER_WIDTH = 600;
+
+  const markScrollers = () => {
+    const boxes = [...document.querySelectorAll(".wide, span.long, pre, .unit > [data-part]")];
+    const scrolls = boxes.map((box) => box.scrollWidth > box.clientWidth + 1 && !box.closest("a"));
+    boxes.forEach((box, index) => {
+      box.toggleAttribute("data-scrolls", scrolls[index]);
+      if (scrolls[index]) box.tabIndex = 0;
+      else box.removeAttribute("tabindex");
+    });
+  };
+  // The page's size changes whenever an arm, a sample, a font or a table appears.
+  new ResizeObserver(markScrollers).observe(document.body);
+  document.fonts.addEventListener("loadingdone", markScrollers);
+
+  addEventListener("beforeprint", () => {
+    const aside = [...document.querySelectorAll(".aside-now")];
+    for (const trace of aside) trace.classList.remove("aside-now");
+    const formulas = [...document.querySelectorAll(":is(.wide, .long) > math:not([style])")];
+    const widths = formulas.map((formula) => formula.parentElement.scrollWidth);
+    formulas.forEach((formula, index) => {
+      if (widths[index] > PAPER_WIDTH) formula.style.setProperty("--fit", PAPER_WIDTH / widths[index]);
+    });
+    for (const trace of aside) trace.classList.add("aside-now");
+  });
+}

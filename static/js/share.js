@@ -1,0 +1,71 @@
+// Copies a link, a quote or an iframe snippet.
+/* global markdownQuote */
+{
+  const dialog = document.getElementById("_copy");
+  const field = dialog.querySelector("textarea");
+  const toast = document.querySelector(".toast");
+  const heading = document.querySelector("h1").firstChild.textContent.trim();
+  let fading;
+
+  const offer = (title, text) => {
+    dialog.querySelector("h2").textContent = title;
+    field.value = text;
+    dialog.showModal();
+    field.select();
+  };
+
+  const copy = async (text, what) => {
+    try {
+      await navigator.clipboard.writeText(text);
+    } catch {
+      // Plain http has no clipboard, and a reader may refuse it.
+      return offer("Select this and copy it", text);
+    }
+    dialog.close();
+    toast.textContent = `${what} copied`;
+    clearTimeout(fading);
+    fading = setTimeout(() => (toast.textContent = ""), 2000);
+  };
+
+  const sourceOf = (place) => {
+    const trace = place.closest(".trace");
+    if (!trace) return heading;
+    const arm = trace.querySelector("h2").textContent.replace(" sample ", ", sample ");
+    const unit = place.querySelector(":scope > .pin")?.ariaLabel.replace("Link to ", "");
+    return [heading, arm, unit].filter(Boolean).join(", ");
+  };
+
+  const share = (button) => {
+    const place = button.closest(".unit, .trace") ?? document.querySelector(".prompt");
+    const address = Object.assign(new URL(location), { hash: place.id }).href;
+    if (button.dataset.copy === "link") copy(address, "Link");
+    else copy(markdownQuote(place, sourceOf(place), address), "Quote");
+  };
+
+  const snippet = (path) => {
+    const frame = document.createElement("iframe");
+    const attributes = {
+      src: new URL(path, location), title: document.title, width: "100%", height: 620,
+      loading: "lazy", style: "border: 1px solid #8884; border-radius: 8px",
+    };
+    for (const [name, value] of Object.entries(attributes)) frame.setAttribute(name, value);
+    return frame.outerHTML;
+  };
+
+  // One pair of buttons moves to whichever turn or paragraph was last linked to.
+  const actions = Object.assign(document.createElement("p"), { className: "actions" });
+  for (const button of document.querySelectorAll(".statement [data-copy]")) {
+    actions.append(button.cloneNode(true));
+  }
+  addEventListener("aim", ({ detail: target }) => {
+    if (target.matches(".unit")) target.append(actions);
+    else actions.remove();
+  });
+
+  addEventListener("click", ({ target }) => {
+    const button = target.closest("[data-copy], [data-embed]");
+    if (button?.dataset.embed) offer("Embed this problem", snippet(button.dataset.embed));
+    else if (button?.dataset.copy === "shown") copy(field.value, "Text");
+    else if (button) share(button);
+  });
+}
