@@ -1,0 +1,21 @@
+"""The `gallery` command."""
+
+import sys
+
+from gallery.version import __version__
+
+
+def main() -> None:
+    if sys.argv[1:] == ["--version"]:
+        print(f"gallery {__version__}")
+        return
+    try:
+        from gallery.cli import run  # After the line above, as typer is slow to import.
+
+        run()
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+if __name__ == "__main__":
+    main()

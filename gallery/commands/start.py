@@ -1,0 +1,23 @@
+"""The first step of every command that reads results."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+from gallery.config import PathLike, load_options, parse_inputs
+from gallery.model import Input
+from gallery.options import Options
+from gallery.reporter import Reporter
+
+
+class Run(NamedTuple):
+    inputs: list[Input]
+    options: Options
+    reporter: Reporter
+
+
+def start(arguments: Iterable[PathLike], flags: Mapping[str, Any]) -> Run:
+    reporter = Reporter()
+    inputs = parse_inputs(arguments)
+    options = load_options(inputs, flags, reporter.warn)
+    reporter.quiet = options.quiet
+    return Run(inputs, options, reporter)

@@ -1,0 +1,75 @@
+"""`gallery stats`: the comparison as text for a terminal, or as Markdown for a post."""
+
+import re
+import shutil
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len
+
+from gallery.errors import one_line
+from gallery.render.overview import extent
+from gallery.stats import tables
+from gallery.stats.study import Study
+from gallery.stats.tables import Table
+
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]|$~#]")
+_ENTITIES = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;"}
+
+
+def as_text(title: str, study: Study, caveats: Sequence[str]) -> str:
+    width = min(shutil.get_terminal_size().columns, 100)
+    parts = [f"{one_line(title)}\n{extent(study)}"]
+    parts += [textwrap.fill(one_line(finding), width) for finding in _findings(study)]
+    parts += [f"{table.title}\n{_aligned(table)}" for table in _tables(study)]
+    notes = [
+        textwrap.fill(one_line(note), width, initial_indent="- ", subsequent_indent="  ")
+        for note in (*caveats, *(note.text for note in study.notes))
+    ]
+    return "\n\n".join([*parts, "\n".join(["Notes", *notes])] if notes else parts)
+
+
+def as_markdown(title: str, study: Study, caveats: Sequence[str]) -> str:
+    parts = [f"## {_escaped(title)}", f"{extent(study)}.", *map(_escaped, _findings(study))]
+    parts += [f"### {table.title}\n\n{_piped(table)}" for table in _tables(study)]
+    # Caveats are the author's own Markdown.
+    notes = [*map(one_line, caveats), *(_escaped(note.text) for note in study.notes)]
+    if notes:
+        parts += ["### Notes", "\n".join(f"- {note}" for note in notes)]
+    return "\n\n".join(parts)
+
+
+def _findings(study: Study) -> list[str]:
+    duel = study.duel
+    found = [tables.accuracy_finding(duel), tables.length_finding(duel)] if duel else []
+    return [finding for finding in found if finding]
+
+
+def _tables(study: Study) -> Iterator[Table]:
+    figures = study.figures
+    makers = (tables.accuracy_table, tables.pair_table, tables.pass_at_k_table, tables.length_table)
+    found = [*(make(figures) for make in makers), tables.category_table(study.categories, figures)]
+    return (table for table in found if table)
+
+
+def _aligned(table: Table) -> str:
+    """A cell is never wrapped or cut, since half a figure is a wrong figure."""
+    rows = [[one_line(cell) for cell in row] for row in (table.headers, *table.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["─" * width for width in widths])
+
+    def padded(column: int, cell: str) -> str:
+        gap = " " * (widths[column] - cell_len(cell))
+        return cell + gap if column < table.labels else gap + cell
+
+    return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows)
+
+
+def _piped(table: Table) -> str:
+    rule = ["---" if column < table.labels else "---:" for column in range(len(table.headers))]
+    rows = [[_escaped(cell) for cell in row] for row in (table.headers, *table.rows)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))
+
+
+def _escaped(text: str) -> str:
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)

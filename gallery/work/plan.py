@@ -1,0 +1,81 @@
+"""From what was read and what was configured, to a Job and its Tasks."""
+
+from collections import defaultdict
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+from gallery.errors import Diagnostic, GalleryError, Warn, missing_extra, one_line, suggest
+from gallery.grade import Grader
+from gallery.model import Arm, Override
+from gallery.options import Options
+from gallery.pairing import Collection, Entry
+from gallery.render.problem_views import Placing
+from gallery.render.site import describe_site
+from gallery.render.urls import slug
+from gallery.tokens import load_tokenizer
+from gallery.work.job import Job, Task
+
+
+def arrange_arms(collection: Collection, options: Options, warn: Warn) -> list[Arm]:
+    """Configured arms come first, in the configuration's order."""
+    found = {arm.id: arm for arm in collection.arms}
+    arms = []
+    for name, settings in options.arms.items():
+        if name in found:
+            arms.append(replace(found[name], **settings))
+        else:
+            cause = f"[arms] names '{one_line(name)}', which is not an arm of the input."
+            warn(Diagnostic(cause, suggest(name, found), str(options.config)))
+    return arms + [arm for arm in collection.arms if arm.id not in options.arms]
+
+
+def plan_job(arms: list[Arm], options: Options, database: Path, staging: Path | None) -> Job:
+    # A missing extra is reported here, even if every problem turns out to be unchanged.
+    Grader(options.checker, options.regrade).close()
+    if options.cards and staging and not find_spec("PIL"):
+        raise missing_extra("cards", "--cards")
+    _refuse_shared_slugs([arm.id for arm in arms], "arms")
+    return Job(
+        site=describe_site(arms, options),
+        checker=options.checker,
+        regrade=options.regrade,
+        tokenizer_json=load_tokenizer(options.tokenizer) if options.tokenizer else None,
+        theme=options.theme,
+        database=database,
+        staging=staging,
+    )
+
+
+def plan_tasks(collection: Collection, options: Options) -> list[Task]:
+    """In the overview's order, which is by category."""
+    groups: defaultdict[str | None, list[Entry]] = defaultdict(list)
+    for entry in collection.entries:
+        groups[entry.category].append(entry)
+    entries = [entry for group in groups.values() for entry in group]
+    overrides: defaultdict[str, list[Override]] = defaultdict(list)
+    for override in options.verdicts:
+        overrides[override.problem].append(override)
+
+    ids = [entry.id for entry in entries]
+    _refuse_shared_slugs(ids, "problems")
+    return [
+        Task(
+            entry.id,
+            entry.digest,
+            entry.size,
+            tuple(overrides.get(entry.id, ())),
+            Placing(previous, following, collection.blurbs.get(entry.category or "")),
+        )
+        for previous, entry, following in zip([None, *ids], entries, [*ids[1:], None], strict=False)
+    ]
+
+
+def _refuse_shared_slugs(names: list[str], kind: str) -> None:
+    owners: dict[str, str] = {}
+    for name in names:
+        if (owner := owners.setdefault(slug(name), name)) != name:
+            raise GalleryError(
+                f"The {kind} '{one_line(owner)}' and '{one_line(name)}' would share one address.",
+                "Rename one of them.",
+            )
