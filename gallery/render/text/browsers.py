@@ -13,6 +13,7 @@ _ACCENTS = (
     ('<mo stretchy="false">\u20d7</mo>', '<mo stretchy="false" class="math-vector">→</mo>'),
     ("<mo>→</mo></mover>", '<mo stretchy="true">\u20d7</mo></mover>'),
 )
+_PRIME = re.compile("<mo>(?=[′″‴])")
 _SHOWN = '<mstyle class="math-phantom">'
 _PADDING = re.compile(rf"{_SHOWN}((?:<(?!/?mstyle)[^>]*+>|[^\w<]|0)*+)</mstyle>")
 _SQUEEZED = re.compile(rf"<mpadded [^>]*+>(?={_SHOWN})")
@@ -23,6 +24,8 @@ def adapt(mathml: str) -> str:
         mathml = _STRIKE.sub('<mrow class="math-strike">', _replace(mathml, _ENCLOSURES))
     if "accent" in mathml:
         mathml = _replace(mathml, _ACCENTS)
+    if "′" in mathml or "″" in mathml or "‴" in mathml:
+        mathml = _PRIME.sub('<mo class="math-prime">', mathml)
     if "<mphantom" in mathml:
         mathml = _reveal_phantoms(mathml)
     return mathml.replace("&ApplyFunction;", "\u2061")

@@ -7,8 +7,8 @@ from math_core import LatexError, LatexToMathML
 
 from gallery.render.text.browsers import adapt
 from gallery.render.text.characters import escape
+from gallery.render.text.limits import MAX_LENGTH, is_safe
 from gallery.render.text.rewrite import preserve, repair
-from gallery.render.text.tex import MAX_LENGTH, is_safe
 
 # About the number of symbols that fit on a line of a phone.
 LONG = 18

@@ -12,6 +12,8 @@ from gallery.render.text.mathml import formula_html
 from gallery.render.text.tex import braced
 
 _SOFT_BREAK = r"\n(?![ \t]*+(?:\n|```))"
+_TEXT_WITH_DOLLARS = r"\\text\{[^{}$\n]*+(?:\$[^{}$\n]++\$[^{}$\n]*+){1,4}+\}"
+_DOLLAR_BODY = rf"(?:[^\\$`\n]++|(?!{_TEXT_WITH_DOLLARS})\\[^\n]|\\?{_SOFT_BREAK})*+"
 _ENVIRONMENT = (
     r"(?:equation|align(?:at)?|gather|multline|eqnarray|[pbBvV]?matrix)\*?"
     r"|aligned|gathered|split|cases|array"
@@ -28,8 +30,7 @@ _SPAN = re.compile(
           | \\(?!boxed) )
     | \$(?: \$ (?P<double_dollars> (?:[^\\$`]++ | \\. | \$(?!\$) | `(?!``))++ ) \$\$
           | \$++
-          | (?P<dollars> (?:[^\\$`\n]++ | \\text\{{[^{{}}$\n]*+(?:\$[^{{}}$\n]++\$[^{{}}$\n]*+)++\}}
-                            | \\[^\n] | \\?{_SOFT_BREAK}){{1,1000}}+ ) \$ )
+          | (?P<dollars> {_DOLLAR_BODY} (?:{_TEXT_WITH_DOLLARS} {_DOLLAR_BODY}){{0,4}}+ ) \$ )
     | `(?: (?P<fence> ``++ ) (?=[^`\n]*+\n)
          | (?P<ticks> `{{0,2}}+ ) (?P<code> [^`\n] [^\n]*? ) (?<!`) `(?P=ticks) (?!`)
          | `*+ )
