@@ -4,7 +4,7 @@ Code and formulas are set aside first, so that Markdown cannot touch them. What 
 given its structure and emphasis, and then they are put back.
 """
 
-from gallery.render.text.answers import is_bare_tex
+from gallery.render.text.answers import is_bare_tex, restore_dollars
 from gallery.render.text.blocks import paragraph_html, split_paragraphs
 from gallery.render.text.characters import PARAGRAPH_END, escape, make_visible
 from gallery.render.text.inline import break_lines, emphasize
@@ -35,7 +35,7 @@ def answer_html(text: str) -> str:
     text = make_visible(text).strip()
     if is_bare_tex(text):
         return formula_html("", text, "", False)
-    prose, spans = set_aside(text, phrasing=True)
+    prose, spans = set_aside(restore_dollars(text), phrasing=True)
     return put_back(emphasize(break_lines(escape(prose))), spans)
 
 

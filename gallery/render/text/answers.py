@@ -1,4 +1,4 @@
-"""Recognise an answer that is TeX without delimiters."""
+"""Recognise an answer that is TeX without its delimiters."""
 
 import re
 
@@ -8,6 +8,13 @@ from gallery.render.text.tex import TEXT_GROUP
 _TEXT_GROUP = re.compile(TEXT_GROUP)
 _TEX = re.compile(r"\\[A-Za-z$%{,!; ]|\^|\{,\}|(?<![A-Za-z_]{2})(?<!^_)_[{\w](?![a-z_])")
 _DELIMITER = re.compile(r"(?<!\\)(?:\$|\\[(\[])|`|\*\*|\n\n|\b[A-Z]:\\\w+\\")
+_JOINT = re.compile(r"\$ ?(?:[,;]|,? ?(?:and|or)) ?\$")
+
+
+def restore_dollars(answer: str) -> str:
+    """Some data sets strip the outer signs from a list of formulas, leaving `x^2$, $y`."""
+    joined, joints = _JOINT.subn(",", answer)
+    return f"${answer}$" if joints and is_bare_tex(joined) else answer
 
 
 def is_bare_tex(answer: str) -> bool:

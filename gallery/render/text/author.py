@@ -14,7 +14,8 @@ _MARK = re.compile(f"[{INLINE}{DISPLAY}{CODE_BLOCK}]")
 _NUMBERED = re.compile(
     rf"<p>{CODE_BLOCK}(\d+){PARAGRAPH_END}</p>|{_MARK.pattern}(\d+){PARAGRAPH_END}"
 )
-_TAG_WITH_MARK = re.compile(rf"<a [^>]*{_MARK.pattern}[^>]*>")
+_LINK_TAG = re.compile(r"<a [^>]*+>")
+_TAG = re.compile(r"<[^>]*+>")
 
 
 class _Markdown(MarkdownIt):
@@ -24,8 +25,9 @@ class _Markdown(MarkdownIt):
 
 
 # An image would be a request to another host, so it is left as a link after its `!`.
+# Fences are set aside before Markdown sees them.
 _MARKDOWN = _Markdown("commonmark", {"html": False, "xhtmlOut": False}).enable("table")
-_MARKDOWN.disable(["image", "code"])
+_MARKDOWN.disable(["image", "code", "fence"])
 
 
 def commonmark_html(text: str) -> str:
@@ -36,10 +38,18 @@ def commonmark_html(text: str) -> str:
     )
     _order_headings(tokens)
     html: str = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
-    html = _TAG_WITH_MARK.sub(lambda link: _NUMBERED.sub("", link[0]), html)
+
+    def span_html(mark: re.Match[str]) -> str:
+        return spans[int(mark[1] or mark[2])]
+
+    def span_text(mark: re.Match[str]) -> str:
+        return _TAG.sub("", span_html(mark)).replace('"', "&quot;")
+
+    # A link's title can hold only text.
+    html = _LINK_TAG.sub(lambda link: _NUMBERED.sub(span_text, link[0]), html)
     html = html.replace("<table>", '<div class="wide"><table>')
     html = html.replace("</table>", "</table></div>").replace("<th></th>", "<td></td>")
-    return _NUMBERED.sub(lambda mark: spans[int(mark[1] or mark[2])], html).strip()
+    return _NUMBERED.sub(span_html, html).strip()
 
 
 def _order_headings(tokens: list[Token]) -> None:

@@ -25,7 +25,7 @@ _HEADING = re.compile(
 )
 _CODE_COMMENT = re.compile(r"# (?:[a-z]|.*+\n.*?[=(])")
 _OPERAND_START = re.compile(r"[$(]?\.?\d")
-_WORDED = rf"(?:(?<![&\w])[^\W\d_]{{2}}|[{CJK}{INLINE}{DISPLAY}{CODE_BLOCK}])"
+_WORDED = rf"(?:(?<![&\w])[^\W\d_]{{2}}|, |[:{CJK}{INLINE}{DISPLAY}{CODE_BLOCK}])"
 _BULLET = re.compile(rf"^[ \t]*+[-*][ \t](?:.*?{_WORDED}|[ \t]*+[A-Za-z][ \t]*+$)", re.M)
 _COLUMN_SUM = re.compile(r"^[ \t]*+[-*] +\$?\d.*+\n[ \t]*+(?:= |[-_=]{3,}+[ \t]*+\n *\$?\d)", re.M)
 _QUOTE = re.compile(rf"&gt;(?= ++(?![-$.]?\d)(?:.*?{_WORDED}))")
@@ -57,7 +57,7 @@ def _ends_in_item(chunk: str, starts_in_item: bool) -> bool:
 
 def paragraph_html(paragraph: str) -> str:
     if CODE_BLOCK not in paragraph and paragraph[0] not in _BLOCK_STARTS:
-        if "\n" not in paragraph and "  " not in paragraph and "\t" not in paragraph:
+        if "\n" not in paragraph and "   " not in paragraph and "\t" not in paragraph:
             return f"<p>{paragraph}</p>"
         if not _MAYBE_BLOCK.search(paragraph):
             return f"<p>{break_lines(paragraph)}</p>"
@@ -105,13 +105,16 @@ class _Blocks:
         if not content:
             self._end_text()
             return row + 1
-        indent = len(line[: len(line) - len(content)].expandtabs(4))
+        indent = len(line) - len(content)
+        if indent and "\t" in line:
+            indent = len(line[:indent].expandtabs(4))
         item = _ITEM.match(line)
         if item and (item[1] or self._is_bullet(item)) and self._open_item(item, indent):
             self._add_text(line[item.end() :])
             return row + 1
         self._close_lists(indent)
-        if block := self._block_at(row, content.rstrip()):
+        may_be_block = content[0] in "#-*_&" or "|" in content
+        if may_be_block and (block := self._block_at(row, content.rstrip())):
             self._end_text()
             self.out.append(block[0])
             return block[1]

@@ -15,11 +15,12 @@ MAX_BLOCK = 8_000
 MAX_LINE = 240
 
 # Looking up any other name would load plug-ins and lexers that were never tried on looping text.
-LANGUAGES = frozenset(
-    "bash c c# c++ cpp cs csharp css diff go golang haskell html java javascript js json julia "
-    "kotlin latex lean lua mathematica matlab php py python python3 r ruby rust scala sh shell "
-    "sql swift tex toml ts typescript xml yaml zsh".split()
-)
+LANGUAGES = {
+    "bash", "c", "c#", "c++", "cpp", "cs", "csharp", "css", "diff", "go", "golang", "haskell",
+    "html", "java", "javascript", "js", "json", "julia", "kotlin", "latex", "lean", "lean4", "lua",
+    "mathematica", "matlab", "php", "py", "python", "python3", "r", "ruby", "rust", "scala", "sh",
+    "shell", "sql", "swift", "tex", "toml", "ts", "typescript", "xml", "yaml", "zsh",
+}  # fmt: skip
 
 
 def code_block_html(info: str, code: str, highlight: bool) -> str:

@@ -29,7 +29,8 @@ _CLOSER = rf"\)|\]|\\(?:\}}|r{_BRACKET_NAME})|[⌉⌋⟧⟩]"
 _OPENERS = re.compile(_OPENER)
 _BRACKET_TOKEN = re.compile(
     rf"\\(?:left|right|[bB]igg?m?) ?(?:{_OPENER}|{_CLOSER})"
-    rf"|(?P<opener>(?:\\[bB]igg?l ?)?(?:{_OPENER}))|(?P<closer>(?:\\[bB]igg?r ?)?(?:{_CLOSER})|\\[bB]igg?r)|{TOKEN.pattern}",
+    rf"|(?P<opener>(?:\\[bB]igg?l ?)?(?:{_OPENER}))"
+    rf"|(?P<closer>(?:\\[bB]igg?r ?)?(?:{_CLOSER})|\\[bB]igg?r)|{TOKEN.pattern}",
     re.DOTALL,
 )
 _SYMBOL = (

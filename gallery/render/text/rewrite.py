@@ -5,7 +5,10 @@ from collections.abc import Callable
 
 from gallery.render.text.tex import TEXT_COMMAND, TEXT_GROUP, TOKEN, braced
 
-_Replacement = str | Callable[[re.Match[str]], str]
+# Text that must be present, a pattern, and its replacement. Few formulas meet any trigger, so
+# patterns are compiled only when first needed.
+_Rule = tuple[str, str, str | Callable[[re.Match[str]], str]]
+
 _GROUP = braced(4)
 _FLAT_GROUP = r"\{[^{}]*+\}"
 _SPACE = r"\\(?:hspace\*?|m?kern|[hm]skip)"
@@ -73,24 +76,18 @@ def _leave_text(text: re.Match[str]) -> str:
     return text[1] + _MATH_IN_TEXT.sub(piece, text[2])
 
 
-class _Rules:
-    """Rewrites, applied in order. Each has a cheap trigger, since few formulas need any."""
-
-    def __init__(self, *rules: tuple[str, str, _Replacement]) -> None:
-        self.rules = rules
-
-    def apply(self, tex: str) -> str:
-        for trigger, pattern, replacement in self.rules:
-            if trigger in tex:
-                tex = re.sub(pattern, replacement, tex)
-        return tex
+def _apply(rules: list[_Rule], tex: str) -> str:
+    for trigger, pattern, replacement in rules:
+        if trigger in tex:
+            tex = re.sub(pattern, replacement, tex)
+    return tex
 
 
 _AT_RISK = re.compile(
     r"%|·|,\d\d\d|\\(?:\\|begin|boxed|tag|label|no[nt][ua]|newline|cr\b|(?:eq)?ref|[a-z]*color"
     r"|hspace|m?kern|[hm]skip)"
 )
-_PRESERVING = _Rules(
+_PRESERVING: list[_Rule] = [
     ("·", rf"{TEXT_GROUP}|·", lambda found: r"\cdot " if found[0] == "·" else found[0]),
     ("%", r"\\.|%", _escape_bare),
     ("boxed", r"\\boxed ?\{([^\\{}^_=$]++)\}", _boxed_words),
@@ -102,9 +99,10 @@ _PRESERVING = _Rules(
     ("color", rf"\\(?:colorbox|fcolorbox{_FLAT_GROUP}){_FLAT_GROUP}", r"\\boxed"),
     ("\\", rf"{_SPACE} ?(?:\{{ ?{_SIZE} ?\}}|{_SIZE})", _bounded_space),
     ("\\", rf"\\\\(?:\[{_SIZE}\])?|\\(?:newline|cr)(?![A-Za-z])", r"\\\\"),
+    ("at", r"(\\begin\{align(?:ed)?at\*?\})\{\d\}", r"\1"),
     (
         r"\begin",
-        rf"\\(begin|end) ?\{{({'|'.join(_ENVIRONMENTS)})\*?\}}(?:(?:(?<=at\}})|(?<=at\*\}}))\{{\d\}})?",
+        rf"\\(begin|end) ?\{{({'|'.join(_ENVIRONMENTS)})\*?\}}",
         lambda edge: rf"\{edge[1]}{{{_ENVIRONMENTS[edge[2]]}}}",
     ),
     # Math mode would set `10,000` as a list of two numbers.
@@ -113,14 +111,14 @@ _PRESERVING = _Rules(
         rf"{TEXT_GROUP}|(?<=\d),(?=\d\d\d(?!\d))",
         lambda found: "{,}" if found[0] == "," else found[0],
     ),
-)
+]
 _MAYBE_WORDS = re.compile(r" (?<=[A-Za-z0-9] )(?:[A-Za-z]{2}|(?<=\d )\d|(?<=[a-z]{3} )\w)")
 _WORD_END = re.compile(
-    rf"{TEXT_GROUP}|\\[A-Za-z]++(?: ?\d \d)?"
+    rf"{TEXT_GROUP}|\\[A-Za-z]++(?: ?\d \d)?|[\^_]\d"
     r"|((?<![A-Za-z])[A-Za-z]++(?= [A-Za-z][a-z]{2})|\d(?= (?:\d|[A-Za-z][a-z]{2}))"
     r"|(?<![A-Za-z])[A-Za-z][a-z]{2,}+(?= \w))"
 )
-_REPAIRS = _Rules(
+_REPAIRS: list[_Rule] = [
     ("boxed", r"\\boxed\{(?:\$([^$]++)\$|\\\(([^$]+?)\\\))\}", r"\\boxed{\1\2}"),
     ("\\", rf"({TEXT_COMMAND}) ?({_GROUP})", _leave_text),
     ("", r"\\.|[$#]", _escape_bare),
@@ -138,13 +136,13 @@ _REPAIRS = _Rules(
     ),
     (r"\vspace", rf"\\vspace\*?{_FLAT_GROUP}", " "),
     ("\\", r"\\([A-Za-z]++|.)", lambda found: _SYNONYMS.get(found[1], found[0])),
-)
+]
 
 
 def preserve(tex: str) -> str:
     """Keep what math-core would silently drop or hide, and stop it numbering equations."""
     if _AT_RISK.search(tex):
-        tex = _PRESERVING.apply(tex)
+        tex = _apply(_PRESERVING, tex)
         if "\\\\" in tex:
             tex = _keep_rows(tex)
     # Math mode drops spaces, which runs words and numbers together.
@@ -155,7 +153,7 @@ def preserve(tex: str) -> str:
 
 def repair(tex: str) -> str:
     """Say the same in TeX that math-core knows. Tried only once it has refused a formula."""
-    return _REPAIRS.apply(tex)
+    return _apply(_REPAIRS, tex)
 
 
 def _stack(rows: str) -> str:
