@@ -1,6 +1,7 @@
 """One problem's records joined into its samples: numbers, duplicates and shared text."""
 
 import re
+import unicodedata
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -53,8 +54,8 @@ class Joined(NamedTuple):
 
 
 def squeezed(text: str) -> str:
-    """Texts that differ only in white space are one text."""
-    return _IDLE_SPACE.sub("", " ".join(text.split()))
+    """Texts that differ only in white space, or in how accents are encoded, are one text."""
+    return _IDLE_SPACE.sub("", " ".join(unicodedata.normalize("NFC", text).split()))
 
 
 class Joiner:
@@ -161,7 +162,7 @@ class Joiner:
     def _warn_of_overlap(self, problem_id: str, earlier: Facts, later: Facts) -> None:
         """Two runs can share a model or a folder, and would then pass for one arm."""
         first, (source, run, arm, _) = self._origins[earlier.origin], self._origins[later.origin]
-        is_chosen = source.arm or source.lone or (run.arm and run.arm != run.model)
+        is_chosen = source.arm or (run.arm and run.arm != run.model)
         if first.source is source or is_chosen or arm.id in self._overlaps:
             return
         self._overlaps.add(arm.id)

@@ -1,7 +1,7 @@
 """What each arm is called, and what is known about it."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
@@ -46,11 +46,11 @@ def names_from_paths(
 
 def _folder_names(folders: set[Path]) -> dict[Path, str]:
     """Each folder's name, with as many of its parents' as it takes to be the only one."""
+    endings = Counter(f.parts[start:] for f in folders for start in range(len(f.parts)))
     names = {}
     for folder in folders:
-        others = [other.parts for other in folders if other.name == folder.name and other != folder]
         depth = 1
-        while any(parts[-depth:] == folder.parts[-depth:] for parts in others):
+        while endings[folder.parts[-depth:]] > 1:
             depth += 1
         names[folder] = "/".join(folder.parts[-depth:])
     return names

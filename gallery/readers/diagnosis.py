@@ -14,7 +14,7 @@ from gallery.readers.paths import dig
 from gallery.readers.record import FAILED, NO_COMPLETION, NO_IDENTITY
 from gallery.readers.side_files import is_side_file
 from gallery.readers.source import Fields, Source
-from gallery.readers.values import as_text
+from gallery.readers.values import as_number, as_text
 
 _MOST_FIELDS = 40
 _LONG_TEXT = 200
@@ -38,6 +38,14 @@ def seems_to_hold_results(source: Source) -> bool:
     if "problem" in source.roles or ("id" in source.roles and not source.lone):
         return bool(prose)
     return not source.lone and (len(prose) > 1 or max(prose.values(), default=0) > _LONG_TEXT)
+
+
+def spare_field(source: Source) -> str | None:
+    """In records about problems, a field of text with no role: it might be a short completion."""
+    if is_side_file(source) or not {"id", "problem"} & source.roles.keys():
+        return None
+    spare = _unexplained(source)
+    return max(spare, key=lambda path: _mean_length(spare[path]), default=None)
 
 
 def missing_roles(
@@ -80,9 +88,12 @@ def _suggestions(source: Source) -> Iterator[str]:
     prose = _unexplained_prose(source)
     ranked = sorted(prose, key=prose.__getitem__, reverse=True)
     if NO_IDENTITY not in source.skips:
-        spare = [path for path in _paths(source) if names.plain(path) not in names.KNOWN]
-        guesses = ranked or spare or source.roles.get("expected") or ["FIELD"]
-        yield f"completion={guesses[0]}"
+        taken = {*source.roles.get("id", ()), *source.roles.get("problem", ())}
+        paths = [path for path in _paths(source) if path not in taken]
+        spare = ranked or [path for path in paths if names.plain(path) not in names.KNOWN]
+        spare = [path for path in spare if _texts(source, path)] or paths
+        longest = max(spare, key=lambda path: _mean_length(_texts(source, path)), default="FIELD")
+        yield f"completion={longest}"
         ranked = ranked[1:]
     if NO_IDENTITY in source.skips or not {"id", "problem"} & source.roles.keys():
         if source.lone:
@@ -91,20 +102,34 @@ def _suggestions(source: Source) -> Iterator[str]:
             yield f"problem={ranked[0]}" if ranked else "id=@row"
 
 
-def _unexplained_prose(source: Source) -> dict[str, int]:
-    """The mean length of each field that has no role and whose text is words that vary."""
+def _unexplained(source: Source) -> dict[str, list[str]]:
+    """The texts of each field that has no role, unless they are all the same."""
     used = {origin for origins in source.roles.values() for origin in origins}
-    prose = {}
+    unexplained = {}
     for path in _paths(source):
-        if path in used or names.plain(path) in names.KNOWN or path.split(".")[0] in used:
-            continue
-        found = [dig(record, path) for record in source.head]
-        items = [item for value in found for item in (value if type(value) is list else [value])]
-        texts = [item for item in items if isinstance(item, str)]
-        varies = len(set(texts)) > 1 or len(texts) == 1
-        if varies and any(text.count(" ") > 1 or len(text) > _LONG_TEXT for text in texts):
-            prose[path] = sum(map(len, texts)) // len(texts)
-    return prose
+        if not (path in used or names.plain(path) in names.KNOWN or path.split(".")[0] in used):
+            texts = _texts(source, path)
+            if len(set(texts)) > 1 or len(texts) == 1:
+                unexplained[path] = texts
+    return unexplained
+
+
+def _unexplained_prose(source: Source) -> dict[str, int]:
+    return {
+        path: _mean_length(texts)
+        for path, texts in _unexplained(source).items()
+        if any(text.count(" ") > 1 or len(text) > _LONG_TEXT for text in texts)
+    }
+
+
+def _texts(source: Source, path: str) -> list[str]:
+    found = [dig(record, path) for record in source.head]
+    items = [item for value in found for item in (value if type(value) is list else [value])]
+    return [item for item in items if isinstance(item, str) and as_number(item) is None]
+
+
+def _mean_length(texts: list[str]) -> int:
+    return sum(map(len, texts)) // max(len(texts), 1)
 
 
 def _examples(source: Source, path: str) -> str:

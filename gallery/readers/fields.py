@@ -45,9 +45,9 @@ class FieldFinder:
         self._source = source
         self._examples = examples
         self._plans: dict[tuple[str, ...], _Plan] = {}
-        self._rivalries: set[tuple[str, str, str]] = set()
+        self._doubts: set[tuple[str, ...]] = set()
         # Common names still serve in a file that has none of the paths given for a role.
-        self._settled = {
+        self.settled = {
             role
             for role, paths in source.fields.items()
             if not paths
@@ -79,7 +79,7 @@ class FieldFinder:
         for role, candidates in found.items():
             # A field that the user gave to one role does not also fill another by its name.
             paths = [path for path in candidates.values() if path not in given or role == "model"]
-            if role in self._settled or not paths:
+            if role in self.settled or not paths:
                 continue
             if len(paths) == 1 and paths[0] in record:
                 plan.keys.append((role, paths[0]))
@@ -89,7 +89,8 @@ class FieldFinder:
             if role in ROLES:
                 self._source.use(role, filled[0])
             rivals = [candidates[name] for name in names.RIVALS.get(role, ()) if name in candidates]
-            if filled[0] in rivals:
+            # A role's own name is beyond doubt, except where other files use it for something else.
+            if filled[0] in rivals and (filled[0] != role or role in ("id", "completion")):
                 plan.rivals.extend((role, filled[0], path) for path in rivals if path != filled[0])
         return plan
 
@@ -108,26 +109,51 @@ class FieldFinder:
     def _resolve_overlaps(self, found: dict[str, dict[str, str]], record: Object) -> None:
         """Settle the names whose meaning depends on what else the record has."""
         ids, problems = found["id"], found["problem"]
-        if not ids and "id" not in self._settled and "sample_id" in found["sample"]:
+        if not ids and "id" not in self.settled and "sample_id" in found["sample"]:
             ids["sample_id"] = found["sample"].pop("sample_id")
         better = [ids[name] for name in names.PROBLEM_IDS if name in ids]
         if "id" in ids and better and self._counts_requests(ids["id"], better[0], record):
             del ids["id"]
-        if next(iter(problems), None) == "instruction" and "input" in problems:
-            self._source.use("problem", problems["instruction"])
-            found["problem_input"] = {"input": problems.pop("input")}
+        if "problem" not in self.settled:
+            self._resolve_problem(found, record)
         talk = self._candidates("conversation", record, names.CONVERSATIONS)
         if talk:
             found["conversation"] = talk
-        elif not found["completion"] and (problems or "problem" in self._settled):
+        elif not found["completion"] and (problems or "problem" in self.settled):
             found["completion"] = self._candidates("completion", record, names.VAGUE_COMPLETIONS)
+
+    def _resolve_problem(self, found: dict[str, dict[str, str]], record: Object) -> None:
+        problems = found["problem"]
+        variety = {name: self._variety(path, record) for name, path in problems.items()}
+        if next(iter(problems), None) == "instruction" and "input" in problems:
+            found["problem_input"] = {"input": problems.pop("input")}
+        elif max(variety.values(), default=0) > 1 and "problem" not in problems:
+            # A text that never changes, beside one that does, is a standing instruction.
+            found["problem"] = {name: path for name, path in problems.items() if variety[name] > 1}
+        name, path = next(iter(found["id"].items()), ("", ""))
+        if name in names.ROW_COUNTERS and "id" not in self.settled:
+            texts = max(variety.values(), default=0)
+            if texts and self._variety(path, record) >= 2 * texts and self._first_doubt(path):
+                self._source.warn_of_file(
+                    "ids that may count rows",
+                    f"The same problem text comes under several values of {quoted(path)}, "
+                    "and each is taken for a problem of its own.",
+                    "If they are samples of one problem, pair by text with --field id=",
+                )
+
+    def _first_doubt(self, *about: str) -> bool:
+        is_first = about not in self._doubts
+        self._doubts.add(about)
+        return is_first
+
+    def _variety(self, path: str, record: Object) -> int:
+        return len(set(map(str, self._values(path, record))))
 
     def _counts_requests(self, id_path: str, problem_path: str, record: Object) -> bool:
         """Does `id` tell the samples of one problem apart?"""
-        ids, problems = (
-            [str(value) for value in self._values(path, record)] for path in (id_path, problem_path)
-        )
-        return len(set(problems)) < len(set(ids)) or any(map(_REQUEST_ID.match, ids))
+        if any(_REQUEST_ID.match(str(value)) for value in self._values(id_path, record)):
+            return True
+        return 0 < self._variety(problem_path, record) < self._variety(id_path, record)
 
     def _values(self, path: str, record: Object) -> list[Any]:
         found = (dig(example, path) for example in (*self._examples, record))
@@ -152,7 +178,7 @@ class FieldFinder:
         return not items or any(_could_be(role, name, item) for item in items)
 
     def _compare(self, record: Object, role: str, taken: str, other: str) -> None:
-        if (role, taken, other) in self._rivalries:
+        if (role, taken, other) in self._doubts:
             return
         first, second = dig(record, taken), dig(record, other)
         read = {"correct": values.as_verdict, "expected": values.as_expected}.get(role)
@@ -161,7 +187,7 @@ class FieldFinder:
             return
         if role in ("completion", "problem") and str(second) in str(first):
             return
-        self._rivalries.add((role, taken, other))
+        self._doubts.add((role, taken, other))
         self._source.warn(
             f"choices between fields for {role}",
             f"The fields {quoted(taken)} and {quoted(other)} differ, and either could be "

@@ -13,7 +13,7 @@ from gallery.readers.opening import PARQUET_MAGIC, ZIP_MAGIC, opened, peek
 from gallery.readers.parquet import read_parquet
 from gallery.readers.paths import ABSENT
 from gallery.readers.record import Record, Statement, records_of, statement_of
-from gallery.readers.side_files import is_side_file
+from gallery.readers.side_files import describes_run
 from gallery.readers.source import (
     Draft,
     Format,
@@ -36,7 +36,7 @@ _TABLE_SUFFIXES = {".csv", ".tsv"}
 def read_records(source: Source) -> Iterator[Record]:
     with opened(source) as stream:
         objects = _objects(_rows(stream, source), source)
-        if source.lone and not source.named and is_side_file(source):
+        if not source.named and describes_run(source):
             raise NotResults("a run's summary or configuration")
         layout = next((f for f in FORMATS.values() if any(map(f.recognises, source.head))), None)
         translate = _tool_translator(layout, source) if layout else GenericReader(source).translate

@@ -1,10 +1,13 @@
 """Records of no particular tool: native, renamed, wide, chat, or with parallel lists."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 from gallery.readers import chat, names
 from gallery.readers.fields import FieldFinder
 from gallery.readers.nesting import ARM_KEY, Splitter
+from gallery.readers.paths import dig
 from gallery.readers.prompts import problem_text
 from gallery.readers.side_files import run_details, summary_of
 from gallery.readers.source import Draft, Object, Source
@@ -16,6 +19,7 @@ class GenericReader:
         self._splitter = Splitter(source)
         examples = [flat for record in source.head for flat in self._splitter.split(record)]
         self._finder = FieldFinder(source, examples)
+        self._system_asks = _system_asks(examples)
         self._details = {**run_details(summary_of(source)), **run_details(source.header)}
         if source.stem == "rollouts":
             source.stem = ""
@@ -24,7 +28,7 @@ class GenericReader:
     def translate(self, record: Object) -> Iterator[Draft]:
         for flat in self._splitter.split(record):
             draft = self._finder.draft(flat)
-            if ARM_KEY in flat and "arm" not in self._source.fields:
+            if ARM_KEY in flat and "arm" not in self._finder.settled:
                 draft["arm"] = flat[ARM_KEY]
                 self._source.roles["arm"] = ["each object's key"]
             if "conversation" in draft:
@@ -46,17 +50,38 @@ class GenericReader:
         if not chat.is_conversation(messages):
             return
         key = next(key for key, value in record.items() if value is messages)
-        if "completion" not in draft and "completion" not in self._source.fields:
+        if "completion" not in draft and "completion" not in self._finder.settled:
             self._source.layouts.add("chat records")
             if (reply := chat.last_reply(messages)) is not None:
                 self._source.use("completion", f"{key} (last assistant message)")
                 draft["completion"] = {"role": "assistant", "content": reply.text}
                 draft["reasoning"] = draft.get("reasoning") or reply.reasoning
                 draft["withheld"] = reply.withheld
-        if draft.get("problem") is None and "problem" not in self._source.fields:
+                if chat.speaker(messages[-1]) == "user":
+                    self._source.warn(
+                        "conversations that end with the user",
+                        "The user's last message has no reply, so the exchange before it is shown.",
+                        "If that is only a worked example, remove the record.",
+                    )
+        if draft.get("problem") is None and "problem" not in self._finder.settled:
             self._source.use("problem", f"{key} (user message)")
             ends_in_reply = chat.speaker(messages[-1]) != "user" or "withheld" in draft
-            draft["problem"] = chat.before_last_reply(messages) if ends_in_reply else messages
+            asked = chat.before_last_reply(messages) if ends_in_reply else messages
+            draft["problem"] = _system_as_user(asked) if self._system_asks else asked
+
+
+def _system_asks(examples: list[Object]) -> bool:
+    """Where every user says the same thing, the question is in the system message."""
+    said: dict[str | None, set[str]] = defaultdict(set)
+    for record in examples:
+        messages = dig(record, *names.CONVERSATIONS)
+        for message in messages if chat.is_conversation(messages) else ():
+            said[chat.speaker(message)].add(str(dig(message, "content", "value")))
+    return len(said["user"]) == 1 and len(said["system"]) > 1
+
+
+def _system_as_user(messages: list[Any]) -> list[Any]:
+    return [{**m, "role": "user"} if chat.speaker(m) == "system" else m for m in messages]
 
 
 def looks_like_result(record: Object, source: Source) -> bool:

@@ -23,6 +23,7 @@ def read_json(
     whole_lines = [_is_whole(line) for line in islice(_first_lines(stream), 4)]
     stream.seek(start)
     source.container = "JSON Lines"
+    named_as_lines = bool({".jsonl", ".ndjson"} & {*map(str.lower, source.path.suffixes)})
     # A document cannot have two whole values in a row, nor go on after its first.
     if len(whole_lines) > 1 and (whole_lines[0] or whole_lines[1:3] == [True, True]):
         return _read_lines(stream, source)
@@ -31,17 +32,17 @@ def read_json(
     try:
         values, lines = _read_document(stream.read(), source)
     except GalleryError:
-        if not any(whole_lines) or ".jsonl" not in source.path.name.lower():
+        if not any(whole_lines) or not named_as_lines:
             raise
         stream.seek(start)
         return _read_lines(stream, source)
     if len(values) > 1:
         return (Row(lines.get(id(value)), value) for value in values)
-    if whole_lines == [True] and source.path.suffix == ".jsonl" and isinstance(values[0], dict):
-        lines[id(values[0])] = 1
-    else:
-        source.container = "JSON"
     rows = rows_of_document(values[0], source, is_result)
+    if source.lone and named_as_lines:
+        source.lone = False
+        return iter([Row(lines.get(id(rows[0]), 1), rows[0])])
+    source.container = "JSON"
     return (Row(lines.get(id(value)), value) for value in rows)
 
 

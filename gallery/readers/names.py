@@ -1,6 +1,7 @@
 """The names under which files commonly keep each role, best first."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 _COMMON = {
@@ -51,6 +52,7 @@ CONVERSATIONS = ("messages", "conversations", "conversation", "message_log", "ch
 VAGUE_COMPLETIONS = ("text", "content", "message")
 """These name a completion only beside a problem text, or inside an arm's object."""
 
+ROW_COUNTERS = ("idx", "index", "uuid", "uid", "sample_id")
 PROBLEM_IDS = ("unique_id", "problem_id", "question_id", "prompt_id", "task_id")
 RIVALS = {
     "id": ("id", "problem_id", "question_id", "prompt_id"),
@@ -71,14 +73,13 @@ def plain(key: str) -> str:
 
 
 KNOWN = frozenset(plain(name) for names in (*COMMON.values(), CONVERSATIONS) for name in names)
-_COMPLETIONS = frozenset(map(plain, COMMON["completion"]))
+_PLAIN = {role: frozenset(map(plain, names)) for role, names in COMMON.items()}
 
 
 def is_completion(key: str) -> bool:
-    return plain(key) in _COMPLETIONS
+    return plain(key) in _PLAIN["completion"]
 
 
-def keys_for(role: str, record: dict[str, object]) -> list[str]:
+def keys_for(role: str, record: Iterable[str]) -> list[str]:
     """The record's keys that have one of the role's names."""
-    wanted = set(map(plain, COMMON[role]))
-    return [key for key in record if plain(key) in wanted]
+    return [key for key in record if plain(key) in _PLAIN[role]]

@@ -20,6 +20,10 @@ _PREFIXED = re.compile(r"(.+)[._ ](completion|response|output|generation|raw)", 
 _ALWAYS_FLAT = frozenset(("completion", "response", "output"))
 
 
+def _has_reply(messages: Any) -> bool:
+    return chat.is_conversation(messages) and chat.speaker(messages[-1]) == "assistant"
+
+
 class Splitter:
     """Splits wide records, with an object for each arm, and lists of sample objects."""
 
@@ -27,6 +31,7 @@ class Splitter:
         self._fields = source.fields
         self._given = source.fields.get("completion", ())
         self._layouts = source.layouts
+        self._arms = {arm for record in source.head for arm in self._arm_keys(record)}
 
     def split(self, record: Object) -> list[Object]:
         if isinstance(record.get("completion"), str) and not self._given:
@@ -47,13 +52,28 @@ class Splitter:
             flat.append(self._merged(shared, inner, arm))
         return flat
 
+    def _arm_keys(self, record: Object) -> list[str]:
+        """One object with a `text` could be anything, but several alike are arms."""
+        keys = [
+            key
+            for key, value in record.items()
+            if names.plain(key) not in _NEVER_SAMPLES and self._is_sample(value, vaguely=True)
+        ]
+        clear = [key for key in keys if self._is_sample(record[key], vaguely=False)]
+        vague = [key for key in keys if key == "thinking" or names.plain(key) not in names.KNOWN]
+        return clear + (vague if len({*clear, *vague}) > 1 else [])
+
     def _has_own_completion(self, record: Object, parts: dict[str, Any]) -> bool:
         if self._given and has_any(record, self._given):
             return not any(has_any(inner, self._given) for p in parts.values() for _, inner in p)
         if self._given and parts:
             return False
         return any(
-            names.is_completion(key) and key not in parts and isinstance(value, str | list)
+            key not in parts
+            and (
+                (names.is_completion(key) and isinstance(value, str | list))
+                or (key in names.CONVERSATIONS and _has_reply(value))
+            )
             for key, value in record.items()
         )
 
@@ -61,8 +81,7 @@ class Splitter:
         """The samples under one key, each with its arm if the key or an inner key names one."""
         name = names.plain(key)
         is_holder = name in _HOLDERS or names.is_completion(key)
-        is_role = name in names.KNOWN and name not in ("thinking", "reasoning", "reference")
-        if name in _NEVER_SAMPLES or (is_role and not is_holder and name not in _NEVER_ARMS):
+        if name in _NEVER_SAMPLES:
             return []
         arm = None if is_holder or name in _NEVER_ARMS else key
         if isinstance(value, list):
@@ -73,7 +92,8 @@ class Splitter:
             return [
                 (arm, item if isinstance(item, dict) else {"completion": item}) for item in value
             ]
-        if self._is_sample(value, vaguely=True) and not (is_holder and chat.speaker(value)):
+        is_sample = key in self._arms or self._is_sample(value, vaguely=arm is None)
+        if is_sample and not (arm is None and chat.speaker(value)):
             return [(arm, value)]
         if not is_holder or name in _ALWAYS_FLAT or chat.speaker(value):
             return []

@@ -1,5 +1,6 @@
 """All the inputs, file by file: which are read, which passed over, and which stop the build."""
 
+import shlex
 from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
@@ -99,28 +100,34 @@ class Reading:
             self.notices.add("files passed over", warning)
 
     def _judge_empty(self, source: Source) -> None:
-        is_data = source.named or has_data_suffix(source.path)
-        if diagnosis.lacks_role(source):
-            if (source.named and not source.lone) or diagnosis.seems_to_hold_results(source):
-                self._lacking.append(source)
-                return
-            if is_data and len(self._doubtful) < 8:
-                self._doubtful.append(source)
-            reason = "a file without completions"
-            if "problem" in source.roles and not source.lone:
-                reason = "a list of problems without completions, which --problems can use"
-            self.passed_over.append((source.path, reason))
-        elif source.head and is_data:
+        """A file gave no samples. Is that an error, or was it never meant to?"""
+        if not source.named and not has_data_suffix(source.path):
+            self._pass_over(source, "not readable as results")
+        elif diagnosis.lacks_role(source):
+            self._judge_roleless(source)
+        elif source.head:
             self._keep(source)
-        elif set(source.skips) - {NOT_AN_OBJECT} and is_data and source.container == "JSON Lines":
+        elif set(source.skips) - {NOT_AN_OBJECT} and source.container == "JSON Lines":
             raise _nothing_usable([source], source.notices)
         else:
-            self._pass_over(
-                source, "an empty list" if not source.skips else "not a list of records"
-            )
+            self._pass_over(source, "a file without records", expected=bool(source.skips))
+
+    def _judge_roleless(self, source: Source) -> None:
+        if (source.named and not source.lone) or diagnosis.seems_to_hold_results(source):
+            self._lacking.append(source)
+            return
+        self._doubtful = self._doubtful or [source]
+        reason = "a file without completions"
+        if "problem" in source.roles and not source.lone:
+            reason = "a list of problems without completions, which --problems can use"
+        self.passed_over.append((source.path, reason))
+        if spare := diagnosis.spare_field(source):
+            cause = "Passed over: no field is known to hold the completion."
+            remedy = f"If one does, name it, as in --field {shlex.quote(f'completion={spare}')}"
+            self.notices.add("files passed over", Diagnostic(cause, remedy, str(source.path)))
 
     def _finish(self) -> None:
-        lacking = self._lacking or ([] if self.used else self._doubtful[:1])
+        lacking = self._lacking or ([] if self.used else self._doubtful)
         if lacking:
             raise diagnosis.missing_roles(lacking, self._inputs, self._fields, self._problems)
         for role, paths in self._fields.items():

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from gallery.errors import GalleryError
+from gallery.readers import names
 from gallery.readers.json_text import decode, parse
 from gallery.readers.opening import opened
 from gallery.readers.paths import dig
@@ -26,6 +27,13 @@ _DETAILS = {
 
 def is_side_file(source: Source) -> bool:
     return _SIDE_NAME.fullmatch(source.stem) is not None
+
+
+def describes_run(source: Source) -> bool:
+    """Such a file may well have a `prompt`, an `output` or a few examples, but is not samples."""
+    if source.lone and source.head and is_side_file(source):
+        return not all(names.keys_for(role, source.head[0]) for role in ("id", "problem"))
+    return source.stem == "summary" and bool(source.header)
 
 
 def read_side_file(source: Source, name: str) -> Object:

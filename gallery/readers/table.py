@@ -19,6 +19,7 @@ _SEPARATORS = ",\t;|"
 _SNIFFED_BYTES = 1 << 16
 _SNIFFED_ROWS = 40
 _WHOLE = re.compile(r"-?\d+(\.0)?")
+_TOTAL = re.compile(r"(grand |sub)?totals?|sum|average|mean", re.IGNORECASE)
 _LISTS = frozenset(
     names.plain(name)
     for name in (*names.CONVERSATIONS, *names.COMMON["completion"], "options", "choices")
@@ -60,7 +61,7 @@ def _layout(start: str, source: Source) -> tuple[str, int]:
             if len(cells) > 1 or known:
                 rank = (min(known, 2), len(cells) > 1, widths[len(row)] > 1, -index, len(cells))
                 choices.append((rank, separator, index))
-    if not choices or "\0" in start[:200]:
+    if not choices or "\0" in start.partition("\n")[0]:
         raise NotResults("neither JSON nor a table with a header")
     return max(choices)[1:]
 
@@ -119,17 +120,22 @@ def _record(header: list[str], cells: list[str]) -> Object | Unusable:
     if len(cells) < named or any(map(str.strip, cells[len(header) :])):
         detail = f"{counted(len(cells), 'cell')} under a header of {named}"
         return Unusable("its cells do not match the header", detail)
-    return {name.strip(): cell for name, cell in zip(header, cells, strict=False) if name.strip()}
+    record = {name.strip(): cell for name, cell in zip(header, cells, strict=False) if name.strip()}
+    if _TOTAL.fullmatch(cells[0].strip(" :")):
+        texts = [*names.keys_for("completion", record), *names.keys_for("problem", record)]
+        if texts and not any(record[key] and record[key] != cells[0] for key in texts):
+            return Unusable("it is a row of totals")
+    return record
 
 
 def _whole_number_columns(head: list[Object]) -> list[str]:
     """pandas writes 3 as 3.0 in any column of integers that has a gap."""
-    keys = (
-        [key for role in ("id", "expected") for key in names.keys_for(role, head[0])]
-        if head
-        else []
-    )
-    keys += [key for key in head[0] if key == "year"] if head else []
+    first = head[0] if head else {}
+    keys = [
+        *names.keys_for("id", first),
+        *names.keys_for("expected", first),
+        *first.keys() & {"year"},
+    ]
     return [key for key in keys if all(_WHOLE.fullmatch(row[key]) for row in head if row[key])]
 
 
