@@ -57,6 +57,9 @@ def _typeset(tex: str, display: bool) -> str | None:
     # The rewrites remove these commands, but TeX has many ways to spell an argument.
     if ("color" in tex or "ref" in tex or "label" in tex) and _FORBIDDEN.search(mathml):
         return None
+    # math-core leaves an operator name of one character unescaped.
+    if "operatorname" in tex:
+        mathml = mathml.replace("><</", ">&lt;</").replace(">&</", ">&amp;</")
     return adapt(mathml).partition(">")[2]
 
 
