@@ -76,7 +76,7 @@ def assert_faithful(text, render=to_html):
 
 @settings(max_examples=600)
 @given(texts | st.text())
-@example(r"\(\operatorname< \operatorname{\&} \operatorname{<b>x</b>}\)")
+@example(r"\(\not\operatorname< \operatorname{\&} \operatorname{<b>x</b>}\)")
 def test_every_letter_digit_and_symbol_shows_in_order(text):
     assert_faithful(text)
     assert_faithful(text, answer_html)

@@ -53,7 +53,7 @@ def test_what_is_a_formula(text, formulas):
         (r"\begin{align} a &= b \label{e} \\[2pt] c &= d \nonumber \end{align}", "a=bc=d"),
         (r"\begin{equation}\begin{split} a &= b \end{split}\end{equation}", "a=b"),
         (r"\begin{alignat*}{2} a &= b \end{alignat*}", "a=b"),
-        (r"\operatorname{lcm} \mathrm{<b>}", "lcm<b>"),
+        (r"\operatorname{lcm} \mathrm{<b>}", "lcm\u2061<b>"),
         (r"\eqref{sum}", "(sum)"),
         (r"\color{white} x \textcolor{#000}{y} \colorbox{black}{z}", "xyz"),
         (r"\boxed{The second player wins}", "The second player wins"),

@@ -16,6 +16,7 @@ LONG = 18
 _CACHED_LENGTH = 200
 _CONVERTER = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
 _TAG = re.compile(r"<[^>]*+>")
+_RAW_NAME = re.compile("(?<=>)[<&](?=\u0338?</)")
 _FORBIDDEN = re.compile(r"<[^>]*?(?: id=| href=|color:)")
 
 
@@ -59,7 +60,7 @@ def _typeset(tex: str, display: bool) -> str | None:
         return None
     # math-core leaves an operator name of one character unescaped.
     if "operatorname" in tex:
-        mathml = mathml.replace("><</", ">&lt;</").replace(">&</", ">&amp;</")
+        mathml = _RAW_NAME.sub(lambda name: escape(name[0]), mathml)
     return adapt(mathml).partition(">")[2]
 
 
