@@ -198,6 +198,39 @@ def test_an_object_with_some_text_is_not_taken_for_the_completion(lines):
     assert "completion=said" in refusal(path)
 
 
+def test_a_verdict_outside_the_samples_is_theirs_only_if_there_is_one_each(lines):
+    listed = {"id": 1, "outputs": [{"text": "x"}, {"text": "y"}]}
+    keyed = {"id": 2, "responses": {"a": "x", "b": "y"}, "correct": {"b": True, "a": False}}
+    result = read(lines({**listed, "correct": True}, {**listed, "correct": [True, False]}, keyed))
+    assert result.column("correct") == [None, None, True, False, False, True]
+
+
+def test_a_field_for_each_arm(lines):
+    path = lines({"id": 1, "panel": "It is 5 then", "thinking": "It is 6 then"})
+    assert "--field arm=@field" in refusal(path)
+    result = read(path, completion=["panel", "thinking"], arm="@field")
+    rows = [("panel", "It is 5 then", None), ("thinking", "It is 6 then", None)]
+    assert (result.column("arm", "completion", "reasoning"), result.warnings) == (rows, [])
+
+
+@pytest.mark.parametrize("holder", ["doc", "problem"])
+def test_the_data_sets_row_in_an_object_of_its_own(lines, holder):
+    result = read(lines({holder: {"id": 3, "question": "Q", "answer": "5"}, "response": "x"}))
+    assert (list(result.problems), result.column("problem", "expected")) == (["3"], [("Q", "5")])
+
+
+def test_an_options_index_is_not_taken_for_the_answer(lines):
+    base = {"question": "Q", "answer": 1, "output": "B"}
+    result = read(lines({**base, "choices": ["x", "y"]}, {**base, "choices": [1, 7]}))
+    assert [text[:10] for text in result.column("expected")] == ["The option", "1"]
+
+
+def test_a_null_completion_is_a_sample_only_if_its_request_finished(lines):
+    reasons = ("stop", "length", "error", None)
+    result = read(lines(*({"id": 1, "output": None, "finish_reason": r} for r in reasons)))
+    assert result.column("completion", "cut_off") == [("", False), ("", True)]
+
+
 def test_chat_records(lines):
     parts = [{"type": "thinking", "thinking": "Add."}, {"type": "text", "text": "5"}]
     result = read(

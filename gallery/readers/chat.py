@@ -24,7 +24,10 @@ class Reply(NamedTuple):
 
 def speaker(message: Any) -> str | None:
     name = message.get("role") or message.get("from") if isinstance(message, dict) else None
-    return _SPEAKERS.get(name.lower(), name.lower()) if isinstance(name, str) else None
+    if not isinstance(name, str):
+        return None
+    name = name.strip().lower()
+    return _SPEAKERS.get(name, name)
 
 
 def is_conversation(value: Any) -> bool:
@@ -100,8 +103,9 @@ def _read_part(part: Any) -> Reply:
         return _read_reasoning(part)
     if kind == "message":
         return read_message(part)
-    if isinstance(text := dig(part, "text", "refusal"), str):
-        return Reply(text)
+    text = dig(part, "text", "refusal")
+    if isinstance(text, str) or (text is None and part.get("type") in _TEXT_PARTS):
+        return Reply(text or "")
     if any(medium in kind for medium in _MEDIA):
         return Reply(f"\n\n[{kind}]\n\n")
     return Reply(_shown_apart(part))

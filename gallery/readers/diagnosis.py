@@ -69,6 +69,8 @@ def missing_roles(
     if others := [one_line(str(source.path)) for source in sources[1:]]:
         more = f" and {len(others) - 5:,} more" if len(others) > 5 else ""
         lines.append(f"A role is also missing in {', '.join(others[:5])}{more}.")
+    if NO_IDENTITY not in first.skips and _has_column_per_arm(first):
+        lines.append("If each model has its own field, name them all and add --field arm=@field")
     if "id=@row" in added:
         lines.append("id=@row pairs by position: use it only if every file has the same order.")
     command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
@@ -82,6 +84,10 @@ def field_listing(source: Source) -> list[str]:
     width = max(map(len, shown), default=0)
     lines = [f"  {path:{width}}  {one_line(text[:500], 60)}" for path, text in shown.items()]
     return lines + ([f"  and {len(paths) - len(shown):,} more"] if len(paths) > len(shown) else [])
+
+
+def _has_column_per_arm(source: Source) -> bool:
+    return len(_unexplained_prose(source)) + ("reasoning" in source.roles) > 1
 
 
 def _suggestions(source: Source) -> Iterator[str]:

@@ -9,6 +9,7 @@ from gallery.readers.notices import quoted
 from gallery.readers.source import NotResults, Object, Source
 
 _PROBED = 32
+_OF_ONE_PROBLEM = ("problem", "question", "problemid", "questionid", "uniqueid")
 
 
 def rows_of_document(
@@ -27,10 +28,10 @@ def rows_of_document(
 
     lists = {key: value for key, value in document.items() if _is_record_list(value)}
     results = {key: value for key, value in lists.items() if holds_results(value)}
-    states_problem = any(names.plain(key) in ("problem", "question") for key in document)
+    states_problem = any(names.plain(key) in _OF_ONE_PROBLEM for key in document)
     if results and not states_problem:
         return _from_lists(results, document, source)
-    if not is_result(document) and len(lists) == 1 and not states_problem:
+    if len(lists) == 1 and not states_problem and not is_result(document):
         return _from_lists(lists, document, source)
     for key, keyed in [(None, document), *document.items()]:
         if _is_keyed(keyed) and not states_problem and holds_results(_with_ids(keyed)):

@@ -94,15 +94,16 @@ class FieldFinder:
                 plan.rivals.extend((role, filled[0], path) for path in rivals if path != filled[0])
         return plan
 
-    def _candidates(self, role: str, record: Object, among: Sequence[str] = ()) -> dict[str, str]:
+    def _candidates(self, role: str, record: Object, among: tuple[str, ...] = ()) -> dict[str, str]:
         """The record's path for each of the role's names that it has, if the values suit."""
-        keys = {names.plain(key): key for key in reversed(record)}
         candidates = {}
-        for name in among or names.COMMON[role]:
-            path = name if name in record else keys.get(names.plain(name))
-            if path is None and all(part.partition(".")[0] in record for part in name.split("+")):
-                path = name if self._values(name, record) or "tokens" in role else None
-            if path is not None and self._suits(role, name, self._values(path, record)):
+        holders = frozenset(key for key, value in record.items() if isinstance(value, dict | None))
+        possible = names.possible_paths(among or names.COMMON[role], tuple(record), holders)
+        for name, path in possible.items():
+            examples = self._values(path, record)
+            # A count may first appear late, as where the early records have a null `usage`.
+            is_there = path in record or examples or "tokens" in role
+            if is_there and self._suits(role, name, examples):
                 candidates[name] = path
         return candidates
 
@@ -208,6 +209,8 @@ def _could_be(role: str, name: str, item: Any) -> bool:
         return isinstance(item, int | float) or values.as_count(item) is not None
     if role == "correct" and name != "correct":
         return values.as_verdict(item) is not None
-    if name == "level":
+    if role == "problem" and isinstance(item, dict):
+        return "role" in item or "from" in item or "type" in item
+    if name.endswith("level"):
         return isinstance(item, str) and not item.isdecimal()
     return role not in ("arm", "model", "category", "tokens") or not isinstance(item, dict)

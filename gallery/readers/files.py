@@ -29,6 +29,8 @@ from gallery.readers.table import read_table
 NOT_AN_OBJECT = "it is not a JSON object"
 
 _HEAD_ROWS = 32
+# Formats are written for the layout that their tool writes, and raise these on any other.
+_WRONG_SHAPE = (AttributeError, LookupError, TypeError)
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _TABLE_SUFFIXES = {".csv", ".tsv"}
 
@@ -46,7 +48,7 @@ def read_records(source: Source) -> Iterator[Record]:
                     yield from records_of(draft, source)
             except Unusable as problem:
                 source.skip(problem)
-            except (AttributeError, LookupError, TypeError):
+            except _WRONG_SHAPE:
                 source.skip(Unusable("its fields are not laid out as the format has them"))
 
 
@@ -108,7 +110,12 @@ def _tool_translator(layout: Format, source: Source) -> Translate:
     """The format's own translation, with `--field` laid over it."""
     source.layouts.add(layout.name)
     source.roles = {role: [origin] for role, origin in layout.origins.items()}
-    translate = layout.translator(source)
+    try:
+        translate = layout.translator(source)
+    except _WRONG_SHAPE:
+        cause = f"This file resembles {layout.name}, but is not laid out as that format is."
+        remedy = "Write it again with the tool, or give the samples as JSON Lines."
+        raise GalleryError(cause, remedy, str(source.path)) from None
     defaults = {role: source.roles.pop(role, []) for role in source.fields}
 
     def with_fields(record: Object) -> Iterator[Draft]:

@@ -53,7 +53,7 @@ def parse_record(data: bytes, source: Source) -> Any:
             return value
     except orjson.JSONDecodeError:
         pass
-    value = parse(decode(data.rstrip().removesuffix(b","), source))
+    value = parse(decode(data.rstrip(), source))
     inspect(value)
     return value
 

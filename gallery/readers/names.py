@@ -11,8 +11,8 @@ _COMMON = {
     "arm": "arm model model_name llm model_id generator",
     "sample": """sample sample_idx sample_index sample_number sample_num sample_id rollout_idx
         rollout_index rollout repeat repetition trial attempt""",
-    "problem": """problem question problem_text question_text problem_statement query prompt
-        prompt_text user_prompt origin_prompt instruction input input_text inputs
+    "problem": """problem question problem_text question_text problem_statement question_content
+        query prompt prompt_text user_prompt origin_prompt instruction input input_text inputs
         body.messages body.input body.prompt params.messages request.messages""",
     "expected": """expected expected_answer gold gold_answer ground_truth ground_truth_answer
         reference_answer correct_answer true_answer gt_answer answer_key target targets
@@ -25,12 +25,13 @@ _COMMON = {
         generated_responses generated_texts reply assistant model_answer model_solution
         generated_solution prediction predictions""",
     "reasoning": """reasoning reasoning_content thinking reasoning_text reasoning_trace
-        thinking_trace thinking_content thoughts""",
+        thinking_trace thinking_content thoughts cot""",
     "correct": """correct is_correct correctness passed is_right verdict exact_match
-        correctness_math_verify acc score scores""",
+        correctness_math_verify symbolic_correct acc score scores""",
     "tokens": """tokens completion_tokens output_tokens tokens_completion usage.completion_tokens
         usage.output_tokens response_tokens generated_tokens num_output_tokens
-        num_completion_tokens num_generated_tokens n_tokens num_tokens token_count token_ids""",
+        num_completion_tokens num_generated_tokens n_tokens num_tokens token_count token_ids
+        eval_count""",
     "finish_reason": """finish_reason finish_reasons stop_reason done_reason
         meta_info.finish_reason truncated is_truncated""",
     "category": "category subject topic domain family problem_type metadata.category level",
@@ -47,6 +48,15 @@ _COMMON = {
     "error": "error exception error_message",
 }
 COMMON = {role: tuple(names.split()) for role, names in _COMMON.items()}
+
+# Some records keep the data set's row whole, in an object of its own.
+for _role in ("id", "problem", "expected", "category", "options"):
+    COMMON[_role] += tuple(
+        f"{holder}.{name}"
+        for holder in ("doc", "item", "example", "problem", "question")
+        for name in COMMON[_role]
+        if name.isidentifier()
+    )
 
 CONVERSATIONS = ("messages", "conversations", "conversation", "message_log", "chat")
 VAGUE_COMPLETIONS = ("text", "content", "message")
@@ -78,6 +88,23 @@ _PLAIN = {role: frozenset(map(plain, names)) for role, names in COMMON.items()}
 
 def is_completion(key: str) -> bool:
     return plain(key) in _PLAIN["completion"]
+
+
+@lru_cache(maxsize=1024)
+def possible_paths(
+    names: tuple[str, ...], shape: tuple[str, ...], holders: frozenset[str]
+) -> dict[str, str]:
+    """The path of each name in a record with these keys, of which `holders` may be objects."""
+    keys = {plain(key): key for key in reversed(shape)}
+    paths = {}
+    for name in names:
+        if all(part in shape for part in name.split("+")) or name.partition(".")[0] in holders - {
+            name
+        }:
+            paths[name] = name
+        elif plain(name) in keys:
+            paths[name] = keys[plain(name)]
+    return paths
 
 
 def keys_for(role: str, record: Iterable[str]) -> list[str]:

@@ -5,11 +5,14 @@ from itertools import chain
 from typing import Any
 
 from gallery.readers import chat, names
-from gallery.readers.paths import has_any
+from gallery.readers.paths import ABSENT, find, has_any
 from gallery.readers.source import Object, Source
 
 ARM_KEY = "\0arm"
 """Where a flat record keeps the key of the object it came from. No file has such a field."""
+
+EACH_FIELD = "@field"
+"""As the path of `arm`, this makes each path given for the completion an arm."""
 
 _HOLDERS = frozenset(("arms", "models", "results", "runs", "samples", "rollouts", "attempts"))
 _NEVER_ARMS = frozenset(("result", "data", "record", "sample", "choice", "message"))
@@ -17,6 +20,7 @@ _NEVER_SAMPLES = frozenset(
     ("meta", "metadata", "config", "args", "params", "usage", "doc", "extrainfo", "judge", "grader")
 )
 _PREFIXED = re.compile(r"(.+)[._ ](completion|response|output|generation|raw)", re.IGNORECASE)
+_PER_SAMPLE = ("correct", "tokens", "finish_reason", "reasoning")
 _ALWAYS_FLAT = frozenset(("completion", "response", "output"))
 
 
@@ -36,6 +40,8 @@ class Splitter:
     def split(self, record: Object) -> list[Object]:
         if isinstance(record.get("completion"), str) and not self._given:
             return [record]
+        if EACH_FIELD in self._fields.get("arm", ()) and has_any(record, self._given):
+            return self._by_field(record)
         parts = {
             key: found
             for key, value in record.items()
@@ -46,10 +52,24 @@ class Splitter:
         if not parts:
             return self._by_prefix(record) or [record]
         shared = {key: value for key, value in record.items() if key not in parts}
+        return self._flattened(shared, list(chain.from_iterable(parts.values())))
+
+    def _flattened(self, shared: Object, parts: list[tuple[str | None, Object]]) -> list[Object]:
+        """A verdict or count outside the samples is theirs only if there is one for each."""
+        outer = [key for role in _PER_SAMPLE for key in names.keys_for(role, shared)]
         flat = []
-        for arm, inner in chain.from_iterable(parts.values()):
+        for index, (arm, inner) in enumerate(parts):
             self._layouts.add("nested samples" if arm is None else "wide records")
-            flat.append(self._merged(shared, inner, arm))
+            own = dict(shared)
+            for key in outer if len(parts) > 1 else ():
+                value = own.pop(key)
+                if isinstance(value, list) and len(value) == len(parts):
+                    own[key] = value[index]
+                elif isinstance(value, dict) and arm in value:
+                    own[key] = value[arm]
+                elif any(key in paths for paths in self._fields.values()):
+                    own[key] = value
+            flat.append(self._merged(own, inner, arm))
         return flat
 
     def _arm_keys(self, record: Object) -> list[str]:
@@ -110,12 +130,19 @@ class Splitter:
             for key, inner in value.items()
         )
 
+    def _by_field(self, record: Object) -> list[Object]:
+        parts: list[tuple[str | None, Object]] = [
+            (path, {path: value, EACH_FIELD: path})
+            for path in self._given
+            if (value := find(record, path)) is not ABSENT
+        ]
+        return self._flattened({**record, **dict.fromkeys(self._given)}, parts)
+
     def _by_prefix(self, record: Object) -> list[Object]:
         """A wide table has columns such as `panel_response` and `panel_correct`."""
         arms = dict.fromkeys(match[1] for key in record if (match := _PREFIXED.fullmatch(key)))
         if len(arms) < 2:
             return []
-        self._layouts.add("wide records")
         inners: dict[str, Object] = {arm: {} for arm in arms}
         shared = {}
         for key, value in record.items():
@@ -125,7 +152,7 @@ class Splitter:
                 inners[owner][key[len(owner) + 1 :]] = value
             else:
                 shared[key] = value
-        return [self._merged(shared, inner, arm) for arm, inner in inners.items()]
+        return self._flattened(shared, list(inners.items()))
 
     def _merged(self, shared: Object, inner: Object, arm: str | None) -> Object:
         flat = {**shared, **inner}

@@ -5,7 +5,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from gallery.readers import chat
-from gallery.readers.values import as_text
+from gallery.readers.values import as_name, as_text
 
 _NAME = "(system|developer|user|assistant|model)"
 _TURN = re.compile(
@@ -37,7 +37,7 @@ def problem_text(value: Any) -> str | None:
 
 def without_bare_template(prompt: str) -> str:
     """A chat template decoded without its special tokens leaves each role on a line."""
-    return _unwrapped(prompt, _BARE_TURN) if _BARE_TURN.match(prompt) else prompt
+    return _unwrapped(prompt.lstrip(), _BARE_TURN) if _BARE_TURN.match(prompt.lstrip()) else prompt
 
 
 def with_options(text: str, options: Any) -> str:
@@ -63,6 +63,12 @@ def with_options(text: str, options: Any) -> str:
         if option
     ]
     return "\n".join([text.rstrip(), "", *lines])
+
+
+def is_option_index(expected: str | None, options: Any) -> bool:
+    if not expected or not isinstance(options, list) or len(options) < 2:
+        return False
+    return expected in map(str, range(len(options) + 1)) and expected not in map(as_name, options)
 
 
 def _unwrapped(prompt: str, marker: re.Pattern[str]) -> str:

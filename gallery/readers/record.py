@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from gallery.errors import GalleryError, one_line
 from gallery.readers import chat, limits, values
 from gallery.readers.notices import counted, quoted
-from gallery.readers.prompts import problem_text, with_options
+from gallery.readers.prompts import is_option_index, problem_text, with_options
 from gallery.readers.source import Draft, Source, Unusable
 
 FAILED = "its request failed"
@@ -62,15 +62,19 @@ class Record(NamedTuple):
 def statement_of(draft: Draft) -> Statement:
     get = draft.get
     text = problem_text(get("problem"))
-    if text and "options" in draft:
-        text = with_options(text, draft["options"])
+    expected = values.as_expected(get("expected"))
+    if text and (options := get("options")):
+        text = with_options(text, options)
+        if is_option_index(expected, options):
+            # Files count from 0 or from 1, so this must not be graded as a number or a letter.
+            expected = f"The option that the file numbers {expected}, counting from 0 or from 1"
     category = get("category")
     if isinstance(category, list):
         category = ", ".join(dict.fromkeys(filter(None, map(values.as_name, category))))
     return Statement(
         values.as_name(get("id")),
         text,
-        values.as_expected(get("expected")),
+        expected,
         values.as_name(category),
         values.as_name(get("note")),
         values.as_name(get("category_blurb")),
@@ -176,7 +180,7 @@ def _reply(draft: Draft) -> chat.Reply:
         reasoning = "\n\n".join(filter(None, (parts.reasoning, parts.text)))
     if inner_reasoning and inner_reasoning != reasoning:
         reasoning = "\n\n".join(filter(None, (reasoning, inner_reasoning)))
-    if not text and not reasoning:
+    if not text and not (reasoning and "completion" in draft):
         _refuse_if_failed(draft, answered=reply is not None)
     if not reasoning or reasoning.isspace() or _is_tagged_within(reasoning, text):
         reasoning = None
@@ -202,7 +206,8 @@ def _refuse_if_failed(draft: Draft, answered: bool) -> None:
         raise Unusable(FAILED, one_line(str(message), 100))
     if finish_reason in ("error", "abort"):
         raise Unusable(FAILED)
-    if not answered and not values.is_cut_off(finish_reason):
+    # A null with a finish reason is a request that succeeded and said nothing.
+    if not answered and not ("completion" in draft and isinstance(finish_reason, str)):
         raise Unusable(NO_COMPLETION)
 
 

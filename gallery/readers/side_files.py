@@ -64,7 +64,7 @@ def name_after_run(source: Source, time: str) -> None:
 def run_details(description: Any) -> Draft:
     """The model, temperature and limit that a summary or a file's header states."""
     details = {}
-    for role, keys in _DETAILS.items():
+    for role, keys in _DETAILS.items() if description else ():
         found = (dig(description, section + key) for section in _SECTIONS for key in keys)
         value = next((value for value in found if isinstance(value, str | int | float)), None)
         if value is not None:

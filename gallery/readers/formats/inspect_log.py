@@ -8,7 +8,7 @@ from gallery.readers import chat
 from gallery.readers.notices import quoted
 from gallery.readers.paths import dig
 from gallery.readers.source import Draft, Format, Object, Source, Translate
-from gallery.readers.values import as_name, as_verdict
+from gallery.readers.values import as_count, as_name, as_verdict
 
 _ATTACHMENT = "attachment://"
 _GRADES = {"C": True, "I": False, "N": False}
@@ -22,7 +22,7 @@ def _recognises(sample: Object) -> bool:
 
 def _translator(source: Source) -> Translate:
     header = source.header
-    if header.get("version", 1) not in (1, 2):
+    if as_count(header.get("version", 1)) not in (1, 2):
         cause = f"This Inspect AI log has version {header['version']}, which gallery does not know."
         raise GalleryError(cause, "Export its samples as JSON Lines.", str(source.path))
     if (status := as_name(header.get("status"))) not in (None, "success"):
@@ -44,7 +44,7 @@ def _translator(source: Source) -> Translate:
             "id": "/".join(filter(None, (task, as_name(sample["id"])))),
             "arm": model,
             "model": model,
-            "sample": sample["epoch"] - 1,
+            "sample": (as_count(sample["epoch"]) or 1) - 1,
             "problem": prompt,
             "options": sample.get("choices"),
             "expected": sample["target"],

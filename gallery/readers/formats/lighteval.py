@@ -7,7 +7,7 @@ from typing import Any
 from gallery.readers.paths import dig
 from gallery.readers.side_files import RUN_TIME, name_after_run
 from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate
-from gallery.readers.values import as_name, as_verdict
+from gallery.readers.values import as_count, as_name, as_verdict
 
 _NAME = re.compile(rf"details_(.+)_({RUN_TIME})")
 _VERDICT_METRIC = re.compile(r"match|acc|pass@|(^|[_:])[pq]*em($|[_:])")
@@ -64,7 +64,7 @@ def _model(source: Source, time: str) -> str | None:
 
 def _golds(doc: Object) -> list[Any]:
     choices, gold = doc.get("choices") or [], doc.get("gold_index")
-    indices = gold if isinstance(gold, list) else [gold]
+    indices = set(map(as_count, gold if isinstance(gold, list) else [gold]))
     return [choice for index, choice in enumerate(choices) if index in indices]
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from gallery.readers.envelopes import Envelope
 from gallery.readers.paths import dig
 from gallery.readers.source import Draft, Format, Object, Source, Translate
+from gallery.readers.values import as_count
 
 _REASONING_TOKENS = (
     "usage.completion_tokens_details.reasoning_tokens",
@@ -41,7 +42,7 @@ def _translator(source: Source) -> Translate:
 
     def translate(record: Object) -> Iterator[Draft]:
         draft, body = envelope.draft(record), _body(record)
-        status = dig(record, "response.status_code")
+        status = as_count(dig(record, "response.status_code"))
         error = dig(record, "error", "response.body.error", "response.error")
         if body is None or status not in (None, 200) or body.get("status") == "failed":
             yield {**draft, "error": error or f"status {status or 'unknown'}"}
@@ -55,7 +56,7 @@ def _translator(source: Source) -> Translate:
         if "choices" not in body:
             yield {**draft, **usage, **_from_responses_api(body)}
             return
-        choices = sorted(body["choices"], key=lambda choice: choice.get("index") or 0)
+        choices = sorted(body["choices"], key=lambda choice: as_count(choice.get("index")) or 0)
         if len(choices) > 1:
             source.remark("A token count that covers several choices is not given to any of them.")
             usage = {"reasoning_tokens": [usage["reasoning_tokens"]] * len(choices)}
