@@ -97,7 +97,9 @@ class FieldFinder:
     def _candidates(self, role: str, record: Object, among: tuple[str, ...] = ()) -> dict[str, str]:
         """The record's path for each of the role's names that it has, if the values suit."""
         candidates = {}
-        holders = frozenset(key for key, value in record.items() if isinstance(value, dict | None))
+        holders = frozenset(
+            key for key, value in record.items() if isinstance(value, dict | list | None)
+        )
         possible = names.possible_paths(among or names.COMMON[role], tuple(record), holders)
         for name, path in possible.items():
             examples = self._values(path, record)

@@ -94,7 +94,7 @@ def is_completion(key: str) -> bool:
 def possible_paths(
     names: tuple[str, ...], shape: tuple[str, ...], holders: frozenset[str]
 ) -> dict[str, str]:
-    """The path of each name in a record with these keys, of which `holders` may be objects."""
+    """The path of each name in a record with these keys, of which `holders` may hold objects."""
     keys = {plain(key): key for key in reversed(shape)}
     paths = {}
     for name in names:
