@@ -12,12 +12,13 @@ from gallery.model import Input
 from gallery.options import Options
 from gallery.output.folder import OutputFolder, open_output
 from gallery.output.limits import check_size
+from gallery.output.staging import Files
 from gallery.overrides import report_overrides
 from gallery.pairing import Collection, gather
-from gallery.render.overview import site_files
 from gallery.render.site import Site
-from gallery.render.theme import assets, theme_files
+from gallery.render.theme_files import assets, theme_files
 from gallery.reporter import Reporter
+from gallery.rows import Row
 from gallery.stats.study import Study, summarise
 from gallery.work.cache import CACHE_NAME, Cache
 from gallery.work.job import Job, Result, Task
@@ -34,7 +35,7 @@ class Examined(NamedTuple):
 
 
 class Built(NamedTuple):
-    study: Study
+    rows: Sequence[Row]
     overview: Path
     size: int
     files: int
@@ -53,37 +54,27 @@ def build_site(inputs: Sequence[Input], out: Path, options: Options, reporter: R
             job = plan_job(arms, options, database, folder.staging)
             tasks = plan_tasks(collection, options)
         with reporter.phase("reuse"):
-            cache = Cache(job, folder)
-            reused = cache.reusable(tasks)
+            site_wide = (options.intro, options.links, options.caveats, collection.skipped)
+            cache = Cache(job, tasks, site_wide, folder)
+            reused, site_files = cache.recall()
         with reporter.phase("problems"):
             results = _do(job, tasks, reused, options, reporter)
-        with reporter.phase("overview"):
             rows = [result.row for result in results]
-            report_overrides(options, rows, reporter.warn)
-            study = summarise(
-                rows, arms, options, blurbs=collection.blurbs, skipped=collection.skipped
-            )
-            fresh = {
-                name: folder.stage(name, content) for name, content in _assets(folder, options)
-            }
-            for result in results:
-                if result.row.id not in reused:
-                    fresh |= result.files
-            fresh[CACHE_NAME] = folder.stage(
-                CACHE_NAME, cache.text(zip(tasks, results, strict=True))
-            )
-            for name, content in site_files(job.site, study, options):
-                fresh[name] = folder.stage(name, content)
+        with reporter.phase("overview"):
+            if site_files is None:
+                study = summarise(rows, arms, options, collection)
+                site_files = _stage_site_files(folder, job.site, study, options)
         with reporter.phase("commit"):
-            files = {
-                name: hash for result in reused.values() for name, hash in result.files.items()
-            }
-            files |= fresh
-            plan = folder.plan(files, list(fresh), _sources(collection, options), reporter.warn)
-            size = check_size(folder.sizes(files), reporter.warn)
+            files = _stage_assets(folder, options)
+            for result in results:
+                files |= result.files
+            files[CACHE_NAME] = folder.stage(CACHE_NAME, cache.text(results, site_files))
+            files |= site_files
+            plan = folder.plan(files, _sources(collection, options), reporter.warn)
+            size = check_size(plan.sizes, reporter.warn)
             reporter.settle(options.strict)
             folder.commit(plan)
-    return Built(study, out / options.index_page, size, len(files), len(plan.write))
+    return Built(rows, out / options.index_page, size, len(files), len(plan.write))
 
 
 def examine(inputs: Sequence[Input], options: Options, reporter: Reporter) -> Examined:
@@ -96,10 +87,8 @@ def examine(inputs: Sequence[Input], options: Options, reporter: Reporter) -> Ex
         job = plan_job(arms, options, database, None)
         results = _do(job, plan_tasks(collection, options), {}, options, reporter)
     rows = [result.row for result in results]
-    report_overrides(options, rows, reporter.warn)
     reporter.settle(options.strict)
-    study = summarise(rows, arms, options, blurbs=collection.blurbs, skipped=collection.skipped)
-    return Examined(collection, job.site, study)
+    return Examined(collection, job.site, summarise(rows, arms, options, collection))
 
 
 def _read(
@@ -130,14 +119,21 @@ def _do(
     pending = [task for task in tasks if task.id not in reused]
     with closing(run_tasks(job, pending, options.jobs)) as results:
         done = {result.row.id: result for result in reporter.track(results, len(pending))}
-    return [reused.get(task.id) or done[task.id] for task in tasks]
+    ordered = [reused.get(task.id) or done[task.id] for task in tasks]
+    report_overrides(options, [result.row for result in ordered], reporter.warn)
+    return ordered
 
 
-def _assets(folder: OutputFolder, options: Options) -> Iterator[tuple[str, bytes]]:
+def _stage_site_files(folder: OutputFolder, site: Site, study: Study, options: Options) -> Files:
+    from gallery.render.overview import site_files  # An unchanged rebuild never loads a renderer.
+
+    return {name: folder.stage(name, text) for name, text in site_files(site, study, options)}
+
+
+def _stage_assets(folder: OutputFolder, options: Options) -> Files:
     # GitHub Pages only asks that this file exists, so one of the user's own serves as well.
-    if not folder.is_users(".nojekyll"):
-        yield ".nojekyll", b""
-    yield from assets(options.theme)
+    marker = [] if folder.is_users(".nojekyll") else [(".nojekyll", b"")]
+    return {name: folder.stage(name, data) for name, data in (*marker, *assets(options.theme))}
 
 
 def _sources(collection: Collection, options: Options) -> list[Path]:

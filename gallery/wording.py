@@ -1,9 +1,9 @@
 """How numbers and lists are written, the same on pages and in the terminal."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from gallery.model import Outcome
-from gallery.rows import Length
+from gallery.rows import Length, Row
 
 VERDICT_NAMES: dict[Outcome, str] = {
     "correct": "Correct",
@@ -16,6 +16,12 @@ VERDICT_MARKS = {"correct": "✓", "incorrect": "✗", "no_answer": "–", "ungr
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def extent(rows: Sequence[Row]) -> str:
+    arms = [sample.arm for row in rows for sample in row.samples]
+    counts = {"problem": len(rows), "arm": len(set(arms)), "sample": len(arms)}
+    return ", ".join(count(number, noun) for noun, number in counts.items())
 
 
 def listed(items: Iterable[str], most: int = 6) -> str:

@@ -1,8 +1,16 @@
 import os
+import shutil
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from playwright.sync_api import expect, sync_playwright
+from support import ROOT
+
+import gallery
 
 settings.register_profile(
     "seeded",
@@ -21,3 +29,68 @@ def corpus():
     if not folder:
         pytest.skip("set GALLERY_CORPUS to the corpus folder to run this test")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def samples_site(tmp_path_factory):
+    return gallery.build(ROOT / "samples", tmp_path_factory.mktemp("built") / "samples").parent
+
+
+@pytest.fixture(scope="session")
+def require():
+    """A missing tool skips a browser test, except in CI, where it fails it."""
+
+    def check(present, message):
+        if not present:
+            (pytest.fail if os.environ.get("GALLERY_REQUIRE_BROWSER") else pytest.skip)(message)
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def browser(require):
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    require(chromium, "put Chromium on PATH to run the browser tests")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Open an address. Any script error or policy violation fails the test."""
+    contexts, faults = [], []
+
+    def open_page(url, width=1440, **options):
+        contexts.append(browser.new_context(viewport={"width": width, "height": 800}, **options))
+        contexts[-1].grant_permissions(["clipboard-read", "clipboard-write"])
+        tab = contexts[-1].new_page()
+        tab.on("pageerror", lambda error: faults.append(str(error)))
+        tab.on("console", lambda line: "Security Policy" in line.text and faults.append(line.text))
+        tab.goto(url)
+        return tab
+
+    expect.set_options(timeout=20_000)
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+@pytest.fixture(scope="session")
+def hosted(samples_site):
+    """The address of the samples on a plain file server, under a sub-path."""
+
+    class Quiet(SimpleHTTPRequestHandler):
+        def log_message(self, *_):
+            pass
+
+    handler = partial(Quiet, directory=samples_site.parent)
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}/samples"
+        server.shutdown()
+
+
+@pytest.fixture(params=["sub-path", "file"])
+def base(request, samples_site, hosted):
+    return hosted if request.param == "sub-path" else samples_site.as_uri()

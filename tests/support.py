@@ -3,7 +3,13 @@
 import json
 import subprocess
 import sys
+import time
 from pathlib import Path
+from urllib.parse import unquote, urlsplit
+
+import lxml.html
+
+import gallery
 
 ROOT = Path(__file__).parent.parent
 CASES = Path(__file__).parent / "cases"
@@ -26,3 +32,62 @@ def command(*args):
 def run(*args, **options):
     """Run the real command."""
     return subprocess.run(command(*args), capture_output=True, encoding="utf-8", **options)
+
+
+def record(id="a", arm="panel", answer=5, **fields):
+    """A native record whose expected answer is 5."""
+    completion = f"<think>Add them.\n\nThen check.</think>It is \\boxed{{{answer}}}."
+    basics = {"problem": f"What is 2 + 3? ({id})", "expected": "5", "completion": completion}
+    return {"id": id, "arm": arm, **basics, **fields}
+
+
+def build(folder, records, config=None, **options):
+    """Write the input under `folder`, build it, and return the site's folder."""
+    write_jsonl(folder / "in" / "run.jsonl", records)
+    if config is not None:
+        (folder / "in" / "gallery.toml").write_text(config, "utf-8")
+    return gallery.build(folder / "in", folder / "site", **options).parent
+
+
+def data_of(site):
+    return json.loads((site / "data.json").read_text("utf-8"))
+
+
+def page(path):
+    return lxml.html.document_fromstring(path.read_text("utf-8"))
+
+
+def text_of(tree, selector):
+    return " ".join(" ".join(found.text_content() for found in tree.cssselect(selector)).split())
+
+
+def contents(folder):
+    """Every file's bytes, and None for every folder."""
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() if path.is_file() else None
+        for path in folder.rglob("*")
+    }
+
+
+def broken_links(site):
+    """Follow every internal link, asset and anchor."""
+    pages = {path: page(path) for path in site.rglob("*.html")}
+    anchors = {path: tree.xpath("//@id") for path, tree in pages.items()}
+    broken = [(path, "repeated id") for path, ids in anchors.items() if len(set(ids)) < len(ids)]
+    for path, tree in pages.items():
+        for link in set(tree.xpath("//@href | //@src")):
+            url = urlsplit(link)
+            if not url.scheme:
+                target = (path.parent / unquote(url.path)).resolve() if url.path else path
+                if not target.is_file() or (url.fragment and url.fragment not in anchors[target]):
+                    broken.append((path, link))
+    return broken
+
+
+def wait_until(condition, seconds=60):
+    """The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+    return result

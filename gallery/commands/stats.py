@@ -8,10 +8,10 @@ from collections.abc import Iterator, Sequence
 from rich.cells import cell_len
 
 from gallery.errors import one_line
-from gallery.render.overview import extent
 from gallery.stats import tables
 from gallery.stats.study import Study
 from gallery.stats.tables import Table
+from gallery.wording import extent
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]|$~#]")
 _ENTITIES = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;"}
@@ -19,7 +19,7 @@ _ENTITIES = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;"}
 
 def as_text(title: str, study: Study, caveats: Sequence[str]) -> str:
     width = min(shutil.get_terminal_size().columns, 100)
-    parts = [f"{one_line(title)}\n{extent(study)}"]
+    parts = [f"{one_line(title)}\n{extent(study.rows)}"]
     parts += [textwrap.fill(one_line(finding), width) for finding in _findings(study)]
     parts += [f"{table.title}\n{_aligned(table)}" for table in _tables(study)]
     notes = [
@@ -30,7 +30,7 @@ def as_text(title: str, study: Study, caveats: Sequence[str]) -> str:
 
 
 def as_markdown(title: str, study: Study, caveats: Sequence[str]) -> str:
-    parts = [f"## {_escaped(title)}", f"{extent(study)}.", *map(_escaped, _findings(study))]
+    parts = [f"## {_escaped(title)}", f"{extent(study.rows)}.", *map(_escaped, _findings(study))]
     parts += [f"### {table.title}\n\n{_piped(table)}" for table in _tables(study)]
     # Caveats are the author's own Markdown.
     notes = [*map(one_line, caveats), *(_escaped(note.text) for note in study.notes)]
@@ -47,8 +47,13 @@ def _findings(study: Study) -> list[str]:
 
 def _tables(study: Study) -> Iterator[Table]:
     figures = study.figures
-    makers = (tables.accuracy_table, tables.pair_table, tables.pass_at_k_table, tables.length_table)
-    found = [*(make(figures) for make in makers), tables.category_table(study.categories, figures)]
+    found = [
+        tables.accuracy_table(figures),
+        tables.pair_table(figures),
+        tables.pass_at_k_table(study.repeated),
+        tables.length_table(figures),
+        tables.category_table(study.categories, figures),
+    ]
     return (table for table in found if table)
 
 

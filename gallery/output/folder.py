@@ -1,10 +1,11 @@
 """Put a staged site in place. This is the only code that replaces or deletes a file in OUT."""
 
+import io
 import os
-import posixpath
 import shutil
+import stat
 import tempfile
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,8 +22,13 @@ _FINAL_MANIFEST = f"{MANIFEST_NAME}.final"
 @dataclass(frozen=True, slots=True)
 class Plan:
     files: Listing
+    sizes: Mapping[str, int]
     write: Sequence[str]
     delete: Sequence[str]
+
+
+def _folder_of(name: str) -> str:
+    return name.rpartition("/")[0]
 
 
 class OutputFolder:
@@ -32,6 +38,7 @@ class OutputFolder:
         self._force = force
         self._root = os.path.realpath(path)
         self._listed = read_manifest(path, force)
+        self._held: dict[str, int] = {}
         self._obstacles: dict[str, str | None] = {"": None}
 
     def stage(self, name: str, content: Content) -> str:
@@ -44,28 +51,31 @@ class OutputFolder:
     def is_users(self, name: str) -> bool:
         return name not in self._listed and os.path.lexists(f"{self._root}/{name}")
 
-    def read_generated(self, name: str) -> bytes | None:
-        """A listed file's content, if it is as the tool wrote it."""
+    def generated_lines(self, name: str) -> list[str]:
+        """The lines of a listed file, or none unless it is as the tool wrote it."""
         data = self._read(name)
-        return data if data is not None and self._is_unedited(name, data) else None
+        return data.decode().splitlines() if data and self._is_unedited(name, data) else []
 
     def holds(self, files: Listing) -> bool:
-        """Whether these files are all in place, byte for byte."""
-        return all(
-            (data := self._read(name)) is not None and digest(data) == wanted
-            for name, wanted in files.items()
-        )
+        """Whether these files are all in place, byte for byte. If so, they need not be staged."""
+        sizes = {}
+        for name, wanted in files.items():
+            data = self._read(name)
+            if data is None or digest(data) != wanted:
+                return False
+            sizes[name] = len(data)
+        self._held |= sizes
+        return True
 
-    def plan(
-        self, files: Listing, staged: Sequence[str], inputs: Collection[Path], warn: Warn
-    ) -> Plan:
-        """Decide what to write and delete, or refuse. Nothing in OUT changes yet."""
+    def plan(self, files: Listing, inputs: Collection[Path], warn: Warn) -> Plan:
+        """Decide what to write, in the order of `files`, or refuse. Nothing in OUT changes yet."""
         protected = {os.path.realpath(path) for path in inputs}
+        sizes = dict(self._held)
         write, foreign, edited = [], [], []
-        for name in staged:
+        for name in [name for name in files if name not in sizes]:
+            sizes[name] = os.stat(staged_path(self.staging, name)).st_size
             self._check_way(name)
-            target = f"{self._root}/{name}"
-            if os.path.lexists(target):
+            if os.path.lexists(f"{self._root}/{name}"):
                 self._check_target(name, protected)
                 data = self._read(name)
                 if data is not None and digest(data) == files[name]:
@@ -82,11 +92,11 @@ class OutputFolder:
             for name in self._listed
             if name not in files and os.path.normpath(f"{self._root}/{name}") not in protected
         ]
-        return Plan(files, write, stale)
+        return Plan(files, sizes, write, stale)
 
     def commit(self, plan: Plan) -> None:
         """The manifest goes first, so that the next build can repair any interruption."""
-        if not plan.write and plan.files == self._listed and self._holds_manifest():
+        if not plan.write and plan.files == self._listed:
             return
         interim = {**plan.files, **self._listed}
         for name, new in plan.files.items():
@@ -96,7 +106,7 @@ class OutputFolder:
         self.stage(_FINAL_MANIFEST, manifest_text(plan.files))
 
         self._place(MANIFEST_NAME, MANIFEST_NAME)
-        for folder in {posixpath.dirname(name) for name in plan.write}:
+        for folder in {_folder_of(name) for name in plan.write}:
             os.makedirs(f"{self._root}/{folder}", exist_ok=True)
         for name in plan.write:
             self._place(name, name)
@@ -104,39 +114,27 @@ class OutputFolder:
             self._delete(name)
         self._place(_FINAL_MANIFEST, MANIFEST_NAME)
 
-    def sizes(self, files: Listing) -> dict[str, int]:
-        """The size that each file has once it is in place."""
-        sizes = {}
-        for name in files:
-            try:
-                sizes[name] = os.stat(staged_path(self.staging, name)).st_size
-            except FileNotFoundError:
-                sizes[name] = os.stat(f"{self._root}/{name}").st_size
-        return sizes
-
-    def _holds_manifest(self) -> bool:
-        return self._read(MANIFEST_NAME) == "".join(manifest_text(self._listed)).encode()
-
     def _place(self, staged: str, name: str) -> None:
         os.replace(staged_path(self.staging, staged), f"{self._root}/{name}")
 
     def _delete(self, name: str) -> None:
         """A stale file that someone has edited is theirs now, and stays."""
-        if self.read_generated(name) is not None:
+        if (data := self._read(name)) is not None and self._is_unedited(name, data):
             os.unlink(f"{self._root}/{name}")
         with suppress(OSError):
-            while (name := posixpath.dirname(name)) and not self._obstacle(name):
+            while (name := _folder_of(name)) and not self._obstacle(name):
                 with suppress(FileNotFoundError):
                     os.rmdir(f"{self._root}/{name}")
 
     def _read(self, name: str) -> bytes | None:
         """None unless `name` is a regular file that no link leads to."""
         target = f"{self._root}/{name}"
-        if self._obstacle(posixpath.dirname(name)) or os.path.islink(target):
+        try:
+            if self._obstacle(_folder_of(name)) or not stat.S_ISREG(os.lstat(target).st_mode):
+                return None
+        except FileNotFoundError:
             return None
-        if not os.path.isfile(target):
-            return None
-        with open(target, "rb", buffering=0) as file:
+        with io.FileIO(target) as file:
             return file.readall()
 
     def _is_unedited(self, name: str, data: bytes) -> bool:
@@ -152,12 +150,12 @@ class OutputFolder:
         if folder not in self._obstacles:
             path = f"{self._root}/{folder}"
             blocked = os.path.islink(path) or (os.path.lexists(path) and not os.path.isdir(path))
-            above = self._obstacle(posixpath.dirname(folder))
+            above = self._obstacle(_folder_of(folder))
             self._obstacles[folder] = above or (folder if blocked else None)
         return self._obstacles[folder]
 
     def _check_way(self, name: str) -> None:
-        if obstacle := self._obstacle(posixpath.dirname(name)):
+        if obstacle := self._obstacle(_folder_of(name)):
             raise GalleryError(
                 "The site needs a folder here, but this is a file or a link.",
                 "Move it away, or build into another folder.",

@@ -28,7 +28,7 @@ def read_manifest(out: Path, force: bool) -> Listing:
                 str(path),
             )
         files: Listing = manifest["files"]
-        if all(_INSIDE.fullmatch(name) and isinstance(files[name], str) for name in files.keys()):  # noqa: SIM118
+        if all(_INSIDE.fullmatch(name) and hashes.split() for name, hashes in files.items()):
             return files
     except FileNotFoundError:
         return {}

@@ -7,6 +7,9 @@ import xxhash
 
 Content = str | bytes | Iterable[str]
 
+Files = dict[str, str]
+"""Each file's hash, by its path in the site."""
+
 STAGING_PREFIX = ".gallery-staging-"
 
 

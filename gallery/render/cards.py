@@ -8,7 +8,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from gallery.render.problem_views import tally
 from gallery.render.site import ARM_COLOURS, Site
-from gallery.render.theme import BUILT_IN
+from gallery.render.theme_files import BUILT_IN
 from gallery.rows import SampleRow
 
 Font = ImageFont.FreeTypeFont

@@ -17,8 +17,8 @@ from gallery.render.charts.scatter import scatter_chart
 from gallery.render.listing import list_problems, outcome_names
 from gallery.render.site import Page, Site
 from gallery.render.snippets import plain, short_answer
+from gallery.render.templates import Templates
 from gallery.render.text import author_html
-from gallery.render.theme import Templates
 from gallery.rows import SampleRow
 from gallery.stats import tables
 from gallery.stats.study import Study
@@ -46,15 +46,10 @@ def site_files(
     yield site.index_page, _overview(site, study, options)
 
 
-def extent(study: Study) -> str:
-    figures = study.figures
-    counts = {"problem": figures.problems, "arm": len(figures.arms), "sample": len(figures.samples)}
-    return ", ".join(wording.count(number, noun) for noun, number in counts.items())
-
-
 def _overview(site: Site, study: Study, options: Options) -> str:
     figures, duel = study.figures, study.duel
-    description = plain(options.intro, 200) or f"Reasoning traces side by side: {extent(study)}."
+    extent = wording.extent(study.rows)
+    description = plain(options.intro, 200) or f"Reasoning traces side by side: {extent}."
     image = urls.card_image(study.rows[0].id) if site.cards else None
     scatter = scatter_chart(figures)
     notes: dict[str, list[str]] = {"data": [], "accuracy": [], "length": []}
@@ -63,10 +58,10 @@ def _overview(site: Site, study: Study, options: Options) -> str:
     return Templates(site, options.theme).page(
         "overview.html",
         Page(site.index_url, site.title, description, image),
-        intro=Markup(author_html(options.intro)),
+        intro=options.intro and Markup(author_html(options.intro)),
         links=options.links,
         caveats=[Markup(author_html(caveat)) for caveat in options.caveats],
-        extent=extent(study),
+        extent=extent,
         figures=figures,
         judged=figures.judged,
         longest_median=max((arm.median.tokens for arm in figures.arms if arm.median), default=0),
@@ -77,10 +72,12 @@ def _overview(site: Site, study: Study, options: Options) -> str:
         accuracy_table=tables.accuracy_table(figures),
         pair_table=tables.pair_table(figures),
         length_table=tables.length_table(figures),
+        category_summary=tables.category_summary(study.categories, figures),
         category_table=tables.category_table(study.categories, figures),
         category_pair_table=tables.category_pair_table(study.categories),
         difference_chart=difference_chart(figures),
-        pass_chart=pass_chart(figures),
+        pass_chart=pass_chart(study.repeated),
+        repeated_problems=study.repeated.problems,
         length_chart=length_chart(figures),
         scatter=scatter,
         scatter_outcomes=scatter

@@ -9,16 +9,15 @@ from gallery.assess import Assessed
 from gallery.model import Problem
 from gallery.render import urls
 from gallery.render.problem_views import (
-    Placing,
     SampleView,
     problem_view,
     sample_view,
     spread,
     tally,
 )
-from gallery.render.site import Page, Site, SiteArm
+from gallery.render.site import Page, Placing, Site, SiteArm
 from gallery.render.snippets import plain
-from gallery.render.theme import Templates
+from gallery.render.templates import Templates
 from gallery.render.trace import opening
 from gallery.rows import any_estimated
 from gallery.wording import times

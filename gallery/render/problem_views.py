@@ -11,7 +11,7 @@ from gallery.assess import Assessed
 from gallery.grade import answer_key, short_expected
 from gallery.model import Outcome, Problem
 from gallery.render import urls
-from gallery.render.site import Site, SiteArm
+from gallery.render.site import Placing, Site, SiteArm
 from gallery.render.snippets import short_answer
 from gallery.render.text import to_html
 from gallery.render.trace import Section, Speaker, cast, sections
@@ -19,20 +19,13 @@ from gallery.rows import SampleRow, median_length, score
 
 _CARD_ANSWER = 1200
 """Characters. A longer answer is shortened on its card; the response shows it whole."""
-_LONG_PROMPT = 700
+_LONG_PROMPT, _LINE = 420, 60
+"""Characters. A prompt past this is set smaller, so that the cards stay on the first screen."""
 
 
 class Neighbour(NamedTuple):
     heading: str
     url: str
-
-
-class Placing(NamedTuple):
-    """What a problem's pages show of their surroundings."""
-
-    previous: str | None
-    next: str | None
-    blurb: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +95,7 @@ def heading(problem_id: str) -> str:
 
 
 def problem_view(problem: Problem, placing: Placing) -> ProblemView:
+    text = problem.text or ""
     expected = short_expected(problem.expected) if problem.expected else None
     is_worked = expected is not None and (
         expected != problem.expected or len(expected) > _CARD_ANSWER
@@ -113,7 +107,7 @@ def problem_view(problem: Problem, placing: Placing) -> ProblemView:
         url=urls.problem_page(problem.id),
         embed_url=urls.embed_page(problem.id),
         prompt=_html(problem.text),
-        is_long=len(problem.text or "") > _LONG_PROMPT,
+        is_long=len(text) + _LINE * text.count("\n") > _LONG_PROMPT,
         expected=_answer(expected),
         solution=_html(problem.expected) if is_worked else None,
         category=problem.category,

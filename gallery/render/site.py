@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 from urllib.parse import quote
 
 from gallery.model import Arm
@@ -44,6 +45,14 @@ class Page:
     title: str
     description: str
     image: str | None = None
+
+
+class Placing(NamedTuple):
+    """What a problem's pages show of their surroundings."""
+
+    previous: str | None
+    next: str | None
+    blurb: str | None
 
 
 def describe_site(arms: Sequence[Arm], options: Options) -> Site:

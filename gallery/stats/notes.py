@@ -1,6 +1,5 @@
 """The caveats that the data raises by itself."""
 
-from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
@@ -66,7 +65,7 @@ def _coverage(figures: Figures, skipped: int, max_samples: int | None) -> Iterat
     if len(figures.shared_problems) < figures.problems:
         covered = _grouped(figures, lambda arm: f"{len(arm.by_problem):,}")
         yield (
-            f"Some arms are missing problems. Of {figures.problems:,}, there are samples of "
+            f"Some arms are missing problems. Problems covered, out of {figures.problems:,}: "
             f"{covered or f'{len(figures.arms[0].by_problem):,} for each arm'}. A missing problem "
             "is never counted as wrong, but figures over different problems are not comparable."
         )
@@ -100,8 +99,11 @@ def _sampling(figures: Figures) -> Iterator[str]:
         )
     drawn = [arm for arm in figures.arms if arm.scores and arm.sample_counts[1] > 1]
     if short := [arm for arm in drawn if len(arm.pass_at_k) < arm.sample_counts[1]]:
-        stops = listed(f"k = {len(arm.pass_at_k)} for {arm.arm.label}" for arm in short)
-        yield f"pass@k stops at {stops}: the fewest graded samples of any one problem."
+        depths = listed(map(str, sorted({len(arm.pass_at_k) for arm in short})))
+        yield (
+            f"Over all problems, pass@k for {listed(arm.arm.label for arm in short)} stops at "
+            f"k = {depths}: the fewest graded samples of any one problem."
+        )
     if len(figures.pairs) > 1:
         yield (
             f"The {len(figures.pairs)} paired intervals are not adjusted for one another, "
@@ -117,10 +119,10 @@ def _grading(figures: Figures, regraded: bool) -> Iterator[str]:
         )
     overridden = [sample for sample in figures.samples if sample.graded_by == "override"]
     if overridden:
-        credits = Counter(sample.credit or "the site's author" for sample in overridden)
+        credits = dict.fromkeys(sample.credit or "the site's author" for sample in overridden)
         yield (
-            f"Overrides by {listed(credits)} set {len(overridden):,} of the "
-            f"{count(len(figures.samples), 'verdict')}."
+            f"Overrides set {len(overridden):,} of the {count(len(figures.samples), 'verdict')}. "
+            f"They were given by {listed(credits)}."
         )
     if found := _spread(figures, lambda sample: sample.disputed):
         yield f"The checker disputes the recorded verdict of {found}. The recorded verdict stands."

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from gallery.collection import Collection
 from gallery.model import Arm
 from gallery.options import Options
 from gallery.rows import Row
@@ -10,6 +11,7 @@ from gallery.stats.figures import Figures, PairFigures, by_category, measure
 from gallery.stats.notes import Note, raise_notes
 
 UNCATEGORISED = "No category"
+_FEWEST_REPEATED = 3
 MOST_CATEGORIES = 100
 """Beyond this a category is more like a label, and tables of them would help nobody."""
 
@@ -19,6 +21,8 @@ class Study:
     rows: Sequence[Row]
     blurbs: Mapping[str, str]
     figures: Figures
+    repeated: Figures
+    """What pass@k is shown for: all problems, or else those with several graded samples."""
     categories: Mapping[str, Figures]
     """Empty unless there are several categories to compare."""
     notes: Sequence[Note]
@@ -35,9 +39,7 @@ def summarise(
     rows: Sequence[Row],
     arms: Sequence[Arm],
     options: Options,
-    *,
-    blurbs: Mapping[str, str],
-    skipped: int,
+    collection: Collection,
 ) -> Study:
     figures = measure(rows, arms)
     groups = by_category(rows)
@@ -47,6 +49,24 @@ def summarise(
         if 1 < len(groups) <= MOST_CATEGORIES
     }
     notes = raise_notes(
-        figures, skipped=skipped, max_samples=options.max_samples, regraded=options.regrade
+        figures,
+        skipped=collection.skipped,
+        max_samples=options.max_samples,
+        regraded=options.regrade,
     )
-    return Study(rows, blurbs, figures, categories, notes)
+    return Study(
+        rows, collection.blurbs, figures, _repeated(rows, arms, figures), categories, notes
+    )
+
+
+def _repeated(rows: Sequence[Row], arms: Sequence[Arm], figures: Figures) -> Figures:
+    if any(len(arm.pass_at_k) > 1 for arm in figures.arms):
+        return figures
+    sampled = [arm for arm in figures.arms if arm.sample_counts[1] > 1]
+    deep = [
+        row
+        for row in rows
+        if sampled
+        and all(row.id in arm.scores and arm.scores[row.id].graded > 1 for arm in sampled)
+    ]
+    return measure(deep, arms) if len(deep) >= _FEWEST_REPEATED else figures

@@ -73,7 +73,19 @@ def pass_at_k_table(figures: Figures) -> Table | None:
                 cell = f"{share} ({wording.percent_range(arm.interval(k))})"
             row[f"{arm.arm.label} (95% interval)"] = cell
         rows.append(row | _difference_cells(pair.pass_at_k.get(k) if pair else None))
-    return make_table("pass@k", rows)
+    return make_table(f"pass@k on {wording.count(figures.problems, 'problem')}", rows)
+
+
+def category_summary(categories: Mapping[str, Figures], overall: Figures) -> Table | None:
+    """One line per category, with a column per arm."""
+    rows, judged = [], overall.judged
+    for name, figures in categories.items():
+        found = {arm.arm: arm for arm in figures.arms}
+        row = {"Category": name, "Problems": f"{figures.problems:,}"}
+        for arm in (each.arm for each in overall.arms):
+            row[arm.label] = _headline(found[arm], judged) if arm in found else ""
+        rows.append(row)
+    return make_table("Accuracy by category" if judged else "Median tokens by category", rows)
 
 
 def category_table(categories: Mapping[str, Figures], overall: Figures) -> Table | None:
@@ -131,12 +143,24 @@ def length_finding(pair: PairFigures) -> str | None:
     )
 
 
+def _headline(arm: ArmFigures, judged: bool) -> str:
+    if not judged:
+        return wording.tokens(arm.median)
+    if arm.accuracy is None:
+        return ""
+    if arm.sample_counts[1] == 1:
+        return f"{arm.total.correct:,} of {arm.total.graded:,}"
+    return wording.percent(arm.accuracy)
+
+
 def _common_k(figures: Figures) -> int:
     return min((len(arm.pass_at_k) for arm in figures.arms if arm.pass_at_k), default=1)
 
 
 def _share_of_samples(number: int | None, arm: ArmFigures) -> str:
-    return "" if number is None else f"{number:,} ({wording.percent(number / len(arm.samples))})"
+    if not number:
+        return "" if number is None else "0"
+    return f"{number:,} ({wording.percent(number / len(arm.samples))})"
 
 
 def _accuracy_cells(arm: ArmFigures, k: int) -> Cells:

@@ -1,16 +1,17 @@
-"""Results of the last build, kept in OUT, so that an unchanged problem is not done again."""
+"""Results of the last build, kept in OUT, so that what is unchanged is not done again."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
+from typing import Any
 
 import xxhash
 
 from gallery.output.folder import OutputFolder
-from gallery.output.staging import encode
-from gallery.render.theme import files_under, theme_files
+from gallery.output.staging import Files, encode
+from gallery.render.theme_files import theme_files
 from gallery.rows import Row, SampleRow
 from gallery.work.job import Job, Result, Task
 
@@ -21,42 +22,56 @@ _LIBRARIES = ("jinja2", "markdown-it-py", "math-core", "pygments")
 
 
 class Cache:
-    """One line per problem: its key, a space, and its Result as JSON.
+    """A line per problem, and one for the site-wide files: a key, a space, and JSON.
 
     The key covers the code that wrote the line, so the form of a line may change freely.
     """
 
-    def __init__(self, job: Job, folder: OutputFolder) -> None:
-        self._folder = folder
-        self._job_key = _job_key(job)
+    def __init__(
+        self, job: Job, tasks: Sequence[Task], site_wide: object, out: OutputFolder
+    ) -> None:
+        """`site_wide` is whatever the overview depends on besides the job and the tasks."""
+        job_key = _job_key(job)
+        self._out = out
+        self._keys = [_key(job_key, task) for task in tasks]
+        self._site_key = _key(self._keys, site_wide)
 
-    def reusable(self, tasks: Iterable[Task]) -> dict[str, Result]:
-        """The results whose key still matches, and whose files are intact."""
-        wanted = {self._key(task).encode() for task in tasks}
-        found = {}
-        for line in (self._folder.read_generated(CACHE_NAME) or b"").splitlines():
-            key, _, stored = line.partition(b" ")
+    def recall(self) -> tuple[dict[str, Result], Files | None]:
+        """The problems, and the site-wide files, whose key matches and whose files are intact."""
+        wanted = {*self._keys, self._site_key}
+        problems, site_files = {}, None
+        for line in self._out.generated_lines(CACHE_NAME):
+            key, _, stored = line.partition(" ")
             if key in wanted:
-                (*about, samples), files = json.loads(stored)
-                if self._folder.holds(files):
-                    row = Row._make([*about, [SampleRow._make(sample) for sample in samples]])
-                    found[row.id] = Result(row, files)
-        return found
+                row, files = json.loads(stored)
+                if not self._out.holds(files):
+                    continue
+                if key == self._site_key:
+                    site_files = files
+                else:
+                    problems[row[0]] = Result(_row(row), files)
+        return problems, site_files
 
-    def text(self, done: Iterable[tuple[Task, Result]]) -> Iterator[str]:
-        for task, result in done:
-            yield f"{self._key(task)} {json.dumps(result, separators=(',', ':'))}\n"
+    def text(self, results: Sequence[Result], site_files: Files) -> Iterator[str]:
+        entries = [*zip(self._keys, results, strict=True), (self._site_key, (None, site_files))]
+        for key, entry in entries:
+            yield f"{key} {json.dumps(entry, separators=(',', ':'))}\n"
 
-    def _key(self, task: Task) -> str:
-        return xxhash.xxh3_128_hexdigest(encode(f"{self._job_key}{task!a}"))
+
+def _key(*values: object) -> str:
+    return xxhash.xxh3_128_hexdigest(ascii(values).encode())
+
+
+def _row(stored: list[Any]) -> Row:
+    *about, samples = stored
+    return Row._make([*about, list(map(SampleRow._make, samples))])
 
 
 def _job_key(job: Job) -> str:
     """Releases can share a version number, so the code itself is part of the key."""
-    hasher = xxhash.xxh3_128(encode(ascii((job.site, job.checker, job.regrade))))
+    hasher = xxhash.xxh3_128(_key(job.site, job.checker, job.regrade).encode())
     hasher.update(encode(job.tokenizer_json or ""))
-    code = [path for path in files_under(_PACKAGE).values() if path.suffix == ".py"]
-    for path in (*code, *theme_files(job.theme)):
+    for path in (*sorted(_PACKAGE.rglob("*.py")), *theme_files(job.theme)):
         hasher.update(encode(path.name) + path.read_bytes())
     extras = {
         "pillow": job.site.cards,

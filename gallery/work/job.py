@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from gallery.model import CheckerName, Override
-from gallery.render.problem_views import Placing
-from gallery.render.site import Site
+from gallery.output.staging import Files
+from gallery.render.site import Placing, Site
 from gallery.rows import Row
 
 
@@ -34,5 +34,4 @@ class Task(NamedTuple):
 
 class Result(NamedTuple):
     row: Row
-    files: dict[str, str]
-    """Each file's hash, by its path in the site."""
+    files: Files

@@ -1,24 +1,22 @@
 """From what was read and what was configured, to a Job and its Tasks."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
 from gallery.errors import Diagnostic, GalleryError, Warn, missing_extra, one_line, suggest
-from gallery.grade import Grader
 from gallery.model import Arm, Override
 from gallery.options import Options
 from gallery.pairing import Collection, Entry
-from gallery.render.problem_views import Placing
-from gallery.render.site import describe_site
+from gallery.render.site import Placing, describe_site
 from gallery.render.urls import slug
 from gallery.tokens import load_tokenizer
 from gallery.work.job import Job, Task
 
 
 def arrange_arms(collection: Collection, options: Options, warn: Warn) -> list[Arm]:
-    """Configured arms come first, in the configuration's order."""
+    """Configured arms come first, in the configuration's order. No two share a label."""
     found = {arm.id: arm for arm in collection.arms}
     arms = []
     for name, settings in options.arms.items():
@@ -27,12 +25,18 @@ def arrange_arms(collection: Collection, options: Options, warn: Warn) -> list[A
         else:
             cause = f"[arms] names '{one_line(name)}', which is not an arm of the input."
             warn(Diagnostic(cause, suggest(name, found), str(options.config)))
-    return arms + [arm for arm in collection.arms if arm.id not in options.arms]
+    arms += [arm for arm in collection.arms if arm.id not in options.arms]
+    labels = Counter(arm.label for arm in arms)
+    return [
+        replace(arm, label=f"{arm.label} ({arm.id})") if labels[arm.label] > 1 else arm
+        for arm in arms
+    ]
 
 
 def plan_job(arms: list[Arm], options: Options, database: Path, staging: Path | None) -> Job:
     # A missing extra is reported here, even if every problem turns out to be unchanged.
-    Grader(options.checker, options.regrade).close()
+    if options.checker == "math-verify" and not find_spec("math_verify"):
+        raise missing_extra("math", "--checker math-verify")
     if options.cards and staging and not find_spec("PIL"):
         raise missing_extra("cards", "--cards")
     _refuse_shared_slugs([arm.id for arm in arms], "arms")

@@ -16,7 +16,6 @@ from contextlib import closing, suppress
 
 from gallery.errors import GalleryError, one_line
 from gallery.work.job import Job, Result, Task
-from gallery.work.workshop import Workshop
 
 _CHARACTERS_PER_WORKER = 1_500_000
 """With less to do than this, a worker takes longer to start than it saves."""
@@ -34,6 +33,8 @@ def run_tasks(job: Job, tasks: Sequence[Task], jobs: int | None) -> Generator[Re
     if workers > 1:
         yield from _in_workers(job, tasks, workers)
     elif tasks:
+        from gallery.work.workshop import Workshop  # Slow to import, and often not needed here.
+
         with closing(Workshop(job)) as workshop:
             yield from map(workshop.do, tasks)
 
@@ -95,7 +96,8 @@ class _Worker(threading.Thread):
             return None
         messages = [task] if self._process else [self._job, task]
         process = self._process = self._process or subprocess.Popen(
-            [sys.executable, "-c", _START, *sys.path], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [sys.executable, "-c", _START, *sys.path], process_group=0,  # Ctrl-C is for the parent, which then stops its workers.
+            stdin=subprocess.PIPE, stdout=subprocess.PIPE
         )
         assert process.stdin and process.stdout
         try:

@@ -4,7 +4,7 @@ from gallery.assess import Assessor, problem_row
 from gallery.grade import Grader
 from gallery.output.staging import stage
 from gallery.render.problem import problem_files
-from gallery.render.theme import Templates
+from gallery.render.templates import Templates
 from gallery.store import ProblemStore
 from gallery.tokens import TokenCounter
 from gallery.work.job import Job, Result, Task

@@ -5,7 +5,7 @@
 const isShortcut = (event) =>
   remembered.get("keys") !== "off" &&
   !(event.ctrlKey || event.metaKey || event.altKey) &&
-  !event.target.closest?.("input, select, textarea, dialog") &&
+  !event.target.closest?.("[type=search], select, dialog[open]") &&
   // Arrows also extend a selection and scroll a wide formula.
   !(event.key.startsWith("Arrow") && (event.shiftKey || event.target.matches?.("[data-scrolls]")));
 

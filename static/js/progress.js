@@ -8,6 +8,7 @@ samplesReady.then(() => {
     const { top, height } = document.querySelector(".reading").getBoundingClientRect();
     const along = Math.min(1, Math.max(0, -top / Math.max(1, height - innerHeight)));
     bar.style.setProperty("--along", along);
+    bar.parentElement.classList.toggle("under-way", top < -30);
     bar.ariaValueNow = Math.round(100 * along);
   };
 

@@ -9,14 +9,17 @@ from gallery.rows import Length, any_estimated
 from gallery.stats.figures import ArmFigures, Figures
 from gallery.stats.tables import Cells, Table, make_table
 
-_MOST_DOTS = 40
+_MOST_DOTS = 800
+"""With more samples than this, only the strips too small for a box have dots."""
 _FEWEST_FOR_BOX = 5
-_HEADING, _STRIP, _GAP, _LIMIT_LABEL = 20, 26, 6, 12
+_HEADING, _GAP, _LIMIT_LABEL = 20, 6, 12
+_THINNEST, _THICKEST, _ALL_STRIPS = 24, 52, 240
 _SUMMARY = ("Shortest", "Lower quartile", "Median", "Upper quartile", "Longest")
 
 
 class Strip(NamedTuple):
     y: int
+    reach: int
     label: str
     n: int
     summary: list[float]
@@ -50,15 +53,16 @@ def length_chart(figures: Figures) -> LengthChart | None:
     bands: list[Band] = []
     rows: list[Cells] = []
     y = 0
+    strip_count = sum(len(_groups(arm, judged)) for arm in figures.arms)
+    thickness = min(max(_ALL_STRIPS // strip_count, _THINNEST), _THICKEST)
     for arm in [arm for arm in figures.arms if arm.median]:
         top, strips, estimated = y, [], any_estimated(arm.samples)
         y += _HEADING
         for label, lengths in _groups(arm, judged).items():
-            summary = _summary(lengths)
-            strips.append(_strip(y + _STRIP // 2, label, lengths, summary, scale))
-            y += _STRIP
+            strips.append(_strip(y, thickness, label, lengths, scale, len(counts)))
+            y += thickness
             cells = {"Arm": arm.arm.label, "Verdict": label, "Samples": f"{len(lengths):,}"}
-            shown = (wording.tokens(Length(value, estimated)) for value in summary)
+            shown = (wording.tokens(Length(value, estimated)) for value in _summary(lengths))
             rows.append(cells | dict(zip(_SUMMARY, shown, strict=True)))
         limit = arm.arm.max_tokens
         mark = Tick(scale.at(limit), f"limit {limit:,}") if limit else None
@@ -82,10 +86,13 @@ def _summary(lengths: list[int]) -> list[float]:
     return [min(lengths), *statistics.quantiles(lengths, method="inclusive"), max(lengths)]
 
 
-def _strip(y: int, label: str, lengths: list[int], summary: list[float], scale: LogScale) -> Strip:
-    drawn = sorted(lengths) if len(lengths) <= _MOST_DOTS else []
+def _strip(
+    top: int, thickness: int, label: str, lengths: list[int], scale: LogScale, total: int
+) -> Strip:
+    y, reach = top + thickness // 2, thickness // 3
+    drawn = sorted(lengths) if total <= _MOST_DOTS or len(lengths) < _FEWEST_FOR_BOX else []
     # Neighbours take turns above and below the line, so that they do not hide each other.
-    offsets = (0, -4, 4) if len(drawn) >= _FEWEST_FOR_BOX else (0,)
+    offsets = (0, -reach // 2, reach // 2) if len(drawn) >= _FEWEST_FOR_BOX else (0,)
     dots = [(scale.at(v), y + offsets[index % len(offsets)]) for index, v in enumerate(drawn)]
-    places = [scale.at(value) for value in summary]
-    return Strip(y, label, len(lengths), places, len(lengths) >= _FEWEST_FOR_BOX, dots)
+    places = [scale.at(value) for value in _summary(lengths)]
+    return Strip(y, reach, label, len(lengths), places, len(lengths) >= _FEWEST_FOR_BOX, dots)

@@ -1,17 +1,9 @@
 """Templates and static files: the built-in ones, with a user's theme laid over them."""
 
-import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
-import jinja2
-
-from gallery import wording
 from gallery.errors import GalleryError
-from gallery.render.site import Page, Site
-from gallery.render.urls import root_of
 
 _PACKAGE = Path(__file__).parent.parent
 # A wheel has templates/ and static/ inside the package; a checkout has them beside it.
@@ -39,7 +31,7 @@ _BUNDLES = {
 }
 
 
-def files_under(folder: Path) -> dict[str, Path]:
+def _files_under(folder: Path) -> dict[str, Path]:
     """By relative name, without hidden files and editors' backups."""
     names = {path.relative_to(folder).as_posix(): path for path in sorted(folder.rglob("*"))}
     return {
@@ -60,12 +52,12 @@ def theme_files(theme: Path | None) -> list[Path]:
     folders = [
         root / part for root in (BUILT_IN, theme) if root for part in ("templates", "static")
     ]
-    return [path for folder in folders for path in files_under(folder).values()]
+    return [path for folder in folders for path in _files_under(folder).values()]
 
 
 def assets(theme: Path | None) -> Iterator[tuple[str, bytes]]:
     """A theme's file replaces the built-in one of its name. Its other stylesheets come last."""
-    files = files_under(BUILT_IN / "static") | (files_under(theme / "static") if theme else {})
+    files = _files_under(BUILT_IN / "static") | (_files_under(theme / "static") if theme else {})
     bundles = {name: list(parts) for name, parts in _BUNDLES.items()}
     styles = bundles["site.css"]
     styles += [name for name in files if name.endswith(".css") and name not in styles]
@@ -76,54 +68,3 @@ def assets(theme: Path | None) -> Iterator[tuple[str, bytes]]:
     for name, path in files.items():
         if name not in bundled:
             yield f"assets/{name}", path.read_bytes()
-
-
-class Templates:
-    def __init__(self, site: Site, theme: Path | None) -> None:
-        built_in = jinja2.FileSystemLoader(BUILT_IN / "templates")
-        loaders = [jinja2.PrefixLoader({"default": built_in}), built_in]
-        if theme:
-            loaders.insert(0, jinja2.FileSystemLoader(theme / "templates", encoding="utf-8-sig"))
-        self._theme = theme
-        self._environment = jinja2.Environment(
-            loader=jinja2.ChoiceLoader(loaders),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-        )
-        self._environment.globals.update(
-            site=site, verdict_names=wording.VERDICT_NAMES, verdict_marks=wording.VERDICT_MARKS
-        )
-        self._environment.filters.update(
-            count=wording.count,
-            percent=wording.percent,
-            percent_range=wording.percent_range,
-            tokens=wording.tokens,
-            grouped="{:,}".format,
-        )
-
-    def fragment(self, name: str, **values: Any) -> str:
-        with self._naming_faults():
-            return self._environment.get_template(name).render(values)
-
-    def page(self, name: str, page: Page, **values: Any) -> str:
-        return self.fragment(name, page=page, root=root_of(page.path), **values)
-
-    @contextmanager
-    def _naming_faults(self) -> Iterator[None]:
-        try:
-            yield
-        except Exception as error:
-            if self._theme is None:
-                raise
-            # Jinja puts the template's own file and line into the traceback.
-            frames = traceback.extract_tb(error.__traceback__)
-            own = [frame for frame in frames if Path(frame.filename).is_relative_to(self._theme)]
-            raise GalleryError(
-                f"The theme's template failed: {type(error).__name__}: {error}",
-                'Correct it. To extend a built-in template, write {% extends "default/NAME" %}.',
-                own[-1].filename if own else str(self._theme),
-                own[-1].lineno if own else None,
-            ) from None

@@ -1,0 +1,1 @@
+"""Measure builds. Run `make bench`; docs/performance.md explains the figures."""

@@ -1,0 +1,68 @@
+"""Each thing that is timed, run in a process of its own: `contenders NAME ARGUMENT...`."""
+
+import json
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+
+def _texts(run: str) -> Iterator[str]:
+    with Path(run).open(encoding="utf-8") as file:
+        for record in map(json.loads, file):
+            yield from filter(None, (record["reasoning"], record["completion"]))
+
+
+def prepare(run: str, megabytes: str, *inputs: str) -> None:
+    from benchmarks.workload import made_up_samples, real_samples, write_run
+
+    samples = real_samples(inputs) if inputs else made_up_samples()
+    write_run(list(samples), float(megabytes), Path(run))
+
+
+def build(run: str, out: str, *jobs: str) -> None:
+    from gallery.commands.start import start
+    from gallery.flow import build_site
+    from gallery.wording import extent
+
+    inputs, options, reporter = start([run], {"jobs": int(jobs[0]) if jobs else None})
+    built = build_site(inputs, Path(out), options, reporter)
+    summary = {"extent": extent(built.rows), "size": built.size, "written": built.written}
+    print(json.dumps(summary | reporter.seconds))
+
+
+def baseline(run: str) -> None:
+    """Only render the traces, the usual way."""
+    from latex2mathml.converter import convert
+    from markdown_it import MarkdownIt
+    from mdit_py_plugins.dollarmath import dollarmath_plugin
+    from mdit_py_plugins.texmath import texmath_plugin
+
+    def typeset(_: object, tokens: Any, index: int, *rest: object) -> str:
+        try:
+            return str(convert(tokens[index].content))
+        except Exception:
+            return str(tokens[index].content)
+
+    markdown = MarkdownIt("commonmark", {"html": False, "breaks": True}).enable("table")
+    markdown.use(dollarmath_plugin).use(texmath_plugin, delimiters="brackets")
+    for kind in ("inline", "single", "inline_double", "block", "block_eqno", "block_label"):
+        markdown.add_render_rule(f"math_{kind}", typeset)
+    for text in _texts(run):
+        markdown.render(text)
+
+
+def floor(run: str, out: str) -> None:
+    """Read, escape and write the same text."""
+    from html import escape
+
+    with Path(out).open("w", encoding="utf-8", errors="replace") as file:
+        file.writelines(map(escape, _texts(run)))
+
+
+CONTENDERS: dict[str, Callable[..., None]] = {
+    contender.__name__: contender for contender in (prepare, build, baseline, floor)
+}
+
+if __name__ == "__main__":
+    CONTENDERS[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,100 @@
+"""Write a run of a given size in the native form, from real traces or from made-up ones."""
+
+import json
+import random
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from pathlib import Path
+
+from gallery.commands.start import start
+from gallery.model import Sample
+from gallery.pairing import gather
+from gallery.store import ProblemStore
+
+ARMS, SAMPLES = ("first", "second"), 8
+
+# Not `a`, nor c, l and r, which align an array's columns.
+_VARIABLES = "bdfghjkmnpqstuvwxyz"
+_VARIED = re.compile(rf"\d|(?<![\\A-Za-z'’/])[{_VARIABLES}](?![A-Za-z])")
+_PARAGRAPHS = (
+    "Let me set $x = {a}$ and see whether \\(x^2 - {b}x + {c}\\) changes sign. It does not, so "
+    "the root lies further out, and I should try a larger value before going on.",
+    "Wait, that counts each pair twice. There are {a} choices for the first item and {b} for "
+    "the second, and order does not matter, so I divide by two and check a small case.",
+    "\\[\n\\frac{{{a}}}{{{b}}} + \\sqrt{{{c}}} \\le \\sum_{{k=1}}^{{{a}}} k^2\n\\]",
+    "Each ticket is ${a} and the fee is ${b}, so {a}*{c} is what the group pays before the fee.",
+    "**Check.** Substituting back:\n- the left side is ${a} + n$\n- the right side is ${c} - n$",
+    "Hmm, I am not sure of that step. Going back to the statement, it asks for the total over "
+    "all {c} cases, and so far I have only looked at the first {b} of them.",
+)
+
+
+def real_samples(arguments: Sequence[str]) -> Iterator[Sample]:
+    """Each input is read alone, so that unrelated runs need not pair."""
+    for argument, following in zip(arguments, [*arguments[1:], ""], strict=True):
+        if argument.endswith(".toml"):
+            continue
+        config = following if following.endswith(".toml") else None
+        inputs, options, _ = start([argument], {"config": config})
+        with tempfile.TemporaryDirectory() as scratch:
+            database = Path(scratch, "records.sqlite")
+            found = gather(
+                inputs,
+                fields=options.fields,
+                problems=options.problems,
+                database=database,
+                skip=lambda _: False,
+                warn=lambda _: None,
+            )
+            with closing(ProblemStore(database)) as store:
+                for entry in found.entries:
+                    yield from store.load(entry.id).samples
+
+
+def made_up_samples() -> Iterator[Sample]:
+    chance = random.Random(0)
+
+    def paragraph() -> str:
+        return chance.choice(_PARAGRAPHS).format(**{k: chance.randint(2, 999) for k in "abc"})
+
+    for number in range(400):
+        if number % 2:
+            thought = "\n\n".join(paragraph() for _ in range(chance.randint(10, 120)))
+            text = f"<think>{thought}</think>{paragraph()}\n\n\\boxed{{{number}}}"
+        else:
+            turns = "\n".join(f"Expert {turn % 3 + 1}: {paragraph()}" for turn in range(9))
+            text = f"<mutipersonaDebate>{turns}</mutipersonaDebate> <answer>{number}</answer>"
+        yield Sample("", 0, text, problem=paragraph(), expected=str(number))
+
+
+def write_run(samples: Sequence[Sample], megabytes: float, path: Path) -> None:
+    """Every copy has its own digits and variable names, so that a cache gains nothing from it."""
+    chance = random.Random(0)
+    with path.open("w", encoding="utf-8") as file:
+        problem = 0
+        while file.tell() < megabytes * 1e6:
+            drawn = chance.choices(samples, k=len(ARMS) * SAMPLES)
+            for index, sample in enumerate(drawn):
+                record = {
+                    "id": f"problem-{problem}",
+                    "arm": ARMS[index // SAMPLES],
+                    "sample": index % SAMPLES,
+                    "completion": _varied(sample.completion, chance),
+                    "reasoning": sample.reasoning and _varied(sample.reasoning, chance),
+                }
+                if index == 0:
+                    record["problem"] = _varied(sample.problem or "", chance)
+                    record["expected"] = sample.expected or str(problem)
+                file.write(json.dumps(record) + "\n")
+            problem += 1
+
+
+def _varied(text: str, chance: random.Random) -> str:
+    swaps = {
+        old: new
+        for symbols in ("123456789", _VARIABLES)
+        for old, new in zip(symbols, chance.sample(symbols, len(symbols)), strict=True)
+    }
+    return _VARIED.sub(lambda found: swaps.get(found[0], found[0]), text)

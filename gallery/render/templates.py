@@ -1,0 +1,84 @@
+"""Fill the templates. A fault in a theme's template is reported with its file and line."""
+
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import jinja2
+from jinja2.bccache import Bucket
+
+from gallery import wording
+from gallery.errors import GalleryError
+from gallery.render.site import Page, Site
+from gallery.render.theme_files import BUILT_IN
+from gallery.render.urls import root_of
+
+
+class _Compiled(jinja2.BytecodeCache):
+    """Compiling takes longer than a small build, and `serve` builds again and again."""
+
+    def __init__(self) -> None:
+        self._code: dict[str, bytes] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key] = bucket.bytecode_to_string()
+
+
+_COMPILED = _Compiled()
+
+
+class Templates:
+    def __init__(self, site: Site, theme: Path | None) -> None:
+        built_in = jinja2.FileSystemLoader(BUILT_IN / "templates")
+        loaders = [jinja2.PrefixLoader({"default": built_in}), built_in]
+        if theme:
+            loaders.insert(0, jinja2.FileSystemLoader(theme / "templates", encoding="utf-8-sig"))
+        self._theme = theme
+        self._environment = jinja2.Environment(
+            loader=jinja2.ChoiceLoader(loaders),
+            autoescape=True,
+            undefined=jinja2.StrictUndefined,
+            trim_blocks=True,
+            lstrip_blocks=True,
+            auto_reload=False,
+            bytecode_cache=_COMPILED,
+        )
+        self._environment.globals.update(
+            site=site, verdict_names=wording.VERDICT_NAMES, verdict_marks=wording.VERDICT_MARKS
+        )
+        self._environment.filters.update(
+            count=wording.count,
+            percent=wording.percent,
+            percent_range=wording.percent_range,
+            tokens=wording.tokens,
+            grouped="{:,}".format,
+        )
+
+    def fragment(self, name: str, **values: Any) -> str:
+        with self._naming_faults():
+            return self._environment.get_template(name).render(values)
+
+    def page(self, name: str, page: Page, **values: Any) -> str:
+        return self.fragment(name, page=page, root=root_of(page.path), **values)
+
+    @contextmanager
+    def _naming_faults(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            if self._theme is None:
+                raise
+            # Jinja puts the template's own file and line into the traceback.
+            frames = traceback.extract_tb(error.__traceback__)
+            own = [frame for frame in frames if Path(frame.filename).is_relative_to(self._theme)]
+            raise GalleryError(
+                f"The theme's template failed: {type(error).__name__}: {error}",
+                'Correct it. To extend a built-in template, write {% extends "default/NAME" %}.',
+                own[-1].filename if own else str(self._theme),
+                own[-1].lineno if own else None,
+            ) from None

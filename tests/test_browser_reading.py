@@ -1,0 +1,206 @@
+"""A reader's flows, in real Chromium."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+from support import build, record
+
+ROWS = "#problems .rows > li:visible"
+
+
+def shown(tab):
+    return [row.get_attribute("id").removeprefix("prob-") for row in tab.locator(ROWS).all()]
+
+
+def clipboard(tab):
+    expect(tab.locator(".toast")).to_contain_text("copied")
+    return tab.evaluate(
+        "document.querySelector('.toast').textContent = '', navigator.clipboard.readText()"
+    )
+
+
+def test_filters_live_in_the_address_and_survive_reload_and_back(visit, base):
+    tab = visit(f"{base}/index.html")
+    tab.locator(".grid .only_b").click()
+    assert shown(tab) == ["dominoes"]
+    tab.get_by_label("Outcome").select_option("")
+    tab.get_by_label(re.compile("^ ?Cut off")).check()
+    tab.reload()
+    assert shown(tab) == ["digit-sum"]
+    tab.go_back()
+    expect(tab.locator(ROWS)).to_have_count(12)
+    tab.go_back()
+    expect(tab.get_by_label("Outcome")).to_have_value("only_b")
+    tab.locator(f"{ROWS} a").first.click()
+    tab.go_back()
+    expect(tab.locator(ROWS)).to_have_count(1)
+
+
+def test_search_covers_ids_prompts_and_answers(visit, base):
+    tab = visit(f"{base}/index.html")
+    tab.keyboard.press("/")
+    for query, found in (
+        ("JACKET raises", "jacket"),
+        ("digit-s", "digit-sum"),
+        ("1/6", "two-dice"),
+    ):
+        tab.locator("#search:focus").fill(query)
+        expect(tab.locator(ROWS)).to_have_id(f"prob-{found}")
+    tab.reload()
+    expect(tab.locator("output")).to_have_text("1 of 12 shown")
+
+
+def test_sorting_crosses_categories_and_can_be_undone(visit, base):
+    tab = visit(f"{base}/index.html")
+    given = shown(tab)
+    for order, figure, descending in (("longest", "length", True), ("ratio-low", "ratio", False)):
+        tab.get_by_label("Sort").select_option(order)
+        values = [float(row.get_attribute(f"data-{figure}")) for row in tab.locator(ROWS).all()]
+        assert (len(values), values) == (12, sorted(values, reverse=descending))
+    tab.get_by_role("button", name="Clear").click()
+    assert shown(tab) == given
+
+
+def test_keys_move_between_problems_and_open_help_and_search(visit, base):
+    tab = visit(f"{base}/index.html")
+    for key in ("j", "Enter"):
+        tab.keyboard.press(key)
+    for key, place in (("n", "trailing-zeros"), ("ArrowLeft", "two-dice")):
+        tab.wait_for_url("**/p/*.html")
+        tab.keyboard.press(key)
+        tab.wait_for_url(f"**/p/{place}.html")
+    tab.keyboard.press("?")
+    expect(tab.get_by_role("dialog")).to_contain_text("Next problem")
+    tab.keyboard.press("Escape")
+    tab.keyboard.press("/")
+    expect(tab.locator("#search")).to_be_focused()
+
+
+def test_any_sample_goes_beside_any_other_at_its_own_address(visit, base):
+    tab = visit(f"{base}/p/two-dice/3.html")
+    tab.locator('[data-picks=panel] [data-pick="1"]').click()
+    tab.wait_for_url("**/p/two-dice.html?panel=1&thinking=3")
+    expect(tab.locator("#thinking")).to_have_attribute("data-sample", "3")
+    tab.locator('[data-picks=thinking] [data-pick="2"][href*="panel=1"]').click()
+    expect(tab.locator(".card[data-sample='2']")).to_have_attribute("data-verdict", "correct")
+    expect(tab.locator(".card[data-sample='1']")).to_have_attribute("data-verdict", "incorrect")
+    expect(tab.locator(".ratio").last).to_have_text(re.compile(r"≈\d\.\d× Panel debate"))
+    raw = tab.locator("#panel").get_by_role("link", name="Raw text")
+    assert raw.evaluate("link => link.href") == f"{base}/raw/two-dice/panel-1.txt"
+
+
+def test_a_sample_that_does_not_exist_is_said_so(visit, base):
+    tab = visit(f"{base}/p/two-dice.html?panel=<b>9")
+    expect(tab.locator(".mishap")).to_contain_text("Sample <b>9 of panel could not be found")
+    expect(tab.locator("#panel")).to_be_visible()
+
+
+@pytest.mark.parametrize("width", [390, 1440])
+@pytest.mark.parametrize(
+    "place",
+    ["dominoes.html#thinking-t9", "dominoes.html#panel-t2", "two-dice.html?thinking=2#thinking-t3"],
+)
+def test_a_link_shows_and_highlights_its_place(visit, base, width, place):
+    target = visit(f"{base}/p/{place}", width).locator(f"#{place.partition('#')[2]}")
+    expect(target).to_have_css("background-color", "rgb(253, 243, 207)")
+    expect(target).to_be_in_viewport(ratio=0.9)
+
+
+def test_the_short_column_stays_beside_the_long_one(visit, base):
+    tab = visit(f"{base}/p/dominoes.html")
+    tab.keyboard.press("a")
+    expect(tab.locator("#thinking-answer")).to_be_in_viewport()
+    expect(tab.locator("#panel-answer")).to_be_in_viewport()
+    expect(tab.get_by_role("progressbar")).to_have_attribute("aria-valuenow", re.compile("9.|100"))
+    tab.keyboard.press("t")
+    expect(tab.locator("h1")).to_be_in_viewport()
+
+
+def test_on_a_phone_the_switch_keeps_each_arms_place(visit, base):
+    tab = visit(f"{base}/p/dominoes.html#thinking-t12", 390)
+    expect(tab.locator("#thinking-t12")).to_be_in_viewport()
+    expect(tab.locator("#panel")).to_be_hidden()
+    tab.locator("[data-switch=panel]").click()
+    expect(tab.locator("#panel-t1")).to_be_in_viewport()
+    tab.locator("[data-switch=thinking]").click()
+    expect(tab.locator("#thinking-t12")).to_be_in_viewport()
+
+
+def test_of_many_arms_the_reader_picks_which_to_read(visit, tmp_path):
+    site = build(tmp_path, [record(arm=arm) for arm in "uvwxyz"])
+    tab = visit(f"{site.as_uri()}/p/a.html")
+    expect(tab.locator(".card:visible")).to_have_count(6)
+    for arm in "uy":
+        tab.locator(f"[data-switch={arm}]").click()
+    tab.reload()
+    expect(tab.locator(".trace:visible h2")).to_have_text(["v", "y"])
+    tab.locator(".card[data-arm=z] a").click()
+    expect(tab.locator("#z")).to_be_in_viewport()
+
+
+def test_a_persona_can_be_highlighted(visit, base):
+    tab = visit(f"{base}/p/two-dice.html")
+    tab.locator("[data-persona='Expert 2']").press("Enter")
+    picked = {turn.get_attribute("data-speaker") for turn in tab.locator(".picked").all()}
+    assert picked == {"Expert 2"}
+
+
+def test_links_and_quotes_are_copied_with_formulas_as_tex(visit, tmp_path):
+    thought = "First.\n\nSo 2*3 is **not** \\(\\frac{1}{2}\\), for $4:\n- one\n- `two`"
+    site = build(tmp_path, [record(completion=f"<think>{thought}</think>5")])
+    address = f"{site.as_uri()}/p/a.html"
+    tab = visit(address)
+    tab.locator("#panel-t2 .pin").press("Enter")
+    tab.locator("#panel-t2").get_by_role("button", name="Copy link").click()
+    assert clipboard(tab) == f"{address}#panel-t2"
+    tab.locator("#panel-t2").get_by_role("button", name="Copy quote").click()
+    assert clipboard(tab).split("\n") == [
+        "> So 2\\*3 is **not** $\\frac{1}{2}$, for \\$4:",
+        ">",
+        "> - one",
+        "> - `two`",
+        ">",
+        f"> — [Problem a, panel, paragraph 2]({address}#panel-t2)",
+    ]
+    tab.locator(".context").get_by_role("button", name="Copy link").click()
+    assert clipboard(tab) == address
+
+
+def test_the_embed_snippet_works_in_another_page(visit, hosted):
+    tab = visit(f"{hosted}/p/jacket.html")
+    tab.get_by_role("button", name="Embed").click()
+    tab.get_by_role("button", name="Copy", exact=True).click()
+    snippet = clipboard(tab)
+    tab.goto(hosted.removesuffix("samples"))
+    tab.evaluate("html => document.body.insertAdjacentHTML('afterbegin', html)", snippet)
+    expect(tab.frame_locator("iframe").locator(".card .badge")).to_have_count(2)
+
+
+def test_the_colour_switch_is_remembered(visit, base):
+    tab = visit(f"{base}/index.html", color_scheme="light")
+    tab.get_by_role("button", name="Dark colours").click()
+    tab.reload()
+    expect(tab.locator("body")).to_have_css("background-color", "rgb(22, 24, 28)")
+
+
+@pytest.mark.parametrize("width", [390, 1440])
+def test_without_javascript_everything_can_be_read(visit, base, width):
+    tab = visit(f"{base}/index.html", width, java_script_enabled=False)
+    expect(tab.locator(ROWS)).to_have_count(12)
+    tab.locator("#prob-two-dice .mark").nth(1).click()
+    expect(tab.locator(".trace[data-sample='1']:visible")).to_have_count(2)
+    expect(tab.locator("button:visible")).to_have_count(0)
+    tab.locator("[data-switch=thinking]").click()
+    expect(tab.locator("#thinking-t1")).to_be_in_viewport()
+
+
+def test_a_page_asks_only_for_files_of_its_site_and_forbids_inline_script(browser, hosted):
+    tab, requests = browser.new_page(), []
+    tab.on("request", lambda request: requests.append(request.url))
+    tab.goto(f"{hosted}/p/dominoes.html", wait_until="networkidle")
+    assert all(url.startswith(f"{hosted}/") for url in requests)
+    tab.evaluate("""document.body.append(
+        Object.assign(document.createElement("script"), { text: "window.ran = true" }))""")
+    assert tab.evaluate("window.ran") is None
+    tab.close()

@@ -1,0 +1,89 @@
+"""A rebuild does little, and gives what a clean build gives."""
+
+import tempfile
+from pathlib import Path
+
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import build, contents, record
+
+IDS = st.sampled_from(["a", "b", "C/1"])
+ARMS = st.sampled_from(["panel", "thinking"])
+RECORDS = st.builds(
+    record,
+    id=IDS,
+    arm=ARMS,
+    answer=st.sampled_from([4, 5]),
+    category=st.sampled_from([None, "x", "y"]),
+    category_blurb=st.sampled_from([None, "One", "Two"]),
+    tokens=st.sampled_from([None, 9]),
+) | st.just({"id": "failed", "error": "timed out"})
+SETTINGS = st.sampled_from(
+    [
+        'title = "T"',
+        'intro = "Hello"',
+        'caveats = ["Careful"]',
+        'links = [{ label = "L", url = "x" }]',
+        'index_page = "gallery.html"',
+        'base_url = "https://example.org/"',
+        "max_samples = 1",
+        "regrade = true",
+        'arms.thinking = { label = "Think", max_tokens = 9 }',
+        'verdicts = [{ problem = "a", arm = "panel", verdict = "incorrect" }]',
+    ]
+)
+EDITS = st.one_of(
+    st.tuples(st.just("add"), RECORDS),
+    st.tuples(st.sampled_from(["remove", "move", "damage"]), st.integers(0, 50)),
+    st.tuples(st.just("toggle"), SETTINGS),
+)
+
+
+@settings(max_examples=25)
+@given(st.lists(EDITS, min_size=3, max_size=6))
+def test_after_any_edits_an_incremental_build_equals_a_clean_one(edits):
+    records, lines = [record("a"), record("a", "thinking"), record("b")], set()
+    with tempfile.TemporaryDirectory() as scratch:
+        site = build(Path(scratch), [record("kept"), *records])
+        for step, (kind, value) in enumerate(edits):
+            if kind == "add":
+                records.append(value)
+            elif kind == "toggle":
+                lines ^= {value}
+            elif kind == "damage":
+                files = sorted(path for path in site.glob("*/**/*") if path.is_file())
+                files[value % len(files)].write_text("damaged")
+            elif records:
+                taken = records.pop(value % len(records))
+                records += [taken] * (kind == "move")
+            arguments = [record("kept"), *records], "\n".join(sorted(lines))
+            clean = build(Path(scratch, str(step)), *arguments)
+            assert contents(build(Path(scratch), *arguments)) == contents(clean)
+
+
+def rewritten(folder, *arguments):
+    def stamps():
+        files = (path for path in (folder / "site").rglob("*") if path.is_file())
+        return {(path, path.stat().st_ino, path.stat().st_mtime_ns) for path in files}
+
+    before = stamps()
+    site = build(folder, *arguments)
+    return {path.relative_to(site).as_posix() for path, *_ in stamps() - before}
+
+
+def test_only_what_an_edit_touches_is_rewritten(tmp_path):
+    records = [record(id, arm) for id in "abc" for arm in ("panel", "thinking")]
+    build(tmp_path, records)
+    assert rewritten(tmp_path, records) == set()
+    config = 'verdicts = [{ problem = "b", arm = "panel", verdict = "incorrect" }]'
+    site_wide = {"index.html", "data.json", ".gallery-manifest.json", ".gallery-cache"}
+    assert rewritten(tmp_path, records, config) == {"p/b.html", "embed/b.html", *site_wide}
+
+
+def test_an_edit_to_the_theme_reaches_every_page(tmp_path):
+    template = tmp_path / "theme" / "templates" / "problem.html"
+    template.parent.mkdir(parents=True)
+    for text in ("one", "two"):
+        template.write_text(text)
+        site = build(tmp_path, [record()], theme=tmp_path / "theme")
+        assert (site / "p" / "a.html").read_text() == text

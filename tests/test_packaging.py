@@ -1,0 +1,51 @@
+"""Installed outside the checkout, the command still has its templates, styles and font."""
+
+import os
+import shutil
+import subprocess
+import sys
+
+import pytest
+from support import ROOT, contents
+
+PACKAGED = ("gallery", "templates", "static", "pyproject.toml", "hatch_build.py", ".gitignore")
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_copy_builds_the_same_site(tmp_path, samples_site, source):
+    def call(*arguments, **options):
+        subprocess.run(arguments, check=True, **{"cwd": tmp_path, **options})
+
+    clone, pip = tmp_path / "clone", (sys.executable, "-m", "pip", "--quiet")
+    clone.mkdir()
+    for name in (*PACKAGED, "README.md", "LICENSE"):
+        if (ROOT / name).is_dir():
+            shutil.copytree(ROOT / name, clone / name, ignore=shutil.ignore_patterns("fonts"))
+        else:
+            shutil.copy(ROOT / name, clone)
+    if source == "git":
+        git = ("git", "-C", clone, "-c", "user.name=test", "-c", "user.email=test@example.org")
+        for step in (["init", "-q"], ["add", "."], ["commit", "-q", "-m", "Test"]):
+            call(*git, *step)
+        package = f"git+{clone.as_uri()}"
+    else:
+        call(*pip, "wheel", "--no-deps", clone)
+        (package,) = tmp_path.glob("*.whl")
+    call(*pip, "install", "--no-deps", "--target", "installed", package)
+
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "installed")}
+    inside = "import gallery; assert 'installed' in gallery.__file__"
+    call(sys.executable, "-c", inside, env=environment)
+    call(
+        tmp_path / "installed" / "bin" / "gallery",
+        "build",
+        ROOT / "samples",
+        "site",
+        env=environment,
+    )
+    built, expected = contents(tmp_path / "site"), contents(samples_site)
+    assert built.keys() == expected.keys()
+    assert built["assets/fonts/math.woff2"].startswith(b"wOF2")
+    for name in ("assets/site.css", "assets/problem.js", "index.html", "p/two-dice.html"):
+        assert built[name] == expected[name]
+    assert (tmp_path / "installed" / "gallery" / "commands" / "reload.js").is_file()
