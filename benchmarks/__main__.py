@@ -86,9 +86,7 @@ def time_viewers(run: Path, site: Path) -> None:
 
     for name, target in visits.items():
         seconds, transferred, fonts = visit(chromium, *target)
-        print(
-            f"{name:22}{seconds:7.2f} s{transferred / 1e3:6.0f} kB + fonts {fonts / 1e3:.0f} kB"
-        )
+        print(f"{name:22}{seconds:7.2f} s{transferred / 1e3:6.0f} kB + fonts {fonts / 1e3:.0f} kB")
 
 
 def main() -> None:

@@ -14,10 +14,10 @@ def _texts(run: str) -> Iterator[str]:
 
 
 def prepare(run: str, megabytes: str, *inputs: str) -> None:
-    from benchmarks.workload import made_up_samples, real_samples, write_run
+    from benchmarks.workload import made_up_problems, real_problems, write_run
 
-    samples = real_samples(inputs) if inputs else made_up_samples()
-    write_run(list(samples), float(megabytes), Path(run))
+    problems = real_problems(inputs) if inputs else made_up_problems()
+    write_run(list(problems), float(megabytes), Path(run))
 
 
 def build(run: str, out: str, *jobs: str) -> None:

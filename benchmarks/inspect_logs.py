@@ -20,7 +20,7 @@ def main(run: Path, folder: Path) -> None:
                 id=record["id"],
                 epoch=record["sample"] + 1,
                 input=problem,
-                target=expected,
+                target=expected or "",
                 messages=[ChatMessageUser(content=problem), ChatMessageAssistant(content=text)],
                 output=ModelOutput.from_content(record["arm"], text),
             )

@@ -11,12 +11,15 @@ from pathlib import Path
 from gallery.commands.start import start
 from gallery.model import Sample
 from gallery.pairing import gather
+from gallery.parse import parse
 from gallery.store import ProblemStore
 
 ARMS, SAMPLES = ("first", "second"), 8
 
 # Not `a`, nor c, l and r, which align an array's columns.
 _VARIABLES = "bdfghjkmnpqstuvwxyz"
+_ENDING = 200
+"""Characters left as they are, so that a copy gives the same answer as its original."""
 _VARIED = re.compile(rf"\d|(?<![\\A-Za-z'’/])[{_VARIABLES}](?![A-Za-z])")
 _PARAGRAPHS = (
     "Let me set $x = {a}$ and see whether \\(x^2 - {b}x + {c}\\) changes sign. It does not, so "
@@ -31,7 +34,7 @@ _PARAGRAPHS = (
 )
 
 
-def real_samples(arguments: Sequence[str]) -> Iterator[Sample]:
+def real_problems(arguments: Sequence[str]) -> Iterator[Sequence[Sample]]:
     """Each input is read alone, so that unrelated runs need not pair."""
     for argument, following in zip(arguments, [*arguments[1:], ""], strict=True):
         if argument.endswith(".toml"):
@@ -50,31 +53,32 @@ def real_samples(arguments: Sequence[str]) -> Iterator[Sample]:
             )
             with closing(ProblemStore(database)) as store:
                 for entry in found.entries:
-                    yield from store.load(entry.id).samples
+                    yield store.load(entry.id).samples
 
 
-def made_up_samples() -> Iterator[Sample]:
+def made_up_problems() -> Iterator[Sequence[Sample]]:
     chance = random.Random(0)
 
     def paragraph() -> str:
         return chance.choice(_PARAGRAPHS).format(**{k: chance.randint(2, 999) for k in "abc"})
 
-    for number in range(400):
-        if number % 2:
-            thought = "\n\n".join(paragraph() for _ in range(chance.randint(10, 120)))
-            text = f"<think>{thought}</think>{paragraph()}\n\n\\boxed{{{number}}}"
-        else:
-            turns = "\n".join(f"Expert {turn % 3 + 1}: {paragraph()}" for turn in range(9))
-            text = f"<mutipersonaDebate>{turns}</mutipersonaDebate> <answer>{number}</answer>"
-        yield Sample("", 0, text, problem=paragraph(), expected=str(number))
+    for number in range(200):
+        thought = "\n\n".join(paragraph() for _ in range(chance.randint(10, 120)))
+        turns = "\n".join(f"Expert {turn % 3 + 1}: {paragraph()}" for turn in range(9))
+        texts = (
+            f"<think>{thought}</think>{paragraph()}\n\n\\boxed{{{number}}}",
+            f"<mutipersonaDebate>{turns}</mutipersonaDebate> <answer>{number + number % 2}",
+        )
+        yield [Sample("", 0, text, problem=paragraph(), expected=str(number)) for text in texts]
 
 
-def write_run(samples: Sequence[Sample], megabytes: float, path: Path) -> None:
+def write_run(problems: Sequence[Sequence[Sample]], megabytes: float, path: Path) -> None:
     """Every copy has its own digits and variable names, so that a cache gains nothing from it."""
     chance = random.Random(0)
     with path.open("w", encoding="utf-8") as file:
         problem = 0
         while file.tell() < megabytes * 1e6:
+            (samples,) = chance.choices(problems, list(map(len, problems)))
             drawn = chance.choices(samples, k=len(ARMS) * SAMPLES)
             for index, sample in enumerate(drawn):
                 record = {
@@ -86,7 +90,7 @@ def write_run(samples: Sequence[Sample], megabytes: float, path: Path) -> None:
                 }
                 if index == 0:
                     record["problem"] = _varied(sample.problem or "", chance)
-                    record["expected"] = sample.expected or str(problem)
+                    record["expected"] = sample.expected or parse(sample.completion).answer
                 file.write(json.dumps(record) + "\n")
             problem += 1
 
@@ -97,4 +101,5 @@ def _varied(text: str, chance: random.Random) -> str:
         for symbols in ("123456789", _VARIABLES)
         for old, new in zip(symbols, chance.sample(symbols, len(symbols)), strict=True)
     }
-    return _VARIED.sub(lambda found: swaps.get(found[0], found[0]), text)
+    body = _VARIED.sub(lambda found: swaps.get(found[0], found[0]), text[:-_ENDING])
+    return body + text[-_ENDING:]

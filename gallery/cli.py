@@ -1,5 +1,6 @@
 """Arguments and exit codes. Each command imports its work when it runs, so help is quick."""
 
+import gc
 import inspect
 import io
 import sys
@@ -90,7 +91,7 @@ def _reads_results(command: Command) -> Command:
     def invoke(**values: Any) -> None:
         flags = {name: values.pop(name) for name in _SHARED_FLAGS}
         del flags["version"]
-        flags["fields"] = _fields(flags.pop("field") or [])
+        flags["fields"] = _fields(flags.pop("field") or []) or None
         flags["checker"] = flags["checker"] and flags["checker"].value
         command(flags=flags, **values)
 
@@ -218,6 +219,7 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    gc.set_threshold(20_000)  # A build makes many objects and almost no cycles.
     try:
         app(prog_name="gallery")
     except GalleryError as error:

@@ -27,6 +27,12 @@ class SampleRow(NamedTuple):
     credit: str | None
     """Who gave the override."""
 
+    @property
+    def length(self) -> "Length | None":
+        if self.tokens is None:
+            return None
+        return Length(self.tokens, self.tokens_from == "estimate")
+
 
 class Row(NamedTuple):
     id: str
@@ -47,7 +53,7 @@ class Length(NamedTuple):
 
 
 def any_estimated(samples: Iterable[SampleRow]) -> bool:
-    return any(sample.tokens_from == "estimate" for sample in samples)
+    return "estimate" in [sample.tokens_from for sample in samples]
 
 
 def median_length(samples: Sequence[SampleRow]) -> Length | None:

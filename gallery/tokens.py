@@ -52,11 +52,11 @@ _CONTINUATION_BYTES = bytes(range(0x80, 0xC0))
 _SPLITS = (
     bytes([_SPACE, _MARK, _ASCII_LETTER]),
     bytes([_ASCII_LETTER]) * 10,
-    bytes([_OTHER_LETTER]) * 4,
     bytes([_MARK]) * 4,
     bytes([_SPACE]) * 16,
     bytes([_NEWLINE]) * 16,
 )
+_OTHER_RUN = bytes([_OTHER_LETTER]) * 4
 # Three Chinese characters make about two tokens.
 _WIDE_RUN = bytes([_WIDE]) * 3
 
@@ -67,7 +67,10 @@ def estimate(text: str) -> int:
     # As two long integers, one shifted by a byte, every neighbouring pair is tested at once.
     breaks = int.from_bytes(bytes([_VISIBLE | _NEWLINE]) + classes.translate(_BREAKS), "little")
     count = (int.from_bytes(classes, "little") & breaks).bit_count()
-    return count + sum(map(classes.count, _SPLITS)) - classes.count(_WIDE_RUN)
+    count += sum(map(classes.count, _SPLITS))
+    if text.isascii():
+        return count
+    return count + classes.count(_OTHER_RUN) - classes.count(_WIDE_RUN)
 
 
 class TokenCounter:
@@ -82,7 +85,7 @@ class TokenCounter:
             return None
         texts = (sample.reasoning or "", sample.completion)
         if self._tokenizer is None:
-            return Tokens(sum(map(estimate, texts)), "estimate")
+            return Tokens(sum(map(estimate, filter(None, texts))), "estimate")
         encodings = (
             self._tokenizer.encode(_SURROGATE.sub("\ufffd", text), add_special_tokens=False)
             for text in texts

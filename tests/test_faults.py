@@ -71,7 +71,7 @@ def survivors(session):
 
 def workers_at_work(out, process):
     return wait_until(
-        lambda: len(list(out.glob(".gallery-staging-*/*"))) > 4 and process.children()
+        lambda: len(list(out.glob(".gallery-staging-*/site/p/*"))) > 4 and process.children()
     )
 
 
@@ -99,7 +99,7 @@ def test_a_killed_build_is_repaired_by_the_next(trial, tmp_path, seed):
     trial.assert_recovers(out, process)
 
 
-def test_a_killed_worker_is_replaced(trial, tmp_path):
+def test_a_killed_workers_share_is_still_done(trial, tmp_path):
     process = trial.start(tmp_path / "site")
     workers_at_work(tmp_path / "site", process)[0].kill()
     assert process.communicate()[1] == ""

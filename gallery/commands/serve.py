@@ -12,7 +12,7 @@ from typing import Any
 
 from gallery.commands.preview import Preview
 from gallery.commands.start import start
-from gallery.config import config_path, parse_inputs
+from gallery.config.inputs import config_path, parse_inputs
 from gallery.errors import GalleryError
 from gallery.flow import build_site
 from gallery.wording import extent

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-from gallery.config import PathLike, load_options, parse_inputs
+from gallery.config.inputs import PathLike, config_path, parse_inputs
 from gallery.model import Input
 from gallery.options import Options
 from gallery.reporter import Reporter
@@ -18,6 +18,10 @@ class Run(NamedTuple):
 def start(arguments: Iterable[PathLike], flags: Mapping[str, Any]) -> Run:
     reporter = Reporter()
     inputs = parse_inputs(arguments)
-    options = load_options(inputs, flags, reporter.warn)
+    options = Options()
+    if any(value is not None for value in flags.values()) or config_path(inputs, None).is_file():
+        from gallery.config.load import load_options  # A tenth of an unchanged rebuild's time.
+
+        options = load_options(inputs, flags, reporter.warn)
     reporter.quiet = options.quiet
     return Run(inputs, options, reporter)

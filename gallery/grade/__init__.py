@@ -2,6 +2,6 @@
 
 from gallery.grade.expected import short_expected
 from gallery.grade.grader import Grader
-from gallery.grade.keys import answer_key
+from gallery.grade.keys import answer_key, answer_keys
 
-__all__ = ["Grader", "answer_key", "short_expected"]
+__all__ = ["Grader", "answer_key", "answer_keys", "short_expected"]

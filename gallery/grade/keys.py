@@ -1,5 +1,6 @@
 """Keys that group the answers to one problem."""
 
+from collections.abc import Iterable
 from fractions import Fraction
 
 from gallery.grade.arithmetic import Number
@@ -26,6 +27,12 @@ def answer_key(answer: str) -> str:
         return f"text {phrase}"
     value = value or sole_value(text)
     return f"text {text}" if value is None else _value_key(value)
+
+
+def answer_keys(answers: Iterable[str | None]) -> dict[str, str]:
+    """A key for each distinct answer. Where all are written alike, none needs reading."""
+    distinct = set(filter(None, answers))
+    return {answer: answer_key(answer) if len(distinct) > 1 else "" for answer in distinct}
 
 
 def _value_key(value: Value) -> str:

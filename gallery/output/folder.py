@@ -39,6 +39,7 @@ class OutputFolder:
         self._root = os.path.realpath(path)
         self._listed = read_manifest(path, force)
         self._held: dict[str, int] = {}
+        self._absent: dict[str, str | None] = {"": None}
         self._obstacles: dict[str, str | None] = {"": None}
 
     def stage(self, name: str, content: Content) -> str:
@@ -75,7 +76,7 @@ class OutputFolder:
         for name in [name for name in files if name not in sizes]:
             sizes[name] = os.stat(staged_path(self.staging, name)).st_size
             self._check_way(name)
-            if os.path.lexists(f"{self._root}/{name}"):
+            if not self._first_absent(name):
                 self._check_target(name, protected)
                 data = self._read(name)
                 if data is not None and digest(data) == files[name]:
@@ -106,9 +107,7 @@ class OutputFolder:
         self.stage(_FINAL_MANIFEST, manifest_text(plan.files))
 
         self._place(MANIFEST_NAME, MANIFEST_NAME)
-        for folder in {_folder_of(name) for name in plan.write}:
-            os.makedirs(f"{self._root}/{folder}", exist_ok=True)
-        for name in plan.write:
+        for name in dict.fromkeys([self._first_absent(name) or name for name in plan.write]):
             self._place(name, name)
         for name in plan.delete:
             self._delete(name)
@@ -144,6 +143,13 @@ class OutputFolder:
         # Git may have changed the line ends, in either direction.
         unix = data.replace(b"\r\n", b"\n")
         return digest(unix) in hashes or digest(unix.replace(b"\n", b"\r\n")) in hashes
+
+    def _first_absent(self, name: str) -> str | None:
+        """The topmost part of the path that OUT lacked. A new folder moves in whole."""
+        folder = _folder_of(name)
+        if folder not in self._absent:
+            self._absent[folder] = self._first_absent(folder)
+        return self._absent[folder] or (None if os.path.lexists(f"{self._root}/{name}") else name)
 
     def _obstacle(self, folder: str) -> str | None:
         """The link or file that stands where `folder` or one above it belongs."""

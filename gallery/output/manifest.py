@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from gallery.errors import GalleryError
@@ -43,8 +43,8 @@ def read_manifest(out: Path, force: bool) -> Listing:
     )
 
 
-def manifest_text(files: Listing) -> Iterator[str]:
-    yield f'{{"format": {FORMAT}, "files": {{'
-    for index, name in enumerate(sorted(files)):
-        yield f'{"," if index else ""}\n{json.dumps(name)}: "{files[name]}"'
-    yield "\n}}\n"
+def manifest_text(files: Listing) -> str:
+    return (
+        json.dumps({"format": FORMAT, "files": files}, sort_keys=True, separators=(",\n", ": "))
+        + "\n"
+    )

@@ -1,5 +1,7 @@
 """Files wait in a staging folder inside OUT, so that each takes its place in one rename."""
 
+import io
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -24,15 +26,31 @@ def encode(text: str) -> bytes:
 
 def staged_path(staging: Path, name: str) -> str:
     # A string, as building thousands of Path objects is slower than the renames themselves.
-    return f"{staging}/{xxhash.xxh3_128_hexdigest(name.encode())}"
+    return f"{staging}/site/{name}"
 
 
 def stage(staging: Path, name: str, content: Content) -> str:
     """Write the file that is bound for `name`, and return its hash. Pieces are streamed."""
+    path = staged_path(staging, name)
+    try:
+        return _write(path, content)
+    except FileNotFoundError:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        return _write(path, content)
+
+
+def _write(path: str, content: Content) -> str:
+    if isinstance(content, str | bytes):
+        data = content if isinstance(content, bytes) else encode(content)
+        # Unbuffered, which saves three system calls on each of thousands of files.
+        with io.FileIO(path, "w") as whole:
+            rest = memoryview(data)
+            while rest:
+                rest = rest[whole.write(rest) :]
+        return digest(data)
     hasher = xxhash.xxh3_64()
-    with open(staged_path(staging, name), "wb") as file:
-        for piece in [content] if isinstance(content, str | bytes) else content:
-            data = piece if isinstance(piece, bytes) else encode(piece)
+    with open(path, "wb") as file:
+        for data in map(encode, content):
             hasher.update(data)
             file.write(data)
     return hasher.hexdigest()

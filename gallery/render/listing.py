@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from gallery.grade import answer_key, short_expected
+from gallery.grade import answer_keys, short_expected
 from gallery.render import urls
 from gallery.render.site import Site, SiteArm
 from gallery.render.snippets import boilerplate, gist, plain, short_answer
@@ -162,7 +162,7 @@ def _commonest_answer(samples: list[SampleRow]) -> tuple[Markup | None, int]:
     answers = [sample.answer for sample in samples if sample.answer]
     if not answers:
         return None, 0
-    keys = [answer_key(answer) for answer in answers] if len(set(answers)) > 1 else answers
+    keys = list(map(answer_keys(answers).get, answers))
     key, times = Counter(keys).most_common(1)[0]
     return short_answer(answers[keys.index(key)], _ANSWER_WIDTH), times
 

@@ -3,11 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from markupsafe import Markup
-
 from gallery.assess import Assessed
 from gallery.model import Problem
 from gallery.render import urls
+from gallery.render.frame import Frame, gap
 from gallery.render.problem_views import (
     SampleView,
     problem_view,
@@ -20,14 +19,16 @@ from gallery.render.snippets import plain
 from gallery.render.templates import Templates
 from gallery.render.trace import opening
 from gallery.rows import any_estimated
-from gallery.wording import times
+from gallery.wording import shorten, times
+
+Samples = Mapping[str, SampleView | None]
+"""One page's sample of each arm. None where the arm has the problem, but not that sample."""
 
 
 class Column(NamedTuple):
     arm: SiteArm
-    sample: SampleView | None
-    """None where the arm has the problem, but not the sample that this page is for."""
-    ratio: str
+    card: str
+    trace: str
 
 
 def problem_files(
@@ -39,7 +40,6 @@ def problem_files(
 ) -> Iterator[tuple[str, str | bytes]]:
     by_arm = {arm: [item for item in assessed if item.row.arm == arm] for arm in site.arms}
     by_arm = {arm: items for arm, items in by_arm.items() if items}
-    rows = {arm: [item.row for item in items] for arm, items in by_arm.items()}
     longest = max(item.row.tokens or 0 for item in assessed)
     views: dict[str, list[SampleView]] = {arm: [] for arm in by_arm}
     for arm, items in by_arm.items():
@@ -50,54 +50,106 @@ def problem_files(
             if view.raw_reasoning_url:
                 yield view.raw_reasoning_url, item.sample.reasoning or ""
 
-    shown = problem_view(problem, placing)
-    prompt = plain(problem.text or "", 280)
-    results = "; ".join(f"{site.arms[arm].label}: {tally(rows[arm])}" for arm in list(rows)[:4])
-    description = f"{plain(problem.text or '', 160)} {results}.".strip()
-    image = urls.card_image(problem.id) if site.cards else None
-    missing = [arm for arm in site.arms.values() if arm.id not in by_arm]
-    spreads = [spread(site, problem.id, rows[arm]) for arm in rows if len(assessed) > len(rows)]
-    pickers: dict[str, Markup] = {}
+    pages = _Pages(site, templates, problem, by_arm, placing)
+    yield from pages.first({arm: own[0] for arm, own in views.items()})
+    yield from pages.further(views)
+    if site.cards:
+        yield pages.preview()
 
-    for path, number, columns in _pages(site, shown.url, views):
-        root = urls.root_of(path)
-        if root not in pickers:
-            pickers[root] = Markup(templates.fragment("samples.html", spreads=spreads, root=root))
-        name = shown.heading if number is None else f"{shown.heading}, sample {number}"
-        page = Page(path, f"{name} · {site.title}", description, image)
-        values = {"problem": shown, "columns": columns, "missing": missing, "number": number}
-        yield path, templates.page("problem.html", page, picker=pickers[root], **values)
-        if number is None:
-            page = Page(shown.embed_url, page.title, description, image)
-            openings = {arm: opening(by_arm[arm][0].trace) for arm in by_arm if len(by_arm) <= 2}
-            values |= {"openings": openings, "spreads": spreads}
-            yield page.path, templates.page("embed.html", page, **values)
 
-    if image:
+class _Pages:
+    def __init__(
+        self,
+        site: Site,
+        templates: Templates,
+        problem: Problem,
+        by_arm: Mapping[str, Sequence[Assessed]],
+        placing: Placing,
+    ) -> None:
+        self._site, self._templates, self._by_arm = site, templates, by_arm
+        self._problem = problem_view(problem, placing)
+        self._prompt = plain(problem.text or "", 280)
+        self._rows = rows = {arm: [item.row for item in items] for arm, items in by_arm.items()}
+        results = "; ".join(f"{site.arms[arm].label}: {tally(rows[arm])}" for arm in list(rows)[:4])
+        self._description = f"{shorten(self._prompt, 160)} {results}.".strip()
+        has_several = any(len(own) > 1 for own in rows.values())
+        self._spreads = [spread(site, problem.id, own) for own in rows.values() if has_several]
+
+    def first(self, samples: Samples) -> Iterator[tuple[str, bytes]]:
+        path = self._problem.url
+        yield path, self._frame("problem.html", path).fill(self._parts(samples, path, ""))
+
+        path, is_pair = self._problem.embed_url, len(samples) <= 2
+        openings = {arm: opening(own[0].trace) for arm, own in self._by_arm.items() if is_pair}
+        frame = self._frame("embed.html", path, openings=openings)
+        yield path, frame.fill(self._cards(samples, "", urls.root_of(path)))
+
+    def further(self, views: Mapping[str, Sequence[SampleView]]) -> Iterator[tuple[str, bytes]]:
+        paths = {view.row.number: view.page for own in views.values() for view in own[1:]}
+        if not paths:
+            return
+        number = gap("number")
+        frame = self._frame("problem.html", urls.further_page(self._problem.id, number), number)
+        numbered = {arm: {view.row.number: view for view in own} for arm, own in views.items()}
+        for sample, path in sorted(paths.items()):
+            samples = {arm: own.get(sample) for arm, own in numbered.items()}
+            yield path, frame.fill(self._parts(samples, path, str(sample)))
+
+    def preview(self) -> tuple[str, bytes]:
         from gallery.render.cards import draw_card  # Pillow is an optional extra.
 
-        yield image, draw_card(site, shown.heading, prompt, rows)
+        image = draw_card(self._site, self._problem.heading, self._prompt, self._rows)
+        return urls.card_image(self._problem.id), image
+
+    def _frame(
+        self, template: str, path: str, number: str | None = None, **values: object
+    ) -> Frame:
+        site, problem = self._site, self._problem
+        name = problem.heading if number is None else f"{problem.heading}, sample {number}"
+        image = urls.card_image(problem.id) if site.cards else None
+        arms = [site.arms[arm] for arm in self._rows]
+        html = self._templates.page(
+            template,
+            Page(path, f"{name} · {site.title}", self._description, image),
+            problem=problem,
+            number=number,
+            columns=[
+                Column(arm, gap(f"card {arm.slug}"), gap(f"trace {arm.slug}")) for arm in arms
+            ],
+            missing=[arm for arm in site.arms.values() if arm.id not in self._rows],
+            spreads=self._spreads,
+            **values,
+        )
+        return Frame(html)
+
+    def _parts(self, samples: Samples, path: str, number: str) -> dict[str, str]:
+        parts, root = {"number": number, **self._cards(samples, number, "")}, urls.root_of(path)
+        for name, sample in samples.items():
+            arm = self._site.arms[name]
+            parts[f"trace {arm.slug}"] = (
+                self._templates.macro("sample.html", "trace", sample, root)
+                if sample
+                else self._templates.macro(
+                    "sample.html", "no_trace", arm, number, root + self._problem.url
+                )
+            )
+        return parts
+
+    def _cards(self, samples: Samples, number: str, root: str) -> dict[str, str]:
+        """With a `root`, a card's name links to the trace's page and not down its own."""
+        first, cards = next(iter(samples.values())), {}
+        for name, sample in samples.items():
+            arm = self._site.arms[name]
+            cards[f"card {arm.slug}"] = (
+                self._templates.macro("sample.html", "card", sample, _ratio(sample, first), root)
+                if sample
+                else self._templates.macro("sample.html", "no_card", arm, number)
+            )
+        return cards
 
 
-def _pages(
-    site: Site, first_page: str, views: dict[str, list[SampleView]]
-) -> Iterator[tuple[str, int | None, list[Column]]]:
-    yield first_page, None, _columns(site, {arm: own[0] for arm, own in views.items()})
-    numbered = {arm: {view.row.number: view for view in own} for arm, own in views.items()}
-    further = {view.row.number: view.page for own in views.values() for view in own[1:]}
-    for number, path in sorted(further.items()):
-        yield path, number, _columns(site, {arm: numbered[arm].get(number) for arm in views})
-
-
-def _columns(site: Site, samples: Mapping[str, SampleView | None]) -> list[Column]:
-    first = next(iter(samples.values()))
-    return [
-        Column(site.arms[arm], sample, _ratio(sample, first)) for arm, sample in samples.items()
-    ]
-
-
-def _ratio(sample: SampleView | None, first: SampleView | None) -> str:
-    if not (sample and first and sample.row.tokens and first.row.tokens) or sample is first:
+def _ratio(sample: SampleView, first: SampleView | None) -> str:
+    if not (first and sample.row.tokens and first.row.tokens) or sample is first:
         return ""
     estimated = any_estimated((sample.row, first.row))
     return f"{times(sample.row.tokens / first.row.tokens, estimated)} {first.arm.label}"

@@ -8,14 +8,14 @@ from markupsafe import Markup
 
 from gallery import wording
 from gallery.assess import Assessed
-from gallery.grade import answer_key, short_expected
+from gallery.grade import answer_keys, short_expected
 from gallery.model import Outcome, Problem
 from gallery.render import urls
 from gallery.render.site import Placing, Site, SiteArm
 from gallery.render.snippets import short_answer
 from gallery.render.text import to_html
 from gallery.render.trace import Section, Speaker, cast, sections
-from gallery.rows import SampleRow, median_length, score
+from gallery.rows import SampleRow, score
 
 _CARD_ANSWER = 1200
 """Characters. A longer answer is shortened on its card; the response shows it whole."""
@@ -132,7 +132,7 @@ def sample_view(
         answer=_answer(row.answer),
         wording=_answer(row.wording),
         note=_html(override.note) if override else None,
-        length=wording.tokens(median_length([row])),
+        length=wording.tokens(row.length),
         bar=f"{100 * (row.tokens or 0) / max(longest, 1):.1f}",
         own_prompt=_html(_if_different(sample.problem, problem.text)),
         own_expected=_answer(_if_different(sample.expected, problem.expected)),
@@ -146,15 +146,16 @@ def sample_view(
 
 def spread(site: Site, problem_id: str, rows: Sequence[SampleRow]) -> Spread:
     shown = len(rows[: site.max_samples])
+    keys = answer_keys(row.answer for row in rows)
     grouped: dict[tuple[str | None, Outcome], list[int]] = {}
     for position, row in enumerate(rows):
-        key = answer_key(row.answer) if row.answer else None
+        key = keys.get(row.answer or "")
         grouped.setdefault((key, row.verdict), []).append(position)
 
     def pick(position: int) -> Pick:
         number = rows[position].number
         page = urls.sample_page(problem_id, number, position) if position < shown else None
-        return Pick(number, page, wording.tokens(median_length([rows[position]])))
+        return Pick(number, page, wording.tokens(rows[position].length))
 
     groups = [
         AnswerGroup(

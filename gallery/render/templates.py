@@ -1,13 +1,16 @@
 """Fill the templates. A fault in a theme's template is reported with its file and line."""
 
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
+import markupsafe
+from jinja2 import nodes
 from jinja2.bccache import Bucket
+from jinja2.compiler import CodeGenerator, Frame
 
 from gallery import wording
 from gallery.errors import GalleryError
@@ -30,6 +33,20 @@ class _Compiled(jinja2.BytecodeCache):
 
 
 _COMPILED = _Compiled()
+_escape_cached = lru_cache(maxsize=512, typed=True)(markupsafe.escape)
+
+
+def quick_escape(value: object) -> str:
+    """The same result as `markupsafe.escape`, which alone took half of a page's time."""
+    if type(value) is markupsafe.Markup:
+        return value
+    return _escape_cached(value) if type(value) in (str, int) else markupsafe.escape(value)
+
+
+class _Generator(CodeGenerator):
+    def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
+        super().visit_Template(node, frame)
+        self.writeline(f"from {__name__} import quick_escape as escape")
 
 
 class Templates:
@@ -39,6 +56,7 @@ class Templates:
         if theme:
             loaders.insert(0, jinja2.FileSystemLoader(theme / "templates", encoding="utf-8-sig"))
         self._theme = theme
+        self._macros: dict[str, Callable[..., str]] = {}
         self._environment = jinja2.Environment(
             loader=jinja2.ChoiceLoader(loaders),
             autoescape=True,
@@ -48,6 +66,7 @@ class Templates:
             auto_reload=False,
             bytecode_cache=_COMPILED,
         )
+        self._environment.code_generator_class = _Generator
         self._environment.globals.update(
             site=site, verdict_names=wording.VERDICT_NAMES, verdict_marks=wording.VERDICT_MARKS
         )
@@ -59,26 +78,32 @@ class Templates:
             grouped="{:,}".format,
         )
 
-    def fragment(self, name: str, **values: Any) -> str:
-        with self._naming_faults():
-            return self._environment.get_template(name).render(values)
-
     def page(self, name: str, page: Page, **values: Any) -> str:
-        return self.fragment(name, page=page, root=root_of(page.path), **values)
-
-    @contextmanager
-    def _naming_faults(self) -> Iterator[None]:
         try:
-            yield
+            template = self._environment.get_template(name)
+            return template.render(values, page=page, root=root_of(page.path))
         except Exception as error:
-            if self._theme is None:
-                raise
-            # Jinja puts the template's own file and line into the traceback.
-            frames = traceback.extract_tb(error.__traceback__)
-            own = [frame for frame in frames if Path(frame.filename).is_relative_to(self._theme)]
-            raise GalleryError(
-                f"The theme's template failed: {type(error).__name__}: {error}",
-                'Correct it. To extend a built-in template, write {% extends "default/NAME" %}.',
-                own[-1].filename if own else str(self._theme),
-                own[-1].lineno if own else None,
-            ) from None
+            self._blame_theme(error)
+            raise
+
+    def macro(self, template: str, name: str, *arguments: object) -> str:
+        try:
+            if name not in self._macros:
+                self._macros[name] = getattr(self._environment.get_template(template).module, name)
+            return self._macros[name](*arguments)
+        except Exception as error:
+            self._blame_theme(error)
+            raise
+
+    def _blame_theme(self, error: Exception) -> None:
+        if self._theme is None:
+            return
+        # Jinja puts the template's own file and line into the traceback.
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [frame for frame in frames if Path(frame.filename).is_relative_to(self._theme)]
+        raise GalleryError(
+            f"The theme's template failed: {type(error).__name__}: {error}",
+            'Correct it. To extend a built-in template, write {% extends "default/NAME" %}.',
+            own[-1].filename if own else str(self._theme),
+            own[-1].lineno if own else None,
+        ) from None

@@ -1,6 +1,7 @@
 """A trace as sections of linkable turns and paragraphs."""
 
 from collections import Counter
+from functools import lru_cache
 from html import escape
 from itertools import count, groupby
 from typing import NamedTuple
@@ -41,7 +42,7 @@ def sections(trace: Trace, anchor: str) -> list[Section]:
     turn_numbers, paragraph_numbers = count(1), count(len(trace.speakers) + 1)
     found = []
     for part, blocks in groupby(trace.blocks, key=lambda block: block.part):
-        units = []
+        units: list[str] = []
         for block in blocks:
             body = trace.text[slice(*block.body)]
             if block.speaker is not None:
@@ -55,14 +56,18 @@ def sections(trace: Trace, anchor: str) -> list[Section]:
                 continue
             if block.caption:
                 units.append(f'<p class="caption">{escape(block.caption)}</p>\n')
-            units += [
-                f'<div class="unit" id="{anchor}-t{number}"><a class="pin" '
-                f'href="#{anchor}-t{number}" aria-label="Link to paragraph {number}"></a>'
-                f'<div data-part="{part}">{html}</div></div>\n'
-                for html, number in zip(paragraphs(body), paragraph_numbers, strict=False)
-            ]
+            for html, number in zip(paragraphs(body), paragraph_numbers, strict=False):
+                units += _paragraph_opener(anchor, part, number), html, "</div></div>\n"
         found.append(Section(part, Markup("".join(units))))
     return found
+
+
+@lru_cache(maxsize=8192)
+def _paragraph_opener(anchor: str, part: Part, number: int) -> str:
+    return (
+        f'<div class="unit" id="{anchor}-t{number}"><a class="pin" href="#{anchor}-t{number}" '
+        f'aria-label="Link to paragraph {number}"></a><div data-part="{part}">'
+    )
 
 
 def opening(trace: Trace) -> Markup:

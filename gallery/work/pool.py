@@ -1,6 +1,6 @@
-"""Share tasks among worker processes.
+"""Share tasks between this process and some workers.
 
-They are plain subprocesses. `multiprocessing` would run the caller's script again in each one,
+Workers are plain subprocesses. `multiprocessing` would run the caller's script again in each one,
 and its forked workers outlive a killed parent and keep its lock.
 """
 
@@ -12,114 +12,111 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
+from typing import IO
 
-from gallery.errors import GalleryError, one_line
 from gallery.work.job import Job, Result, Task
 
-_CHARACTERS_PER_WORKER = 1_500_000
-"""With less to do than this, a worker takes longer to start than it saves."""
-_CHARACTERS_PER_PROBLEM = 4_000
-"""What a problem's pages take beyond its text, in the same unit."""
+_LOAD_PER_PROCESS = 1_500_000
+"""Characters. With less to do than this, a worker takes longer to start than it saves."""
+_LOAD_PER_BATCH = 150_000
+_LOAD_PER_PROBLEM = 4_000
+"""What a problem's pages take beyond its text."""
+_IN_FLIGHT = 2
+"""A worker has its next batch at hand while this process is too busy to answer it."""
 _START = "import sys; sys.path[:] = sys.argv[1:]; from gallery.work.worker import main; main()"
 
-Replies = queue.SimpleQueue[Result | BaseException]
+Batch = list[Task]
 
 
 def run_tasks(job: Job, tasks: Sequence[Task], jobs: int | None) -> Generator[Result, None, None]:
-    """Results come in any order."""
-    load = sum(task.size + _CHARACTERS_PER_PROBLEM for task in tasks)
-    workers = min(jobs or _processors(), len(tasks), load // _CHARACTERS_PER_WORKER)
-    if workers > 1:
-        yield from _in_workers(job, tasks, workers)
-    elif tasks:
-        from gallery.work.workshop import Workshop  # Slow to import, and often not needed here.
+    """Results come in any order. What a worker fails to do is done here, and raises here."""
+    if not tasks:
+        return
+    waiting = deque(_batches(tasks))
+    done: queue.SimpleQueue[list[Result]] = queue.SimpleQueue()
+    processes = min(
+        jobs or _processors(), len(waiting), sum(map(_load, tasks)) // _LOAD_PER_PROCESS
+    )
+    with ExitStack() as stack:
+        for _ in range(processes - 1):
+            stack.enter_context(closing(_Worker(job, waiting, done)))
+        from gallery.work.workshop import Workshop  # Slow to import, so workers start first.
 
-        with closing(Workshop(job)) as workshop:
-            yield from map(workshop.do, tasks)
+        workshop = stack.enter_context(closing(Workshop(job)))
+        remaining = len(tasks)
+        while remaining:
+            batch = _take(waiting) if done.empty() else None
+            results = list(map(workshop.do, batch)) if batch else done.get()
+            remaining -= len(results)
+            yield from results
 
 
 def _processors() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def _in_workers(job: Job, tasks: Sequence[Task], count: int) -> Iterator[Result]:
-    waiting = deque(sorted(tasks, key=lambda task: -task.size))
-    replies: Replies = queue.SimpleQueue()
-    workers = [_Worker(job, waiting, replies) for _ in range(count)]
-    try:
-        for worker in workers:
-            worker.start()
-        for _ in tasks:
-            reply = replies.get()
-            if isinstance(reply, BaseException):
-                raise reply
-            yield reply
-    finally:
-        waiting.clear()
-        for worker in workers:
-            worker.stop()
+def _load(task: Task) -> int:
+    return task.size + _LOAD_PER_PROBLEM
 
 
-class _Worker(threading.Thread):
-    """A thread that feeds one process, and replaces it once per task if it dies."""
+def _batches(tasks: Sequence[Task]) -> Iterator[Batch]:
+    """Largest first, so that no process is left with a long one at the end."""
+    batch, load = [], 0
+    for task in sorted(tasks, key=_load, reverse=True):
+        batch.append(task)
+        load += _load(task)
+        if load >= _LOAD_PER_BATCH:
+            yield batch
+            batch, load = [], 0
+    if batch:
+        yield batch
 
-    def __init__(self, job: Job, waiting: deque[Task], replies: Replies) -> None:
-        super().__init__(daemon=True)
-        self._job, self._waiting, self._replies = job, waiting, replies
-        self._process: subprocess.Popen[bytes] | None = None
-        self._stopping = False
 
-    def run(self) -> None:
-        try:
-            while task := self._next_task():
-                self._replies.put(self._attempt(task) or self._attempt(task) or _lost(task))
-        except Exception as error:
-            self._replies.put(error)
-        finally:
-            self._end_process()
+def _take(waiting: deque[Batch]) -> Batch | None:
+    with suppress(IndexError):
+        return waiting.popleft()
+    return None
 
-    def stop(self) -> None:
-        self._stopping = True
-        while self.is_alive():
-            if process := self._process:
-                process.kill()
-            self.join(0.05)
 
-    def _next_task(self) -> Task | None:
-        with suppress(IndexError):
-            return self._waiting.popleft()
-        return None
+class _Worker:
+    """A process, and the thread that feeds it. If it dies, its batches go back in the queue."""
 
-    def _attempt(self, task: Task) -> Result | BaseException | None:
-        if self._stopping:
-            return None
-        messages = [task] if self._process else [self._job, task]
-        process = self._process = self._process or subprocess.Popen(
-            [sys.executable, "-c", _START, *sys.path], process_group=0,  # Ctrl-C is for the parent, which then stops its workers.
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    def __init__(
+        self, job: Job, waiting: deque[Batch], done: queue.SimpleQueue[list[Result]]
+    ) -> None:
+        self._waiting, self._done = waiting, done
+        self._process = subprocess.Popen(
+            [sys.executable, "-c", _START, *sys.path],
+            process_group=0,  # Ctrl-C is for the parent, which then stops its workers.
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
         )
-        assert process.stdin and process.stdout
+        pipes = (self._process.stdin, self._process.stdout)
+        self._thread = threading.Thread(target=self._feed, args=(job, *pipes), daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._process.kill()
+        self._thread.join()
+        with suppress(OSError):
+            self._process.communicate()
+
+    def _feed(self, job: Job, requests: IO[bytes], replies: IO[bytes]) -> None:
+        sent: deque[Batch] = deque()
         try:
-            for message in messages:
-                pickle.dump(message, process.stdin)
-            process.stdin.flush()
-            reply: Result | BaseException = pickle.load(process.stdout)
+            pickle.dump(job, requests)
+            while True:
+                while len(sent) < _IN_FLIGHT and (batch := _take(self._waiting)):
+                    sent.append(batch)
+                    pickle.dump(batch, requests)
+                requests.flush()
+                if not sent:
+                    return
+                self._done.put(pickle.load(replies))
+                sent.popleft()
         except (OSError, EOFError, pickle.UnpicklingError):
-            self._end_process()
-            return None
-        return reply
-
-    def _end_process(self) -> None:
-        if process := self._process:
-            process.kill()
-            with suppress(OSError):
-                process.communicate()
-            self._process = None
-
-
-def _lost(task: Task) -> GalleryError:
-    return GalleryError(
-        f"A worker process died twice on problem '{one_line(task.id)}'.",
-        "If memory ran out, build with --jobs 1. Otherwise please report it, with that problem.",
-    )
+            pass
+        finally:
+            self._waiting.extend(sent)
+            self._done.put([])  # The main thread may be waiting, and must look at the queue again.

@@ -1,5 +1,6 @@
-"""A worker process. It reads a Job and then Tasks from stdin, and answers each on stdout."""
+"""A worker process. It reads a Job and then batches of Tasks from stdin, and answers on stdout."""
 
+import gc
 import os
 import pickle
 import queue
@@ -8,11 +9,10 @@ import sys
 import threading
 from typing import Any
 
-from gallery.errors import GalleryError
 from gallery.work.workshop import Workshop
 
 
-def _listen(inbox: "queue.SimpleQueue[Any]") -> None:
+def _listen(inbox: queue.SimpleQueue[Any]) -> None:
     """Stdin closes however the parent ends, and the worker must not outlive it."""
     try:
         while True:
@@ -22,21 +22,17 @@ def _listen(inbox: "queue.SimpleQueue[Any]") -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows has no group to shelter in.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows has no process group to shelter in.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not be taken for a reply.
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
-    job, workshop = inbox.get(), None
-    while True:
-        task = inbox.get()
-        try:
-            workshop = workshop or Workshop(job)
-            reply: object = workshop.do(task)
-        except (GalleryError, OSError) as error:
-            reply = error
-        try:
-            pickle.dump(reply, replies)
+    gc.set_threshold(20_000)  # The work makes many objects and almost no cycles.
+    try:
+        workshop = Workshop(inbox.get())
+        while True:
+            pickle.dump(list(map(workshop.do, inbox.get())), replies)
             replies.flush()
-        except OSError:
-            os._exit(0)
+    finally:
+        # On any fault the parent does the batch itself, and reports the fault if it recurs.
+        os._exit(1)

@@ -7,7 +7,7 @@ given its structure and emphasis, and then they are put back.
 from gallery.render.text.answers import is_bare_tex, restore_dollars
 from gallery.render.text.blocks import paragraph_html, split_paragraphs
 from gallery.render.text.characters import PARAGRAPH_END, escape, make_visible
-from gallery.render.text.inline import break_lines, emphasize
+from gallery.render.text.inline import break_lines, emphasize, tie_punctuation
 from gallery.render.text.mathml import formula_html
 from gallery.render.text.spans import put_back, set_aside
 
@@ -22,7 +22,7 @@ def paragraphs(text: str) -> list[str]:
     """
     prose, spans = set_aside(make_visible(text))
     html = PARAGRAPH_END.join(map(paragraph_html, split_paragraphs(escape(prose))))
-    return put_back(emphasize(html), spans).split(PARAGRAPH_END) if html else []
+    return put_back(tie_punctuation(emphasize(html)), spans).split(PARAGRAPH_END) if html else []
 
 
 def to_html(text: str) -> str:

@@ -14,9 +14,12 @@ MAX_LIST_DEPTH = 8
 MAX_QUOTE_DEPTH = 3
 
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
+_INDENTED = re.compile(r"\n[ \t]")
 _ITEM = re.compile(r"[ \t]*+(?:[-*]|(0|[1-9]\d{0,2})([.)]))[ \t]++(?=\S)", re.ASCII)
 # A cheap test that no line of a paragraph can start a block.
-_MAYBE_BLOCK = re.compile(r"\n[ \t]*+(?:[-*#|:]|\d{1,3}[.)][ \t]|&gt;|___)")
+_MARKER = r"[-#|:]|\*(?!\*\w)|\d{1,3}[.)][ \t]|&gt;|___"
+_MAYBE_BLOCK = re.compile(rf"\n[ \t]*+(?:{_MARKER})")
+_MAYBE_OPENS_BLOCK = re.compile(rf"[ \t_]|{_MARKER}")
 _BLOCK_STARTS = frozenset(" \t-*#_&0123456789")
 _RULE = re.compile(r"([-*_])(?: ?\1){2,}+")
 # `#### 230` is how GSM8K states an answer, and `# of ways` is a count.
@@ -33,7 +36,7 @@ _QUOTE = re.compile(rf"&gt;(?= ++(?![-$.]?\d)(?:.*?{_WORDED}))")
 
 def split_paragraphs(text: str) -> list[str]:
     chunks = _BLANK_LINES.split(f"\n\n{text}\n\n")[1:-1]
-    if "\n " not in text and "\n\t" not in text:
+    if not _INDENTED.search(text):
         return chunks
     groups: list[list[str]] = []
     in_item = False
@@ -56,7 +59,8 @@ def _ends_in_item(chunk: str, starts_in_item: bool) -> bool:
 
 
 def paragraph_html(paragraph: str) -> str:
-    if CODE_BLOCK not in paragraph and paragraph[0] not in _BLOCK_STARTS:
+    is_marked = paragraph[0] in _BLOCK_STARTS and _MAYBE_OPENS_BLOCK.match(paragraph)
+    if not is_marked and CODE_BLOCK not in paragraph:
         if "\n" not in paragraph and "   " not in paragraph and "\t" not in paragraph:
             return f"<p>{paragraph}</p>"
         if not _MAYBE_BLOCK.search(paragraph):

@@ -44,6 +44,14 @@ def _strong(bold: re.Match[str]) -> str:
     return bold[0] if are_powers else f"<strong>{text}</strong>"
 
 
+def tie_punctuation(html: str) -> str:
+    """Browsers break a line after a formula, which would leave its full stop on the next."""
+    if INLINE in html:
+        for pair in (f"{INLINE}.", f"{INLINE},", f"{INLINE}?"):
+            html = html.replace(pair, f'<span class="tied">{pair}</span>')
+    return html
+
+
 def break_lines(text: str) -> str:
     """Keep each line on its own, with its indentation and the gaps that align it."""
     if text.startswith(" ") or "\n " in text or "\t" in text or "   " in text:

@@ -2,7 +2,7 @@
 
 import re
 
-from gallery.render.text.characters import CODE_BLOCK
+from gallery.render.text.characters import CODE_BLOCK, DISPLAY, INLINE
 
 _DIVIDER_CELL = re.compile(r"(:?)-++(:?)")
 _BAR = re.compile(r"\|(?<!\\\|)")
@@ -40,8 +40,14 @@ def _cells(line: str, most: int = 0) -> list[str]:
 
 
 def _row_html(line: str, alignments: list[str], tag: str) -> str:
-    cells = "".join(
-        f"<{tag}{alignment}>{cell}</{tag}>" if cell else "<td></td>"
-        for cell, alignment in zip(_cells(line, len(alignments)), alignments, strict=False)
-    )
-    return f"<tr>{cells}</tr>\n"
+    cells = zip(_cells(line, len(alignments)), alignments, strict=False)
+    return f"<tr>{''.join(_cell_html(*cell, tag) for cell in cells)}</tr>\n"
+
+
+def _cell_html(cell: str, alignment: str, tag: str) -> str:
+    if not cell:
+        return "<td></td>"
+    # Accessibility checkers take a header that holds only formulas for an empty one.
+    if not cell.strip(f"{INLINE}{DISPLAY}* "):
+        tag = "td"
+    return f"<{tag}{alignment}>{cell}</{tag}>"

@@ -1,0 +1,34 @@
+"""The INPUT arguments, and where their configuration is."""
+
+import os
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from gallery.errors import GalleryError
+from gallery.model import Input
+from gallery.options import CONFIG_NAME
+
+PathLike = str | os.PathLike[str]
+
+
+def parse_inputs(arguments: Iterable[PathLike]) -> list[Input]:
+    inputs = []
+    for argument in arguments:
+        text = os.fspath(argument)
+        arm, _, path = text.partition("=")
+        # Run folders are often named like `lr=0.1`, so a path that exists is never split.
+        if arm and path and isinstance(argument, str) and not os.path.lexists(text):
+            inputs.append(Input(Path(path).expanduser(), arm))
+        else:
+            inputs.append(Input(Path(text)))
+    if not inputs:
+        raise GalleryError("No input was given.", "Name at least one file or folder of results.")
+    return inputs
+
+
+def config_path(inputs: Sequence[Input], given: PathLike | None) -> Path:
+    """Where the configuration is, or would be."""
+    if given is not None:
+        return Path(given)
+    first = inputs[0].path
+    return (first if first.is_dir() else first.parent) / CONFIG_NAME
