@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePath
 
+from gallery import wording
 from gallery.collection import Collection, FileReport
 from gallery.errors import one_line
 from gallery.model import ROLES, Arm
-from gallery.readers.notices import counted
 
 _MOST_ALIKE = 12
 _MOST_LISTED = 6
@@ -54,8 +54,8 @@ def _folded(files: Sequence[FileReport]) -> Iterator[FileReport]:
 
 
 def _file(file: FileReport) -> Iterator[str]:
-    counts = [counted(file.problems, "problem")] if file.problems else []
-    counts.append(counted(sum(file.samples.values()), "sample"))
+    counts = [wording.count(file.problems, "problem")] if file.problems else []
+    counts.append(wording.count(sum(file.samples.values()), "sample"))
     if skipped := sum(file.skips.values()):
         counts.append(f"{skipped:,} skipped")
     yield one_line(file.path)
@@ -91,7 +91,7 @@ def _arms(collection: Collection) -> Iterator[str]:
         samples.update(file.samples)
     yield "Arms"
     for arm in collection.arms:
-        counts = f"{counted(problems[arm.id], 'problem')}, {counted(samples[arm.id], 'sample')}"
+        counts = f"{wording.count(problems[arm.id], 'problem')}, {wording.count(samples[arm.id], 'sample')}"
         yield f"  {one_line(arm.id)}: {'; '.join([counts, *_details(arm)])}"
 
 
@@ -111,7 +111,7 @@ def _pairing(collection: Collection) -> Iterator[str]:
         yield "  There is one arm, so there is nothing to pair."
     else:
         complete = sum(len(entry.arms) == len(collection.arms) for entry in entries)
-        yield f"  In every arm: {complete:,} of {counted(len(entries), 'problem')}"
+        yield f"  In every arm: {complete:,} of {wording.count(len(entries), 'problem')}"
     for arm in collection.arms:
         if missing := [entry.id for entry in entries if arm.id not in entry.arms]:
             yield f"  Missing from {one_line(arm.id)} ({len(missing):,}): {_listed(missing)}"
@@ -128,12 +128,12 @@ def _skipped(collection: Collection) -> Iterator[str]:
         yield "Skipped"
     for file in collection.files:
         for reason, count in file.skips.items():
-            yield f"  {one_line(file.path)}: {counted(count, 'record')}, because {reason}"
+            yield f"  {one_line(file.path)}: {wording.count(count, 'record')}, because {reason}"
     if collection.duplicates:
-        yield f"  {counted(collection.duplicates, 'duplicate sample')}, replaced by a later one"
+        yield f"  {wording.count(collection.duplicates, 'duplicate sample')}, replaced by a later one"
 
 
 def _total(collection: Collection) -> Iterator[str]:
     samples = sum(sum(file.samples.values()) for file in collection.files)
     counts = ((len(collection.arms), "arm"), (len(collection.entries), "problem"))
-    yield ", ".join(counted(*count) for count in (*counts, (samples, "sample")))
+    yield ", ".join(wording.count(*count) for count in (*counts, (samples, "sample")))

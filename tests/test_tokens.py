@@ -99,7 +99,9 @@ def test_the_estimate_covers_reasoning_and_completion():
 def test_a_summary_of_the_reasoning_is_never_measured():
     counter = TokenCounter(None)
     assert counter.count(Sample("a", 0, "4", reasoning_withheld=True)) is None
-    assert counter.count(Sample("a", 0, "4", reasoning_withheld=True, tokens=9)) == Tokens(9, "recorded")
+    assert counter.count(Sample("a", 0, "4", reasoning_withheld=True, tokens=9)) == Tokens(
+        9, "recorded"
+    )
 
 
 def test_a_tokenizer_counts_the_text_and_nothing_else(tokenizer_file):

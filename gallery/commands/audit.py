@@ -30,7 +30,8 @@ def describe_verdicts(study: Study) -> str:
 
 def verdict_blocks(study: Study) -> str:
     blocks = [_block(row, sample) for row, sample in _open_samples(study)]
-    return "\n\n".join(blocks) or "# No sample is ungraded or disputed."
+    # The first line is blank, as this is appended to a file that may not end in a newline.
+    return "\n" + ("\n\n".join(blocks) or "# No sample is ungraded or disputed.")
 
 
 def _open_samples(study: Study) -> Iterator[tuple[Row, SampleRow]]:

@@ -7,10 +7,6 @@ from gallery.errors import Diagnostic, one_line
 SHOWN = 3
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def quoted(text: str) -> str:
     return f"'{one_line(text, 60)}'"
 

@@ -5,12 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
+from gallery import wording
 from gallery.errors import Diagnostic, GalleryError, one_line
 from gallery.model import Input
 from gallery.readers import diagnosis
 from gallery.readers.discovery import discover, has_data_suffix, may_hold_results
 from gallery.readers.files import NOT_AN_OBJECT, read_records, read_statements
-from gallery.readers.notices import Notices, counted, quoted
+from gallery.readers.notices import Notices, quoted
 from gallery.readers.record import Record, Statement
 from gallery.readers.source import Fields, NotResults, Source
 
@@ -160,5 +161,5 @@ class Reading:
 def _nothing_usable(sources: list[Source], notices: Notices) -> GalleryError:
     skipped = sum(source.skips.total() for source in sources)
     lines = [str(diagnostic).partition("\n")[0] for diagnostic in notices.folded()[:4]]
-    cause = f"There is no usable record: {counted(skipped, 'record')} had to be skipped."
+    cause = f"There is no usable record: {wording.count(skipped, 'record')} had to be skipped."
     return GalleryError(cause, "\n".join(lines) or _FORMATS_HINT, str(sources[0].path))

@@ -7,9 +7,10 @@ Besides the twelve roles, a draft may hold `model`, `label`, `temperature`, `max
 import re
 from typing import Any, NamedTuple
 
+from gallery import wording
 from gallery.errors import GalleryError, one_line
 from gallery.readers import chat, limits, values
-from gallery.readers.notices import counted, quoted
+from gallery.readers.notices import quoted
 from gallery.readers.prompts import is_option_index, problem_text, with_options
 from gallery.readers.source import Draft, Source, Unusable
 
@@ -118,7 +119,7 @@ def _unzipped(draft: Draft, source: Source) -> list[Draft]:
             if given := len(value) if isinstance(value, list) else 1:
                 source.warn(
                     "lists of unequal length",
-                    f"There are {count} completions but {counted(given, 'value')} for {role}, "
+                    f"There are {count} completions but {wording.count(given, 'value')} for {role}, "
                     f"so {role} is left empty here.",
                     f"Give one value for each completion, or add --field {role}= to ignore them.",
                 )

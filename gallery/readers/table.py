@@ -9,9 +9,10 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import IO, Any
 
+from gallery import wording
 from gallery.errors import GalleryError
 from gallery.readers import json_text, limits, names
-from gallery.readers.notices import counted, quoted
+from gallery.readers.notices import quoted
 from gallery.readers.opening import peek
 from gallery.readers.source import NotResults, Object, Row, Source, Unusable
 
@@ -90,7 +91,7 @@ def _cells(stream: IO[bytes], separator: str, source: Source) -> Iterator[tuple[
             line = reader.line_num + 1
     except csv.Error as error:
         if "unexpected end" in str(error):
-            span = counted(reader.line_num - line + 1, "line")
+            span = wording.count(reader.line_num - line + 1, "line")
             yield line, Unusable("a quoted cell never ends", f"it takes up the last {span}")
             return
         if "field limit" in str(error):
@@ -118,7 +119,7 @@ def _header(row: tuple[int, Any], source: Source) -> list[str]:
 def _record(header: list[str], cells: list[str]) -> Object | Unusable:
     named = max(index for index, name in enumerate(header) if name.strip()) + 1
     if len(cells) < named or any(map(str.strip, cells[len(header) :])):
-        detail = f"{counted(len(cells), 'cell')} under a header of {named}"
+        detail = f"{wording.count(len(cells), 'cell')} under a header of {named}"
         return Unusable("its cells do not match the header", detail)
     record = {name.strip(): cell for name, cell in zip(header, cells, strict=False) if name.strip()}
     if _TOTAL.fullmatch(cells[0].strip(" :")):
