@@ -227,3 +227,21 @@ def test_plain_text_keeps_a_formulas_meaning(source, line):
 def test_a_list_shows_what_tells_long_prompts_apart():
     prompts = [f"{'Follow the rules. ' * 30}\n\nFind {n}." for n in range(3)]
     assert gist(prompts[1], boilerplate(prompts)) == "… Find 1."
+
+
+def test_a_very_long_prompt_folds_its_middle_and_loses_nothing(tmp_path):
+    parts = [f"Rule {n}. {'Take care. ' * 40}".strip() for n in range(6)]
+    tree = page(build(tmp_path, [record(problem="\n\n".join(parts))]) / "p" / "a.html")
+    assert text_of(tree, ".prompt p") == " ".join(parts)
+    assert text_of(tree, ".prompt > p") == f"{parts[0]} {parts[-1]}"
+
+
+def test_tex_quotation_marks_are_not_code(tmp_path):
+    problem = "Is ``one'' more than ``two''?"
+    tree = page(build(tmp_path, [record(problem=problem)]) / "p" / "a.html")
+    assert text_of(tree, ".prompt") == problem
+
+
+def test_numbered_categories_are_listed_in_order(tmp_path):
+    site = build(tmp_path, [record(str(n), category=f"Level {n}") for n in (10, 2, 3)])
+    assert [problem["id"] for problem in data_of(site)["problems"]] == ["2", "3", "10"]

@@ -13,12 +13,13 @@ from gallery.model import Outcome, Problem
 from gallery.render import urls
 from gallery.render.site import Placing, Site, SiteArm
 from gallery.render.snippets import short_answer
-from gallery.render.text import to_html
+from gallery.render.text import paragraphs, to_html
 from gallery.render.trace import Section, Speaker, cast, sections
 from gallery.rows import SampleRow, score
 
 _CARD_ANSWER = 1200
 """Characters. A longer answer is shortened on its card; the response shows it whole."""
+_FOLDED_PROMPT = 1800
 _LONG_PROMPT, _LINE = 420, 60
 """Characters. A prompt past this is set smaller, so that the cards stay on the first screen."""
 
@@ -106,7 +107,7 @@ def problem_view(problem: Problem, placing: Placing) -> ProblemView:
         slug=urls.slug(problem.id),
         url=urls.problem_page(problem.id),
         embed_url=urls.embed_page(problem.id),
-        prompt=_html(problem.text),
+        prompt=_prompt(text),
         is_long=len(text) + _LINE * text.count("\n") > _LONG_PROMPT,
         expected=_answer(expected),
         solution=_html(problem.expected) if is_worked else None,
@@ -178,6 +179,21 @@ def tally(rows: Sequence[SampleRow]) -> str:
         return f"{len(rows):,} samples, ungraded"
     ungraded = f", {len(rows) - graded:,} ungraded" if graded < len(rows) else ""
     return f"{correct:,} of {graded:,} correct{ungraded}"
+
+
+def _prompt(text: str) -> Markup | None:
+    """The question is at a very long prompt's start or end, so its middle is folded."""
+    parts = paragraphs(text)
+    if len(text) > _FOLDED_PROMPT and len(parts) > 4:
+        summary = f"<summary>{len(parts) - 2} more paragraphs of the prompt</summary>"
+        parts = [
+            parts[0],
+            f'<details class="fold">{summary}',
+            *parts[1:-1],
+            "</details>",
+            parts[-1],
+        ]
+    return Markup("".join(parts)) or None
 
 
 def _html(text: str | None) -> Markup | None:

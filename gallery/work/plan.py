@@ -1,5 +1,6 @@
 """From what was read and what was configured, to a Job and its Tasks."""
 
+import re
 from collections import Counter, defaultdict
 from dataclasses import replace
 from importlib.util import find_spec
@@ -13,6 +14,8 @@ from gallery.render.site import Placing, describe_site
 from gallery.render.urls import slug
 from gallery.tokens import load_tokenizer
 from gallery.work.job import Job, Task
+
+_STEP = re.compile(r"(\D*)([0-9]{1,9})")
 
 
 def arrange_arms(collection: Collection, options: Options, warn: Warn) -> list[Arm]:
@@ -56,7 +59,7 @@ def plan_tasks(collection: Collection, options: Options) -> list[Task]:
     groups: defaultdict[str | None, list[Entry]] = defaultdict(list)
     for entry in collection.entries:
         groups[entry.category].append(entry)
-    entries = [entry for group in groups.values() for entry in group]
+    entries = [entry for category in _in_order(list(groups)) for entry in groups[category]]
     overrides: defaultdict[str, list[Override]] = defaultdict(list)
     for override in options.verdicts:
         overrides[override.problem].append(override)
@@ -73,6 +76,14 @@ def plan_tasks(collection: Collection, options: Options) -> list[Task]:
         )
         for previous, entry, following in zip([None, *ids], entries, [*ids[1:], None], strict=False)
     ]
+
+
+def _in_order(categories: list[str | None]) -> list[str | None]:
+    """As they came, unless they are steps of one scale, such as "Level 3" and "Level 1"."""
+    steps = {name: found for name in categories if (found := _STEP.fullmatch(name or ""))}
+    if len(steps) < len(categories) or len({found[1] for found in steps.values()}) > 1:
+        return categories
+    return sorted(categories, key=lambda name: int(steps[name][2]))
 
 
 def _refuse_shared_slugs(names: list[str], kind: str) -> None:

@@ -6,6 +6,12 @@ samplesReady.then(() => {
   const observer = new ResizeObserver((entries) => entries.forEach(({ target }) => measure(target)));
   for (const trace of traces) observer.observe(trace);
 
+  // With many arms the bar takes several lines.
+  const bar = document.querySelector(".switch");
+  const measureBar = () => bar.parentElement.style.setProperty("--bar", `${bar.offsetHeight}px`);
+  new ResizeObserver(measureBar).observe(bar);
+  measureBar();
+
   const reveal = () => {
     document.querySelector(".aimed")?.classList.remove("aimed");
     const target = document.getElementById(location.hash.slice(1));

@@ -32,7 +32,7 @@ const markdownQuote = (() => {
   };
 
   const RULES = [
-    [".pin, .actions, header", () => ""],
+    [".pin, .actions, header, summary", () => ""],
     ["math", formula],
     ["pre", ({ textContent: code }) => `\n\n${fenceFor(code, 3)}\n${code.trimEnd()}\n${fenceFor(code, 3)}\n\n`],
     ["code", ({ textContent: code }) => {

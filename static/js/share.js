@@ -45,7 +45,7 @@
   const snippet = (path) => {
     const frame = document.createElement("iframe");
     const attributes = {
-      src: new URL(path, location), title: document.title, width: "100%", height: 620,
+      src: new URL(path, location), title: document.title, width: "100%", height: 700,
       loading: "lazy", style: "border: 1px solid #8884; border-radius: 8px",
     };
     for (const [name, value] of Object.entries(attributes)) frame.setAttribute(name, value);

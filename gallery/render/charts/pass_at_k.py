@@ -8,6 +8,8 @@ from gallery.stats.figures import Figures
 from gallery.stats.tables import Table, pass_at_k_table
 
 _MOST_EVEN_STEPS = 16
+_AXES = ((80, 5), (50, 10), (0, 25))
+"""Where the axis may start, in percent, and its step. High curves would be flat lines from 0."""
 
 
 class Curve(NamedTuple):
@@ -18,6 +20,7 @@ class Curve(NamedTuple):
 
 class PassChart(NamedTuple):
     ticks: list[Tick]
+    shares: list[Tick]
     curves: list[Curve]
     table: Table
 
@@ -30,11 +33,14 @@ def pass_chart(figures: Figures) -> PassChart | None:
     doublings = [2**power for power in range(deepest.bit_length())]
     even = deepest <= _MOST_EVEN_STEPS
 
+    lowest = min(arm.interval()[0] for arm in figures.arms if arm.pass_at_k)
+    floor, step = next(axis for axis in _AXES if axis[0] <= 100 * lowest)
+
     def x(k: int) -> float:
         return round(100 * ((k - 1) / (deepest - 1) if even else math.log(k, deepest)), 2)
 
     def y(share: float) -> float:
-        return round(100 - 100 * share, 2)
+        return round(100 * (100 - 100 * share) / (100 - floor), 2)
 
     curves = []
     for arm in [arm for arm in figures.arms if arm.pass_at_k]:
@@ -43,4 +49,5 @@ def pass_chart(figures: Figures) -> PassChart | None:
         band += [(x(k), y(arm.interval(k)[0])) for k in reversed(ks)]
         curves.append(Curve(arm.arm.id, [(x(k), y(arm.pass_at_k[k])) for k in ks], band))
     labelled = range(1, deepest + 1) if even else doublings
-    return PassChart([Tick(x(k), str(k)) for k in labelled], curves, table)
+    shares = [Tick(y(share / 100), f"{share}%") for share in range(floor, 101, step)]
+    return PassChart([Tick(x(k), str(k)) for k in labelled], shares, curves, table)

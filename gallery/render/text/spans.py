@@ -44,8 +44,9 @@ _FENCE_PREFIX = re.compile(r"[ \t]*+(?:(?:[-*]|\d{1,3}[.)]) +)?")
 _LANGUAGE = re.compile(r"[A-Za-z][\w+#-]*\s*")
 _FENCE_END = {mark: re.compile(rf"{mark * 3}{mark}*+(?P<last>[ \t]*+$)?", re.M) for mark in "`~"}
 _QUOTE_MARK = re.compile(r"\n[ \t]*+>")
+_QUOTE_END = re.compile("''|\"")
 _LONGEST_PREFIX = 80
-_REJECTABLE = ("dollars", "double_dollars", "brackets")
+_REJECTABLE = ("dollars", "double_dollars", "brackets", "code")
 
 # A span's mark, its HTML, and where the text goes on.
 _Found = tuple[str, str, int]
@@ -119,6 +120,13 @@ class _Finder:
         if kind == "escaped_dollar":
             return INLINE, "$", end
         if kind == "code":
+            # In ``one'' and ``two'', the second pair of ticks opens a TeX quotation.
+            if (
+                match["ticks"] == "`"
+                and self.text[end : end + 1].isalpha()
+                and _QUOTE_END.search(body)
+            ):
+                return None
             return INLINE, f"<code>{escape(body)}</code>", end
         if kind == "diagram":
             return self._code_block("", match[0], end)
