@@ -4,14 +4,16 @@ import re
 from collections import Counter
 from functools import partial
 
+from gallery.grade.arithmetic import magnitude
 from gallery.grade.compare import any_of, same
 from gallery.grade.expected import Expected
 from gallery.grade.notation import LONGEST, continental, plain
 from gallery.grade.prose import check_sentence, mentions_any, numerals
 from gallery.grade.reading import read_value
+from gallery.grade.units import PERCENT
 from gallery.grade.values import Group, Quantity, Value
 from gallery.grade.vocabulary import APPROXIMATE, CONTINENTAL, WORD
-from gallery.grade.words import read_choice, same_choice, same_phrase
+from gallery.grade.words import listed_letter, read_choice, same_choice, same_phrase
 
 _INTEGER = re.compile(r"(-?)0*+(\d*+)", re.ASCII)
 _CONTRAST = re.compile(r"(?<=[\d})%])(?:, | \()not \$?[\d./%]+\)?$")
@@ -20,8 +22,12 @@ _BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _ARITHMETIC = re.compile(r"(?=.*[\d)] ?[-+*] ?[\d(])[-+*/()\d ]+")
 _ASKS_FOR_FORM = re.compile(r"\b(?:factor(?:i[sz]e)?|expand|simplify)\b", re.I)
 _ASKS_FOR_ORDER = re.compile(
-    r"\b(?:in (?:\w+ )?order|sort\w*|respectively|(?:least|smallest) to)\b"
+    r"\b(?:in (?:\w+ )?order|sort\w*|respectively|(?:least|smallest) to"
+    r"|sequence|arrange|rank|(?:a|de)scending)\b",
+    re.I,
 )
+_ASKS_FOR_PERCENT = re.compile(r"%|per ?cent|prozent|pour ?cent|百分", re.I)
+_NAMED_SUM = re.compile(r"^[a-z](?: ?\+ ?[a-z])+ ?= ?(?=\d+$)")
 
 
 def check(answer: str, expected: Expected, problem: str) -> bool | None:
@@ -50,6 +56,11 @@ def _check_text(answer: str, expected: Expected, problem: str) -> bool | None:
     if text and text == expected.text:
         return True
     text = _CONTRAST.sub("", text)
+    if expected.text.isdigit():
+        text = _NAMED_SUM.sub("", text)
+    choice = read_choice(text)
+    if (listed := _check_listed(text, choice, expected, problem)) is not None:
+        return listed
     if expected.choice:
         result = same_choice(text, expected.choice)
         has_wording = len(expected.text) > len("(A)")
@@ -57,7 +68,6 @@ def _check_text(answer: str, expected: Expected, problem: str) -> bool | None:
             return result
     if expected.value is None or (expected.phrase and _has_variables(expected.value)):
         return same_phrase(text, expected.phrase, problem) if expected.phrase else None
-    choice = read_choice(text)
     if choice and choice[1] and not _has_variables(expected.value):
         text = choice[1]
     if answer.count("\\boxed") > 1 and read_value(text) is None:
@@ -72,12 +82,29 @@ def _check_text(answer: str, expected: Expected, problem: str) -> bool | None:
     return None if other else result
 
 
+def _check_listed(
+    text: str, choice: tuple[str, str] | None, expected: Expected, problem: str
+) -> bool | None:
+    """Compare a letter with an option's wording, through the options that the problem lists."""
+    if expected.choice:
+        letter = None if choice else listed_letter(text, problem)
+        return letter == expected.choice if letter else None
+    # A letter beside another option's wording says two things.
+    if choice is None or (choice[1] and listed_letter(choice[1], problem) != choice[0]):
+        return None
+    letter = listed_letter(expected.text, problem)
+    return letter == choice[0] if letter else None
+
+
 def _check_value(text: str, emphasised: list[str], expected: Expected, problem: str) -> bool | None:
     estimate = APPROXIMATE.match(text)
     value = read_value(text[estimate.end() :] if estimate else text)
     matches = partial(
         _matches_up_to_sign if _HAS_WORD.search(text) else _matches, expected=expected
     )
+    has_unit = isinstance(expected.value, Quantity) and expected.value.unit
+    if value and has_unit and _has_variables(value) and not _HAS_WORD.search(text):
+        return matches(value)  # The letters may be a unit, as in "5 MW".
     if value is None or (_has_variables(value) and not _has_variables(expected.value)):
         return check_sentence(text, emphasised, problem, matches)
     result = matches(value)
@@ -108,6 +135,11 @@ def _may_be_in_the_wrong_form(text: str, value: Value, expected: Expected, probl
     """The right value is not enough where the problem is about how it is written."""
     if {one.partition("=")[0].strip() for one in (text, expected.text)} == {"x", "y"}:
         return True  # The lines x = 3 and y = 3 differ.
+    if isinstance(value, Quantity) and value.unit == PERCENT and "%" not in expected.text:
+        # 0.5% is not 0.5, unless the problem asks for a percentage.
+        is_small = 0 < magnitude(value.values[0]) < 1
+        if is_small and _matches(value._replace(unit=None), expected):
+            return not _ASKS_FOR_PERCENT.search(problem)
     if _has_variables(value):
         same_shape = all(text.count(mark) == expected.text.count(mark) for mark in "(^")
         return not same_shape and bool(_ASKS_FOR_FORM.search(problem))

@@ -90,8 +90,8 @@ def _same_quantity(answer: Quantity, expected: Quantity) -> bool | None:
     if answer.unit and expected.unit and answer.unit != expected.unit:
         return _same_in_other_units(answer, expected)
     result = _same_number(answer, expected)
-    if result and any(a != b for a, b in zip(answer.noun[:3], expected.noun, strict=False)):
-        return None
+    if any(a != b for a, b in zip(answer.noun[:3], expected.noun, strict=False)):
+        return None  # They may be units that are not known here, such as °F and °C.
     unit = answer.unit or expected.unit
     if unit is None or answer.unit == expected.unit:
         return result
@@ -129,7 +129,11 @@ def _same_expression(answer: Quantity, expected: Quantity) -> bool | None:
     if answer.variables != expected.variables or answer.unit != expected.unit:
         return None
     result = unanimous(map(_equal, answer.values, expected.values))
-    pairs = zip(answer.values, expected.values, strict=True)
+    pairs = list(zip(answer.values, expected.values, strict=True))
+    if result is False and "C" in answer.variables:
+        first, *gaps = (a - b for a, b in pairs)
+        if all(_equal(first, gap) is not False for gap in gaps):
+            return None  # A constant of integration absorbs the difference.
     # Coefficients may have been rounded.
     if result is False and all(magnitude(a - b) * 200 < magnitude(b) for a, b in pairs):
         return None

@@ -7,7 +7,7 @@ from gallery.grade.expected import Expected, read_expected
 from gallery.grade.notation import as_formula
 from gallery.grade.units import is_unit
 from gallery.model import CheckerName, Outcome, Override, Sample, Trace, Verdict
-from gallery.parse.answer import ends_in_blank_box, find_answer
+from gallery.parse.answer import ends_in_blank_box, find_answer, without_echo
 
 if TYPE_CHECKING:
     from gallery.grade.symbolic import MathVerify
@@ -78,10 +78,13 @@ def _second_look(trace: Trace, expected: Expected, problem: str) -> bool | None:
     """Before calling an answer incorrect, read what surrounds it."""
     if trace.truncated and trace.answer_block and not trace.text[trace.answer_block.end :].strip():
         return None  # The limit may have cut the answer itself.
-    response = trace.response
+    response = without_echo(trace.response, problem)
     answer = find_answer(response, _tagged(trace), cut_off=trace.truncated)
-    if answer is None:
+    if answer is None or answer.partial:
         return None
+    is_exclaimed = answer.text.endswith("!") and "\\boxed" not in response
+    if is_exclaimed and check(answer.text.rstrip("!"), expected, problem):
+        return None  # It may or may not be a factorial.
     if is_unit(answer.unit.lstrip("\\")):
         return check(f"{answer.text} {answer.unit}", expected, problem)
     if not answer.declared and is_mentioned(expected, response[-_CLOSING_LINES:]):

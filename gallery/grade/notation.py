@@ -45,6 +45,8 @@ _VULGAR = re.compile("[¼-¾⅐-⅞]")
 # As in Pandoc, a dollar sign before a digit opens a price and closes no formula.
 _FORMULA = re.compile(r"(?<!\\)\$((?:\\.|[^$\\])+)\$(?!\d)", re.S)
 _BOLD = re.compile(r"(?<![\d)])\*\*|\*\*(?![\d(])|__")
+_ITALIC = re.compile(r"^([*_])([^*_]+)\1$")
+_ROW_SPACE = re.compile(r"(?<=\\\\)\[[\d.]+(?:pt|e[mx]|[cm]m)\]")
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.,/^_])\d{1,3}(?: \d{3})+(?![\d/])")
 _DEGREE = re.compile(r"\s*\^\s*(?:°|\{\s*°\s*\})")
 _CALCULATOR_NOTE = re.compile(r"<<[^<>]*>>")
@@ -71,12 +73,13 @@ def plain(text: str) -> str:
     text = text.replace("{,}", ",")
     if "\\" in text:
         text = _WRAPPER.sub(_unwrap, _WRAPPER.sub(_unwrap, text.replace(",\\! ", ",")))
+        text = _ROW_SPACE.sub("", text)
         text = _COMMAND.sub(lambda command: _COMMANDS.get(command[1], command[0]), text)
         text = _DEGREE.sub("°", " ".join(text.split()))
     text = _BOLD.sub("", _CALCULATOR_NOTE.sub("", text)).replace("**", "^").replace("`", "")
     text = " ".join(text.replace("<=", "≤").replace(">=", "≥").replace("+/-", "±").split())
     text = _SPACED_THOUSANDS.sub(lambda number: number[0].replace(" ", ""), text)
-    return _FINAL_STOP.sub("", text).strip(' "“”')
+    return _ITALIC.sub(r"\2", _FINAL_STOP.sub("", text).strip(' "“”'))
 
 
 def _unwrap(wrapper: re.Match[str]) -> str:

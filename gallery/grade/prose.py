@@ -29,7 +29,9 @@ _SUPPOSES = re.compile(
 )
 # In "Ann is 3 and Bo is 4", neither number is the answer by itself.
 _EARLIER_CLAIM = re.compile(r" (?:is|are|has|have) \W?\d.*(?:\b(?:and|or|while)\b|, )|\d.*[.;] ")
-_UNREAD_NUMBER = re.compile(r"\d (?:to|in|out of|over|by) \d|[二三四五六七八九十百]")
+_UNREAD_NUMBER = re.compile(
+    r"\d (?:to|in|out of|over|by) \d| and an? (?:half|third|quarter)|[二三四五六七八九十百]"
+)
 _RANGE = re.compile(r"\d(?: ?[-~]| to| and| bis) \W?\d")
 _NEITHER_THING = re.compile(r"\bneither [a-z]+ nor [a-z]+")
 _OPENS_WITH_CIRCUMSTANCE = re.compile(

@@ -28,6 +28,9 @@ _TABLE = {
     " 1000000 tonne ton, 28.349523125 oz ounce, 453.59237 lb pound pfund 磅",
     "volume": "1 ml milliliter millilitre 毫升, 1000 l liter litre 升, 3785.411784 gal gallon,"
     " 946.352946 qt quart, 473.176473 pint, 236.5882365 cup",
+    "frequency": "1 hz hertz, 1000 khz kilohertz, 1000000 mhz megahertz, 1000000000 ghz gigahertz",
+    "power": "1 watt, 1000 kw kilowatt, 1000000 megawatt",
+    "energy": "1 joule, 1000 kj kilojoule, 3600000 kwh",
     "scale": "12 dozen dutzend 打, 100 hundred, 1000 thousand tausend 千, 10000 万,"
     " 1000000 million millionen mio, 100000000 亿, 1000000000 billion milliarden,"
     " 1000000000000 trillion",

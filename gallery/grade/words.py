@@ -2,6 +2,7 @@
 
 import re
 
+from gallery.grade.notation import plain
 from gallery.grade.vocabulary import UNSURE, rivals
 
 _CHOICE = re.compile(
@@ -15,7 +16,9 @@ _CHOSEN = re.compile(
     r"\b(?:is|be|choose|select|to|for):? (?:option |choice )?\(?([A-Z])\)?$"
     r"|(?:^|, )(?:[Oo]ption |[Cc]hoice )?\(?([A-Z])\)? is (?:the )?(?:correct|right|best)\b"
 )
-_LONE_LETTER = re.compile(r"(?<![\w'])[A-Z](?![\w'])")
+_LONE_LETTER = re.compile(r"(?<![\w'])(?!I (?:would|will|choose|select) )[A-Z](?![\w'])")
+_NAMES_OTHERS = re.compile(r"(?:[Bb]oth|[Nn]either) \(?[A-Z]\)? (?:and|nor) |I(?:,| and| or) I[IV]")
+_OPTION = re.compile(r"^ *\(?([A-J])[.):] +(.+)", re.M)
 _MORE_LETTERS = re.compile(r"(?:(?:and|or|[,&/]) ?)*\(?[A-Z]\)?(?:$|[,.]| and | or )")
 _PHRASE = re.compile(r"[^\W\d_]{2,}(?:[ '-][^\W\d_]+){0,3}")
 _ARTICLE = re.compile(r"^(?:the|an?) ")
@@ -34,6 +37,8 @@ def read_choice(text: str) -> tuple[str, str] | None:
     others = {(one[1] or one[2]).upper() for one in _MENTION.finditer(rest)} - {letter}
     if choice[1] and choice[1].islower() and (letter > "J" or rest[:1] in tuple("+-*/^(")):
         return None  # A variable in brackets.
+    if _NAMES_OTHERS.match(rest) and not re.search(rf"\b{letter}\b", rest):
+        return letter, rest
     if others or _MORE_LETTERS.match(rest) or re.match(r"is (?:not|incorrect|wrong)|or ", rest):
         return None
     return letter, rest
@@ -46,6 +51,17 @@ def same_choice(answer: str, letter: str) -> bool | None:
     if chosen and not UNSURE.search(answer) and len(set(_LONE_LETTER.findall(answer))) == 1:
         return (chosen[1] or chosen[2]) == letter
     return None
+
+
+def listed_letter(wording: str, problem: str) -> str | None:
+    """The letter of the one option that the problem lists with exactly this wording."""
+    options = _OPTION.findall(problem[-5000:])
+    letters = "".join(letter for letter, _ in options)
+    # Worked examples have options of their own, and a lone letter or digit may itself be a label.
+    if len(letters) < 2 or not "ABCDEFGHIJ".startswith(letters) or len(wording) < 2:
+        return None
+    found = [letter for letter, option in options if plain(option) == wording]
+    return found[0] if len(found) == 1 else None
 
 
 def read_phrase(text: str) -> str | None:

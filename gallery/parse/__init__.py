@@ -1,7 +1,7 @@
 """A completion becomes a Trace: reasoning, in turns or as a monologue, a response and an answer."""
 
 from gallery.model import Block, Span, Trace
-from gallery.parse.answer import extract_answer
+from gallery.parse.answer import extract_answer, without_echo
 from gallery.parse.debate import final_answer_start, find_turns, find_untagged_turns, split_turns
 from gallery.parse.sections import Layout, lay_out
 from gallery.parse.society import has_tagged_turns, split_tagged_turns
@@ -33,7 +33,7 @@ def parse(
         text=text,
         blocks=tuple(blocks),
         markup=tuple(sorted(layout.markup)),
-        answer=extract_answer(response, tagged, cut_off=truncated),
+        answer=extract_answer(without_echo(response, problem), tagged, cut_off=truncated),
         truncated=truncated,
         well_formed=layout.has_whole_debate and bool(tagged) if layout.has_panel_tags else None,
         answer_block=layout.answer_block,

@@ -3,14 +3,15 @@
 import re
 from typing import NamedTuple
 
-from gallery.parse.answer_boxed import boxed_answer, last_box
+from gallery.parse.answer_boxed import boxed_answer, is_part_of_formula, last_box
 from gallery.parse.answer_closing import implied_answer
 from gallery.parse.answer_stated import last_statement
-from gallery.parse.answer_text import DOUBT, LETTER_OR_DIGIT, WORD
+from gallery.parse.answer_text import DOUBT, LETTER_OR_DIGIT, TAKES_IT_BACK, WORD
 
 # Patterns see only this much of a response's end and start, which bounds their cost.
 _TAIL = 1500
 _HEAD = 300
+_SHORTEST_ECHO = 20
 
 # A base model that is not stopped goes on to invent a question of its own.
 _NEXT_QUESTION = re.compile(r"\n(?:Question|Problem|Q|User|Human):")
@@ -23,6 +24,14 @@ class Answer(NamedTuple):
     """It was boxed, tagged or called the answer, and is not merely the last thing said."""
     unit: str = ""
     """The word or sign that follows a box."""
+    partial: bool = False
+    """The box holds only a part of its formula."""
+
+
+def without_echo(response: str, problem: str | None) -> str:
+    """Some tools return the prompt with the completion, and its worked examples are no answer."""
+    prompt = (problem or "").strip()
+    return response.removeprefix(prompt) if len(prompt) >= _SHORTEST_ECHO else response
 
 
 def extract_answer(response: str, tagged: str | None, *, cut_off: bool) -> str | None:
@@ -69,8 +78,11 @@ def _declared(text: str, cut_off: bool) -> Answer | None:
         return revised
     if cut_off and DOUBT.search(rest[:_TAIL]):
         return None
+    if not revised and TAKES_IT_BACK.search(rest[:_TAIL]):
+        return None
     unit = _UNIT_AFTER_BOX.match(rest)
-    return Answer(boxed_answer(text, box), True, unit[1] if unit else "")
+    partial = is_part_of_formula(text, box)
+    return Answer(boxed_answer(text, box), True, unit[1] if unit else "", partial)
 
 
 def _stated(text: str, cut_off: bool) -> Answer | None:

@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from gallery.parse.answer_text import SUPPOSITION
+
 _OPENER = re.compile(r"\\(?:boxed|fbox)(?:\s{0,9}\{| +([^\s${}]{1,40}))")
 _BRACE = re.compile(r"\\.|[{}]", re.S)
 _BLANK = re.compile(r"(?:[\s{}~]|\\[ ,;!]|\\(?:q?quad|text|phantom))*+")
@@ -15,7 +17,10 @@ _MOVES_ON = re.compile(
 )
 _FULL_STOP = re.compile(r"[.!?。](?:\s|$)")
 _ADDS_ANOTHER = re.compile(r"\b(?:another|other|also)\b|\([b-e]\)", re.I)
+_FORMULA_BEFORE = re.compile(r"(?:[$=(\[] ?-|\\(?:[dt]?frac|sqrt)\{|[}^]\{)$")
+_FORMULA_AFTER = re.compile(r" ?(?:\\(?:pi|sqrt|times|cdot)(?![a-z])|π|(?:/|\^\{?)\d)")
 _LONGEST_GAP = 60
+_LONGEST_ASIDE = 300
 _MOST_BOXES = 12
 
 
@@ -64,7 +69,15 @@ def boxed_answer(text: str, last: Box) -> str:
     return last.inside if first is last else _with_delimiters(text, first.start, last.end)
 
 
+def is_part_of_formula(text: str, box: Box) -> bool:
+    """Whether the value goes on outside the box, as with a sign before it or a π after it."""
+    before = _FORMULA_BEFORE.search(text, max(0, box.start - 8), box.start)
+    return bool(before or _FORMULA_AFTER.match(text, box.end))
+
+
 def _joins(gap: str) -> bool:
+    if len(gap) <= _LONGEST_ASIDE and SUPPOSITION.search(gap):
+        return True  # What the answer would be in another case does not replace it.
     if len(gap) > _LONGEST_GAP or _MOVES_ON.search(gap) or _COMMAND.sub("", gap).strip() == "=":
         return False
     return not _FULL_STOP.search(gap) or bool(_ADDS_ANOTHER.search(gap))

@@ -2,7 +2,15 @@
 
 import re
 
-from gallery.parse.answer_text import DIGIT, ITEM, LETTER_OR_DIGIT, RULE, split_sentences, trimmed
+from gallery.parse.answer_text import (
+    DIGIT,
+    DOUBT,
+    ITEM,
+    LETTER_OR_DIGIT,
+    RULE,
+    split_sentences,
+    trimmed,
+)
 
 _CONCLUSION = re.compile(
     r"[\W_]*(?:(?:so|thus|hence|therefore|consequently|finally|in (?:total|conclusion|summary)"
@@ -16,17 +24,34 @@ _ASIDE = re.compile(
 )
 _OPTION = re.compile(r"[\s*]{0,9}(?:Option )?\(?[A-J][.):]")
 _BOLD_OPENING = re.compile(r"\s{0,9}(?!To |We |Let)[^*\n.]{1,150} \*\*[^*\n]{1,60}\*\*\.(?!\d)")
+_OPENING_CHOICE = re.compile(
+    r"\s{0,9}\*{0,2}\(?(?!I\s)([A-J])(?:[.)]\**(?: [^\n]{1,150})?|\**) *(?:\n|\Z)"
+)
+_LABEL = re.compile(r"(?<![\w'°])([A-J])(?:[.):]|\W* is (?:the )?(?:correct|right|best))")
+_REJECTS = re.compile(r"\b(?:not|wrong|incorrect|false)\b", re.I)
 _ENDS_IN_DISPLAY = re.compile(r"(\$\$|\\\])\s*(?:[a-z]+ ?){0,2}\.?$")
 _TAIL = 1500
 _SHORT = 300
 
 
 def implied_answer(response: str) -> str | None:
-    """The closing result, or an opening sentence that ends in bold if nothing concludes."""
+    """The closing result, or if nothing concludes, an opening choice or bold-ended sentence."""
     closing = _closing_result(response[-_TAIL:], whole=len(response) <= _SHORT)
-    if not (closing and _CONCLUSION.match(closing)) and (opening := _BOLD_OPENING.match(response)):
+    if closing and _CONCLUSION.match(closing):
+        return closing
+    if opening := _BOLD_OPENING.match(response):
         return opening[0].strip()
-    return closing
+    return _opening_choice(response) or closing
+
+
+def _opening_choice(response: str) -> str | None:
+    """A first line such as "C. Paris", unless the response goes through the options."""
+    choice = _OPENING_CHOICE.match(response)
+    if choice is None or len(response) > _TAIL or _REJECTS.search(choice[0]):
+        return None
+    if set(_LABEL.findall(response)) - {choice[1]} or DOUBT.search(response):
+        return None
+    return trimmed(choice[0].strip())
 
 
 def _closing_result(tail: str, whole: bool) -> str | None:

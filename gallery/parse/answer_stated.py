@@ -8,6 +8,8 @@ from gallery.parse.answer_text import (
     ITEM,
     LETTER_OR_DIGIT,
     RULE,
+    SUPPOSITION,
+    TAKES_IT_BACK,
     WORD,
     split_sentences,
     trimmed,
@@ -27,10 +29,12 @@ _VERB = re.compile(
     re.I,
 )
 _JSON_VALUE = re.compile(r'": ?(?:"((?:[^"\\]|\\.)+)"|(-?[\d.]+))')
+_TAG_VALUE = re.compile(r"(?<=<final_answer)>\s*([^<]*[^<\s])\s*</", re.I)
 _GSM_VALUE = re.compile(r" ?(?=[-$]{0,2}\d[\d,./]*[ \t\r]*(?:\n|$))")
 _NOT_ASSERTED = re.compile(
     r"\b(?:if|whether|suppose|assume|maybe|perhaps|wrong|incorrect|tempting|naive|common|not"
-    r"|check|verify|ensure|why|each|every|per|first|initial|previous)\b[^.,:;!?\n]*$",
+    r"|check|verify|ensure|why|each|every|per|first|initial|previous|intuitive)\b[^.,:;!?\n]*$"
+    r"|\bthis $",
     re.I,
 )
 _ABOUT_THE_ANSWER = re.compile(
@@ -68,6 +72,8 @@ def _value_after(text: str, mention: re.Match[str]) -> str | None:
         return _passage(text[mark.end() :]) if mark else None
     if field := _JSON_VALUE.match(text, end):
         return field[1] or field[2]
+    if tag := _TAG_VALUE.match(text, end):
+        return tag[1]
     before = text[max(0, start - 80) : start].rpartition("\n")[2]
     if _NOT_ASSERTED.search(before):
         return None
@@ -76,7 +82,8 @@ def _value_after(text: str, mention: re.Match[str]) -> str | None:
     # "Correct answers: 56" counts them.
     if label and (opens_line or not label[0].startswith("s")):
         return _labelled(text[label.end() :])
-    if verb := _VERB.match(text, end):
+    verb = _VERB.match(text, end)
+    if verb and not ("would" in verb[0] and SUPPOSITION.search(before + verb[0])):
         return _predicate(text[verb.end() :])
     return None
 
@@ -98,7 +105,7 @@ def _predicate(text: str) -> str | None:
     describes = value[:1].islower() and len(WORD.findall(value)) > 1 and DIGIT.search(rest)
     if describes or value.endswith("?") or _ABOUT_THE_ANSWER.match(value):
         return None
-    return None if _RETRACTION.search(rest) else value
+    return None if _RETRACTION.search(rest) or TAKES_IT_BACK.search(rest) else value
 
 
 def _passage(text: str) -> str:

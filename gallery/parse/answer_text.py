@@ -10,6 +10,16 @@ LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 DOUBT = re.compile(
     r"\b(?:wait|but|however|hmm+|actually|alternatively|let me|let's|re-?check|hold on)\b", re.I
 )
+# Each is searched for in the text that leads up to, or follows, an answer.
+SUPPOSITION = re.compile(
+    r"\b(?:if|had|without|otherwise|unless)\b(?:[^.\n]|\.\d){0,150}\bwould\b[^.\n]{0,40}$", re.I
+)
+TAKES_IT_BACK = re.compile(
+    r"\b(?:no, sorry|sorry, (?:no|I meant?)|scratch that|(?:wait|oops|actually|no),"
+    r" (?:no, )?(?:th(?:at|is)(?:['’]s| is) (?:wrong|incorrect|not (?:right|correct))"
+    r"|I made an? (?:mistake|error)))\b",
+    re.I,
+)
 _SENTENCE_END = re.compile(
     r"(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\bvs)(?<!\bi\.e)(?<!\be\.g)"
     r"(?:[.?]|(?<![\d)])!)\*{0,2}(?=\s+[*(]{0,3}[A-ZÄÖÜ])|。"
