@@ -13,6 +13,7 @@ from gallery.readers.source import Source
 
 # "1 1/2" is not "11/2".
 _IDLE_SPACE = re.compile(r"(?<![\d\s])\s+|\s+(?![\d\s])")
+_WHOLE_NUMBER = re.compile(r"0{0,2}(\d{1,18}?)(?:\.0)?")
 
 
 class Facts(NamedTuple):
@@ -56,6 +57,12 @@ class Joined(NamedTuple):
 def squeezed(text: str) -> str:
     """Texts that differ only in white space, or in how accents are encoded, are one text."""
     return _IDLE_SPACE.sub("", " ".join(unicodedata.normalize("NFC", text).split()))
+
+
+def _compared(text: str) -> str:
+    """AIME's answers are written 073 in one file and 73 in another."""
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else squeezed(text)
 
 
 class Joiner:
@@ -127,7 +134,7 @@ class Joiner:
         differing = [
             value
             for value in givers
-            if value != common and squeezed(value) != squeezed(common or "")
+            if value != common and _compared(value) != _compared(common or "")
         ]
         if not differing:
             return common, {facts.key: common for facts in kept}

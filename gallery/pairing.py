@@ -154,6 +154,12 @@ class _Pairing:
                     f"apart, such as {quoted(recorded[0])} and {quoted(recorded[1])}.",
                     "Leave out ARM= to keep them apart, or add --field arm= if they are one.",
                 )
+            if len(heats := sorted({run.temperature for run in its_runs} - {None}, key=str)) > 1:
+                self._warn(
+                    f"The arm {quoted(name)} joins samples of {len(heats)} temperatures, "
+                    f"such as {heats[0]:g} and {heats[1]:g}.",
+                    "To keep them apart, use ARM=PATH or --field arm=model+temperature",
+                )
         arms = {name: (describe_arm(name, runs[name]), rank) for rank, name in enumerate(runs)}
         return [Origin(*pair, *arms[name]) for pair, name in zip(self._runs, names, strict=True)]
 

@@ -293,3 +293,65 @@ def test_one_object_per_file(tmp_path):
         write(tmp_path / "by-problem" / f"{path}.json", {"id": path[0], "output": "x"})
     assert read(tmp_path / "by-problem").column("arm") == ["a", "b", "a", "b"]
     assert list(read(tmp_path / "by-problem" / "p", id="@file").problems) == ["a", "b"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "flag"),
+    [
+        ({"answer": "5", "gt": "4"}, "expected=gt"),
+        ({"answer": "5", "label": 4}, "expected=label"),
+        ({"answer": "5", "label": 1}, None),
+        ({"answer": "1/2", "gt": "0.5"}, None),
+        ({"baseline_response": "other"}, "completion=baseline_response"),
+        ({"judge_response": "Score 10"}, None),
+    ],
+)
+def test_a_field_that_may_be_the_right_one_is_named(lines, fields, flag):
+    warnings = read(lines({"id": 1, "response": "It is 5.", **fields})).warnings
+    assert [flag in warning for warning in warnings] == ([True] if flag else [])
+
+
+def test_judges_and_references_are_no_arms(lines):
+    columns = ("a_response", "b_response", "judge_response", "expected_output")
+    result = read(lines({"id": 1, **dict.fromkeys(columns, "4")}))
+    assert result.column("arm", "expected") == [("a", "4"), ("b", "4")]
+
+
+def test_reasoning_counts_and_prompts_under_other_names(lines):
+    record = {"origin_prompt": [{"role": "HUMAN", "prompt": "Q"}], "model_output": "R"}
+    result = read(lines(record | {"model_reasoning": "T", "tokens": {"prompt": 9, "output": 3}}))
+    assert result.column("problem", "reasoning", "tokens") == [("Q", "T", 3)]
+
+
+def test_failures_written_as_completions_are_not_samples(lines):
+    result = read(
+        lines(
+            {"id": 1, "response": "Error: 429", "error": "429"},
+            {"id": 2, "response": "", "status": "failed"},
+            {"id": 3, "response": "It is 5.", "status": "failed", "error": "a slip"},
+        )
+    )
+    assert (list(result.problems), result.collection.skipped) == (["3"], 2)
+
+
+def test_an_index_is_not_taken_for_the_option_that_spells_it(lines):
+    record = {"question": "Q", "choices": ["4", "2", "1"], "answer": 1, "response": "(B) 2"}
+    assert "counting from 0 or from 1" in read(lines(record)).column("expected")[0]
+
+
+def test_mixed_temperatures_are_named(lines):
+    path = lines(*({"id": 1, "model": "m", "temperature": t, "output": "R"} for t in (0, 0.7)))
+    assert "such as 0 and 0.7" in read(path).warnings[0]
+    apart = read(path, arm="model+temperature")
+    assert (apart.arms, apart.warnings) == (["m_0", "m_0.7"], [])
+
+
+def test_a_padded_answer_is_the_same_answer(lines, tmp_path):
+    problem = {"year": 2024, "problem_idx": 3}
+    listed = write_jsonl(tmp_path / "aime.jsonl", [problem | {"problem": "Q", "answer": 73}])
+    assert not read(lines(problem | {"gold": "073", "completion": "R"}), problems=listed).warnings
+
+
+def test_the_suggested_completion_is_not_the_judge_s(lines):
+    path = lines({"id": 1, "qwen_response": "It is 4", "judge_response": "The student is right."})
+    assert refusal(path).endswith("completion=qwen_response")

@@ -43,7 +43,7 @@ def is_parts(value: Any) -> bool:
 
 
 def read_message(message: dict[str, Any]) -> Reply:
-    replies = [read_content(dig(message, "content", "value", "parts", "text"))]
+    replies = [read_content(dig(message, "content", "value", "parts", "text", "prompt"))]
     if reasoning := dig(message, "reasoning_content", "reasoning", "thinking"):
         replies.append(Reply("", read_content(reasoning).text))
     if refusal := message.get("refusal"):

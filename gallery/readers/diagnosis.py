@@ -98,6 +98,7 @@ def _suggestions(source: Source) -> Iterator[str]:
         paths = [path for path in _paths(source) if path not in taken]
         spare = ranked or [path for path in paths if names.plain(path) not in names.KNOWN]
         spare = [path for path in spare if _texts(source, path)] or paths
+        spare = [path for path in spare if names.arm_of_column(path)] or spare
         longest = max(spare, key=lambda path: _mean_length(_texts(source, path)), default="FIELD")
         yield f"completion={longest}"
         ranked = ranked[1:]

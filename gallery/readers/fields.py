@@ -89,6 +89,11 @@ class FieldFinder:
             if role in ROLES:
                 self._source.use(role, filled[0])
             rivals = [candidates[name] for name in names.RIVALS.get(role, ()) if name in candidates]
+            if role == "completion" and filled[0] != role:
+                columns = [key for key in record if names.arm_of_column(key) and key not in rivals]
+                rivals += [key for key in columns if values.as_number(record[key]) is None]
+            if role == "expected" and names.plain(filled[0]) == "answer":
+                rivals += [key for key in record if names.plain(key) in names.SECOND_KEYS]
             # A role's own name is beyond doubt, except where other files use it for something else.
             if filled[0] in rivals and (filled[0] != role or role in ("id", "completion")):
                 plan.rivals.extend((role, filled[0], path) for path in rivals if path != filled[0])
@@ -190,6 +195,8 @@ class FieldFinder:
             return
         if role in ("completion", "problem") and str(second) in str(first):
             return
+        if names.plain(other) in names.SECOND_KEYS and not _are_rival_keys(first, second, other):
+            return
         self._doubts.add((role, taken, other))
         self._source.warn(
             f"choices between fields for {role}",
@@ -198,6 +205,13 @@ class FieldFinder:
             f"Choose with --field {shlex.quote(f'{role}={taken}')} "
             f"or --field {shlex.quote(f'{role}={other}')}",
         )
+
+
+def _are_rival_keys(answer: object, other: object, name: str) -> bool:
+    """Texts may be one answer written two ways, and a label of 0 or 1 may be a verdict."""
+    numbers = {values.as_number(answer), values.as_number(other)}
+    is_flag = names.plain(name) == "label" and other in ("0", "1")
+    return len(numbers - {None}) == 2 and "," not in f"{answer}{other}" and not is_flag
 
 
 def _could_be(role: str, name: str, item: Any) -> bool:

@@ -25,13 +25,14 @@ _COMMON = {
         generated_responses generated_texts reply assistant model_answer model_solution
         generated_solution prediction predictions""",
     "reasoning": """reasoning reasoning_content thinking reasoning_text reasoning_trace
-        thinking_trace thinking_content thoughts cot""",
+        thinking_trace thinking_content model_reasoning model_thinking reasoning_output
+        thinking_output thinking_process thinking_text thoughts thought chain_of_thought cot""",
     "correct": """correct is_correct correctness passed is_right verdict exact_match
         correctness_math_verify symbolic_correct acc score scores""",
     "tokens": """tokens completion_tokens output_tokens tokens_completion usage.completion_tokens
         usage.output_tokens response_tokens generated_tokens num_output_tokens
         num_completion_tokens num_generated_tokens n_tokens num_tokens token_count token_ids
-        eval_count""",
+        eval_count tokens.completion tokens.output""",
     "finish_reason": """finish_reason finish_reasons stop_reason done_reason
         meta_info.finish_reason truncated is_truncated""",
     "category": "category subject topic domain family problem_type metadata.category level",
@@ -46,6 +47,7 @@ _COMMON = {
         usage.completion_tokens_details.reasoning_tokens
         usage.output_tokens_details.reasoning_tokens""",
     "error": "error exception error_message",
+    "status": "status",
 }
 COMMON = {role: tuple(names.split()) for role, names in _COMMON.items()}
 
@@ -74,6 +76,14 @@ RIVALS = {
     "problem": ("problem", "question"),
 }
 """Names with an equal claim: where two of them differ, the user is told which was taken."""
+SECOND_KEYS = ("gt", "gts", "reference", "label")
+"""If `answer` is another number than one of these, it may be the model's own."""
+
+_PREFIXED = re.compile(r"(.+)[._ ](completion|response|output|generation|raw)", re.IGNORECASE)
+_NO_MODEL = re.compile(
+    r"(judge|grader|eval|evaluator|reference|ref|gold|target|expected|correct|ground.?truth)",
+    re.IGNORECASE,
+)
 
 
 @lru_cache(maxsize=4096)
@@ -84,6 +94,14 @@ def plain(key: str) -> str:
 
 KNOWN = frozenset(plain(name) for names in (*COMMON.values(), CONVERSATIONS) for name in names)
 _PLAIN = {role: frozenset(map(plain, names)) for role, names in COMMON.items()}
+
+
+def arm_of_column(key: str) -> str | None:
+    """The `panel` of `panel_response`. A judge's or a reference's column is no arm."""
+    match = _PREFIXED.fullmatch(key)
+    if match is None or (plain(key) in KNOWN and not is_completion(key)):
+        return None
+    return None if _NO_MODEL.fullmatch(match[1]) else match[1]
 
 
 def is_completion(key: str) -> bool:

@@ -1,6 +1,5 @@
 """Records that hold several samples in objects of their own, split into flat records."""
 
-import re
 from itertools import chain
 from typing import Any
 
@@ -19,7 +18,6 @@ _NEVER_ARMS = frozenset(("result", "data", "record", "sample", "choice", "messag
 _NEVER_SAMPLES = frozenset(
     ("meta", "metadata", "config", "args", "params", "usage", "doc", "extrainfo", "judge", "grader")
 )
-_PREFIXED = re.compile(r"(.+)[._ ](completion|response|output|generation|raw)", re.IGNORECASE)
 _PER_SAMPLE = ("correct", "tokens", "finish_reason", "reasoning")
 _ALWAYS_FLAT = frozenset(("completion", "response", "output"))
 
@@ -140,7 +138,7 @@ class Splitter:
 
     def _by_prefix(self, record: Object) -> list[Object]:
         """A wide table has columns such as `panel_response` and `panel_correct`."""
-        arms = dict.fromkeys(match[1] for key in record if (match := _PREFIXED.fullmatch(key)))
+        arms = dict.fromkeys(filter(None, map(names.arm_of_column, record)))
         if len(arms) < 2:
             return []
         inners: dict[str, Object] = {arm: {} for arm in arms}

@@ -5,7 +5,7 @@ from string import ascii_uppercase
 from typing import Any
 
 from gallery.readers import chat
-from gallery.readers.values import as_name, as_text
+from gallery.readers.values import as_expected, as_name, as_text
 
 _NAME = "(system|developer|user|assistant|model)"
 _TURN = re.compile(
@@ -65,10 +65,15 @@ def with_options(text: str, options: Any) -> str:
     return "\n".join([text.rstrip(), "", *lines])
 
 
-def is_option_index(expected: str | None, options: Any) -> bool:
+def is_option_index(value: Any, options: Any) -> bool:
+    """An integer beside options that are texts is an index, even if one of them spells it."""
+    expected = as_expected(value)
     if not expected or not isinstance(options, list) or len(options) < 2:
         return False
-    return expected in map(str, range(len(options) + 1)) and expected not in map(as_name, options)
+    if expected not in map(str, range(len(options) + 1)):
+        return False
+    is_typed = type(value) is int and all(isinstance(option, str) for option in options)
+    return is_typed or expected not in map(as_name, options)
 
 
 def _unwrapped(prompt: str, marker: re.Pattern[str]) -> str:

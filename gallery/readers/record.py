@@ -1,7 +1,7 @@
 """Drafts to records: the one place where values are checked and parallel lists are unzipped.
 
 Besides the twelve roles, a draft may hold `model`, `label`, `temperature`, `max_tokens`,
-`resampled`, `category_blurb`, `options`, `reasoning_tokens`, `withheld` and `error`.
+`resampled`, `category_blurb`, `options`, `reasoning_tokens`, `withheld`, `error` and `status`.
 """
 
 import re
@@ -21,6 +21,8 @@ NO_IDENTITY = "it has neither an id nor a problem text"
 _PER_SAMPLE = ("sample", "reasoning", "correct", "tokens", "finish_reason", "reasoning_tokens")
 _PER_SAMPLE_OR_SHARED = ("arm", "model", "withheld", "error")
 _MOST_TOKENS = re.compile(r"[A-Za-z]{1,8}|[^ ]")
+_ERROR_TEXT = re.compile(r"\W{0,2}(?:API ?)?(?:error|exception)(?:[:\]>]| code|$)", re.IGNORECASE)
+_FAILURES = ("error", "errored", "failed", "timeout")
 _INLINE_REASONING = re.compile(r"</think|\[/THINK\]|<think>|<\|channel\|>")
 
 
@@ -66,7 +68,7 @@ def statement_of(draft: Draft) -> Statement:
     expected = values.as_expected(get("expected"))
     if text and (options := get("options")):
         text = with_options(text, options)
-        if is_option_index(expected, options):
+        if is_option_index(get("expected"), options):
             # Files count from 0 or from 1, so this must not be graded as a number or a letter.
             expected = f"The option that the file numbers {expected}, counting from 0 or from 1"
     category = get("category")
@@ -119,8 +121,8 @@ def _unzipped(draft: Draft, source: Source) -> list[Draft]:
             if given := len(value) if isinstance(value, list) else 1:
                 source.warn(
                     "lists of unequal length",
-                    f"There are {count} completions but {wording.count(given, 'value')} for {role}, "
-                    f"so {role} is left empty here.",
+                    f"There are {count} completions but {wording.count(given, 'value')} "
+                    f"for {role}, so {role} is left empty here.",
                     f"Give one value for each completion, or add --field {role}= to ignore them.",
                 )
         for sample, item in zip(samples, column, strict=True):
@@ -181,7 +183,8 @@ def _reply(draft: Draft) -> chat.Reply:
         reasoning = "\n\n".join(filter(None, (parts.reasoning, parts.text)))
     if inner_reasoning and inner_reasoning != reasoning:
         reasoning = "\n\n".join(filter(None, (reasoning, inner_reasoning)))
-    if not text and not (reasoning and "completion" in draft):
+    is_error_text = draft.get("error") and _ERROR_TEXT.match(text)
+    if is_error_text or (not text and not (reasoning and "completion" in draft)):
         _refuse_if_failed(draft, answered=reply is not None)
     if not reasoning or reasoning.isspace() or _is_tagged_within(reasoning, text):
         reasoning = None
@@ -205,7 +208,7 @@ def _refuse_if_failed(draft: Draft, answered: bool) -> None:
     if error and not values.is_blank(error) and values.as_verdict(error) is not False:
         message = error.get("message") or error if isinstance(error, dict) else error
         raise Unusable(FAILED, one_line(str(message), 100))
-    if finish_reason in ("error", "abort"):
+    if finish_reason in ("error", "abort") or draft.get("status") in _FAILURES:
         raise Unusable(FAILED)
     # A null with a finish reason is a request that succeeded and said nothing.
     if not answered and not ("completion" in draft and isinstance(finish_reason, str)):
