@@ -128,6 +128,16 @@ def harness_row(**changes):
     return {**row, **changes}
 
 
+def test_lm_eval_as_its_own_tracker_writes_it():
+    result = read(FIXTURES / "lm-eval")
+    assert (result.arms, list(result.problems)) == (["example/tiny"], ["sums/0", "sums/1"])
+    assert result.column("completion", "expected", "correct") == [
+        ("2 + 3 = 5, so she has 5 pens.", "5", False),
+        ("<think>Six sevens.</think>\n#### 42", "42", True),
+    ]
+    assert (result.collection.arms[0].max_tokens, result.warnings) == (256, [])
+
+
 def test_lm_eval(tmp_path):
     rows = [harness_row(), harness_row(filter="flexible", exact_match=0)]
     write_jsonl(tmp_path / f"samples_my_task_{TIME}.jsonl", rows)
