@@ -47,6 +47,7 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
         ('\ntitle = "open', r"toml:2: This is not valid TOML"),
         ('theme = "C:\\Users"', r"(?s)toml:1: .*single quotes"),
         ('theme = "my\\theme"', r"toml:1: A backslash"),
+        ('\ncaveats = ["$\\frac12$"]', r"(?s)toml:2: .*turns \\frac into.*single quotes"),
         ("\n\nmax_samples = 0", r"toml:3: 'max_samples' cannot be 0"),
         ('index_page = "../x.html"', "plain file name"),
         ('links = [{label = "x", url = " java\\nscript:alert(1)"}]', "http, https or mailto"),

@@ -3,7 +3,7 @@
 import codecs
 import re
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,6 +11,9 @@ from typing import Any
 from gallery.errors import GalleryError
 
 KeyPath = Sequence[str | int]
+
+# In double quotes, TOML reads the start of \frac, \boxed or \times as a control character.
+_MANGLED_TEX = re.compile(r"[\x08\f][a-z]+|\t(?:imes|ext|heta|frac)|\r(?:ight|ho)|\neq\b")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +52,7 @@ def read_config(path: Path) -> ConfigFile:
     text = re.sub(r"\r\n?", "\n", text)
     lines = text.split("\n")
     try:
-        return ConfigFile(path, lines, tomllib.loads(text))
+        values = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         place = re.search(r" \(at (?:line (\d+), column \d+|end of document)\)", str(error))
         number = int(place[1]) if place and place[1] else len(text.rstrip().split("\n"))
@@ -57,6 +60,21 @@ def read_config(path: Path) -> ConfigFile:
         raise GalleryError(
             f"This is not valid TOML: {cause}.", _remedy(lines[number - 1]), str(path), number
         ) from None
+    for mangled in _mangled_tex(values):
+        written = "\\" + "btnfr"["\b\t\n\f\r".index(mangled[0])] + mangled[1:]
+        for number, line in enumerate(lines, 1):
+            if written in line:
+                cause = f"A backslash in double quotes turns {written} into a control character."
+                raise GalleryError(cause, _remedy(line), str(path), number)
+    return ConfigFile(path, lines, values)
+
+
+def _mangled_tex(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield from _MANGLED_TEX.findall(value)
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _mangled_tex(item)
 
 
 def _decode(data: bytes, path: Path) -> str:
