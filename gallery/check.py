@@ -91,7 +91,8 @@ def _arms(collection: Collection) -> Iterator[str]:
         samples.update(file.samples)
     yield "Arms"
     for arm in collection.arms:
-        counts = f"{wording.count(problems[arm.id], 'problem')}, {wording.count(samples[arm.id], 'sample')}"
+        counts = wording.count(problems[arm.id], "problem")
+        counts += f", {wording.count(samples[arm.id], 'sample')}"
         yield f"  {one_line(arm.id)}: {'; '.join([counts, *_details(arm)])}"
 
 
@@ -130,7 +131,8 @@ def _skipped(collection: Collection) -> Iterator[str]:
         for reason, count in file.skips.items():
             yield f"  {one_line(file.path)}: {wording.count(count, 'record')}, because {reason}"
     if collection.duplicates:
-        yield f"  {wording.count(collection.duplicates, 'duplicate sample')}, replaced by a later one"
+        duplicates = wording.count(collection.duplicates, "duplicate sample")
+        yield f"  {duplicates}, replaced by a later one"
 
 
 def _total(collection: Collection) -> Iterator[str]:

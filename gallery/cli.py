@@ -1,8 +1,8 @@
 """Arguments and exit codes. Each command imports its work when it runs, so help is quick."""
 
-import gc
 import inspect
 import io
+import signal
 import sys
 from collections.abc import Callable
 from enum import StrEnum
@@ -219,7 +219,7 @@ def run() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    gc.set_threshold(20_000)  # A build makes many objects and almost no cycles.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that staged files are removed.
     try:
         app(prog_name="gallery")
     except GalleryError as error:

@@ -1,5 +1,6 @@
 """The whole flow: read, do each problem, sum up, and commit."""
 
+import gc
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -21,7 +22,7 @@ from gallery.reporter import Reporter
 from gallery.rows import Row
 from gallery.stats.study import Study, summarise
 from gallery.work.cache import CACHE_NAME, Cache
-from gallery.work.job import Job, Result, Task
+from gallery.work.job import RARE_COLLECTIONS, Job, Result, Task
 from gallery.work.plan import arrange_arms, plan_job, plan_tasks
 from gallery.work.pool import run_tasks
 
@@ -46,7 +47,11 @@ def build_site(inputs: Sequence[Input], out: Path, options: Options, reporter: R
     def on_wait() -> None:
         reporter.say(f"Waiting for another build into {out} to finish.")
 
-    with _naming_disk_faults(out), open_output(out, options.force, on_wait) as folder:
+    with (
+        _collecting_rarely(),
+        _naming_disk_faults(out),
+        open_output(out, options.force, on_wait) as folder,
+    ):
         with reporter.phase("read"):
             database = folder.staging / _DATABASE
             collection = _read(inputs, options, database, folder.is_generated, reporter)
@@ -140,6 +145,16 @@ def _sources(collection: Collection, options: Options) -> list[Path]:
     named = (options.config, options.problems, options.tokenizer)
     read = [Path(file.path) for file in collection.files]
     return read + [Path(path) for path in named if path] + theme_files(options.theme)
+
+
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    thresholds = gc.get_threshold()
+    gc.set_threshold(RARE_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 @contextmanager

@@ -177,7 +177,8 @@ class Joiner:
             "arms drawn from overlapping files",
             f"Problem {quoted(problem_id)} is also in {self._place(earlier)}, and both files are "
             f"read as samples of the arm {quoted(arm.id)}.",
-            "Give each file as ARM=PATH: with one name if that is right, or with two if not.",
+            "Give each file as ARM=PATH: with one name if that is right, or with two if not.\n"
+            "If the files are different data sets that share ids, pair by text with --field id=",
             later,
         )
 

@@ -117,3 +117,8 @@ PIECES = [
 def test_the_answer_is_in_the_models_own_characters(response, cut_off):
     answer = extract_answer(response, None, cut_off=cut_off)
     assert answer is None or (answer.strip() and answer in response)
+
+
+def test_a_closing_check_is_not_the_answer():
+    response = "The tallest tree is 12 m.\n\nTo check our work:\nThe sum is 12 + 6 = 18."
+    assert extract_answer(response, None, cut_off=False) == "The tallest tree is 12 m."

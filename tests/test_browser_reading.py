@@ -204,3 +204,34 @@ def test_a_page_asks_only_for_files_of_its_site_and_forbids_inline_script(browse
         Object.assign(document.createElement("script"), { text: "window.ran = true" }))""")
     assert tab.evaluate("window.ran") is None
     tab.close()
+
+
+def test_picked_arms_never_outnumber_the_columns(visit, tmp_path):
+    site = build(tmp_path, [record(id, arm) for id in "ab" for arm in "uvwxyz"])
+    tab = visit(f"{site.as_uri()}/p/a.html")
+    for arm in "xz":
+        tab.locator(f"[data-switch={arm}]").click()
+    expect(tab.locator(".trace:visible h2")).to_have_text(["v", "x", "z"])
+    tab.set_viewport_size({"width": 1000, "height": 800})
+    tab.get_by_role("link", name="Next").first.click()
+    tab.wait_for_url("**/b.html")
+    expect(tab.locator(".trace:visible h2")).to_have_text(["x", "z"])
+
+
+def test_on_a_phone_a_picked_sample_shows_and_a_reload_keeps_the_arm(visit, base):
+    tab = visit(f"{base}/p/two-dice.html", 390)
+    tab.locator('[data-picks=thinking] [data-pick="2"]').click()
+    expect(tab.locator("#thinking[data-sample='2']")).to_be_in_viewport()
+    tab.goto(f"{base}/p/dominoes.html")
+    tab.locator("[data-switch=thinking]").click()
+    tab.locator("#thinking-t12").scroll_into_view_if_needed()
+    tab.reload()
+    expect(tab.locator("#thinking-t12")).to_be_in_viewport()
+
+
+def test_linking_to_a_turn_in_view_does_not_move_the_page(visit, base):
+    tab = visit(f"{base}/p/dominoes.html#thinking-answer")
+    tab.wait_for_load_state("networkidle")
+    tab.locator("#panel-answer .pin").first.click()
+    expect(tab.locator("#panel-answer .aimed")).to_be_in_viewport()
+    expect(tab.locator("#thinking-answer")).to_be_in_viewport()

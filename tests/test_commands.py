@@ -120,7 +120,7 @@ def test_stats_prints_tables_and_notes_with_users_text_as_text(tmp_path):
         assert "\x1b" not in printed
         assert "only 2 graded problems" in printed
     assert "2 of 2" in text
-    assert "| &lt;b&gt; | 2 | 2 of 2 | 100.0% |" in markdown
+    assert "| &lt;b&gt; | 100.0% | 29.0% to 100.0% | 2 of 2 | 2 |" in markdown
     assert "| x\\|\\*y\\*" in markdown
 
 

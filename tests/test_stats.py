@@ -137,3 +137,22 @@ def test_the_data_raises_its_own_notes(tmp_path):
 def test_clean_data_raises_no_note(tmp_path):
     records = [s for n in range(30) for arm in "ab" for s in graded(str(n), arm, [True])]
     assert data_of(build(tmp_path, records))["notes"] == []
+
+
+def test_cut_off_samples_alone_give_an_arm_no_accuracy_on_the_page(tmp_path):
+    records = [s for n in range(20) for s in graded(str(n), "a", [True])]
+    records += [s for n in range(10) for s in graded(str(n), "b", [None])]
+    records += [record(str(n), "b", completion="<think>Cut", expected=None) for n in range(10, 20)]
+    site = build(tmp_path, records)
+    tree = page(site / "index.html")
+    assert "No answer of b was judged" in text_of(tree, ".findings")
+    assert "points above" not in text_of(tree, "main")
+    assert set(tree.xpath("//li/@data-outcome")) == {""}
+    assert data_of(site)["stats"]["arms"]["b"]["judged"] is False
+
+
+def test_one_short_problem_does_not_cut_the_pass_at_k_curve(tmp_path):
+    records = [s for n in range(10) for s in graded(str(n), "a", [True, False] * (4 if n else 1))]
+    tree = page(build(tmp_path, records) / "index.html")
+    assert "only the 9 problems" in text_of(tree, "#accuracy figcaption")
+    assert len(tree.cssselect("#accuracy figure tbody tr")) == 8

@@ -113,6 +113,7 @@ def _write_workflow(folder: Path, url: str) -> Iterator[str]:
     if url == UNKNOWN_SOURCE:
         yield "In it, set GALLERY_SOURCE to the git URL that you got trace-gallery from."
     yield "On GitHub, choose Settings > Pages > Source: GitHub Actions, then push."
+    yield "The gallery will then be the whole Pages site, in place of anything there now."
 
 
 def _create(path: Path, text: str) -> None:

@@ -1,7 +1,6 @@
 """`gallery serve`: keep a preview built while its sources change."""
 
 import os
-import signal
 import sys
 import tempfile
 import threading
@@ -49,7 +48,6 @@ class _Builder:
 
 
 def serve(arguments: Sequence[str], flags: Mapping[str, Any], port: int) -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with (
         tempfile.TemporaryDirectory(prefix=".gallery-preview-") as folder,
         Preview(Path(folder), port) as preview,

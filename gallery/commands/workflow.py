@@ -6,13 +6,14 @@ import subprocess
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
 
 from gallery.errors import GalleryError, one_line
 
 UNKNOWN_SOURCE = "git+https://git.invalid/trace-gallery.git"
 """A reserved name: left unedited it fails, where a likely one could install a stranger's code."""
 
-_CHECKOUT = Path(__file__).parents[2]
 _WORKFLOW = """\
 # Builds the gallery on every push to the default branch, and publishes it on GitHub Pages.
 # It replaces whatever the repository publishes there now.
@@ -76,7 +77,7 @@ def workflow_text(results: Path, source: str) -> str:
 
 def install_source(given: str | None) -> str:
     """The URL given, or else the one that this copy came from."""
-    url = _public_url(given or _installed_from() or _cloned_from() or "")
+    url = _public_url(given or _installed_from() or "")
     if given and not url:
         raise GalleryError(
             f"GitHub cannot install from '{one_line(given)}'.",
@@ -95,17 +96,20 @@ def _public_url(url: str) -> str | None:
 
 
 def _installed_from() -> str | None:
+    """pip records the git URL or the folder that it installed from."""
     with suppress(metadata.PackageNotFoundError, KeyError, ValueError):
-        origin = json.loads(
-            metadata.distribution("trace-gallery").read_text("direct_url.json") or ""
-        )
+        record = metadata.distribution("trace-gallery").read_text("direct_url.json")
+        origin = json.loads(record or "")
+        url = urlsplit(origin["url"])
+        if url.scheme == "file":
+            return _cloned_from(Path(url2pathname(url.path)))
         return f"{origin['url']}@{origin['vcs_info']['commit_id']}"
     return None
 
 
-def _cloned_from() -> str | None:
+def _cloned_from(folder: Path) -> str | None:
     with suppress(OSError, subprocess.CalledProcessError):
-        if (_CHECKOUT / ".git").exists():
-            command = ["git", "-C", str(_CHECKOUT), "config", "remote.origin.url"]
+        if (folder / ".git").exists():
+            command = ["git", "-C", str(folder), "config", "remote.origin.url"]
             return subprocess.check_output(command, text=True).strip()
     return None

@@ -16,7 +16,10 @@ PERCENT = Unit("percent", Fraction(1, 100))
 _TABLE = {
     "percent": "1/100 % percent pct prozent",
     "angle": f"1 ° degree deg grad 度, {180 / math.pi} radian rad",
-    "money": "1 $ dollar usd us-dollar € euro eur £ ¥ 美元 元, 1/100 ¢ cent 美分",
+    "money": "1 $ dollar usd us-dollar 美元 元, 1/100 ¢ cent 美分",
+    "euros": "1 € euro eur",
+    "sterling": "1 £",
+    "yen": "1 ¥",
     "time": "1/1000 ms millisecond, 1 s sec second sekunde sekunden 秒,"
     " 60 min minute minuten 分钟, 3600 h hr hour stunde stunden 小时, 86400 day tag tage tagen 天,"
     " 604800 week woche wochen 周, 2629800 month monat monate monaten 个月,"

@@ -22,6 +22,7 @@ _ASIDE = re.compile(
     r"|(?:we|you|one) can (?:check|verify)|this (?:matches|confirms|checks|agrees|is consistent))",
     re.I,
 )
+_CHECK = re.compile(r"[\W_]{0,9}(?:to|let'?s|let me) (?:double[- ])?(?:check|verify)\b", re.I)
 _OPTION = re.compile(r"[\s*]{0,9}(?:Option )?\(?[A-J][.):]")
 _BOLD_OPENING = re.compile(r"\s{0,9}(?!To |We |Let)[^*\n.]{1,150} \*\*[^*\n]{1,60}\*\*\.(?!\d)")
 _OPENING_CHOICE = re.compile(
@@ -36,12 +37,20 @@ _SHORT = 300
 
 def implied_answer(response: str) -> str | None:
     """The closing result, or if nothing concludes, an opening choice or bold-ended sentence."""
-    closing = _closing_result(response[-_TAIL:], whole=len(response) <= _SHORT)
+    closing = _closing_result(_before_check(response[-_TAIL:]), whole=len(response) <= _SHORT)
     if closing and _CONCLUSION.match(closing):
         return closing
     if opening := _BOLD_OPENING.match(response):
         return opening[0].strip()
     return _opening_choice(response) or closing
+
+
+def _before_check(tail: str) -> str:
+    """A last paragraph that only checks the result ends in other numbers."""
+    before, gap, last = tail.rstrip().rpartition("\n\n")
+    if not gap or not _CHECK.match(last) or DOUBT.search(last):
+        return tail
+    return tail if any(map(_CONCLUSION.match, split_sentences(last))) else before
 
 
 def _opening_choice(response: str) -> str | None:

@@ -6,6 +6,7 @@ from gallery.model import Block, Span
 from gallery.parse.labels import Label, find_labels
 from gallery.parse.spans import trim
 from gallery.parse.speakers import find_speakers, is_in_problem, reads_as_speech, signals_debate
+from gallery.parse.vocabulary import mentions_panel_role
 
 _OPENING = 600
 """A debate with no tags must show itself within this many characters."""
@@ -38,6 +39,10 @@ def find_untagged_turns(text: str, span: Span, problem: str) -> list[Label]:
     opening = Span(span.start, min(span.end, span.start + _OPENING))
     if not any(text.find(sign, *opening) >= 0 for sign in (":", "：", "#", "**")):
         return []
+    # Finding labels is slow. One that is not at the very start counts only if it names a role.
+    if not mentions_panel_role(text[slice(*opening)]):
+        line_end = text.find("\n", *opening)
+        opening = Span(opening.start, opening.end if line_end < 0 else line_end)
     if not _declared(text, span)[0] and not any(
         signals_debate(label, opens=label.start == span.start)
         and not is_in_problem(label.name, problem)

@@ -14,6 +14,8 @@ PANEL_ROLES = _words("""
 """)
 """Whoever bears one of these is a speaker, whatever the problem is about."""
 
+_PANEL_STEMS = [role for role in PANEL_ROLES if not any(o in role for o in PANEL_ROLES - {role})]
+
 OTHER_ROLES = _words("""
     skeptic sceptic critic solver verifier checker reviewer advocate analyst judge host narrator
     speaker participant agent thinker reasoner proposer challenger synthesizer summarizer
@@ -75,6 +77,10 @@ def stem(word: str) -> str:
 
 def is_panel_role(word: str) -> bool:
     return word in PANEL_ROLES or word.endswith(("专家", "experte", "expertin"))
+
+
+def mentions_panel_role(text: str) -> bool:
+    return any(map(text.casefold().__contains__, _PANEL_STEMS))
 
 
 def is_other_role(word: str) -> bool:

@@ -34,8 +34,8 @@ def data_json(site: Site, study: Study, caveats: Sequence[str]) -> Iterator[str]
     yield f'"arms":{_json(arms)},\n"problems":['
     for index, row in enumerate(study.rows):
         yield f"{',' if index else ''}\n{_json(_problem(site, row))}"
-    stats = _stats(study.figures)
-    stats["categories"] = {name: _stats(figures) for name, figures in study.categories.items()}
+    stats = _stats(study.measured)
+    stats["categories"] = {name: _stats(own) for name, own in study.measured_categories.items()}
     notes = [note.text for note in study.notes]
     yield f'\n],\n"stats":{_json(stats)},\n"notes":{_json(notes)},\n"caveats":{_json(caveats)}}}\n'
 
@@ -85,6 +85,7 @@ def _arm_stats(arm: ArmFigures) -> dict[str, Any]:
         "correct": arm.total.correct,
         "truncated": arm.truncated,
         "well_formed": arm.well_formed,
+        "judged": arm.is_judged,
         "accuracy": arm.accuracy,
         "accuracy_ci": arm.interval() if arm.scores else None,
         "pass_at_k": arm.pass_at_k,

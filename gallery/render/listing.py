@@ -105,7 +105,7 @@ class _Lister:
         figures = study.figures
         self.compact = len(study.rows) > MOST_FULL_ROWS or len(figures.samples) > MOST_MARKS
         self._site = site
-        self._judged = figures.judged
+        self._scores = {arm.arm.id: arm.scores for arm in figures.arms}
         self._shared = boilerplate(row.problem for row in study.rows if row.problem)
         medians = (median_length(own) for arm in figures.arms for own in arm.by_problem.values())
         self._longest = max((median.tokens for median in medians if median), default=0) or 1
@@ -122,7 +122,7 @@ class _Lister:
             prompt=plain(prompt, 130) if self.compact else Markup(to_html(prompt)),
             expected=short_answer(expected, _ANSWER_WIDTH * 2) if expected else None,
             cells=cells,
-            outcome=self._outcome([cell.score for cell in cells.values()]) or "",
+            outcome=self._outcome([self._scores[arm].get(row.id) for arm in cells]) or "",
             flags=[key for key, (_, test) in FLAGS.items() if any(map(test, row.samples))],
             length=round(max(lengths, default=0)),
             ratio=self._ratio(lengths),
@@ -139,12 +139,10 @@ class _Lister:
         bar = round(100 * length.tokens / self._longest) if length else 0
         return Cell(arm, marks, score(samples), answer, times, length, bar, _flags(samples))
 
-    def _outcome(self, scores: list[Score]) -> str | None:
-        if not self._judged:
-            return None
+    def _outcome(self, scores: list[Score | None]) -> str | None:
         if len(self._site.arms) == 2:
             return pair_outcome(*scores) if len(scores) == 2 else None
-        solved = [found.correct > 0 for found in scores if found.graded]
+        solved = [found.correct > 0 for found in scores if found]
         if any(solved) and not all(solved):
             return "some"
         # With an arm ungraded, "all" and "none" would claim more than is known.

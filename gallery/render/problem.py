@@ -15,7 +15,7 @@ from gallery.render.problem_views import (
     tally,
 )
 from gallery.render.site import Page, Placing, Site, SiteArm
-from gallery.render.snippets import plain
+from gallery.render.snippets import preview
 from gallery.render.templates import Templates
 from gallery.render.trace import opening
 from gallery.rows import any_estimated
@@ -54,7 +54,7 @@ def problem_files(
     yield from pages.first({arm: own[0] for arm, own in views.items()})
     yield from pages.further(views)
     if site.cards:
-        yield pages.preview()
+        yield pages.image()
 
 
 class _Pages:
@@ -68,7 +68,7 @@ class _Pages:
     ) -> None:
         self._site, self._templates, self._by_arm = site, templates, by_arm
         self._problem = problem_view(problem, placing)
-        self._prompt = plain(problem.text or "", 280)
+        self._prompt = preview(problem.text or "", 280)
         self._rows = rows = {arm: [item.row for item in items] for arm, items in by_arm.items()}
         results = "; ".join(f"{site.arms[arm].label}: {tally(rows[arm])}" for arm in list(rows)[:4])
         self._description = f"{shorten(self._prompt, 160)} {results}.".strip()
@@ -95,7 +95,7 @@ class _Pages:
             samples = {arm: own.get(sample) for arm, own in numbered.items()}
             yield path, frame.fill(self._parts(samples, path, str(sample)))
 
-    def preview(self) -> tuple[str, bytes]:
+    def image(self) -> tuple[str, bytes]:
         from gallery.render.cards import draw_card  # Pillow is an optional extra.
 
         image = draw_card(self._site, self._problem.heading, self._prompt, self._rows)

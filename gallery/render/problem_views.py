@@ -12,14 +12,13 @@ from gallery.grade import answer_keys, short_expected
 from gallery.model import Outcome, Problem
 from gallery.render import urls
 from gallery.render.site import Placing, Site, SiteArm
-from gallery.render.snippets import short_answer
+from gallery.render.snippets import VERY_LONG_PROMPT, plain, short_answer
 from gallery.render.text import paragraphs, to_html
 from gallery.render.trace import Section, Speaker, cast, sections
 from gallery.rows import SampleRow, score
 
 _CARD_ANSWER = 1200
 """Characters. A longer answer is shortened on its card; the response shows it whole."""
-_FOLDED_PROMPT = 1800
 _LONG_PROMPT, _LINE = 420, 60
 """Characters. A prompt past this is set smaller, so that the cards stay on the first screen."""
 
@@ -182,18 +181,17 @@ def tally(rows: Sequence[SampleRow]) -> str:
 
 
 def _prompt(text: str) -> Markup | None:
-    """The question is at a very long prompt's start or end, so its middle is folded."""
+    """A very long prompt is folded. Its question is at the start or the end, so those show."""
     parts = paragraphs(text)
-    if len(text) > _FOLDED_PROMPT and len(parts) > 4:
-        summary = f"<summary>{len(parts) - 2} more paragraphs of the prompt</summary>"
-        parts = [
-            parts[0],
-            f'<details class="fold">{summary}',
-            *parts[1:-1],
-            "</details>",
-            parts[-1],
-        ]
-    return Markup("".join(parts)) or None
+    if len(text) <= VERY_LONG_PROMPT:
+        return Markup("".join(parts)) or None
+    fold = Markup('{}<details class="fold"><summary>{}</summary>{}</details>{}')
+    html = list(map(Markup, parts))
+    if len(html) > 4 and len(html[0] + html[-1]) < 2 * VERY_LONG_PROMPT:
+        summary = f"{len(html) - 2} more paragraphs of the prompt"
+        return fold.format(html[0], summary, Markup().join(html[1:-1]), html[-1])
+    start = Markup("<p>{}</p>").format(plain(text, 600))
+    return fold.format(start, "The whole prompt", Markup().join(html), "")
 
 
 def _html(text: str | None) -> Markup | None:

@@ -12,8 +12,10 @@ from markupsafe import Markup
 from gallery.render.text import answer_html, to_html
 from gallery.wording import shorten
 
+VERY_LONG_PROMPT = 1800
 _LONG_PROMPT = 420
 _MATH_OR_TAG = re.compile(r"<math\b.*?</math>|<[^>]*>", re.DOTALL)
+_DIAGRAM = re.compile(r"\[asy\](?:[^\[]++|\[(?!/?asy\]))*+\[/asy\]")
 _BREAKS = ("<br", "</p", "</li", "</t")
 _SPACED_OPERATORS = "=<>≤≥≠≈≡∈→⇒"
 
@@ -36,6 +38,7 @@ def boilerplate(prompts: Iterable[str]) -> set[str]:
 
 def gist(prompt: str, shared: Collection[str] = ()) -> str:
     """A long prompt's opening, or its end where the opening is shared. Gaps show as "…"."""
+    prompt = _DIAGRAM.sub("[diagram]", prompt)
     if len(prompt) <= _LONG_PROMPT:
         return prompt
     parts = prompt.split("\n\n")
@@ -48,6 +51,15 @@ def gist(prompt: str, shared: Collection[str] = ()) -> str:
         return prompt
     ends = [prompt.rfind(end, 80, _LONG_PROMPT) for end in ("\n\n", ". ", ".\n", "? ", "。")]
     return prompt[: max(ends) + 1].rstrip() + " …" if max(ends) > 0 else shorten(prompt, 400)
+
+
+def preview(prompt: str, width: int) -> str:
+    """Instructions often open a very long prompt, so most of its preview comes from its end."""
+    prompt = _DIAGRAM.sub("[diagram]", prompt).strip()
+    start, gap, end = prompt.rpartition("\n\n")
+    if len(prompt) <= VERY_LONG_PROMPT or not gap:
+        return plain(prompt, width)
+    return f"{plain(start, width // 6).rstrip('…')} … {plain(end, width - width // 6)}"
 
 
 def plain(text: str, width: int) -> str:

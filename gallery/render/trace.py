@@ -3,7 +3,7 @@
 from collections import Counter
 from functools import lru_cache
 from html import escape
-from itertools import count, groupby
+from itertools import count, groupby, islice, repeat
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -56,8 +56,12 @@ def sections(trace: Trace, anchor: str) -> list[Section]:
                 continue
             if block.caption:
                 units.append(f'<p class="caption">{escape(block.caption)}</p>\n')
-            for html, number in zip(paragraphs(body), paragraph_numbers, strict=False):
-                units += _paragraph_opener(anchor, part, number), html, "</div></div>\n"
+            found_paragraphs = paragraphs(body)
+            numbers = islice(paragraph_numbers, len(found_paragraphs))
+            pieces = ["</div></div>\n"] * (3 * len(found_paragraphs))
+            pieces[::3] = map(_paragraph_opener, repeat(anchor), repeat(part), numbers)
+            pieces[1::3] = found_paragraphs
+            units += pieces
         found.append(Section(part, Markup("".join(units))))
     return found
 

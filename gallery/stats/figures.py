@@ -1,8 +1,8 @@
 """Each arm's figures and each pair's, over any set of problems."""
 
 import statistics
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import NamedTuple
 
@@ -39,6 +39,11 @@ class ArmFigures:
     @property
     def ungraded(self) -> int:
         return len(self.samples) - self.total.graded
+
+    @property
+    def is_judged(self) -> bool:
+        """False if all its answers are ungraded: only its cut-off samples would then count."""
+        return not self.ungraded or any(s.verdict in ("correct", "incorrect") for s in self.samples)
 
     @property
     def truncated(self) -> int:
@@ -104,12 +109,16 @@ class Figures:
 
     @property
     def judged(self) -> bool:
-        """Cut-off samples alone make no accuracy worth showing: some answer must be judged."""
-        return any(sample.verdict in ("correct", "incorrect") for sample in self.samples)
+        return any(arm.scores for arm in self.arms)
 
     @property
     def shared_problems(self) -> set[str]:
         return set.intersection(*(set(arm.by_problem) for arm in self.arms))
+
+    def without_accuracy_of(self, unjudged: Collection[Arm]) -> "Figures":
+        arms = [replace(a, scores={}, pass_at_k={}) if a.arm in unjudged else a for a in self.arms]
+        pairs = [pair for pair in self.pairs if pair.a not in unjudged and pair.b not in unjudged]
+        return Figures(self.problems, arms, pairs)
 
 
 def measure(rows: Sequence[Row], arms: Sequence[Arm]) -> Figures:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
+from gallery.options import Options
 from gallery.rows import SampleRow
 from gallery.stats.figures import ArmFigures, Figures
 from gallery.wording import count, listed, percent
@@ -18,16 +19,17 @@ class Note(NamedTuple):
     text: str
 
 
-def raise_notes(
-    figures: Figures, *, skipped: int, max_samples: int | None, regraded: bool
-) -> list[Note]:
-    notes = [Note("data", text) for text in _coverage(figures, skipped, max_samples)]
-    if figures.judged:
-        notes += [Note("accuracy", text) for text in _sampling(figures)]
-        notes += [Note("accuracy", text) for text in _grading(figures, regraded)]
-    else:
+def raise_notes(figures: Figures, skipped: int, options: Options) -> list[Note]:
+    notes = [Note("data", text) for text in _coverage(figures, skipped, options.max_samples)]
+    if not figures.judged:
         text = "No answer was judged right or wrong, so only lengths are compared."
         notes.append(Note("data", text))
+    else:
+        if unjudged := listed(arm.arm.label for arm in figures.arms if not arm.scores):
+            text = f"No answer of {unjudged} was judged right or wrong, so no accuracy is shown."
+            notes.append(Note("data", text))
+        notes += [Note("accuracy", text) for text in _sampling(figures)]
+        notes += [Note("accuracy", text) for text in _grading(figures, options.regrade)]
     notes += [Note("length", text) for text in (*_limits(figures), *_counting(figures))]
     return notes
 

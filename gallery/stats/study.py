@@ -7,7 +7,7 @@ from gallery.collection import Collection
 from gallery.model import Arm
 from gallery.options import Options
 from gallery.rows import Row
-from gallery.stats.figures import Figures, PairFigures, by_category, measure
+from gallery.stats.figures import ArmFigures, Figures, PairFigures, by_category, measure
 from gallery.stats.notes import Note, raise_notes
 
 UNCATEGORISED = "No category"
@@ -16,57 +16,69 @@ MOST_CATEGORIES = 100
 """Beyond this a category is more like a label, and tables of them would help nobody."""
 
 
+_COMMON = 0.8
+"""pass@k goes as deep as this share of problems allows."""
+
+
 @dataclass(frozen=True, slots=True)
 class Study:
     rows: Sequence[Row]
     blurbs: Mapping[str, str]
+    measured: Figures
+    measured_categories: Mapping[str, Figures]
+    """These two follow the definitions to the letter, for data.json."""
     figures: Figures
-    repeated: Figures
-    """What pass@k is shown for: all problems, or else those with several graded samples."""
+    """For readers: an arm with no judged answer has no accuracy here, and is in no pair."""
     categories: Mapping[str, Figures]
     """Empty unless there are several categories to compare."""
+    repeated: Figures
+    """What pass@k is shown for: all problems, or else those with enough graded samples."""
     notes: Sequence[Note]
 
     @property
     def duel(self) -> PairFigures | None:
         """The one pair, where the study is a comparison of two graded arms."""
         figures = self.figures
-        is_duel = len(figures.arms) == 2 and figures.pairs and figures.judged
-        return figures.pairs[0] if is_duel else None
+        return figures.pairs[0] if len(figures.arms) == 2 and figures.pairs else None
 
 
 def summarise(
-    rows: Sequence[Row],
-    arms: Sequence[Arm],
-    options: Options,
-    collection: Collection,
+    rows: Sequence[Row], arms: Sequence[Arm], options: Options, collection: Collection
 ) -> Study:
-    figures = measure(rows, arms)
-    groups = by_category(rows)
+    measured, groups = measure(rows, arms), by_category(rows)
     categories = {
         name or UNCATEGORISED: measure(group, arms)
         for name, group in groups.items()
         if 1 < len(groups) <= MOST_CATEGORIES
     }
-    notes = raise_notes(
-        figures,
-        skipped=collection.skipped,
-        max_samples=options.max_samples,
-        regraded=options.regrade,
-    )
+    unjudged = {arm.arm for arm in measured.arms if not arm.is_judged}
+    figures = measured.without_accuracy_of(unjudged)
+    deep = _repeated_rows(rows, figures)
     return Study(
-        rows, collection.blurbs, figures, _repeated(rows, arms, figures), categories, notes
+        rows=rows,
+        blurbs=collection.blurbs,
+        measured=measured,
+        measured_categories=categories,
+        figures=figures,
+        categories={name: own.without_accuracy_of(unjudged) for name, own in categories.items()},
+        repeated=measure(deep, arms).without_accuracy_of(unjudged) if deep else figures,
+        notes=raise_notes(figures, collection.skipped, options),
     )
 
 
-def _repeated(rows: Sequence[Row], arms: Sequence[Arm], figures: Figures) -> Figures:
-    if any(len(arm.pass_at_k) > 1 for arm in figures.arms):
-        return figures
-    sampled = [arm for arm in figures.arms if arm.sample_counts[1] > 1]
+def _repeated_rows(rows: Sequence[Row], figures: Figures) -> list[Row]:
+    """Empty unless leaving out the problems with few samples gives a longer curve."""
+    needs = [(arm, need) for arm in figures.arms if (need := _depth(arm)) > len(arm.pass_at_k)]
     deep = [
         row
         for row in rows
-        if sampled
-        and all(row.id in arm.scores and arm.scores[row.id].graded > 1 for arm in sampled)
+        if all(row.id in arm.scores and arm.scores[row.id].graded >= need for arm, need in needs)
     ]
-    return measure(deep, arms) if len(deep) >= _FEWEST_REPEATED else figures
+    return deep if needs and len(deep) >= _FEWEST_REPEATED else []
+
+
+def _depth(arm: ArmFigures) -> int:
+    counts = sorted((found.graded for found in arm.scores.values()), reverse=True)
+    if len(counts) < _FEWEST_REPEATED:
+        return 0
+    return max(counts[int(_COMMON * (len(counts) - 1))], min(counts[_FEWEST_REPEATED - 1], 2))

@@ -54,13 +54,13 @@ def length_table(figures: Figures) -> Table | None:
 
 
 def pair_table(figures: Figures) -> Table | None:
-    rows = [_pair_cells(pair) for pair in figures.pairs if figures.judged]
+    rows = [_pair_cells(pair) for pair in figures.pairs]
     return make_table("Paired comparison", rows, labels=2)
 
 
 def pass_at_k_table(figures: Figures) -> Table | None:
     deepest = max(len(arm.pass_at_k) for arm in figures.arms)
-    if deepest < 2 or not figures.judged:
+    if deepest < 2:
         return None
     pair = figures.pairs[0] if len(figures.arms) == 2 and figures.pairs else None
     rows = []
@@ -107,7 +107,6 @@ def category_pair_table(categories: Mapping[str, Figures]) -> Table | None:
     rows = [
         {"Category": name, **_pair_cells(pair)}
         for name, figures in categories.items()
-        if figures.judged
         for pair in figures.pairs
     ]
     return make_table("Paired comparison by category", rows, labels=3)
@@ -166,12 +165,12 @@ def _share_of_samples(number: int | None, arm: ArmFigures) -> str:
 def _accuracy_cells(arm: ArmFigures, k: int) -> Cells:
     accuracy = arm.accuracy
     return {
-        "Problems": f"{len(arm.by_problem):,}",
-        "Correct": f"{arm.total.correct:,} of {arm.total.graded:,}" if arm.total.graded else "",
-        "Ungraded": f"{arm.ungraded:,}" if arm.ungraded else "",
         "Accuracy": "" if accuracy is None else wording.percent(accuracy),
         "95% interval": "" if accuracy is None else wording.percent_range(arm.interval()),
         f"pass@{k}": wording.percent(arm.pass_at_k[k]) if k > 1 and k in arm.pass_at_k else "",
+        "Correct": f"{arm.total.correct:,} of {arm.total.graded:,}" if arm.scores else "",
+        "Ungraded": f"{arm.ungraded:,}" if arm.ungraded else "",
+        "Graded problems": f"{len(arm.scores):,}",
     }
 
 

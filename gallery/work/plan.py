@@ -15,6 +15,7 @@ from gallery.render.urls import slug
 from gallery.tokens import load_tokenizer
 from gallery.work.job import Job, Task
 
+_PLACE = re.compile(r"(.+)-(?:t[1-9][0-9]*|answer)")
 _STEP = re.compile(r"(\D*)([0-9]{1,9})")
 
 
@@ -29,6 +30,7 @@ def arrange_arms(collection: Collection, options: Options, warn: Warn) -> list[A
             cause = f"[arms] names '{one_line(name)}', which is not an arm of the input."
             warn(Diagnostic(cause, suggest(name, found), str(options.config)))
     arms += [arm for arm in collection.arms if arm.id not in options.arms]
+    _warn_of_shared_anchors(arms, warn)
     labels = Counter(arm.label for arm in arms)
     return [
         replace(arm, label=f"{arm.label} ({arm.id})") if labels[arm.label] > 1 else arm
@@ -84,6 +86,16 @@ def _in_order(categories: list[str | None]) -> list[str | None]:
     if len(steps) < len(categories) or len({found[1] for found in steps.values()}) > 1:
         return categories
     return sorted(categories, key=lambda name: int(steps[name][2]))
+
+
+def _warn_of_shared_anchors(arms: list[Arm], warn: Warn) -> None:
+    slugs = {slug(arm.id) for arm in arms}
+    for anchor in sorted(slugs):
+        if (place := _PLACE.fullmatch(anchor)) and place[1] in slugs:
+            cause = (
+                f"The link #{anchor} names both an arm and a place in the trace of '{place[1]}'."
+            )
+            warn(Diagnostic(cause, "Give that arm another name with ARM=PATH."))
 
 
 def _refuse_shared_slugs(names: list[str], kind: str) -> None:

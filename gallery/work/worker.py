@@ -9,6 +9,7 @@ import sys
 import threading
 from typing import Any
 
+from gallery.work.job import RARE_COLLECTIONS
 from gallery.work.workshop import Workshop
 
 
@@ -27,7 +28,7 @@ def main() -> None:
     os.dup2(2, 1)  # Whatever a library prints must not be taken for a reply.
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
-    gc.set_threshold(20_000)  # The work makes many objects and almost no cycles.
+    gc.set_threshold(RARE_COLLECTIONS)
     try:
         workshop = Workshop(inbox.get())
         while True:

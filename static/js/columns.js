@@ -12,15 +12,21 @@ samplesReady.then(() => {
   new ResizeObserver(measureBar).observe(bar);
   measureBar();
 
-  const reveal = () => {
+  const highlight = () => {
     document.querySelector(".aimed")?.classList.remove("aimed");
     const target = document.getElementById(location.hash.slice(1));
-    const trace = target?.closest(".trace");
-    if (!trace) return;
-    arms.show(trace.dataset.column);
-    // :target misses a sample that was put in after the page loaded.
+    if (!target?.closest(".trace")) return null;
+    // :target would miss a sample that was put in after the page loaded.
     target.classList.add("aimed");
     dispatchEvent(new CustomEvent("aim", { detail: target }));
+    return target;
+  };
+
+  const reveal = () => {
+    const target = highlight();
+    if (!target) return;
+    const trace = target.closest(".trace");
+    arms.show(trace.dataset.column);
     // A stuck column is not where the page has it, so it is released while the place is found.
     measure(trace);
     trace.classList.add("unstuck");
@@ -29,15 +35,22 @@ samplesReady.then(() => {
   };
 
   addEventListener("hashchange", reveal);
-  // Following the link that is already in the address fires no hashchange.
   addEventListener("click", (event) => {
     const link = event.target.closest("a[href^='#']");
-    if (link?.hash === location.hash && !event.defaultPrevented) setTimeout(reveal);
+    if (!link || event.defaultPrevented || event.ctrlKey || event.metaKey) return;
+    if (link.matches(".pin")) {
+      // Its place is already in view, and scrolling would lose the other column's.
+      event.preventDefault();
+      history.replaceState(history.state, "", link.hash);
+      highlight();
+    } else if (link.hash === location.hash) {
+      setTimeout(reveal); // The address does not change, so no hashchange follows.
+    }
   });
 
-  if (performance.getEntriesByType("navigation")[0]?.type === "back_forward") {
-    const trace = document.getElementById(location.hash.slice(1))?.closest(".trace");
-    if (trace) arms.show(trace.dataset.column);
+  // A reader who comes back has a place of their own, which the browser restores.
+  if (history.state && performance.getEntriesByType("navigation")[0]?.type !== "navigate") {
+    highlight();
     return;
   }
   reveal();

@@ -36,7 +36,7 @@
   };
 
   const share = (button) => {
-    const place = button.closest(".unit, .trace") ?? document.querySelector(".prompt");
+    const place = button.closest(".unit, .trace") ?? document.querySelector(".prompt") ?? document.querySelector(".question");
     const address = Object.assign(new URL(location), { hash: place.id }).href;
     if (button.dataset.copy === "link") copy(address, "Link");
     else copy(markdownQuote(place, sourceOf(place), address), "Quote");

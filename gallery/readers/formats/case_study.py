@@ -18,6 +18,13 @@ def _recognises(item: Object) -> bool:
     return {"id", "problem", "tests"} <= item.keys() and any(map(_is_arm, item.values()))
 
 
+def _model(metadata: Any, arm: str) -> Any:
+    """An arm with a checkpoint is not its backbone, and must not be shown as that model."""
+    backbone = dig(metadata, f"{arm}_backbone")
+    is_trained = backbone and dig(metadata, f"{arm}_checkpoint")
+    return f"{backbone} + trained checkpoint" if is_trained else backbone
+
+
 def _translator(source: Source) -> Translate:
     metadata = source.header.get("metadata")
     resamples = dig(metadata, "resamples") or []
@@ -45,7 +52,7 @@ def _translator(source: Source) -> Translate:
                 "tokens": dig(value, "tokens", "completion_tokens"),
                 "finish_reason": value.get("finish_reason"),
                 "error": value.get("error"),
-                "model": dig(metadata, f"{arm}_backbone"),
+                "model": _model(metadata, arm),
                 "temperature": dig(metadata, "temperature"),
                 "max_tokens": dig(metadata, "max_tokens"),
             }

@@ -48,14 +48,13 @@ def scatter_chart(figures: Figures) -> Scatter | None:
     if len(lengths) < _FEWEST_POINTS:
         return None
     scale = LogScale([length.tokens for both in lengths.values() for length in both])
-    judged = figures.judged
     points = [
         Point(
             x=scale.at(first.tokens),
             y=round(100 - scale.at(second.tokens), 2),
             id=key,
             url=problem_page(key),
-            outcome=(judged and pair_outcome(a.scores.get(key), b.scores.get(key))) or "unjudged",
+            outcome=pair_outcome(a.scores.get(key), b.scores.get(key)) or "unjudged",
             across=wording.tokens(first),
             up=wording.tokens(second),
         )

@@ -89,7 +89,11 @@ class _Blocks:
     def __init__(self, paragraph: str, depth: int) -> None:
         self.lines = paragraph.split("\n")
         self.depth = depth
-        self.has_bullets = bool(_BULLET.search(paragraph)) and not _COLUMN_SUM.search(paragraph)
+        self.has_bullets = (
+            ("-" in paragraph or "* " in paragraph or "*\t" in paragraph)
+            and bool(_BULLET.search(paragraph))
+            and not _COLUMN_SUM.search(paragraph)
+        )
         self.out: list[str] = []
         self.text: list[str] = []
         self.lists: list[_List] = []

@@ -32,6 +32,8 @@ def is_inline_formula(before: str, body: str, after: str) -> bool:
     """Whether `$body$` is a formula, given the two characters before it and the one after."""
     if body.isalnum() and body.isascii():
         return not (body[0].isdigit() and after.isdigit())
+    if body.strip() == r"\$":
+        return True  # A dollar sign set as a formula, usually right before its amount.
     if body.isspace() or ("**" in body and _BOLD.search(body)) or _OTHER_DELIMITER.search(body):
         return False
     # The first sign may be a unit, as in `5$ + 3$`.
