@@ -23,11 +23,10 @@ def prepare(run: str, megabytes: str, *inputs: str) -> None:
 def build(run: str, out: str, *jobs: str) -> None:
     from gallery.commands.start import start
     from gallery.flow import build_site
-    from gallery.wording import extent
 
     inputs, options, reporter = start([run], {"jobs": int(jobs[0]) if jobs else None})
     built = build_site(inputs, Path(out), options, reporter)
-    summary = {"extent": extent(built.rows), "size": built.size, "written": built.written}
+    summary = {"extent": built.extent, "size": built.size, "written": built.written}
     print(json.dumps(summary | reporter.seconds))
 
 

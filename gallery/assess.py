@@ -57,7 +57,7 @@ class Assessor:
             tokens_from=tokens.source if tokens else None,
             truncated=trace.truncated,
             well_formed=trace.well_formed,
-            speakers=trace.speakers,
+            speakers=tuple(trace.speakers),
             max_tokens=limit,
             resampled=sample.resampled,
             wording=override.answer if override else None,

@@ -15,7 +15,7 @@ from typer import Argument, Option
 from gallery.errors import GalleryError, one_line, suggest
 from gallery.model import ROLES
 from gallery.version import __version__
-from gallery.wording import extent, file_size
+from gallery.wording import file_size
 
 app = typer.Typer(
     help="Turn model outputs into a static site where reasoning traces are read side by side.",
@@ -137,7 +137,7 @@ def build(
     built = build_site(run.inputs, Path(out), run.options, run.reporter)
     if not run.options.quiet:
         print(
-            f"Built {extent(built.rows)}: {file_size(built.size)} in {built.files:,} files, "
+            f"Built {built.extent}: {file_size(built.size)} in {built.files:,} files, "
             f"{built.written:,} written. Open {one_line(str(built.overview))}"
         )
 

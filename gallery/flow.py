@@ -19,8 +19,8 @@ from gallery.pairing import Collection, gather
 from gallery.render.site import Site
 from gallery.render.theme_files import assets, theme_files
 from gallery.reporter import Reporter
-from gallery.rows import Row
 from gallery.stats.study import Study, summarise
+from gallery.wording import extent
 from gallery.work.cache import CACHE_NAME, Cache
 from gallery.work.job import RARE_COLLECTIONS, Job, Result, Task
 from gallery.work.plan import arrange_arms, plan_job, plan_tasks
@@ -36,50 +36,62 @@ class Examined(NamedTuple):
 
 
 class Built(NamedTuple):
-    rows: Sequence[Row]
+    extent: str
     overview: Path
     size: int
     files: int
     written: int
 
 
+class _Staged(NamedTuple):
+    extent: str
+    files: list[Files]
+    """In the order in which they should appear: assets first, the overview last."""
+    sources: list[Path]
+
+
 def build_site(inputs: Sequence[Input], out: Path, options: Options, reporter: Reporter) -> Built:
     def on_wait() -> None:
         reporter.say(f"Waiting for another build into {out} to finish.")
 
-    with (
-        _collecting_rarely(),
-        _naming_disk_faults(out),
-        open_output(out, options.force, on_wait) as folder,
-    ):
-        with reporter.phase("read"):
-            database = folder.staging / _DATABASE
-            collection = _read(inputs, options, database, folder.is_generated, reporter)
-            arms = arrange_arms(collection, options, reporter.warn)
-            job = plan_job(arms, options, database, folder.staging)
-            tasks = plan_tasks(collection, options)
-        with reporter.phase("reuse"):
-            site_wide = (options.intro, options.links, options.caveats, collection.skipped)
-            cache = Cache(job, tasks, site_wide, folder)
-            reused, site_files = cache.recall()
-        with reporter.phase("problems"):
-            results = _do(job, tasks, reused, options, reporter)
-            rows = [result.row for result in results]
-        with reporter.phase("overview"):
-            if site_files is None:
-                study = summarise(rows, arms, options, collection)
-                site_files = _stage_site_files(folder, job.site, study, options)
+    with _naming_disk_faults(out), open_output(out, options.force, on_wait) as folder:
+        with _collecting_rarely():
+            staged = _stage_site(inputs, folder, options, reporter)
         with reporter.phase("commit"):
-            files = _stage_assets(folder, options)
-            for result in results:
-                files |= result.files
-            files[CACHE_NAME] = folder.stage(CACHE_NAME, cache.text(results, site_files))
-            files |= site_files
-            plan = folder.plan(files, _sources(collection, options), reporter.warn)
-            size = check_size(plan.sizes, reporter.warn)
+            plan = folder.plan(staged.files, staged.sources, reporter.warn)
+            check_size(plan.size, reporter.warn)
             reporter.settle(options.strict)
             folder.commit(plan)
-    return Built(rows, out / options.index_page, size, len(files), len(plan.write))
+    overview = out / options.index_page
+    return Built(staged.extent, overview, plan.size.total, len(plan.files), len(plan.write))
+
+
+def _stage_site(
+    inputs: Sequence[Input], folder: OutputFolder, options: Options, reporter: Reporter
+) -> _Staged:
+    with reporter.phase("read"):
+        database = folder.staging / _DATABASE
+        collection = _read(inputs, options, database, folder.is_generated, reporter)
+        arms = arrange_arms(collection, options, reporter.warn)
+        job = plan_job(arms, options, database, folder.staging)
+        tasks = plan_tasks(collection, options)
+    with reporter.phase("reuse"):
+        site_wide = (options.intro, options.links, options.caveats, collection.skipped)
+        cache = Cache(job, tasks, site_wide, folder)
+        reused, site_files = cache.recall()
+    with reporter.phase("problems"):
+        results = _do(job, tasks, reused, options, reporter)
+        rows = [result.row for result in results]
+    with reporter.phase("overview"):
+        if site_files is None:
+            from gallery.render import overview  # An unchanged rebuild never loads a renderer.
+
+            study = summarise(rows, arms, options, collection)
+            site_files = folder.stage(overview.site_files(job.site, study, options))
+            gc.collect()  # Jinja leaves cycles that would keep every row through the commit.
+        files = [_stage_assets(folder, options), *(result.files for result in results)]
+        files += folder.stage([(CACHE_NAME, cache.text(results, site_files))]), site_files
+    return _Staged(extent(rows), files, _sources(collection, options))
 
 
 def examine(inputs: Sequence[Input], options: Options, reporter: Reporter) -> Examined:
@@ -129,16 +141,10 @@ def _do(
     return ordered
 
 
-def _stage_site_files(folder: OutputFolder, site: Site, study: Study, options: Options) -> Files:
-    from gallery.render.overview import site_files  # An unchanged rebuild never loads a renderer.
-
-    return {name: folder.stage(name, text) for name, text in site_files(site, study, options)}
-
-
 def _stage_assets(folder: OutputFolder, options: Options) -> Files:
     # GitHub Pages only asks that this file exists, so one of the user's own serves as well.
     marker = [] if folder.is_users(".nojekyll") else [(".nojekyll", b"")]
-    return {name: folder.stage(name, data) for name, data in (*marker, *assets(options.theme))}
+    return folder.stage([*marker, *assets(options.theme)])
 
 
 def _sources(collection: Collection, options: Options) -> list[Path]:

@@ -14,7 +14,6 @@ from gallery.commands.start import start
 from gallery.config.inputs import config_path, parse_inputs
 from gallery.errors import GalleryError
 from gallery.flow import build_site
-from gallery.wording import extent
 
 _POLL_SECONDS = 0.25
 
@@ -44,7 +43,7 @@ class _Builder:
         self._seen |= {path: stamp for path, stamp in before.items() if path in self._seen}
         built = build_site(inputs, self._preview.folder, options, reporter)
         self._preview.show(options.index_page)
-        reporter.say(f"Built {extent(built.rows)}.")
+        reporter.say(f"Built {built.extent}.")
 
 
 def serve(arguments: Sequence[str], flags: Mapping[str, Any], port: int) -> None:

@@ -5,15 +5,24 @@ import os
 import shutil
 import stat
 import tempfile
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from gallery.errors import Diagnostic, GalleryError, Warn
+from gallery.output.limits import Size
 from gallery.output.lock import locked_folder
 from gallery.output.manifest import MANIFEST_NAME, Listing, manifest_text, read_manifest
-from gallery.output.staging import STAGING_PREFIX, Content, digest, stage, staged_path
+from gallery.output.staging import (
+    STAGING_PREFIX,
+    Content,
+    Files,
+    digest,
+    hashes_of,
+    stage_all,
+    staged_path,
+)
 from gallery.wording import listed
 
 _FINAL_MANIFEST = f"{MANIFEST_NAME}.final"
@@ -22,7 +31,7 @@ _FINAL_MANIFEST = f"{MANIFEST_NAME}.final"
 @dataclass(frozen=True, slots=True)
 class Plan:
     files: Listing
-    sizes: Mapping[str, int]
+    size: Size
     write: Sequence[str]
     delete: Sequence[str]
 
@@ -38,12 +47,12 @@ class OutputFolder:
         self._force = force
         self._root = os.path.realpath(path)
         self._listed = read_manifest(path, force)
-        self._held: dict[str, int] = {}
+        self._held: dict[Files, Size] = {}
         self._absent: dict[str, str | None] = {"": None}
         self._obstacles: dict[str, str | None] = {"": None}
 
-    def stage(self, name: str, content: Content) -> str:
-        return stage(self.staging, name, content)
+    def stage(self, made: Iterable[tuple[str, Content]]) -> Files:
+        return stage_all(self.staging, made)
 
     def is_generated(self, path: Path) -> bool:
         name = os.path.realpath(path).removeprefix(self._root + os.sep).replace(os.sep, "/")
@@ -52,29 +61,49 @@ class OutputFolder:
     def is_users(self, name: str) -> bool:
         return name not in self._listed and os.path.lexists(f"{self._root}/{name}")
 
-    def generated_lines(self, name: str) -> list[str]:
+    def generated_lines(self, name: str) -> Iterator[str]:
         """The lines of a listed file, or none unless it is as the tool wrote it."""
         data = self._read(name)
-        return data.decode().splitlines() if data and self._is_unedited(name, data) else []
+        if data and self._is_unedited(name, data):
+            yield from map(bytes.decode, io.BytesIO(data))
 
-    def holds(self, files: Listing) -> bool:
+    def holds(self, files: Files) -> bool:
         """Whether these files are all in place, byte for byte. If so, they need not be staged."""
-        sizes = {}
-        for name, wanted in files.items():
+        size = Size()
+        for name, wanted in hashes_of(files).items():
             data = self._read(name)
             if data is None or digest(data) != wanted:
                 return False
-            sizes[name] = len(data)
-        self._held |= sizes
+            size.add(name, len(data))
+        self._held[files] = size
         return True
 
-    def plan(self, files: Listing, inputs: Collection[Path], warn: Warn) -> Plan:
-        """Decide what to write, in the order of `files`, or refuse. Nothing in OUT changes yet."""
+    def plan(self, groups: Iterable[Files], inputs: Collection[Path], warn: Warn) -> Plan:
+        """Decide what to write, in the order given, or refuse. Nothing in OUT changes yet."""
+        files: dict[str, str] = {}
+        staged: list[str] = []
+        size = Size()
+        for group in groups:
+            files |= (hashes := hashes_of(group))
+            if group in self._held:
+                size.absorb(self._held[group])
+            else:
+                staged += hashes
+        for name in staged:
+            size.add(name, os.stat(staged_path(self.staging, name)).st_size)
         protected = {os.path.realpath(path) for path in inputs}
-        sizes = dict(self._held)
+        stale = [
+            name
+            for name in self._listed
+            if name not in files and os.path.normpath(f"{self._root}/{name}") not in protected
+        ]
+        return Plan(files, size, self._differing(staged, files, protected, warn), stale)
+
+    def _differing(
+        self, staged: Sequence[str], files: Listing, protected: Collection[str], warn: Warn
+    ) -> list[str]:
         write, foreign, edited = [], [], []
-        for name in [name for name in files if name not in sizes]:
-            sizes[name] = os.stat(staged_path(self.staging, name)).st_size
+        for name in staged:
             self._check_way(name)
             if not self._first_absent(name):
                 self._check_target(name, protected)
@@ -88,23 +117,14 @@ class OutputFolder:
             write.append(name)
         if not self._force:
             self._report(foreign, edited, warn)
-        stale = [
-            name
-            for name in self._listed
-            if name not in files and os.path.normpath(f"{self._root}/{name}") not in protected
-        ]
-        return Plan(files, sizes, write, stale)
+        return write
 
     def commit(self, plan: Plan) -> None:
         """The manifest goes first, so that the next build can repair any interruption."""
         if not plan.write and plan.files == self._listed:
             return
-        interim = {**plan.files, **self._listed}
-        for name, new in plan.files.items():
-            if new not in interim[name]:
-                interim[name] += f" {new}"
-        self.stage(MANIFEST_NAME, manifest_text(interim))
-        self.stage(_FINAL_MANIFEST, manifest_text(plan.files))
+        self.stage([(MANIFEST_NAME, manifest_text(self._old_and_new(plan.files)))])
+        self.stage([(_FINAL_MANIFEST, manifest_text(plan.files))])
 
         self._place(MANIFEST_NAME, MANIFEST_NAME)
         for name in dict.fromkeys([self._first_absent(name) or name for name in plan.write]):
@@ -112,6 +132,15 @@ class OutputFolder:
         for name in plan.delete:
             self._delete(name)
         self._place(_FINAL_MANIFEST, MANIFEST_NAME)
+
+    def _old_and_new(self, files: Listing) -> Listing:
+        if not self._listed:
+            return files
+        both = {**files, **self._listed}
+        for name, new in files.items():
+            if new not in both[name]:
+                both[name] += f" {new}"
+        return both
 
     def _place(self, staged: str, name: str) -> None:
         os.replace(staged_path(self.staging, staged), f"{self._root}/{name}")

@@ -1,6 +1,6 @@
-"""Warn before a site outgrows GitHub Pages."""
+"""A site's size, and a warning before it outgrows GitHub Pages."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 
 from gallery.errors import Diagnostic, Warn
 from gallery.wording import file_size
@@ -9,13 +9,26 @@ NEAR_SITE_LIMIT = 800 * 10**6
 NEAR_FILE_LIMIT = 50 * 2**20
 
 
-def check_size(sizes: Mapping[str, int], warn: Warn) -> int:
-    """Returns the whole site's size."""
-    total, largest = sum(sizes.values()), max(sizes, key=sizes.__getitem__)
-    if total > NEAR_SITE_LIMIT:
-        cause = f"The site is {file_size(total)}, and GitHub Pages allows 1 GB."
+@dataclass(slots=True)
+class Size:
+    total: int = 0
+    largest: tuple[int, str] = (0, "")
+
+    def add(self, name: str, size: int) -> None:
+        self.total += size
+        if size > self.largest[0]:
+            self.largest = size, name
+
+    def absorb(self, other: "Size") -> None:
+        self.total += other.total
+        self.largest = max(self.largest, other.largest)
+
+
+def check_size(size: Size, warn: Warn) -> None:
+    if size.total > NEAR_SITE_LIMIT:
+        cause = f"The site is {file_size(size.total)}, and GitHub Pages allows 1 GB."
         warn(Diagnostic(cause, "Render fewer samples with --max-samples. Statistics cover all."))
-    if sizes[largest] > NEAR_FILE_LIMIT:
-        cause = f"It is {file_size(sizes[largest])}. Git warns at 50 MiB; GitHub refuses 100 MiB."
-        warn(Diagnostic(cause, "Use --max-samples, or split the problems among sites.", largest))
-    return total
+    largest, name = size.largest
+    if largest > NEAR_FILE_LIMIT:
+        cause = f"It is {file_size(largest)}. Git warns at 50 MiB, and GitHub refuses 100 MiB."
+        warn(Diagnostic(cause, "Use --max-samples, or split the problems among sites.", name))

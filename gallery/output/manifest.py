@@ -2,13 +2,14 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from gallery.errors import GalleryError
 
 MANIFEST_NAME = ".gallery-manifest.json"
 FORMAT = 1
+_PIECE = 1000
 
 Listing = Mapping[str, str]
 """Path within OUT to hash. While a commit is under way, old and new hashes joined by spaces."""
@@ -43,8 +44,11 @@ def read_manifest(out: Path, force: bool) -> Listing:
     )
 
 
-def manifest_text(files: Listing) -> str:
-    return (
-        json.dumps({"format": FORMAT, "files": files}, sort_keys=True, separators=(",\n", ": "))
-        + "\n"
-    )
+def manifest_text(files: Listing) -> Iterator[str]:
+    """Sorted, with a file to a line, and in pieces so that a long list is never held as text."""
+    names = sorted(files)
+    yield f'{{"format": {FORMAT}, "files": {{'
+    for start in range(0, len(names), _PIECE):
+        piece = {name: files[name] for name in names[start : start + _PIECE]}
+        yield ("," if start else "") + "\n" + json.dumps(piece, separators=(",\n", ": "))[1:-1]
+    yield "\n}}\n"

@@ -133,6 +133,7 @@ class _Lister:
         marks = [
             Mark(sample, urls.sample_url(row.id, arm.id, sample.number, position, limit))
             for position, sample in enumerate(samples)
+            if not self.compact or len(samples) == 1
         ]
         answer, times = (None, 0) if self.compact else _commonest_answer(samples)
         length = median_length(samples)

@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import combinations
 from typing import NamedTuple
 
@@ -97,13 +98,13 @@ class PairFigures:
         return self.a if low > 0 else self.b if high < 0 else None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Figures:
     problems: int
     arms: list[ArmFigures]
     pairs: list[PairFigures]
 
-    @property
+    @cached_property
     def samples(self) -> list[SampleRow]:
         return [sample for arm in self.arms for sample in arm.samples]
 

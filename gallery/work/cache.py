@@ -22,7 +22,7 @@ _LIBRARIES = ("jinja2", "markdown-it-py", "math-core", "pygments")
 
 
 class Cache:
-    """A line per problem, and one for the site-wide files: a key, a space, and JSON.
+    """A line per problem, and one for the site-wide files: a key, its files and its row.
 
     The key covers the code that wrote the line, so the form of a line may change freely.
     """
@@ -41,21 +41,20 @@ class Cache:
         wanted = {*self._keys, self._site_key}
         problems, site_files = {}, None
         for line in self._out.generated_lines(CACHE_NAME):
-            key, _, stored = line.partition(" ")
-            if key in wanted:
-                row, files = json.loads(stored)
-                if not self._out.holds(files):
-                    continue
+            key, stored, row = line.split("\t")
+            files = Files(stored)
+            if key in wanted and self._out.holds(files):
                 if key == self._site_key:
                     site_files = files
                 else:
-                    problems[row[0]] = Result(_row(row), files)
+                    result = Result(_row(json.loads(row)), files)
+                    problems[result.row.id] = result
         return problems, site_files
 
     def text(self, results: Sequence[Result], site_files: Files) -> Iterator[str]:
-        entries = [*zip(self._keys, results, strict=True), (self._site_key, (None, site_files))]
-        for key, entry in entries:
-            yield f"{key} {json.dumps(entry, separators=(',', ':'))}\n"
+        for key, (row, files) in zip(self._keys, results, strict=True):
+            yield f"{key}\t{files}\t{json.dumps(row, separators=(',', ':'))}\n"
+        yield f"{self._site_key}\t{site_files}\t\n"
 
 
 def _key(*values: object) -> str:
@@ -64,6 +63,9 @@ def _key(*values: object) -> str:
 
 def _row(stored: list[Any]) -> Row:
     *about, samples = stored
+    # Arms and verdicts repeat with every sample, and JSON gives each its own string.
+    shared: dict[str, str] = {}
+    samples = [[shared.setdefault(v, v) if type(v) is str else v for v in own] for own in samples]
     return Row._make([*about, list(map(SampleRow._make, samples))])
 
 

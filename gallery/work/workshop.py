@@ -2,7 +2,7 @@
 
 from gallery.assess import Assessor, problem_row
 from gallery.grade import Grader
-from gallery.output.staging import stage
+from gallery.output.staging import Files, stage_all
 from gallery.render.problem import problem_files
 from gallery.render.templates import Templates
 from gallery.store import ProblemStore
@@ -22,10 +22,10 @@ class Workshop:
     def do(self, task: Task) -> Result:
         problem = self._store.load(task.id)
         assessed = self._assessor.assess(problem, task.overrides)
-        files = {}
+        files = Files("{}")
         if staging := self._job.staging:
             made = problem_files(self._job.site, self._templates, problem, assessed, task.placing)
-            files = {name: stage(staging, name, content) for name, content in made}
+            files = stage_all(staging, made)
         return Result(problem_row(problem, assessed), files)
 
     def close(self) -> None:
