@@ -235,3 +235,14 @@ def test_linking_to_a_turn_in_view_does_not_move_the_page(visit, base):
     tab.locator("#panel-answer .pin").first.click()
     expect(tab.locator("#panel-answer .aimed")).to_be_in_viewport()
     expect(tab.locator("#thinking-answer")).to_be_in_viewport()
+
+
+def test_in_a_long_list_any_row_can_be_linked_to_and_found(visit, tmp_path):
+    site = build(tmp_path, [record(f"q{n}", tokens=n + 1) for n in range(260)])
+    tab = visit(f"{site.as_uri()}/index.html#prob-q230")
+    expect(tab.locator("#prob-q230")).to_be_in_viewport()
+    tab.get_by_label("Sort").select_option("longest")
+    expect(tab.locator(ROWS).first).to_have_id("prob-q259")
+    tab.get_by_role("button", name="Clear").click()
+    tab.locator("#search").fill("q177")
+    expect(tab.locator(ROWS)).to_be_in_viewport()

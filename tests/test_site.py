@@ -215,7 +215,7 @@ def test_a_looping_trace_builds_and_loses_nothing(tmp_path, fragment):
 @pytest.mark.parametrize(
     ("source", "line"),
     [
-        ("Is $x^2 = \\frac{a+b}{2}$?", "Is x^2 = (a+b)/2?"),
+        ("Is $x^2 = \\frac{a+b}{2}$?", "Is x^2 = ((a+b)/2)?"),
         ("Add $1\\frac{1}{2}$ to **it**.", "Add 1 1/2 to it."),
         ("Find $\\binom{5}{2}$ <now>.", "Find \\binom{5}{2} <now>."),
     ],

@@ -95,7 +95,7 @@ def _linear(node: ElementTree.Element) -> str:
             return " "
         case "mfrac" if node.get("linethickness") is None:
             # A fraction beside a digit or a letter would read as one number or product.
-            return f" {held[0]}/{held[1]} "
+            return f" {held[0]}/{held[1]} " if held == parts else f"({held[0]}/{held[1]})"
         case "msup":
             mark = {"∘": "°", "′": "′", "″": "″"}.get(parts[1], f"^{held[1]} ")
             return parts[0] + mark

@@ -4,7 +4,8 @@ for (const form of document.querySelectorAll("form.find")) {
   const sorted = section.querySelector(".sorted");
   const groups = [...section.querySelectorAll(".group")];
   const rows = groups.flatMap((group) =>
-    [...group.querySelector(":scope > .rows").children].map((element) => ({ element, group })));
+    [...group.querySelectorAll(":scope > .rows > li")].map((element) =>
+      ({ element, group, home: element.parentElement })));
   const ORDERS = {
     longest: ["length", -1], shortest: ["length", 1],
     "ratio-high": ["ratio", -1], "ratio-low": ["ratio", 1],
@@ -31,7 +32,7 @@ for (const form of document.querySelectorAll("form.find")) {
     order = name;
     sorted.hidden = !name;
     if (!name) {
-      for (const { element, group } of rows) group.lastElementChild.append(element);
+      for (const { element, home } of rows) home.append(element);
       return;
     }
     const [key, sign] = ORDERS[name];
@@ -53,6 +54,7 @@ for (const form of document.querySelectorAll("form.find")) {
     for (const row of rows) {
       if (row.element.hidden === shown.has(row)) row.element.hidden = !shown.has(row);
     }
+    section.classList.toggle("narrowed", state.size > 0);
     arrange(state.get("sort") ?? "");
     const filled = new Set([...shown].map((row) => row.group));
     for (const group of groups) group.hidden = Boolean(order) || !filled.has(group);

@@ -3,8 +3,9 @@
   const PAPER_WIDTH = 600;
 
   const markScrollers = () => {
-    const boxes = [...document.querySelectorAll(".wide, span.long, pre, .unit > [data-part]")];
-    const scrolls = boxes.map((box) => box.scrollWidth > box.clientWidth + 1 && !box.closest("a"));
+    // Rows of the list only fade, and measuring them would lay out all that are off screen.
+    const boxes = [...document.querySelectorAll(":is(.wide, span.long, pre, .unit > [data-part]):not(.rows *)")];
+    const scrolls = boxes.map((box) => box.scrollWidth > box.clientWidth + 1);
     boxes.forEach((box, index) => {
       box.toggleAttribute("data-scrolls", scrolls[index]);
       if (scrolls[index]) box.tabIndex = 0;
