@@ -1,27 +1,37 @@
-"""A page with gaps. A problem's sample pages differ only in those, so the rest is made once."""
+"""Pages with gaps, which spare the templates much of their work.
 
-import re
+A problem's pages differ in little but their samples, so the rest is rendered once. Trace text is
+most of a page, and a template would copy it several times over.
+"""
+
 import secrets
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
 from gallery.output.staging import encode
 
 # No text can forge a gap, since it cannot know this. It never reaches the output.
-_MARK = secrets.token_hex(8)
-_GAP = re.compile(f"{_MARK}(.*?){_MARK}")
+MARK = secrets.token_hex(8)
 
 
 def gap(name: str) -> str:
     """`name` must be the same when escaped."""
-    return f"{_MARK}{name}{_MARK}"
+    return f"{MARK}{name}{MARK}"
+
+
+def spliced(html: str, fillings: Iterable[str]) -> bytes:
+    """Put each filling in the place of the next MARK."""
+    around = html.split(MARK)
+    pieces = [""] * (2 * len(around) - 1)
+    pieces[::2], pieces[1::2] = around, fillings
+    return b"".join(map(encode, pieces))
 
 
 class Frame:
     def __init__(self, html: str) -> None:
-        pieces = _GAP.split(html)
+        pieces = html.split(MARK)
         self._pieces = list(map(encode, pieces))
         self._names = pieces[1::2]
 
-    def fill(self, html: Mapping[str, str]) -> bytes:
-        self._pieces[1::2] = [encode(html[name]) for name in self._names]
+    def fill(self, fillings: Mapping[str, bytes]) -> bytes:
+        self._pieces[1::2] = map(fillings.__getitem__, self._names)
         return b"".join(self._pieces)

@@ -57,7 +57,7 @@ def _overview(site: Site, study: Study, options: Options) -> str:
         notes[note.topic].append(note.text)
     return Templates(site, options.theme).page(
         "overview.html",
-        Page(site.index_url, site.title, description, image),
+        Page(site.index_url, "", site.title, description, image),
         intro=options.intro and Markup(author_html(options.intro)),
         links=options.links,
         caveats=[Markup(author_html(caveat)) for caveat in options.caveats],

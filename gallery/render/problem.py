@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from gallery.assess import Assessed
 from gallery.model import Problem
+from gallery.output.staging import encode
 from gallery.render import urls
-from gallery.render.frame import Frame, gap
+from gallery.render.frame import MARK, Frame, gap, spliced
 from gallery.render.problem_views import (
     SampleView,
     problem_view,
@@ -51,8 +52,7 @@ def problem_files(
                 yield view.raw_reasoning_url, item.sample.reasoning or ""
 
     pages = _Pages(site, templates, problem, by_arm, placing)
-    yield from pages.first({arm: own[0] for arm, own in views.items()})
-    yield from pages.further(views)
+    yield from pages.html(views)
     if site.cards:
         yield pages.image()
 
@@ -75,25 +75,21 @@ class _Pages:
         has_several = any(len(own) > 1 for own in rows.values())
         self._spreads = [spread(site, problem.id, own) for own in rows.values() if has_several]
 
-    def first(self, samples: Samples) -> Iterator[tuple[str, bytes]]:
-        path = self._problem.url
-        yield path, self._frame("problem.html", path).fill(self._parts(samples, path, ""))
+    def html(self, views: Mapping[str, Sequence[SampleView]]) -> Iterator[tuple[str, bytes]]:
+        frame = self._frame("problem.html", gap("path"), gap("root"), gap("sample"))
+        firsts = {arm: own[0] for arm, own in views.items()}
+        yield self._problem.url, frame.fill(self._fillings(firsts, self._problem.url, None))
 
-        path, is_pair = self._problem.embed_url, len(samples) <= 2
-        openings = {arm: opening(own[0].trace) for arm, own in self._by_arm.items() if is_pair}
-        frame = self._frame("embed.html", path, openings=openings)
-        yield path, frame.fill(self._cards(samples, "", urls.root_of(path)))
-
-    def further(self, views: Mapping[str, Sequence[SampleView]]) -> Iterator[tuple[str, bytes]]:
-        paths = {view.row.number: view.page for own in views.values() for view in own[1:]}
-        if not paths:
-            return
-        number = gap("number")
-        frame = self._frame("problem.html", urls.further_page(self._problem.id, number), number)
         numbered = {arm: {view.row.number: view for view in own} for arm, own in views.items()}
-        for sample, path in sorted(paths.items()):
-            samples = {arm: own.get(sample) for arm, own in numbered.items()}
-            yield path, frame.fill(self._parts(samples, path, str(sample)))
+        paths = {view.row.number: view.page for own in views.values() for view in own[1:]}
+        for number, path in sorted(paths.items()):
+            samples = {arm: own.get(number) for arm, own in numbered.items()}
+            yield path, frame.fill(self._fillings(samples, path, number))
+
+        path, is_pair = self._problem.embed_url, len(views) <= 2
+        openings = {arm: opening(own[0].trace) for arm, own in self._by_arm.items() if is_pair}
+        frame = self._frame("embed.html", path, urls.root_of(path), "", openings=openings)
+        yield path, frame.fill(self._cards(firsts, None, urls.root_of(path)))
 
     def image(self) -> tuple[str, bytes]:
         from gallery.render.cards import draw_card  # Pillow is an optional extra.
@@ -101,18 +97,16 @@ class _Pages:
         image = draw_card(self._site, self._problem.heading, self._prompt, self._rows)
         return urls.card_image(self._problem.id), image
 
-    def _frame(
-        self, template: str, path: str, number: str | None = None, **values: object
-    ) -> Frame:
+    def _frame(self, template: str, path: str, root: str, sample: str, **values: object) -> Frame:
         site, problem = self._site, self._problem
-        name = problem.heading if number is None else f"{problem.heading}, sample {number}"
         image = urls.card_image(problem.id) if site.cards else None
+        title = f"{problem.heading}{sample} · {site.title}"
         arms = [site.arms[arm] for arm in self._rows]
         html = self._templates.page(
             template,
-            Page(path, f"{name} · {site.title}", self._description, image),
+            Page(path, root, title, self._description, image),
             problem=problem,
-            number=number,
+            which_sample=sample,
             columns=[
                 Column(arm, gap(f"card {arm.slug}"), gap(f"trace {arm.slug}")) for arm in arms
             ],
@@ -122,28 +116,32 @@ class _Pages:
         )
         return Frame(html)
 
-    def _parts(self, samples: Samples, path: str, number: str) -> dict[str, str]:
-        parts, root = {"number": number, **self._cards(samples, number, "")}, urls.root_of(path)
+    def _fillings(self, samples: Samples, path: str, number: int | None) -> dict[str, bytes]:
+        root, macro = urls.root_of(path), self._templates.macro
+        fillings = self._cards(samples, number, "") | {
+            "path": encode(path),
+            "root": encode(root),
+            "sample": b"" if number is None else b", sample %d" % number,
+        }
         for name, sample in samples.items():
             arm = self._site.arms[name]
-            parts[f"trace {arm.slug}"] = (
-                self._templates.macro("sample.html", "trace", sample, root)
-                if sample
-                else self._templates.macro(
-                    "sample.html", "no_trace", arm, number, root + self._problem.url
-                )
-            )
-        return parts
+            if sample:
+                texts = [section.html for section in sample.sections]
+                trace = spliced(macro("trace", sample, root, MARK), texts)
+            else:
+                trace = encode(macro("no_trace", arm, number, root + self._problem.url))
+            fillings[f"trace {arm.slug}"] = trace
+        return fillings
 
-    def _cards(self, samples: Samples, number: str, root: str) -> dict[str, str]:
+    def _cards(self, samples: Samples, number: int | None, root: str) -> dict[str, bytes]:
         """With a `root`, a card's name links to the trace's page and not down its own."""
-        first, cards = next(iter(samples.values())), {}
+        first, macro, cards = next(iter(samples.values())), self._templates.macro, {}
         for name, sample in samples.items():
             arm = self._site.arms[name]
-            cards[f"card {arm.slug}"] = (
-                self._templates.macro("sample.html", "card", sample, _ratio(sample, first), root)
+            cards[f"card {arm.slug}"] = encode(
+                macro("card", sample, _ratio(sample, first), root)
                 if sample
-                else self._templates.macro("sample.html", "no_card", arm, number)
+                else macro("no_card", arm, number)
             )
         return cards
 

@@ -47,8 +47,7 @@ class ProblemView:
     next: Neighbour | None
 
 
-@dataclass(frozen=True, slots=True)
-class SampleView:
+class SampleView(NamedTuple):
     arm: SiteArm
     row: SampleRow
     page: str
@@ -140,7 +139,7 @@ def sample_view(
         raw_url=urls.raw_file(problem.id, arm.id, sample.number),
         raw_reasoning_url=reasoning_url if sample.reasoning else None,
         sections=sections(trace, arm.slug),
-        speakers=list(cast(trace).values()),
+        speakers=list(cast(trace).values()) if row.speakers else [],
     )
 
 

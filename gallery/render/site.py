@@ -42,6 +42,8 @@ class Site:
 @dataclass(frozen=True, slots=True)
 class Page:
     path: str
+    root: str
+    """The way back to the top of the site, such as "../"."""
     title: str
     description: str
     image: str | None = None

@@ -16,7 +16,6 @@ from gallery import wording
 from gallery.errors import GalleryError
 from gallery.render.site import Page, Site
 from gallery.render.theme_files import BUILT_IN
-from gallery.render.urls import root_of
 
 
 class _Compiled(jinja2.BytecodeCache):
@@ -81,15 +80,18 @@ class Templates:
     def page(self, name: str, page: Page, **values: Any) -> str:
         try:
             template = self._environment.get_template(name)
-            return template.render(values, page=page, root=root_of(page.path))
+            return template.render(values, page=page, root=page.root)
         except Exception as error:
             self._blame_theme(error)
             raise
 
-    def macro(self, template: str, name: str, *arguments: object) -> str:
+    def macro(self, name: str, *arguments: object) -> str:
+        """Call a macro of sample.html."""
         try:
             if name not in self._macros:
-                self._macros[name] = getattr(self._environment.get_template(template).module, name)
+                self._macros[name] = getattr(
+                    self._environment.get_template("sample.html").module, name
+                )
             return self._macros[name](*arguments)
         except Exception as error:
             self._blame_theme(error)

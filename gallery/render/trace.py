@@ -1,7 +1,8 @@
 """A trace as sections of linkable turns and paragraphs."""
 
 from collections import Counter
-from functools import lru_cache
+from collections.abc import Iterator
+from functools import lru_cache, partial
 from html import escape
 from itertools import count, groupby, islice, repeat
 from typing import NamedTuple
@@ -9,7 +10,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from gallery.model import Block, Part, Trace
-from gallery.render.text import paragraphs, to_html
+from gallery.render.text import joined_paragraphs, to_html
 
 SPEAKER_COLOURS = 6
 _EXCERPT_CHARACTERS = 520
@@ -17,7 +18,7 @@ _EXCERPT_CHARACTERS = 520
 
 class Section(NamedTuple):
     part: Part
-    html: Markup
+    html: str
 
 
 class Speaker(NamedTuple):
@@ -38,8 +39,9 @@ def sections(trace: Trace, anchor: str) -> list[Section]:
 
     A long trace has thousands of paragraphs, so they are joined here and not in a template.
     """
-    speakers = cast(trace)
-    turn_numbers, paragraph_numbers = count(1), count(len(trace.speakers) + 1)
+    turns = len(trace.speakers)
+    speakers = cast(trace) if turns else {}
+    turn_numbers, paragraph_numbers = count(1), count(turns + 1)
     found = []
     for part, blocks in groupby(trace.blocks, key=lambda block: block.part):
         units: list[str] = []
@@ -56,14 +58,17 @@ def sections(trace: Trace, anchor: str) -> list[Section]:
                 continue
             if block.caption:
                 units.append(f'<p class="caption">{escape(block.caption)}</p>\n')
-            found_paragraphs = paragraphs(body)
-            numbers = islice(paragraph_numbers, len(found_paragraphs))
-            pieces = ["</div></div>\n"] * (3 * len(found_paragraphs))
-            pieces[::3] = map(_paragraph_opener, repeat(anchor), repeat(part), numbers)
-            pieces[1::3] = found_paragraphs
-            units += pieces
-        found.append(Section(part, Markup("".join(units))))
+            units.append(joined_paragraphs(body, partial(_linked, anchor, part, paragraph_numbers)))
+        found.append(Section(part, "".join(units)))
     return found
+
+
+def _linked(anchor: str, part: Part, numbers: Iterator[int], paragraphs: list[str]) -> str:
+    pieces = ["</div></div>\n"] * (3 * len(paragraphs))
+    own_numbers = islice(numbers, len(paragraphs))
+    pieces[::3] = map(_paragraph_opener, repeat(anchor), repeat(part), own_numbers)
+    pieces[1::3] = paragraphs
+    return "".join(pieces)
 
 
 @lru_cache(maxsize=8192)

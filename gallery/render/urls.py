@@ -23,13 +23,9 @@ def problem_page(problem: str) -> str:
     return f"p/{slug(problem)}.html"
 
 
-def further_page(problem: str, number: int | str) -> str:
-    return f"p/{slug(problem)}/{number}.html"
-
-
 def sample_page(problem: str, number: int, position: int) -> str:
     """An arm's first sample is on the problem's own page, whatever its number."""
-    return further_page(problem, number) if position else problem_page(problem)
+    return f"p/{slug(problem)}/{number}.html" if position else problem_page(problem)
 
 
 def sample_url(

@@ -15,7 +15,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
 from typing import IO
 
-from gallery.work.job import Job, Result, Task
+from gallery.work.job import RARE_COLLECTIONS, Job, Result, Task
 
 _LOAD_PER_PROCESS = 1_500_000
 """Characters. With less to do than this, a worker takes longer to start than it saves."""
@@ -24,7 +24,10 @@ _LOAD_PER_PROBLEM = 4_000
 """What a problem's pages take beyond its text."""
 _IN_FLIGHT = 2
 """A worker has its next batch at hand while this process is too busy to answer it."""
-_START = "import sys; sys.path[:] = sys.argv[1:]; from gallery.work.worker import main; main()"
+_START = (
+    f"import gc, sys; gc.set_threshold({RARE_COLLECTIONS}); sys.path[:] = sys.argv[1:]; "
+    "from gallery.work.worker import main; main()"
+)
 
 Batch = list[Task]
 

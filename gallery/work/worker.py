@@ -1,6 +1,5 @@
 """A worker process. It reads a Job and then batches of Tasks from stdin, and answers on stdout."""
 
-import gc
 import os
 import pickle
 import queue
@@ -9,7 +8,6 @@ import sys
 import threading
 from typing import Any
 
-from gallery.work.job import RARE_COLLECTIONS
 from gallery.work.workshop import Workshop
 
 
@@ -28,7 +26,6 @@ def main() -> None:
     os.dup2(2, 1)  # Whatever a library prints must not be taken for a reply.
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
-    gc.set_threshold(RARE_COLLECTIONS)
     try:
         workshop = Workshop(inbox.get())
         while True:

@@ -4,6 +4,8 @@ Code and formulas are set aside first, so that Markdown cannot touch them. What 
 given its structure and emphasis, and then they are put back.
 """
 
+from collections.abc import Callable
+
 from gallery.render.text.answers import is_bare_tex, restore_dollars
 from gallery.render.text.blocks import paragraph_html, split_paragraphs
 from gallery.render.text.characters import PARAGRAPH_END, escape, make_visible
@@ -11,7 +13,7 @@ from gallery.render.text.inline import break_lines, emphasize, tie_punctuation
 from gallery.render.text.mathml import formula_html
 from gallery.render.text.spans import put_back, set_aside
 
-__all__ = ["answer_html", "author_html", "paragraphs", "to_html"]
+__all__ = ["answer_html", "author_html", "joined_paragraphs", "paragraphs", "to_html"]
 
 
 def paragraphs(text: str) -> list[str]:
@@ -20,14 +22,22 @@ def paragraphs(text: str) -> list[str]:
     Each has a permanent link, so this rule must not change: a paragraph ends at a blank line,
     except inside a code fence or a display formula, or before the indented rest of a list item.
     """
+    html = joined_paragraphs(text, PARAGRAPH_END.join)
+    return html.split(PARAGRAPH_END) if html else []
+
+
+def joined_paragraphs(text: str, join: Callable[[list[str]], str]) -> str:
+    """`join` is given the paragraphs before formulas are put back, which multiply their size."""
     prose, spans = set_aside(make_visible(text))
     html = PARAGRAPH_END.join(map(paragraph_html, split_paragraphs(escape(prose))))
-    return put_back(tie_punctuation(emphasize(html)), spans).split(PARAGRAPH_END) if html else []
+    if not html:
+        return ""
+    return put_back(join(tie_punctuation(emphasize(html)).split(PARAGRAPH_END)), spans)
 
 
 def to_html(text: str) -> str:
     """A whole turn, prompt or note."""
-    return "".join(paragraphs(text))
+    return joined_paragraphs(text, "".join)
 
 
 def answer_html(text: str) -> str:
