@@ -76,7 +76,7 @@ def _stage_site(
         job = plan_job(arms, options, database, folder.staging)
         tasks = plan_tasks(collection, options)
     with reporter.phase("reuse"):
-        site_wide = (options.intro, options.links, options.caveats, collection.skipped)
+        site_wide = (arms, options.intro, options.links, options.caveats, collection.skipped)
         cache = Cache(job, tasks, site_wide, folder)
         reused, site_files = cache.recall()
     with reporter.phase("problems"):
