@@ -79,7 +79,8 @@ def test_a_manifest_that_names_files_outside_the_site_is_refused(tmp_path, name)
 
 
 def test_a_folder_in_manifest_format_1_keeps_opening(tmp_path):
-    files = {"index.html": "78af5f94892f3950", "p/old.html": "78af5f94892f3950"}
+    """Its cache is in whatever form that release wrote."""
+    files = dict.fromkeys(("index.html", "p/old.html", ".gallery-cache"), "78af5f94892f3950")
     put(tmp_path / "site" / MANIFEST, json.dumps({"format": 1, "files": files}))
     for name in files:
         put(tmp_path / "site" / name, "abc")

@@ -65,7 +65,7 @@ class OutputFolder:
         """The lines of a listed file, or none unless it is as the tool wrote it."""
         data = self._read(name)
         if data and self._is_unedited(name, data):
-            yield from map(bytes.decode, io.BytesIO(data))
+            yield from (line.decode(errors="replace") for line in io.BytesIO(data))
 
     def holds(self, files: Files) -> bool:
         """Whether these files are all in place, byte for byte. If so, they need not be staged."""

@@ -41,7 +41,8 @@ class Cache:
         wanted = {*self._keys, self._site_key}
         problems, site_files = {}, None
         for line in self._out.generated_lines(CACHE_NAME):
-            key, stored, row = line.split("\t")
+            key, _, rest = line.partition("\t")
+            stored, _, row = rest.partition("\t")
             files = Files(stored)
             if key in wanted and self._out.holds(files):
                 if key == self._site_key:
