@@ -27,7 +27,7 @@ app = typer.Typer(
 )
 
 Command = Callable[..., None]
-Inputs = Annotated[list[str], Argument(metavar="INPUT...", help="A file, a folder, or ARM=PATH.")]
+Inputs = Annotated[list[str], Argument(metavar="INPUT", help="A file, a folder, or ARM=PATH.")]
 
 
 class Checker(StrEnum):
@@ -200,7 +200,7 @@ def serve(
 
 @app.command()
 def init(
-    folder: Annotated[Path, Argument(metavar="[DIR]", help="The folder of results.")] = Path(),
+    folder: Annotated[Path, Argument(metavar="DIR", help="The folder of results.")] = Path(),
     pages: Annotated[bool, Option("--pages", help="Add a GitHub Pages workflow.")] = False,
     source: Annotated[
         str | None,

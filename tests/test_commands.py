@@ -120,6 +120,9 @@ def test_stats_prints_tables_and_notes_with_users_text_as_text(tmp_path):
         assert "\x1b" not in printed
         assert "only 2 graded problems" in printed
     assert "2 of 2" in text
+    narrow = run("stats", source, env=os.environ | {"COLUMNS": "60"}).stdout
+    assert max(map(len, narrow.splitlines()[2:])) <= 60
+    assert "Neither" in narrow
     assert "| &lt;b&gt; | 100.0% | 29.0% to 100.0% | 2 of 2 | 2 |" in markdown
     assert "| x\\|\\*y\\*" in markdown
 

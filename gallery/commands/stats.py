@@ -18,10 +18,11 @@ _ENTITIES = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;"}
 
 
 def as_text(title: str, study: Study, caveats: Sequence[str]) -> str:
-    width = min(shutil.get_terminal_size().columns, 100)
+    columns = shutil.get_terminal_size((100, 24)).columns
+    width = min(columns, 100)
     parts = [f"{one_line(title)}\n{extent(study.rows)}"]
     parts += [textwrap.fill(one_line(finding), width) for finding in _findings(study)]
-    parts += [f"{table.title}\n{_aligned(table)}" for table in _tables(study)]
+    parts += [f"{table.title}\n{_aligned(table, columns)}" for table in _tables(study)]
     notes = [
         textwrap.fill(one_line(note), width, initial_indent="- ", subsequent_indent="  ")
         for note in (*caveats, *(note.text for note in study.notes))
@@ -57,17 +58,26 @@ def _tables(study: Study) -> Iterator[Table]:
     return (table for table in found if table)
 
 
-def _aligned(table: Table) -> str:
-    """A cell is never wrapped or cut, since half a figure is a wrong figure."""
+def _aligned(table: Table, room: int) -> str:
+    """Half a figure is a wrong figure, so columns that do not fit go in a further table."""
     rows = [[one_line(cell) for cell in row] for row in (table.headers, *table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     rows.insert(1, ["─" * width for width in widths])
+    labels = list(range(table.labels))
+    parts = [[*labels, table.labels]]
+    for column in range(table.labels + 1, len(widths)):
+        if sum(widths[each] + 2 for each in parts[-1]) + widths[column] > room:
+            parts.append([*labels])
+        parts[-1].append(column)
 
     def padded(column: int, cell: str) -> str:
         gap = " " * (widths[column] - cell_len(cell))
         return cell + gap if column < table.labels else gap + cell
 
-    return "\n".join("  ".join(padded(*cell) for cell in enumerate(row)).rstrip() for row in rows)
+    return "\n\n".join(
+        "\n".join("  ".join(padded(column, row[column]) for column in part) for row in rows)
+        for part in parts
+    )
 
 
 def _piped(table: Table) -> str:

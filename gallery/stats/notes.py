@@ -9,6 +9,8 @@ from gallery.stats.figures import ArmFigures, Figures
 from gallery.wording import count, listed, percent
 
 FEW_PROBLEMS = 30
+_MUCH_UNGRADED = 0.2
+"""Past this share of an arm, the note stands beside the headline figures."""
 
 Topic = Literal["data", "accuracy", "length"]
 
@@ -28,6 +30,7 @@ def raise_notes(figures: Figures, skipped: int, options: Options) -> list[Note]:
         if unjudged := listed(arm.arm.label for arm in figures.arms if not arm.scores):
             text = f"No answer of {unjudged} was judged right or wrong, so no accuracy is shown."
             notes.append(Note("data", text))
+        notes += _ungraded(figures)
         notes += [Note("accuracy", text) for text in _sampling(figures)]
         notes += [Note("accuracy", text) for text in _grading(figures, options.regrade)]
     notes += [Note("length", text) for text in (*_limits(figures), *_counting(figures))]
@@ -113,12 +116,17 @@ def _sampling(figures: Figures) -> Iterator[str]:
         )
 
 
-def _grading(figures: Figures, regraded: bool) -> Iterator[str]:
+def _ungraded(figures: Figures) -> Iterator[Note]:
     if found := _spread(figures, lambda sample: sample.verdict == "ungraded"):
-        yield (
+        is_large = any(arm.ungraded > _MUCH_UNGRADED * len(arm.samples) for arm in figures.arms)
+        yield Note(
+            "data" if is_large else "accuracy",
             f"Accuracy leaves out what is ungraded: {found}. "
-            "These may be easier or harder than the rest."
+            "These may be easier or harder than the rest.",
         )
+
+
+def _grading(figures: Figures, regraded: bool) -> Iterator[str]:
     overridden = [sample for sample in figures.samples if sample.graded_by == "override"]
     if overridden:
         credits = dict.fromkeys(sample.credit or "the site's author" for sample in overridden)
