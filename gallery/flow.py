@@ -150,7 +150,8 @@ def _stage_assets(folder: OutputFolder, options: Options) -> Files:
 def _sources(collection: Collection, options: Options) -> list[Path]:
     named = (options.config, options.problems, options.tokenizer)
     read = [Path(file.path) for file in collection.files]
-    return read + [Path(path) for path in named if path] + theme_files(options.theme)
+    themed = [path for _, path in theme_files(options.theme)]
+    return read + [Path(path) for path in named if path] + themed
 
 
 @contextmanager

@@ -87,3 +87,13 @@ def test_an_edit_to_the_theme_reaches_every_page(tmp_path):
         template.write_text(text)
         site = build(tmp_path, [record()], theme=tmp_path / "theme")
         assert (site / "p" / "a.html").read_text() == text
+
+
+def test_a_template_moved_out_of_the_way_stops_applying(tmp_path):
+    templates = tmp_path / "theme" / "templates"
+    (templates / "old").mkdir(parents=True)
+    (templates / "problem.html").write_text("mine")
+    build(tmp_path, [record()], theme=tmp_path / "theme")
+    (templates / "problem.html").rename(templates / "old" / "problem.html")
+    site = build(tmp_path, [record()], theme=tmp_path / "theme")
+    assert contents(site)["p/a.html"] == contents(build(tmp_path / "clean", [record()]))["p/a.html"]

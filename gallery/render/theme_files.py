@@ -41,18 +41,20 @@ def _files_under(folder: Path) -> dict[str, Path]:
     }
 
 
-def theme_files(theme: Path | None) -> list[Path]:
-    """All that the look of a site depends on."""
+def theme_files(theme: Path | None) -> list[tuple[str, Path]]:
+    """All that the look of a site depends on, each with the name that it is used under."""
     if theme and not any((theme / part).is_dir() for part in ("templates", "static")):
         raise GalleryError(
             "The theme has no templates/ or static/ folder.",
             "Check the path, and put the theme's files in those two folders.",
             str(theme),
         )
-    folders = [
-        root / part for root in (BUILT_IN, theme) if root for part in ("templates", "static")
+    return [
+        (f"{part}/{name}", path)
+        for root in filter(None, (BUILT_IN, theme))
+        for part in ("templates", "static")
+        for name, path in _files_under(root / part).items()
     ]
-    return [path for folder in folders for path in _files_under(folder).values()]
 
 
 def assets(theme: Path | None) -> Iterator[tuple[str, bytes]]:

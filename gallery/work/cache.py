@@ -74,8 +74,9 @@ def _job_key(job: Job) -> str:
     """Releases can share a version number, so the code itself is part of the key."""
     hasher = xxhash.xxh3_128(_key(job.site, job.checker, job.regrade).encode())
     hasher.update(encode(job.tokenizer_json or ""))
-    for path in (*sorted(_PACKAGE.rglob("*.py")), *theme_files(job.theme)):
-        hasher.update(encode(path.name) + path.read_bytes())
+    code = [(path.name, path) for path in sorted(_PACKAGE.rglob("*.py"))]
+    for name, path in (*code, *theme_files(job.theme)):
+        hasher.update(encode(name) + path.read_bytes())
     extras = {
         "pillow": job.site.cards,
         "math-verify": job.checker == "math-verify",
