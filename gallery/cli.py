@@ -77,7 +77,7 @@ _SHARED_FLAGS = {
     "regrade": _switch("Use the checker's verdicts in place of recorded ones."),
     "max_samples": _number("Render only the first N samples per arm. Statistics cover all."),
     "cards": _switch("Draw a preview image per problem."),
-    "jobs": _number("The most worker processes. Default: one per core."),
+    "jobs": _number("The most processes. Default: one per core."),
     "strict": _switch("Turn every warning into an error."),
     "force": Annotated[bool | None, Option("--force", help="Replace files that are in the way.")],
     "quiet": _switch("Print no progress and no closing line."),
