@@ -16,10 +16,10 @@ class Entry:
     """Characters of trace text."""
     digest: str
     """Changes with anything in the loaded Problem, and with nothing else."""
-    arms: tuple[str, ...] = ()
+    arms: tuple[str, ...]
     """The arms that have a sample of it."""
-    has_text: bool = True
-    has_expected: bool = True
+    has_text: bool
+    has_expected: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,8 +48,8 @@ class Collection:
     """By category."""
     skipped: int
     """Records that could not be used."""
-    duplicates: int = 0
+    duplicates: int
     """Samples that a later one with the same number replaced."""
-    files: tuple[FileReport, ...] = ()
-    passed_over: tuple[tuple[str, str], ...] = ()
+    files: tuple[FileReport, ...]
+    passed_over: tuple[tuple[str, str], ...]
     """Each file that holds no results, and what it is instead."""

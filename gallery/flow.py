@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from gallery.collection import Collection
 from gallery.errors import GalleryError
 from gallery.model import Input
 from gallery.options import Options
@@ -15,7 +16,7 @@ from gallery.output.folder import OutputFolder, open_output
 from gallery.output.limits import check_size
 from gallery.output.staging import Files
 from gallery.overrides import report_overrides
-from gallery.pairing import Collection, gather
+from gallery.pairing import gather
 from gallery.render.site import Site
 from gallery.render.theme_files import assets, theme_files
 from gallery.reporter import Reporter

@@ -10,7 +10,7 @@ from pathlib import Path
 from xxhash import xxh3_128, xxh3_128_digest
 
 from gallery.collection import Collection, Entry, FileReport
-from gallery.errors import Diagnostic, GalleryError
+from gallery.errors import Diagnostic, GalleryError, Warn
 from gallery.joining import Facts, Joiner, Origin, squeezed
 from gallery.model import Input
 from gallery.readers.arms import describe_arm, names_from_paths
@@ -20,8 +20,6 @@ from gallery.readers.record import Run, Statement
 from gallery.readers.source import Source
 from gallery.store import SCHEMA, pack, unpack
 
-__all__ = ["Collection", "Entry", "gather"]
-
 
 def gather(
     inputs: Sequence[Input],
@@ -30,7 +28,7 @@ def gather(
     problems: Path | None,
     database: Path,
     skip: Callable[[Path], bool],
-    warn: Callable[[Diagnostic], None],
+    warn: Warn,
 ) -> Collection:
     """Read every input into `database`, from which a ProblemStore then loads each problem."""
     reading = Reading(inputs, fields, problems, skip)

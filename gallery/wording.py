@@ -14,8 +14,8 @@ VERDICT_NAMES: dict[Outcome, str] = {
 VERDICT_MARKS = {"correct": "✓", "incorrect": "✗", "no_answer": "–", "ungraded": "?"}
 
 
-def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
 def extent(rows: Sequence[Row]) -> str:

@@ -41,7 +41,7 @@ def as_markdown(title: str, study: Study, caveats: Sequence[str]) -> str:
 
 
 def _findings(study: Study) -> list[str]:
-    duel = study.duel
+    duel = study.figures.duel
     found = [tables.accuracy_finding(duel), tables.length_finding(duel)] if duel else []
     return [finding for finding in found if finding]
 

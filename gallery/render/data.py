@@ -1,7 +1,6 @@
 """The site's files for programs: data.json, the search index and the sitemap."""
 
 import json
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from html import escape
 from typing import Any
@@ -109,7 +108,7 @@ def search_index(rows: Sequence[Row]) -> Iterator[str]:
     """A script, since a page opened from file:// cannot fetch. It is in the overview's order."""
     yield "window.gallerySearch = ["
     for row in rows:
-        answers = Counter(text for s in row.samples for text in (s.answer, s.wording) if text)
+        answers = dict.fromkeys(text for s in row.samples for text in (s.answer, s.wording) if text)
         texts = [row.id, row.category, row.problem, row.expected]
         texts += [answer[:_SEARCHED_ANSWER] for answer in answers]
         yield f"\n{json.dumps(' '.join(filter(None, texts)))},"

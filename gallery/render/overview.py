@@ -47,7 +47,7 @@ def site_files(
 
 
 def _overview(site: Site, study: Study, options: Options) -> str:
-    figures, duel = study.figures, study.duel
+    figures, duel = study.figures, study.figures.duel
     extent = wording.extent(study.rows)
     description = plain(options.intro, 200) or f"Reasoning traces side by side: {extent}."
     image = urls.card_image(study.rows[0].id) if site.cards else None

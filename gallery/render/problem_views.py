@@ -202,7 +202,7 @@ def _answer(text: str | None, width: int = _CARD_ANSWER) -> Markup | None:
 
 
 def _if_different(own: str | None, usual: str | None) -> str | None:
-    return None if own == usual or (own or "").split() == (usual or "").split() else own
+    return None if own == usual else own
 
 
 def _neighbour(problem_id: str | None) -> Neighbour | None:

@@ -36,7 +36,7 @@ def boilerplate(prompts: Iterable[str]) -> set[str]:
     return {text for text, times in counts.items() if times >= 3 and len(text) > 24}
 
 
-def gist(prompt: str, shared: Collection[str] = ()) -> str:
+def gist(prompt: str, shared: Collection[str]) -> str:
     """A long prompt's opening, or its end where the opening is shared. Gaps show as "…"."""
     prompt = _DIAGRAM.sub("[diagram]", prompt)
     if len(prompt) <= _LONG_PROMPT:

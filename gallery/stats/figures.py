@@ -116,6 +116,11 @@ class Figures:
     def shared_problems(self) -> set[str]:
         return set.intersection(*(set(arm.by_problem) for arm in self.arms))
 
+    @property
+    def duel(self) -> PairFigures | None:
+        """The one pair, where these are the figures of two graded arms."""
+        return self.pairs[0] if len(self.arms) == 2 and self.pairs else None
+
     def without_accuracy_of(self, unjudged: Collection[Arm]) -> "Figures":
         arms = [replace(a, scores={}, pass_at_k={}) if a.arm in unjudged else a for a in self.arms]
         pairs = [pair for pair in self.pairs if pair.a not in unjudged and pair.b not in unjudged]
@@ -141,7 +146,7 @@ def by_category(rows: Sequence[Row]) -> dict[str | None, list[Row]]:
 
 def pair_outcome(a: Score | None, b: Score | None) -> str | None:
     """The field of `Solved` that a problem counts towards; None unless both arms are graded."""
-    if not (a and b and a.graded and b.graded):
+    if a is None or b is None:
         return None
     if a.correct:
         return "both" if b.correct else "only_a"

@@ -38,7 +38,7 @@ def raise_notes(figures: Figures, skipped: int, options: Options) -> list[Note]:
 
 
 def _spread(figures: Figures, test: Callable[[SampleRow], object]) -> str:
-    """Such as "3 samples (Panel 1 and Thinking 2)"; empty if no sample passes the test."""
+    """Such as "3 samples (1 of Panel and 2 of Thinking)"; empty if no sample passes the test."""
     found = [(arm.arm.label, sum(1 for s in arm.samples if test(s))) for arm in figures.arms]
     found = [(label, number) for label, number in found if number]
     if not found:

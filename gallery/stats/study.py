@@ -7,7 +7,7 @@ from gallery.collection import Collection
 from gallery.model import Arm
 from gallery.options import Options
 from gallery.rows import Row
-from gallery.stats.figures import ArmFigures, Figures, PairFigures, by_category, measure
+from gallery.stats.figures import ArmFigures, Figures, by_category, measure
 from gallery.stats.notes import Note, raise_notes
 
 UNCATEGORISED = "No category"
@@ -34,12 +34,6 @@ class Study:
     repeated: Figures
     """What pass@k is shown for: all problems, or else those with enough graded samples."""
     notes: Sequence[Note]
-
-    @property
-    def duel(self) -> PairFigures | None:
-        """The one pair, where the study is a comparison of two graded arms."""
-        figures = self.figures
-        return figures.pairs[0] if len(figures.arms) == 2 and figures.pairs else None
 
 
 def summarise(

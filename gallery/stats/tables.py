@@ -62,7 +62,7 @@ def pass_at_k_table(figures: Figures) -> Table | None:
     deepest = max(len(arm.pass_at_k) for arm in figures.arms)
     if deepest < 2:
         return None
-    pair = figures.pairs[0] if len(figures.arms) == 2 and figures.pairs else None
+    pair = figures.duel
     rows = []
     for k in range(1, deepest + 1):
         row = {"k": str(k)}

@@ -6,10 +6,10 @@ from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
+from gallery.collection import Collection, Entry
 from gallery.errors import Diagnostic, GalleryError, Warn, missing_extra, one_line, suggest
 from gallery.model import Arm, Override
 from gallery.options import Options
-from gallery.pairing import Collection, Entry
 from gallery.render.site import Placing, describe_site
 from gallery.render.urls import slug
 from gallery.tokens import load_tokenizer

@@ -53,12 +53,13 @@ def length_chart(figures: Figures) -> LengthChart | None:
     bands: list[Band] = []
     rows: list[Cells] = []
     y = 0
-    strip_count = sum(len(_groups(arm, judged)) for arm in figures.arms)
+    grouped = [(arm, _groups(arm, judged)) for arm in figures.arms if arm.median]
+    strip_count = sum(len(groups) for _, groups in grouped)
     thickness = min(max(_ALL_STRIPS // strip_count, _THINNEST), _THICKEST)
-    for arm in [arm for arm in figures.arms if arm.median]:
+    for arm, groups in grouped:
         top, strips, estimated = y, [], any_estimated(arm.samples)
         y += _HEADING
-        for label, lengths in _groups(arm, judged).items():
+        for label, lengths in groups.items():
             strips.append(_strip(y, thickness, label, lengths, scale, len(counts)))
             y += thickness
             cells = {"Arm": arm.arm.label, "Verdict": label, "Samples": f"{len(lengths):,}"}
