@@ -11,6 +11,7 @@ from gallery.output.staging import encode
 
 # No text can forge a gap, since it cannot know this. It never reaches the output.
 MARK = secrets.token_hex(8)
+_ENCODED_MARK = MARK.encode()
 
 
 def gap(name: str) -> str:
@@ -18,12 +19,12 @@ def gap(name: str) -> str:
     return f"{MARK}{name}{MARK}"
 
 
-def spliced(html: str, fillings: Iterable[str]) -> bytes:
+def spliced(html: str, fillings: Iterable[bytes]) -> bytes:
     """Put each filling in the place of the next MARK."""
-    around = html.split(MARK)
-    pieces = [""] * (2 * len(around) - 1)
+    around = encode(html).split(_ENCODED_MARK)
+    pieces = [b""] * (2 * len(around) - 1)
     pieces[::2], pieces[1::2] = around, fillings
-    return b"".join(map(encode, pieces))
+    return b"".join(pieces)
 
 
 class Frame:

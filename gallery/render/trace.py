@@ -10,6 +10,7 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from gallery.model import Block, Part, Trace
+from gallery.output.staging import encode
 from gallery.render.text import joined_paragraphs, to_html
 
 SPEAKER_COLOURS = 6
@@ -18,7 +19,7 @@ _EXCERPT_CHARACTERS = 520
 
 class Section(NamedTuple):
     part: Part
-    html: str
+    html: bytes
 
 
 class Speaker(NamedTuple):
@@ -44,7 +45,7 @@ def sections(trace: Trace, anchor: str) -> list[Section]:
     turn_numbers, paragraph_numbers = count(1), count(turns + 1)
     found = []
     for part, blocks in groupby(trace.blocks, key=lambda block: block.part):
-        units: list[str] = []
+        units: list[bytes] = []
         for block in blocks:
             body = trace.text[slice(*block.body)]
             if block.speaker is not None:
@@ -54,26 +55,27 @@ def sections(trace: Trace, anchor: str) -> list[Section]:
                     f'aria-label="Link to turn {number}">{number}</a>'
                 )
                 attribute = f' id="{anchor}-t{number}"'
-                units.append(_turn(trace, block, speakers[block.speaker], body, attribute, pin))
+                turn = _turn(trace, block, speakers[block.speaker], body, attribute, pin)
+                units.append(encode(turn))
                 continue
             if block.caption:
-                units.append(f'<p class="caption">{escape(block.caption)}</p>\n')
+                units.append(encode(f'<p class="caption">{escape(block.caption)}</p>\n'))
             units.append(joined_paragraphs(body, partial(_linked, anchor, part, paragraph_numbers)))
-        found.append(Section(part, "".join(units)))
+        found.append(Section(part, b"".join(units)))
     return found
 
 
-def _linked(anchor: str, part: Part, numbers: Iterator[int], paragraphs: list[str]) -> str:
-    pieces = ["</div></div>\n"] * (3 * len(paragraphs))
+def _linked(anchor: str, part: Part, numbers: Iterator[int], paragraphs: list[bytes]) -> bytes:
+    pieces = [b"</div></div>\n"] * (3 * len(paragraphs))
     own_numbers = islice(numbers, len(paragraphs))
     pieces[::3] = map(_paragraph_opener, repeat(anchor), repeat(part), own_numbers)
     pieces[1::3] = paragraphs
-    return "".join(pieces)
+    return b"".join(pieces)
 
 
 @lru_cache(maxsize=8192)
-def _paragraph_opener(anchor: str, part: Part, number: int) -> str:
-    return (
+def _paragraph_opener(anchor: str, part: Part, number: int) -> bytes:
+    return encode(
         f'<div class="unit" id="{anchor}-t{number}"><a class="pin" href="#{anchor}-t{number}" '
         f'aria-label="Link to paragraph {number}"></a><div data-part="{part}">'
     )

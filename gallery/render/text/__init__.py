@@ -1,7 +1,8 @@
 """The only place where trace text becomes HTML. Every function returns safe HTML and never raises.
 
 Code and formulas are set aside first, so that Markdown cannot touch them. What is left is escaped,
-given its structure and emphasis, and then they are put back.
+given its structure and emphasis, and then they are put back. That last step works on UTF-8: the
+HTML is by then several times as long, and one wide character would double the size of a string.
 """
 
 from collections.abc import Callable
@@ -15,6 +16,8 @@ from gallery.render.text.spans import put_back, set_aside
 
 __all__ = ["answer_html", "author_html", "joined_paragraphs", "paragraphs", "to_html"]
 
+_PARAGRAPH_END = PARAGRAPH_END.encode()
+
 
 def paragraphs(text: str) -> list[str]:
     """One HTML string per paragraph.
@@ -22,31 +25,32 @@ def paragraphs(text: str) -> list[str]:
     Each has a permanent link, so this rule must not change: a paragraph ends at a blank line,
     except inside a code fence or a display formula, or before the indented rest of a list item.
     """
-    html = joined_paragraphs(text, PARAGRAPH_END.join)
+    html = joined_paragraphs(text, _PARAGRAPH_END.join).decode()
     return html.split(PARAGRAPH_END) if html else []
 
 
-def joined_paragraphs(text: str, join: Callable[[list[str]], str]) -> str:
+def joined_paragraphs(text: str, join: Callable[[list[bytes]], bytes]) -> bytes:
     """`join` is given the paragraphs before formulas are put back, which multiply their size."""
     prose, spans = set_aside(make_visible(text))
     html = PARAGRAPH_END.join(map(paragraph_html, split_paragraphs(escape(prose))))
     if not html:
-        return ""
-    return put_back(join(tie_punctuation(emphasize(html)).split(PARAGRAPH_END)), spans)
+        return b""
+    encoded = emphasize(html).encode()
+    return put_back(join(tie_punctuation(encoded).split(_PARAGRAPH_END)), spans)
 
 
 def to_html(text: str) -> str:
     """A whole turn, prompt or note."""
-    return joined_paragraphs(text, "".join)
+    return joined_paragraphs(text, b"".join).decode()
 
 
 def answer_html(text: str) -> str:
     """An answer as phrasing content, for a card or a table cell."""
     text = make_visible(text).strip()
     if is_bare_tex(text):
-        return formula_html("", text, "", False)
+        return formula_html("", text, "", False).decode()
     prose, spans = set_aside(restore_dollars(text), phrasing=True)
-    return put_back(emphasize(break_lines(escape(prose))), spans)
+    return put_back(emphasize(break_lines(escape(prose))).encode(), spans).decode()
 
 
 def author_html(text: str) -> str:

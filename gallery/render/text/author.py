@@ -40,7 +40,7 @@ def commonmark_html(text: str) -> str:
     html: str = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
 
     def span_html(mark: re.Match[str]) -> str:
-        return spans[int(mark[1] or mark[2])]
+        return spans[int(mark[1] or mark[2])].decode()
 
     def span_text(mark: re.Match[str]) -> str:
         return _TAG.sub("", span_html(mark)).replace('"', "&quot;")

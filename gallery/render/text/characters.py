@@ -30,4 +30,9 @@ def make_visible(text: str) -> str:
 
 def escape(text: str) -> str:
     """Text for an element's content. An attribute needs its quotes escaped too."""
-    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    # `in` is much the faster way to find that a character is absent.
+    if "&" in text:
+        text = text.replace("&", "&amp;")
+    if "<" in text:
+        text = text.replace("<", "&lt;")
+    return text.replace(">", "&gt;") if ">" in text else text

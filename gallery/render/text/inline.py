@@ -26,6 +26,7 @@ _EMPHASIS = re.compile(
     re.VERBOSE,
 )
 _GAP = re.compile(rf"(?:^[ \t]++|(?<![ \t])(?:[ \t]{{3,}}+|[ ]?\t[ \t]?))(?=[^\s{DISPLAY}])", re.M)
+_PUNCTUATED = re.compile(f"({INLINE}[.,?])".encode())
 _BREAK_AFTER_DISPLAY = re.compile(rf"{DISPLAY}[ \t]*+<br>")
 
 
@@ -44,12 +45,11 @@ def _strong(bold: re.Match[str]) -> str:
     return bold[0] if are_powers else f"<strong>{text}</strong>"
 
 
-def tie_punctuation(html: str) -> str:
+def tie_punctuation(html: bytes) -> bytes:
     """Browsers break a line after a formula, which would leave its full stop on the next."""
-    if INLINE in html:
-        for pair in (f"{INLINE}.", f"{INLINE},", f"{INLINE}?"):
-            html = html.replace(pair, f'<span class="tied">{pair}</span>')
-    return html
+    pieces = _PUNCTUATED.split(html)
+    pieces[1::2] = [b'<span class="tied">%b</span>' % pair for pair in pieces[1::2]]
+    return b"".join(pieces)
 
 
 def break_lines(text: str) -> str:

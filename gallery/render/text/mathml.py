@@ -20,23 +20,24 @@ _RAW_NAME = re.compile("(?<=>)[<&](?=\u0338?</)")
 _FORBIDDEN = re.compile(r"<[^>]*?(?: id=| href=|color:)")
 
 
-def formula_html(opener: str, tex: str, closer: str, display: bool) -> str:
+def formula_html(opener: str, tex: str, closer: str, display: bool) -> bytes:
     render = _cached_html if len(tex) <= _CACHED_LENGTH else _html
     return render(opener, tex, closer, display)
 
 
-def _html(opener: str, tex: str, closer: str, display: bool) -> str:
+def _html(opener: str, tex: str, closer: str, display: bool) -> bytes:
     content = _typeset(tex, display)
     if content is None:
         html = f'<code class="math-error">{escape(opener + tex + closer)}</code>'
-        return f'<span class="wide">{html}</span>' if display else html
+        return (f'<span class="wide">{html}</span>' if display else html).encode()
     source = escape(tex).replace('"', "&quot;")
     if display:
-        return f'<span class="wide"><math display="block" alttext="{source}">{content}</span>'
-    html = f'<math alttext="{source}">{content}'
-    if len(tex) > LONG and _is_long(content):
-        return f'<span class="long">{html}</span>'
-    return html
+        html = f'<span class="wide"><math display="block" alttext="{source}">{content}</span>'
+    elif len(tex) > LONG and _is_long(content):
+        html = f'<span class="long"><math alttext="{source}">{content}</span>'
+    else:
+        html = f'<math alttext="{source}">{content}'
+    return html.encode()
 
 
 _cached_html = lru_cache(maxsize=8192)(_html)
@@ -55,6 +56,9 @@ def _typeset(tex: str, display: bool) -> str | None:
     mathml = _convert(tex, display) or _convert(repair(tex), display)
     if not mathml:
         return None
+    # Half of all formulas have no command, and so nothing for the steps below to find.
+    if "\\" not in tex and "'" not in tex and tex.isascii():
+        return mathml.partition(">")[2]
     # The rewrites remove these commands, but TeX has many ways to spell an argument.
     if ("color" in tex or "ref" in tex or "label" in tex) and _FORBIDDEN.search(mathml):
         return None

@@ -112,7 +112,10 @@ _PRESERVING: list[_Rule] = [
         lambda found: "{,}" if found[0] == "," else found[0],
     ),
 ]
-_MAYBE_WORDS = re.compile(r" (?<=[A-Za-z0-9] )(?:[A-Za-z]{2}|(?<=\d )\d|(?<=[a-z]{3} )\w)")
+_MAYBE_WORDS = re.compile(
+    r" (?<=[A-Za-z0-9] )(?=[A-Za-z]{2}|(?<=\d )\d|(?<=[a-z]{3} )\w)"
+    r"(?<!\\[a-z]{3} )(?<!\\[a-z]{4} )(?<!\\[a-z]{5} )"  # not after the commonest commands
+)
 _WORD_END = re.compile(
     rf"{TEXT_GROUP}|\\[A-Za-z]++(?: ?\d \d)?|[\^_]\d"
     r"|((?<![A-Za-z])[A-Za-z]++(?= [A-Za-z][a-z]{2})|\d(?= (?:\d|[A-Za-z][a-z]{2}))"

@@ -4,6 +4,7 @@ No pattern here reads past the next opener of its own kind, which keeps the pass
 """
 
 import re
+from functools import cache
 
 from gallery.render.text.characters import CODE_BLOCK, DISPLAY, INLINE, escape
 from gallery.render.text.code import HIGHLIGHT_BUDGET, code_block_html
@@ -18,48 +19,51 @@ _ENVIRONMENT = (
     r"(?:equation|align(?:at)?|gather|multline|eqnarray|[pbBvV]?matrix)\*?"
     r"|aligned|gathered|split|cases|array"
 )
-# Each branch starts with a plain character, which lets `re` skip quickly over prose.
-_SPAN = re.compile(
-    rf"""
+# By the sign that opens them.
+_SPANS = {
+    "\\": rf"""
       \\(?: \( (?P<parens> (?:[^\\\n]++ | \\[^()\n] | \\?{_SOFT_BREAK})*+ ) \\\)
           | \[ (?P<brackets> (?:[^\\`]++ | \\[^\[\]] | `(?!``))*+ ) \\\]
           | (?P<box> (?:boxed|fbox) [ ]? {braced(12)} )
           | (?P<environment> begin\{{(?P<name>{_ENVIRONMENT})\}}
               (?:[^\\`]++ | \\(?!(?:begin|end)\{{(?P=name)\}}).)*+ \\end\{{(?P=name)\}} )
           | (?P<escaped_dollar> \$ )
-          | \\(?!boxed) )
-    | \$(?: \$ (?P<double_dollars> (?:[^\\$`]++ | \\. | \$(?!\$) | `(?!``))++ ) \$\$
+          | \\(?!boxed) )""",
+    "$": rf"""
+      \$(?: \$ (?P<double_dollars> (?:[^\\$`]++ | \\. | \$(?!\$) | `(?!``))++ ) \$\$
           | \$++
-          | (?P<dollars> {_DOLLAR_BODY} (?:{_TEXT_WITH_DOLLARS} {_DOLLAR_BODY}){{0,4}}+ ) \$ )
-    | `(?: (?P<fence> ``++ ) (?=[^`\n]*+\n)
-         | (?P<ticks> `{{0,2}}+ ) (?P<code> [^`\n] [^\n]*? ) (?<!`) `(?P=ticks) (?!`)
-         | `*+ )
-    | ~(?P<tildes> ~~++ ) (?=[ ]?[\w+\#-]*+[ ]*+\n)
-    | ~~~++
-    | \[asy\] (?P<diagram> (?:[^\[]++ | \[(?!/?asy\]))*+ ) \[/asy\]
-    """,
-    re.VERBOSE | re.DOTALL,
-)
+          | (?P<dollars> {_DOLLAR_BODY} (?:{_TEXT_WITH_DOLLARS} {_DOLLAR_BODY}){{0,4}}+ ) \$ )""",
+    "`": r"""
+      `(?: (?P<fence> ``++ ) (?=[^`\n]*+\n)
+         | (?P<ticks> `{0,2}+ ) (?P<code> [^`\n] [^\n]*? ) (?<!`) `(?P=ticks) (?!`)
+         | `*+ )""",
+    "~~~": r"~(?P<tildes> ~~++ ) (?=[ ]?[\w+\#-]*+[ ]*+\n) | ~~~++",
+    "[asy]": r"\[asy\] (?P<diagram> (?:[^\[]++ | \[(?!/?asy\]))*+ ) \[/asy\]",
+}
 _FENCE_PREFIX = re.compile(r"[ \t]*+(?:(?:[-*]|\d{1,3}[.)]) +)?")
 _LANGUAGE = re.compile(r"[A-Za-z][\w+#-]*\s*")
 _FENCE_END = {mark: re.compile(rf"{mark * 3}{mark}*+(?P<last>[ \t]*+$)?", re.M) for mark in "`~"}
 _QUOTE_MARK = re.compile(r"\n[ \t]*+>")
 _QUOTE_END = re.compile("''|\"")
 _LONGEST_PREFIX = 80
+_MARKS = [mark.encode() for mark in (INLINE, DISPLAY, CODE_BLOCK)]
 _REJECTABLE = ("dollars", "double_dollars", "brackets", "code")
 
 # A span's mark, its HTML, and where the text goes on.
-_Found = tuple[str, str, int]
+_Found = tuple[str, bytes, int]
 
 
-def set_aside(text: str, *, phrasing: bool = False) -> tuple[str, list[str]]:
+def set_aside(text: str, *, phrasing: bool = False) -> tuple[str, list[bytes]]:
     """The text with a mark for each span, and the spans' HTML. `phrasing` makes all inline."""
-    finder = _Finder(text, phrasing)
+    signs = tuple([sign for sign in _SPANS if sign[0] in text and sign in text])
+    if not signs:
+        return text, []
+    search, read = _pattern(signs).search, _Finder(text, phrasing).read
     prose: list[str] = []
-    spans: list[str] = []
+    spans: list[bytes] = []
     done = position = 0
-    while match := _SPAN.search(text, position):
-        found = finder.read(match)
+    while match := search(text, position):
+        found = read(match)
         if found is None:
             # What a rejected formula holds is read again, and its closer may open another.
             kind = match.lastgroup
@@ -73,14 +77,20 @@ def set_aside(text: str, *, phrasing: bool = False) -> tuple[str, list[str]]:
     return "".join(prose), spans
 
 
-def put_back(html: str, spans: list[str]) -> str:
+def put_back(html: bytes, spans: list[bytes]) -> bytes:
     """Replace the marks, which are still in their first order, with the spans."""
     if not spans:
         return html
-    pieces = [""] * (2 * len(spans) + 1)
-    pieces[::2] = html.replace(DISPLAY, INLINE).replace(CODE_BLOCK, INLINE).split(INLINE)
-    pieces[1::2] = spans
-    return "".join(pieces)
+    template = html.replace(b"%", b"%%")
+    for mark in _MARKS:
+        template = template.replace(mark, b"%b")
+    return template % tuple(spans)
+
+
+@cache
+def _pattern(signs: tuple[str, ...]) -> re.Pattern[str]:
+    """`re` skips over prose several times as fast when it has only one sign to look for."""
+    return re.compile("|".join(_SPANS[sign] for sign in signs), re.VERBOSE | re.DOTALL)
 
 
 class _Finder:
@@ -118,7 +128,7 @@ class _Finder:
         if kind == "environment":
             return self._display(match, "", match[0], "")
         if kind == "escaped_dollar":
-            return INLINE, "$", end
+            return INLINE, b"$", end
         if kind == "code":
             # In ``one'' and ``two'', the second pair of ticks opens a TeX quotation.
             if (
@@ -127,7 +137,7 @@ class _Finder:
                 and _QUOTE_END.search(body)
             ):
                 return None
-            return INLINE, f"<code>{escape(body)}</code>", end
+            return INLINE, _inline_code(body), end
         if kind == "diagram":
             return self._code_block("", match[0], end)
         return self._fence(match)
@@ -162,11 +172,15 @@ class _Finder:
 
     def _code_block(self, info: str, code: str, end: int) -> _Found:
         if self.phrasing:
-            return INLINE, f"<code>{escape(f'{info} {code}'.strip())}</code>", end
+            return INLINE, _inline_code(f"{info} {code}".strip()), end
         if info:
             self.highlight_budget -= len(code)
-        return CODE_BLOCK, code_block_html(info, code, self.highlight_budget >= 0), end
+        return CODE_BLOCK, code_block_html(info, code, self.highlight_budget >= 0).encode(), end
 
     def _line_before(self, match: re.Match[str]) -> str:
         start = match.start()
         return self.text[max(start - _LONGEST_PREFIX, 0) : start].rpartition("\n")[2]
+
+
+def _inline_code(code: str) -> bytes:
+    return f"<code>{escape(code)}</code>".encode()
