@@ -7,20 +7,14 @@ from gallery.assess import Assessed
 from gallery.model import Problem
 from gallery.output.staging import encode
 from gallery.render import urls
-from gallery.render.frame import MARK, Frame, gap, spliced
-from gallery.render.problem_views import (
-    SampleView,
-    problem_view,
-    sample_view,
-    spread,
-    tally,
-)
+from gallery.render.frame import Frame, gap
+from gallery.render.problem_views import problem_view, spread, tally
+from gallery.render.sample import SampleView
 from gallery.render.site import Page, Placing, Site, SiteArm
 from gallery.render.snippets import preview
 from gallery.render.templates import Templates
 from gallery.render.trace import opening
-from gallery.rows import any_estimated
-from gallery.wording import shorten, times
+from gallery.wording import shorten
 
 Samples = Mapping[str, SampleView | None]
 """One page's sample of each arm. None where the arm has the problem, but not that sample."""
@@ -44,12 +38,10 @@ def problem_files(
     longest = max(item.row.tokens or 0 for item in assessed)
     views: dict[str, list[SampleView]] = {arm: [] for arm in by_arm}
     for arm, items in by_arm.items():
-        for position, item in enumerate(items[: site.max_samples]):
-            view = sample_view(site, problem, items, position, longest)
+        for item in items[: site.max_samples]:
+            view = SampleView(site.arms[arm], problem, item, len(items) > 1, longest)
             views[arm].append(view)
-            yield view.raw_url, item.sample.completion
-            if view.raw_reasoning_url:
-                yield view.raw_reasoning_url, item.sample.reasoning or ""
+            yield from view.raw_files()
 
     pages = _Pages(site, templates, problem, by_arm, placing)
     yield from pages.html(views)
@@ -81,15 +73,15 @@ class _Pages:
         yield self._problem.url, frame.fill(self._fillings(firsts, self._problem.url, None))
 
         numbered = {arm: {view.row.number: view for view in own} for arm, own in views.items()}
-        paths = {view.row.number: view.page for own in views.values() for view in own[1:]}
-        for number, path in sorted(paths.items()):
+        for number in sorted({view.row.number for own in views.values() for view in own[1:]}):
+            path = urls.sample_page(self._problem.id, number, position=1)
             samples = {arm: own.get(number) for arm, own in numbered.items()}
             yield path, frame.fill(self._fillings(samples, path, number))
 
         path, is_pair = self._problem.embed_url, len(views) <= 2
         openings = {arm: opening(own[0].trace) for arm, own in self._by_arm.items() if is_pair}
         frame = self._frame("embed.html", path, urls.root_of(path), "", openings=openings)
-        yield path, frame.fill(self._cards(firsts, None, urls.root_of(path)))
+        yield path, frame.fill(self._cards(firsts, None, urls.root_of(path) + self._problem.url))
 
     def image(self) -> tuple[str, bytes]:
         from gallery.render.cards import draw_card  # Pillow is an optional extra.
@@ -117,7 +109,7 @@ class _Pages:
         return Frame(html)
 
     def _fillings(self, samples: Samples, path: str, number: int | None) -> dict[str, bytes]:
-        root, macro = urls.root_of(path), self._templates.macro
+        root, templates = urls.root_of(path), self._templates
         fillings = self._cards(samples, number, "") | {
             "path": encode(path),
             "root": encode(root),
@@ -126,28 +118,21 @@ class _Pages:
         for name, sample in samples.items():
             arm = self._site.arms[name]
             if sample:
-                texts = [section.html for section in sample.sections]
-                trace = spliced(macro("trace", sample, root, MARK), texts)
+                trace = sample.trace(templates, root)
             else:
-                trace = encode(macro("no_trace", arm, number, root + self._problem.url))
+                first_page = encode(root + self._problem.url)
+                trace = templates.frame("no_trace", arm, number).fill({"page": first_page})
             fillings[f"trace {arm.slug}"] = trace
         return fillings
 
-    def _cards(self, samples: Samples, number: int | None, root: str) -> dict[str, bytes]:
-        """With a `root`, a card's name links to the trace's page and not down its own."""
-        first, macro, cards = next(iter(samples.values())), self._templates.macro, {}
+    def _cards(self, samples: Samples, number: int | None, page: str) -> dict[str, bytes]:
+        """`page` is where the traces are, if not on the cards' own."""
+        first, templates, cards = next(iter(samples.values())), self._templates, {}
         for name, sample in samples.items():
             arm = self._site.arms[name]
-            cards[f"card {arm.slug}"] = encode(
-                macro("card", sample, _ratio(sample, first), root)
+            cards[f"card {arm.slug}"] = (
+                sample.card(templates, first, page)
                 if sample
-                else macro("no_card", arm, number)
+                else templates.frame("no_card", arm, number).fill({})
             )
         return cards
-
-
-def _ratio(sample: SampleView, first: SampleView | None) -> str:
-    if not (first and sample.row.tokens and first.row.tokens) or sample is first:
-        return ""
-    estimated = any_estimated((sample.row, first.row))
-    return f"{times(sample.row.tokens / first.row.tokens, estimated)} {first.arm.label}"

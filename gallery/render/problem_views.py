@@ -7,14 +7,12 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from gallery import wording
-from gallery.assess import Assessed
 from gallery.grade import answer_keys, short_expected
 from gallery.model import Outcome, Problem
 from gallery.render import urls
 from gallery.render.site import Placing, Site, SiteArm
 from gallery.render.snippets import VERY_LONG_PROMPT, plain, short_answer
 from gallery.render.text import paragraphs, to_html
-from gallery.render.trace import Section, Speaker, cast, sections
 from gallery.rows import SampleRow, score
 
 _CARD_ANSWER = 1200
@@ -45,26 +43,6 @@ class ProblemView:
     note: Markup | None
     previous: Neighbour | None
     next: Neighbour | None
-
-
-class SampleView(NamedTuple):
-    arm: SiteArm
-    row: SampleRow
-    page: str
-    has_siblings: bool
-    answer: Markup | None
-    wording: Markup | None
-    note: Markup | None
-    length: str
-    bar: str
-    """A percentage of the problem's longest sample."""
-    own_prompt: Markup | None
-    own_expected: Markup | None
-    withheld: bool
-    raw_url: str
-    raw_reasoning_url: str | None
-    sections: list[Section]
-    speakers: list[Speaker]
 
 
 class Pick(NamedTuple):
@@ -107,39 +85,13 @@ def problem_view(problem: Problem, placing: Placing) -> ProblemView:
         embed_url=urls.embed_page(problem.id),
         prompt=_prompt(text),
         is_long=len(text) + _LINE * text.count("\n") > _LONG_PROMPT,
-        expected=_answer(expected),
-        solution=_html(problem.expected) if is_worked else None,
+        expected=answer_markup(expected),
+        solution=text_markup(problem.expected) if is_worked else None,
         category=problem.category,
-        blurb=_html(placing.blurb),
-        note=_html(problem.note),
+        blurb=text_markup(placing.blurb),
+        note=text_markup(problem.note),
         previous=_neighbour(placing.previous),
         next=_neighbour(placing.next),
-    )
-
-
-def sample_view(
-    site: Site, problem: Problem, siblings: Sequence[Assessed], position: int, longest: int
-) -> SampleView:
-    sample, trace, row, override = siblings[position]
-    arm = site.arms[sample.arm]
-    reasoning_url = urls.raw_file(problem.id, arm.id, sample.number, "reasoning.txt")
-    return SampleView(
-        arm=arm,
-        row=row,
-        page=urls.sample_page(problem.id, sample.number, position),
-        has_siblings=len(siblings) > 1,
-        answer=_answer(row.answer),
-        wording=_answer(row.wording),
-        note=_html(override.note) if override else None,
-        length=wording.tokens(row.length),
-        bar=f"{100 * (row.tokens or 0) / max(longest, 1):.1f}",
-        own_prompt=_html(_if_different(sample.problem, problem.text)),
-        own_expected=_answer(_if_different(sample.expected, problem.expected)),
-        withheld=sample.reasoning_withheld,
-        raw_url=urls.raw_file(problem.id, arm.id, sample.number),
-        raw_reasoning_url=reasoning_url if sample.reasoning else None,
-        sections=sections(trace, arm.slug),
-        speakers=list(cast(trace).values()) if row.speakers else [],
     )
 
 
@@ -158,7 +110,7 @@ def spread(site: Site, problem_id: str, rows: Sequence[SampleRow]) -> Spread:
 
     groups = [
         AnswerGroup(
-            answer=_answer(rows[positions[0]].answer, 160),
+            answer=answer_markup(rows[positions[0]].answer, 160),
             verdict=verdict,
             share=f"{100 * len(positions) / len(rows):.1f}",
             picks=[pick(position) for position in positions],
@@ -193,16 +145,12 @@ def _prompt(text: str) -> Markup | None:
     return fold.format(start, "The whole prompt", Markup().join(html), "")
 
 
-def _html(text: str | None) -> Markup | None:
+def text_markup(text: str | None) -> Markup | None:
     return Markup(to_html(text)) if text else None
 
 
-def _answer(text: str | None, width: int = _CARD_ANSWER) -> Markup | None:
+def answer_markup(text: str | None, width: int = _CARD_ANSWER) -> Markup | None:
     return short_answer(text, width) if text else None
-
-
-def _if_different(own: str | None, usual: str | None) -> str | None:
-    return None if own == usual else own
 
 
 def _neighbour(problem_id: str | None) -> Neighbour | None:

@@ -13,8 +13,7 @@ from gallery.wording import listed
 ARM_COLOURS = 8
 
 
-@dataclass(frozen=True, slots=True)
-class SiteArm:
+class SiteArm(NamedTuple):
     id: str
     label: str
     slug: str

@@ -1,19 +1,19 @@
 """Fill the templates. A fault in a theme's template is reported with its file and line."""
 
+import re
 import traceback
-from collections.abc import Callable
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import markupsafe
-from jinja2 import nodes
+from jinja2 import compiler, nodes
 from jinja2.bccache import Bucket
-from jinja2.compiler import CodeGenerator, Frame
 
 from gallery import wording
 from gallery.errors import GalleryError
+from gallery.render.frame import Frame, gap
 from gallery.render.site import Page, Site
 from gallery.render.theme_files import BUILT_IN
 
@@ -32,18 +32,25 @@ class _Compiled(jinja2.BytecodeCache):
 
 
 _COMPILED = _Compiled()
-_escape_cached = lru_cache(maxsize=512, typed=True)(markupsafe.escape)
+_SPECIAL = re.compile("[&<>\"']")
 
 
 def quick_escape(value: object) -> str:
     """The same result as `markupsafe.escape`, which alone took half of a page's time."""
+    if type(value) is str:
+        return _escape_text(value)
     if type(value) is markupsafe.Markup:
         return value
-    return _escape_cached(value) if type(value) in (str, int) else markupsafe.escape(value)
+    return str(value) if type(value) is int else markupsafe.escape(value)
 
 
-class _Generator(CodeGenerator):
-    def visit_Template(self, node: nodes.Template, frame: Frame | None = None) -> None:
+@lru_cache(maxsize=512)
+def _escape_text(text: str) -> str:
+    return markupsafe.escape(text) if _SPECIAL.search(text) else text
+
+
+class _Generator(compiler.CodeGenerator):
+    def visit_Template(self, node: nodes.Template, frame: compiler.Frame | None = None) -> None:
         super().visit_Template(node, frame)
         self.writeline(f"from {__name__} import quick_escape as escape")
 
@@ -55,7 +62,7 @@ class Templates:
         if theme:
             loaders.insert(0, jinja2.FileSystemLoader(theme / "templates", encoding="utf-8-sig"))
         self._theme = theme
-        self._macros: dict[str, Callable[..., str]] = {}
+        self.frame = lru_cache(maxsize=1024)(self._frame)
         self._environment = jinja2.Environment(
             loader=jinja2.ChoiceLoader(loaders),
             autoescape=True,
@@ -67,7 +74,10 @@ class Templates:
         )
         self._environment.code_generator_class = _Generator
         self._environment.globals.update(
-            site=site, verdict_names=wording.VERDICT_NAMES, verdict_marks=wording.VERDICT_MARKS
+            site=site,
+            gap=gap,
+            verdict_names=wording.VERDICT_NAMES,
+            verdict_marks=wording.VERDICT_MARKS,
         )
         self._environment.filters.update(
             count=wording.count,
@@ -85,14 +95,11 @@ class Templates:
             self._blame_theme(error)
             raise
 
-    def macro(self, name: str, *arguments: object) -> str:
+    def _frame(self, macro: str, *arguments: object) -> Frame:
         """Call a macro of sample.html."""
         try:
-            if name not in self._macros:
-                self._macros[name] = getattr(
-                    self._environment.get_template("sample.html").module, name
-                )
-            return self._macros[name](*arguments)
+            module = self._environment.get_template("sample.html").module
+            return Frame(getattr(module, macro)(*arguments))
         except Exception as error:
             self._blame_theme(error)
             raise

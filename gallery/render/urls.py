@@ -37,8 +37,13 @@ def sample_url(
     return f"{sample_page(problem, number, position)}#{slug(arm)}"
 
 
-def raw_file(problem: str, arm: str, number: int, suffix: str = "txt") -> str:
-    return f"raw/{slug(problem)}/{slug(arm)}-{number}.{suffix}"
+def raw_file(problem: str, arm: str, number: int) -> str:
+    return f"raw/{slug(problem)}/{slug(arm)}-{number}.txt"
+
+
+def raw_reasoning_file(raw: str) -> str:
+    """The file beside a `raw_file` for reasoning that came in a field of its own."""
+    return f"{raw.removesuffix('.txt')}.reasoning.txt"
 
 
 def embed_page(problem: str) -> str:
