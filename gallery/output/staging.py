@@ -1,6 +1,5 @@
 """Files wait in a staging folder inside OUT, so that each takes its place in one rename."""
 
-import io
 import os
 from collections.abc import Iterable
 from pathlib import Path
@@ -15,6 +14,7 @@ Files = NewType("Files", str)
 """Paths in the site and their hashes, as JSON: a fifth of the memory that a dict would take."""
 
 STAGING_PREFIX = ".gallery-staging-"
+_CREATE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
 
 
 def digest(data: bytes) -> str:
@@ -54,11 +54,14 @@ def stage(staging: Path, name: str, content: Content) -> str:
 def _write(path: str, content: Content) -> str:
     if isinstance(content, str | bytes):
         data = content if isinstance(content, bytes) else encode(content)
-        # Unbuffered, which saves three system calls on each of thousands of files.
-        with io.FileIO(path, "w") as whole:
-            rest = memoryview(data)
-            while rest:
-                rest = rest[whole.write(rest) :]
+        # A file object would more than double the system calls for each of thousands of files.
+        descriptor = os.open(path, _CREATE, 0o666)
+        try:
+            written = 0
+            while written < len(data):
+                written += os.write(descriptor, data[written:])
+        finally:
+            os.close(descriptor)
         return digest(data)
     hasher = xxhash.xxh3_64()
     with open(path, "wb") as file:

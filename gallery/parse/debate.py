@@ -11,10 +11,10 @@ from gallery.parse.vocabulary import mentions_panel_role
 _OPENING = 600
 """A debate with no tags must show itself within this many characters."""
 
+_MAY_OPEN_WITH_LABEL = re.compile(r"[#*\[]|[^\n:：]{1,160}+[:：]")
 _PARTICIPANTS = re.compile(
-    r"^[#* ]{0,8}(?:Participants|Panelists|Personas|Teilnehmer|Participantes|Partecipanti|Участники"
-    r"|参与者|参加者|참가자)[* ]{0,3}[:：]\*{0,2}(.+|(?:\s{1,9}[-*•] .+)+)",
-    re.MULTILINE,
+    r"\n[#* ]{0,8}(?:Participants|Panelists|Personas|Teilnehmer|Participantes|Partecipanti"
+    r"|Участники|参与者|参加者|참가자)[* ]{0,3}[:：]\*{0,2}(.+|(?:\s{1,9}[-*•] .+)+)"
 )
 _ASIDE = re.compile(r"[(（][^()（）]*[)）]|[:：].*|(?<=\S) [-–—] .*")
 _SEPARATOR = re.compile(r"[;；,，、\n]| and ")
@@ -36,17 +36,19 @@ def find_turns(text: str, span: Span, problem: str) -> list[Label]:
 
 def find_untagged_turns(text: str, span: Span, problem: str) -> list[Label]:
     """Nothing, unless the stretch opens as a debate does and two voices speak in it."""
-    opening = Span(span.start, min(span.end, span.start + _OPENING))
-    if not any(text.find(sign, *opening) >= 0 for sign in (":", "：", "#", "**")):
+    opening = text[span.start : min(span.end, span.start + _OPENING)]
+    if not any(map(opening.__contains__, (":", "：", "#", "**"))):
         return []
     # Finding labels is slow. One that is not at the very start counts only if it names a role.
-    if not mentions_panel_role(text[slice(*opening)]):
-        line_end = text.find("\n", *opening)
-        opening = Span(opening.start, opening.end if line_end < 0 else line_end)
+    labels = []
+    if mentions_panel_role(opening):
+        labels = find_labels(text, Span(span.start, span.start + len(opening)))
+    elif _MAY_OPEN_WITH_LABEL.match(opening):
+        labels = find_labels(text, Span(span.start, span.start + len(opening.partition("\n")[0])))
     if not _declared(text, span)[0] and not any(
         signals_debate(label, opens=label.start == span.start)
         and not is_in_problem(label.name, problem)
-        for label in find_labels(text, opening)
+        for label in labels
     ):
         return []
     turns = find_turns(text, span, problem)
@@ -83,10 +85,10 @@ def _unspoken(text: str, start: int, end: int) -> list[Block]:
 
 def _declared(text: str, span: Span) -> tuple[list[str], int]:
     """The names on a `Participants:` line, and where their turns may start."""
-    line = _PARTICIPANTS.search(text[span.start : min(span.end, span.start + _OPENING)])
+    line = _PARTICIPANTS.search("\n" + text[span.start : min(span.end, span.start + _OPENING)])
     if line is None:
         return [], span.start
     names = (name.strip(" \t\r-*•.。") for name in _SEPARATOR.split(_ASIDE.sub("", line[1])))
     curtain = _CURTAIN_UP.search(text, *span)
-    start = curtain.end() if curtain else span.start + line.end()
+    start = curtain.end() if curtain else span.start + line.end() - 1
     return [name for name in names if name], start

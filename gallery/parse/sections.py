@@ -31,26 +31,42 @@ def lay_out(text: str, completion_start: int, *, cut_off: bool) -> Layout:
     """What lies before `completion_start` came in a field of its own, and is all reasoning."""
     layout = Layout()
     if completion_start:
-        _Splitter(text, Span(0, completion_start), layout, "think", cut_off).run()
+        _split(text, Span(0, completion_start), layout, "think", cut_off)
         layout.unfinished = (
             bool(layout.sections)
             and is_blank(text, completion_start, len(text))
             and not (layout.markup and layout.markup[-1].start >= layout.sections[-1].span.end)
         )
-    unfinished = _Splitter(text, Span(completion_start, len(text)), layout, "plain", cut_off).run()
+    unfinished = _split(text, Span(completion_start, len(text)), layout, "plain", cut_off)
     layout.unfinished |= unfinished
     return layout
+
+
+def _split(text: str, span: Span, layout: Layout, outside: SectionKind, cut_off: bool) -> bool:
+    """Add to the layout, and say whether the reasoning was left open."""
+    if tags := find_tags(text, *span):
+        return _Splitter(text, span, tags, layout, outside, cut_off).run()
+    whole = trim(text, *span)
+    if whole.start < whole.end:
+        layout.sections.append(Section(outside, whole))
+    return False
 
 
 class _Splitter:
     """Walks the tags in order. A tag that is not cut at stays in its section, as text."""
 
     def __init__(
-        self, text: str, span: Span, layout: Layout, outside: SectionKind, cut_off: bool
+        self,
+        text: str,
+        span: Span,
+        tags: list[Tag],
+        layout: Layout,
+        outside: SectionKind,
+        cut_off: bool,
     ) -> None:
         self.text, self.layout, self.outside, self.cut_off = text, layout, outside, cut_off
         self.position, self.end = span
-        self.tags = find_tags(text, *span)
+        self.tags = tags
         self.last_closer = {tag.kind: tag.start for tag in self.tags if tag.closes}
         self.last_answer = max(
             (tag.start for tag in self.tags if tag.kind == "answer" and not tag.closes), default=-1
@@ -61,7 +77,6 @@ class _Splitter:
         self.previous_end = span.start
 
     def run(self) -> bool:
-        """Add to the layout, and say whether the reasoning was left open."""
         for tag in self.tags:
             if tag.kind == "token":
                 self._cut(tag)

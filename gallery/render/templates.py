@@ -70,6 +70,7 @@ class Templates:
             trim_blocks=True,
             lstrip_blocks=True,
             auto_reload=False,
+            optimized=False,  # It finds almost nothing to fold, and slows compiling.
             bytecode_cache=_COMPILED,
         )
         self._environment.code_generator_class = _Generator

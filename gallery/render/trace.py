@@ -1,10 +1,10 @@
 """A trace as sections of linkable turns and paragraphs."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from html import escape
-from itertools import count, groupby, islice, repeat
+from itertools import count, groupby, islice
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -67,13 +67,17 @@ def sections(trace: Trace, anchor: str) -> list[Section]:
 
 def _linked(anchor: str, part: Part, numbers: Iterator[int], paragraphs: list[bytes]) -> bytes:
     pieces = [b"</div></div>\n"] * (3 * len(paragraphs))
-    own_numbers = islice(numbers, len(paragraphs))
-    pieces[::3] = map(_paragraph_opener, repeat(anchor), repeat(part), own_numbers)
+    pieces[::3] = map(_paragraph_openers(anchor, part), islice(numbers, len(paragraphs)))
     pieces[1::3] = paragraphs
     return b"".join(pieces)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=32)
+def _paragraph_openers(anchor: str, part: Part) -> Callable[[int], bytes]:
+    """A cache whose key is one number is the quickest kind."""
+    return lru_cache(maxsize=2048)(partial(_paragraph_opener, anchor, part))
+
+
 def _paragraph_opener(anchor: str, part: Part, number: int) -> bytes:
     return encode(
         f'<div class="unit" id="{anchor}-t{number}"><a class="pin" href="#{anchor}-t{number}" '
