@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import IO
 
 from xxhash import xxh3_128, xxh3_128_digest
 
@@ -18,7 +19,7 @@ from gallery.readers.notices import quoted
 from gallery.readers.reading import Reading
 from gallery.readers.record import Run, Statement
 from gallery.readers.source import Source
-from gallery.store import SCHEMA, pack, unpack
+from gallery.store import SCHEMA, pack, traces_beside, unpack
 
 
 def gather(
@@ -34,9 +35,12 @@ def gather(
     reading = Reading(inputs, fields, problems, skip)
     database.unlink(missing_ok=True)
     try:
-        with closing(sqlite3.connect(database)) as connection:
+        with (
+            closing(sqlite3.connect(database)) as connection,
+            traces_beside(database).open("wb", buffering=1 << 15) as traces,
+        ):
             connection.executescript(SCHEMA)
-            collection = _Pairing(connection, reading).collect()
+            collection = _Pairing(connection, reading).collect(traces)
             connection.commit()
     except sqlite3.OperationalError as error:
         cause = f"The working database cannot be written: {error}."
@@ -61,9 +65,9 @@ class _Pairing:
         self._samples: dict[int, Counter[str]] = defaultdict(Counter)
         self._problem_counts: Counter[int] = Counter()
 
-    def collect(self) -> Collection:
+    def collect(self, traces: IO[bytes]) -> Collection:
         statements = self._reading.statements()
-        self._store_records()
+        self._database.executemany("INSERT INTO records VALUES (?, ?, ?)", self._records(traces))
         if not self._runs:
             raise self._reading.no_samples()
         self._database.execute("CREATE INDEX by_problem ON records (problem_id)")
@@ -88,10 +92,11 @@ class _Pairing:
             passed_over=tuple((str(path), why) for path, why in self._reading.passed_over),
         )
 
-    def _store_records(self) -> None:
-        execute = self._database.cursor().execute
+    def _records(self, traces: IO[bytes]) -> Iterator[tuple[int, bytes | None, bytes]]:
+        """A row for each record, whose trace is written as it passes."""
         origins: dict[tuple[int, Run], int] = {}
-        for key, (source, record) in enumerate(self._reading.records()):
+        key = 0
+        for source, record in self._reading.records():
             statement, run, number, gap, completion, reasoning, *recorded = record
             origin = origins.setdefault((id(source), run), len(origins))
             if origin == len(self._runs):
@@ -104,9 +109,8 @@ class _Pairing:
             size = len(completion) + len(reasoning or "")
             place = (key, origin, source.line, source.position)
             facts = (*place, *statement[1:5], number, gap, *recorded, size, xxh3_128_digest(texts))
-            problem_id = statement.id and pack(statement.id)
-            execute("INSERT INTO traces VALUES (?, ?)", (key, texts))
-            execute("INSERT INTO records VALUES (?, ?, ?)", (key, problem_id, pack(facts)))
+            yield key, pack(statement.id) if statement.id else None, pack(facts)
+            key += traces.write(texts)
 
     def _facts(self, condition: str, *parameters: bytes) -> Iterator[tuple[bytes, Facts]]:
         query = f"SELECT problem_id, facts FROM records WHERE {condition} ORDER BY key"

@@ -1,4 +1,7 @@
-"""The throwaway SQLite file that holds every problem, so that memory stays flat.
+"""The throwaway files that hold every problem, so that memory stays flat.
+
+SQLite holds what must be joined. Traces lie end to end in a plain file, which is quicker, and a
+record's key is where its trace starts.
 
 Values are packed with `marshal`, which unlike SQLite's text keeps NULs and lone surrogates.
 """
@@ -14,10 +17,13 @@ SCHEMA = """
 PRAGMA page_size = 32768;
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
-CREATE TABLE traces (key INTEGER PRIMARY KEY, texts BLOB);
 CREATE TABLE records (key INTEGER PRIMARY KEY, problem_id BLOB, facts BLOB);
 CREATE TABLE problems (id BLOB PRIMARY KEY, summary BLOB, trace_keys BLOB);
 """
+
+
+def traces_beside(database: Path) -> Path:
+    return database.with_suffix(".traces")
 
 
 def pack(value: Any) -> bytes:
@@ -38,6 +44,7 @@ class ProblemStore:
         if not address.startswith("file:///"):
             address = address.replace("file://", "file:////", 1)
         self._connection = sqlite3.connect(address, uri=True)
+        self._traces = traces_beside(database).open("rb")
 
     def load(self, problem_id: str) -> Problem:
         """The problem, with its samples grouped by arm and sorted by number."""
@@ -51,10 +58,11 @@ class ProblemStore:
 
     def close(self) -> None:
         self._connection.close()
+        self._traces.close()
 
     def _sample(self, summary: tuple[Any, ...], key: int) -> Sample:
         """`summary` holds the fields of a Sample in order, without its two texts."""
-        query = "SELECT texts FROM traces WHERE key = ?"
-        completion, reasoning = unpack(self._connection.execute(query, (key,)).fetchone()[0])
+        self._traces.seek(key)
+        completion, reasoning = marshal.load(self._traces)
         arm, number, *rest = summary
         return Sample(arm, number, completion, reasoning, *rest)

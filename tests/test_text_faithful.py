@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 from support import read_jsonl
 
 from gallery.render.text import answer_html, author_html, to_html
-from gallery.render.text.blocks import paragraph_html, split_paragraphs, structured_html
+from gallery.render.text.blocks import paragraphs_html, split_paragraphs, structured_html
 from gallery.render.text.characters import CODE_BLOCK, DISPLAY, escape, make_visible
 
 FRAGMENTS = [
@@ -89,10 +89,13 @@ def test_the_authors_text_is_well_formed(text):
 
 
 @settings(max_examples=300)
-@given(st.lists(st.sampled_from([*FRAGMENTS, CODE_BLOCK, DISPLAY]), max_size=8).map("".join))
-def test_the_short_path_and_the_full_one_agree(text):
-    for paragraph in split_paragraphs(escape(text)):
-        assert paragraph_html(paragraph) == structured_html(paragraph)
+@given(
+    st.sampled_from(["", "1. ", "12. "]),
+    st.lists(st.sampled_from([*FRAGMENTS, CODE_BLOCK, DISPLAY]), max_size=8).map("".join),
+)
+def test_the_short_path_and_the_full_one_agree(start, text):
+    text = escape(start + text)
+    assert paragraphs_html(text) == list(map(structured_html, split_paragraphs(text)))
 
 
 phrases = st.lists(

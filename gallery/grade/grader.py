@@ -1,5 +1,6 @@
 """Chooses among an override, a recorded verdict and the checker."""
 
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from gallery.grade.checker import check, is_mentioned, is_understood
@@ -46,12 +47,18 @@ class Grader:
         if not sample.expected:
             return "ungraded"
         expected, problem = read_expected(sample.expected), sample.problem or ""
-        result = check(trace.answer, expected, problem)
+        result = _check_once(trace.answer, sample.expected, problem)
         if result is None and self._math_verify:
             result = _ask(self._math_verify, trace.answer, expected)
         if result is False:
             result = _second_look(trace, expected, problem)
         return "ungraded" if result is None else "correct" if result else "incorrect"
+
+
+@lru_cache(maxsize=32)
+def _check_once(answer: str, expected: str, problem: str) -> bool | None:
+    """The samples of a problem often agree."""
+    return check(answer, read_expected(expected), problem)
 
 
 def _tagged(trace: Trace) -> str | None:

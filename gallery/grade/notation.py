@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 LONGEST = 600
 """Longer text is not read. This bounds the cost of every pattern and computation."""
@@ -61,6 +62,7 @@ _LATEX = str.maketrans(
 )
 
 
+@lru_cache(maxsize=64)
 def plain(text: str) -> str:
     """`text` without what only affects its look."""
     if not text.isascii():

@@ -58,7 +58,7 @@ def as_text(value: Any) -> str | None:
 
 def as_name(value: Any) -> str | None:
     """An id, arm or category: 7, 7.0 and "7" are one name."""
-    text = as_text(value)
+    text = value if value is None or type(value) is str else as_text(value)
     return (text.strip() or None) if text else None
 
 

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from typing import Any
 
+import orjson
+
 from gallery.render import urls
 from gallery.render.site import Site
 from gallery.rows import Row
@@ -20,6 +22,14 @@ def _json(value: object) -> str:
     return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
 
 
+def _quick_json(value: object) -> str:
+    """The same text as `_json`, for a value with no floats."""
+    try:
+        return orjson.dumps(value).decode()
+    except orjson.JSONEncodeError:  # a lone surrogate, or an integer beyond 64 bits
+        return _json(value)
+
+
 def data_json(site: Site, study: Study, caveats: Sequence[str]) -> Iterator[str]:
     """One problem to a line, which streams and keeps diffs small."""
     arms = [
@@ -32,7 +42,7 @@ def data_json(site: Site, study: Study, caveats: Sequence[str]) -> Iterator[str]
     yield f'{{"format":{DATA_FORMAT},"title":{_json(site.title)},\n'
     yield f'"arms":{_json(arms)},\n"problems":['
     for index, row in enumerate(study.rows):
-        yield f"{',' if index else ''}\n{_json(_problem(site, row))}"
+        yield f"{',' if index else ''}\n{_quick_json(_problem(site, row))}"
     stats = _stats(study.measured)
     stats["categories"] = {name: _stats(own) for name, own in study.measured_categories.items()}
     notes = [note.text for note in study.notes]

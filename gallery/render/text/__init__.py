@@ -8,7 +8,7 @@ HTML is by then several times as long, and one wide character would double the s
 from collections.abc import Callable
 
 from gallery.render.text.answers import is_bare_tex, restore_dollars
-from gallery.render.text.blocks import paragraph_html, split_paragraphs
+from gallery.render.text.blocks import paragraphs_html
 from gallery.render.text.characters import PARAGRAPH_END, escape, make_visible
 from gallery.render.text.inline import break_lines, emphasize, tie_punctuation
 from gallery.render.text.mathml import formula_html
@@ -32,7 +32,7 @@ def paragraphs(text: str) -> list[str]:
 def joined_paragraphs(text: str, join: Callable[[list[bytes]], bytes]) -> bytes:
     """`join` is given the paragraphs before formulas are put back, which multiply their size."""
     prose, spans = set_aside(make_visible(text))
-    html = PARAGRAPH_END.join(map(paragraph_html, split_paragraphs(escape(prose))))
+    html = PARAGRAPH_END.join(paragraphs_html(escape(prose)))
     if not html:
         return b""
     encoded = emphasize(html).encode()

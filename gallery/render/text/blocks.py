@@ -16,6 +16,7 @@ MAX_QUOTE_DEPTH = 3
 _BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
 _INDENTED = re.compile(r"\n[ \t]")
 _ITEM = re.compile(r"[ \t]*+(?:[-*]|(0|[1-9]\d{0,2})([.)]))[ \t]++(?=\S)", re.ASCII)
+_LONE_ITEM = re.compile(r"([1-9]\d?)\. (\S.*+)", re.ASCII)
 # A cheap test that no line of a paragraph can start a block.
 _MARKER = r"[-#|:]|\*(?!\*\w)|\d{1,3}[.)][ \t]|&gt;|___"
 _MAYBE_BLOCK = re.compile(rf"\n[ \t]*+(?:{_MARKER})")
@@ -58,18 +59,32 @@ def _ends_in_item(chunk: str, starts_in_item: bool) -> bool:
     return starts_in_item
 
 
-def paragraph_html(paragraph: str) -> str:
-    is_marked = paragraph[0] in _BLOCK_STARTS and _MAYBE_OPENS_BLOCK.match(paragraph)
-    if not is_marked and CODE_BLOCK not in paragraph:
-        if "\n" not in paragraph and "   " not in paragraph and "\t" not in paragraph:
-            return f"<p>{paragraph}</p>"
-        if not _MAYBE_BLOCK.search(paragraph):
-            return f"<p>{break_lines(paragraph)}</p>"
-    return structured_html(paragraph)
+def paragraphs_html(text: str) -> list[str]:
+    """Most paragraphs are one plain line, and are not worth a call."""
+    paragraphs = split_paragraphs(text)
+    if CODE_BLOCK in text or "\t" in text:
+        return list(map(_paragraph_html, paragraphs))
+    return [
+        _paragraph_html(paragraph)
+        if "\n" in paragraph or paragraph[0] in _BLOCK_STARTS or "   " in paragraph
+        else f"<p>{paragraph}</p>"
+        for paragraph in paragraphs
+    ]
+
+
+def _paragraph_html(paragraph: str) -> str:
+    if CODE_BLOCK in paragraph:
+        return structured_html(paragraph)
+    if item := _LONE_ITEM.fullmatch(paragraph):
+        start = "" if item[1] == "1" else f' start="{item[1]}"'
+        return f"<ol{start}><li>{break_lines(item[2])}</li></ol>"
+    if _MAYBE_OPENS_BLOCK.match(paragraph) or _MAYBE_BLOCK.search(paragraph):
+        return structured_html(paragraph)
+    return f"<p>{break_lines(paragraph)}</p>"
 
 
 def structured_html(paragraph: str, depth: int = 0) -> str:
-    """The full path, which `paragraph_html` skips for plain prose."""
+    """The full path, which `paragraphs_html` skips for prose and for a lone numbered step."""
     return _Blocks(paragraph, depth).html()
 
 

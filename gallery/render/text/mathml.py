@@ -40,7 +40,7 @@ def _html(opener: str, tex: str, closer: str, display: bool) -> bytes:
     return html.encode()
 
 
-_cached_html = lru_cache(maxsize=8192)(_html)
+_cached_html = lru_cache(maxsize=2048)(_html)
 
 
 def _is_long(mathml: str) -> bool:
