@@ -25,7 +25,7 @@ from gallery.wording import extent
 from gallery.work.cache import CACHE_NAME, Cache
 from gallery.work.job import RARE_COLLECTIONS, Job, Result, Task
 from gallery.work.plan import arrange_arms, plan_job, plan_tasks
-from gallery.work.pool import run_tasks
+from gallery.work.pool import Pool
 
 _DATABASE = "records.sqlite"
 
@@ -56,8 +56,8 @@ def build_site(inputs: Sequence[Input], out: Path, options: Options, reporter: R
         reporter.say(f"Waiting for another build into {out} to finish.")
 
     with _naming_disk_faults(out), open_output(out, options.force, on_wait) as folder:
-        with _collecting_rarely():
-            staged = _stage_site(inputs, folder, options, reporter)
+        with _collecting_rarely(), closing(Pool(options.jobs, renders=True)) as pool:
+            staged = _stage_site(inputs, folder, pool, options, reporter)
         with reporter.phase("commit"):
             plan = folder.plan(staged.files, staged.sources, reporter.warn)
             check_size(plan.size, reporter.warn)
@@ -68,11 +68,12 @@ def build_site(inputs: Sequence[Input], out: Path, options: Options, reporter: R
 
 
 def _stage_site(
-    inputs: Sequence[Input], folder: OutputFolder, options: Options, reporter: Reporter
+    inputs: Sequence[Input], folder: OutputFolder, pool: Pool, options: Options, reporter: Reporter
 ) -> _Staged:
     with reporter.phase("read"):
         database = folder.staging / _DATABASE
-        collection = _read(inputs, options, database, folder.is_generated, reporter)
+        on_progress = pool.expect if folder.is_new else None  # A rebuild may need no worker.
+        collection = _read(inputs, options, database, folder.is_generated, on_progress, reporter)
         arms = arrange_arms(collection, options, reporter.warn)
         job = plan_job(arms, options, database, folder.staging)
         tasks = plan_tasks(collection, options)
@@ -81,7 +82,7 @@ def _stage_site(
         cache = Cache(job, tasks, site_wide, folder)
         reused, site_files = cache.recall()
     with reporter.phase("problems"):
-        results = _do(job, tasks, reused, options, reporter)
+        results = _do(pool, job, tasks, reused, options, reporter)
         rows = [result.row for result in results]
     with reporter.phase("overview"):
         if site_files is None:
@@ -98,12 +99,16 @@ def _stage_site(
 def examine(inputs: Sequence[Input], options: Options, reporter: Reporter) -> Examined:
     """All that a build would find, with no page rendered."""
     scratch = Path(tempfile.gettempdir())
-    with _naming_disk_faults(scratch), tempfile.TemporaryDirectory(prefix="gallery-") as folder:
+    with (
+        _naming_disk_faults(scratch),
+        tempfile.TemporaryDirectory(prefix="gallery-") as folder,
+        closing(Pool(options.jobs, renders=False)) as pool,
+    ):
         database = Path(folder, _DATABASE)
-        collection = _read(inputs, options, database, lambda _: False, reporter)
+        collection = _read(inputs, options, database, lambda _: False, pool.expect, reporter)
         arms = arrange_arms(collection, options, reporter.warn)
         job = plan_job(arms, options, database, None)
-        results = _do(job, plan_tasks(collection, options), {}, options, reporter)
+        results = _do(pool, job, plan_tasks(collection, options), {}, options, reporter)
     rows = [result.row for result in results]
     reporter.settle(options.strict)
     return Examined(collection, job.site, summarise(rows, arms, options, collection))
@@ -114,6 +119,7 @@ def _read(
     options: Options,
     database: Path,
     is_generated: Callable[[Path], bool],
+    on_progress: Callable[[int], None] | None,
     reporter: Reporter,
 ) -> Collection:
     others = {Path(path).resolve() for path in (options.theme, options.tokenizer) if path}
@@ -124,10 +130,12 @@ def _read(
         database=database,
         skip=lambda path: is_generated(path) or path.resolve() in others,
         warn=reporter.warn,
+        on_progress=on_progress,
     )
 
 
 def _do(
+    pool: Pool,
     job: Job,
     tasks: Sequence[Task],
     reused: Mapping[str, Result],
@@ -135,7 +143,7 @@ def _do(
     reporter: Reporter,
 ) -> list[Result]:
     pending = [task for task in tasks if task.id not in reused]
-    with closing(run_tasks(job, pending, options.jobs)) as results:
+    with closing(pool), closing(pool.run(job, pending)) as results:
         done = {result.row.id: result for result in reporter.track(results, len(pending))}
     ordered = [reused.get(task.id) or done[task.id] for task in tasks]
     report_overrides(options, [result.row for result in ordered], reporter.warn)

@@ -30,8 +30,12 @@ def gather(
     database: Path,
     skip: Callable[[Path], bool],
     warn: Warn,
+    on_progress: Callable[[int], None] | None = None,
 ) -> Collection:
-    """Read every input into `database`, from which a ProblemStore then loads each problem."""
+    """Read every input into `database`, from which a ProblemStore then loads each problem.
+
+    `on_progress` is told, again and again, how many bytes of traces have been read.
+    """
     reading = Reading(inputs, fields, problems, skip)
     database.unlink(missing_ok=True)
     try:
@@ -40,7 +44,7 @@ def gather(
             traces_beside(database).open("wb", buffering=1 << 15) as traces,
         ):
             connection.executescript(SCHEMA)
-            collection = _Pairing(connection, reading).collect(traces)
+            collection = _Pairing(connection, reading, on_progress).collect(traces)
             connection.commit()
     except sqlite3.OperationalError as error:
         cause = f"The working database cannot be written: {error}."
@@ -56,7 +60,13 @@ def derived_id(text: str) -> str:
 
 
 class _Pairing:
-    def __init__(self, connection: sqlite3.Connection, reading: Reading) -> None:
+    def __init__(
+        self,
+        connection: sqlite3.Connection,
+        reading: Reading,
+        on_progress: Callable[[int], None] | None,
+    ) -> None:
+        self._on_progress = on_progress
         self._database = connection
         self._reading = reading
         self._runs: list[tuple[Source, Run]] = []
@@ -111,6 +121,8 @@ class _Pairing:
             facts = (*place, *statement[1:5], number, gap, *recorded, size, xxh3_128_digest(texts))
             yield key, pack(statement.id) if statement.id else None, pack(facts)
             key += traces.write(texts)
+            if self._on_progress:
+                self._on_progress(key)
 
     def _facts(self, condition: str, *parameters: bytes) -> Iterator[tuple[bytes, Facts]]:
         query = f"SELECT problem_id, facts FROM records WHERE {condition} ORDER BY key"

@@ -51,6 +51,10 @@ class OutputFolder:
         self._absent: dict[str, str | None] = {"": None}
         self._obstacles: dict[str, str | None] = {"": None}
 
+    @property
+    def is_new(self) -> bool:
+        return not self._listed
+
     def stage(self, made: Iterable[tuple[str, Content]]) -> Files:
         return stage_all(self.staging, made)
 

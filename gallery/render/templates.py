@@ -13,25 +13,20 @@ from jinja2.bccache import Bucket
 
 from gallery import wording
 from gallery.errors import GalleryError
+from gallery.render.bytecode import BYTECODE
 from gallery.render.frame import Frame, gap
 from gallery.render.site import Page, Site
 from gallery.render.theme_files import BUILT_IN
 
 
 class _Compiled(jinja2.BytecodeCache):
-    """Compiling takes longer than a small build, and `serve` builds again and again."""
-
-    def __init__(self) -> None:
-        self._code: dict[str, bytes] = {}
-
     def load_bytecode(self, bucket: Bucket) -> None:
-        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
+        bucket.bytecode_from_string(BYTECODE.get(bucket.key, b""))
 
     def dump_bytecode(self, bucket: Bucket) -> None:
-        self._code[bucket.key] = bucket.bytecode_to_string()
+        BYTECODE[bucket.key] = bucket.bytecode_to_string()
 
 
-_COMPILED = _Compiled()
 _SPECIAL = re.compile("[&<>\"']")
 
 
@@ -55,38 +50,48 @@ class _Generator(compiler.CodeGenerator):
         self.writeline(f"from {__name__} import quick_escape as escape")
 
 
+def _environment(theme: Path | None) -> jinja2.Environment:
+    built_in = jinja2.FileSystemLoader(BUILT_IN / "templates")
+    loaders = [jinja2.PrefixLoader({"default": built_in}), built_in]
+    if theme:
+        loaders.insert(0, jinja2.FileSystemLoader(theme / "templates", encoding="utf-8-sig"))
+    environment = jinja2.Environment(
+        loader=jinja2.ChoiceLoader(loaders),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+        optimized=False,  # It finds almost nothing to fold, and slows compiling.
+        bytecode_cache=_Compiled(),
+    )
+    environment.code_generator_class = _Generator
+    environment.globals.update(
+        gap=gap, verdict_names=wording.VERDICT_NAMES, verdict_marks=wording.VERDICT_MARKS
+    )
+    environment.filters.update(
+        count=wording.count,
+        percent=wording.percent,
+        percent_range=wording.percent_range,
+        tokens=wording.tokens,
+        grouped="{:,}".format,
+    )
+    return environment
+
+
+def compile_built_in() -> None:
+    environment = _environment(None)
+    for name in environment.list_templates(["html"]):
+        if not name.startswith("default/"):
+            environment.get_template(name)
+
+
 class Templates:
     def __init__(self, site: Site, theme: Path | None) -> None:
-        built_in = jinja2.FileSystemLoader(BUILT_IN / "templates")
-        loaders = [jinja2.PrefixLoader({"default": built_in}), built_in]
-        if theme:
-            loaders.insert(0, jinja2.FileSystemLoader(theme / "templates", encoding="utf-8-sig"))
         self._theme = theme
+        self._environment = _environment(theme)
+        self._environment.globals["site"] = site
         self.frame = lru_cache(maxsize=1024)(self._frame)
-        self._environment = jinja2.Environment(
-            loader=jinja2.ChoiceLoader(loaders),
-            autoescape=True,
-            undefined=jinja2.StrictUndefined,
-            trim_blocks=True,
-            lstrip_blocks=True,
-            auto_reload=False,
-            optimized=False,  # It finds almost nothing to fold, and slows compiling.
-            bytecode_cache=_COMPILED,
-        )
-        self._environment.code_generator_class = _Generator
-        self._environment.globals.update(
-            site=site,
-            gap=gap,
-            verdict_names=wording.VERDICT_NAMES,
-            verdict_marks=wording.VERDICT_MARKS,
-        )
-        self._environment.filters.update(
-            count=wording.count,
-            percent=wording.percent,
-            percent_range=wording.percent_range,
-            tokens=wording.tokens,
-            grouped="{:,}".format,
-        )
 
     def page(self, name: str, page: Page, **values: Any) -> str:
         try:

@@ -12,9 +12,10 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, suppress
-from typing import IO
+from contextlib import closing, suppress
+from typing import IO, cast
 
+from gallery.render.bytecode import BYTECODE
 from gallery.work.job import RARE_COLLECTIONS, Job, Result, Task
 
 _LOAD_PER_PROCESS = 1_500_000
@@ -30,29 +31,42 @@ _START = (
 )
 
 Batch = list[Task]
+Done = queue.SimpleQueue[list[Result]]
 
 
-def run_tasks(job: Job, tasks: Sequence[Task], jobs: int | None) -> Generator[Result, None, None]:
-    """Results come in any order. What a worker fails to do is done here, and raises here."""
-    if not tasks:
-        return
-    waiting = deque(_batches(tasks))
-    done: queue.SimpleQueue[list[Result]] = queue.SimpleQueue()
-    processes = min(
-        jobs or _processors(), len(waiting), sum(map(_load, tasks)) // _LOAD_PER_PROCESS
-    )
-    with ExitStack() as stack:
-        for _ in range(processes - 1):
-            stack.enter_context(closing(_Worker(job, waiting, done)))
+class Pool:
+    def __init__(self, jobs: int | None, *, renders: bool) -> None:
+        self._most = jobs or _processors()
+        self._renders = renders
+        self._workers: list[_Worker] = []
+
+    def expect(self, load: int) -> None:
+        """Start the workers that this much text is worth. They get ready while the rest is read."""
+        while len(self._workers) + 1 < min(self._most, load // _LOAD_PER_PROCESS):
+            self._workers.append(_Worker(self._renders))
+
+    def run(self, job: Job, tasks: Sequence[Task]) -> Generator[Result, None, None]:
+        """Results come in any order. What a worker fails to do is done here, and raises here."""
+        if not tasks:
+            return
+        waiting = deque(_batches(tasks))
+        done: Done = queue.SimpleQueue()
+        self.expect(min(sum(map(_load, tasks)), len(waiting) * _LOAD_PER_PROCESS))
+        for worker in self._workers:
+            worker.begin(job, waiting, done)
         from gallery.work.workshop import Workshop  # Slow to import, so workers start first.
 
-        workshop = stack.enter_context(closing(Workshop(job)))
-        remaining = len(tasks)
-        while remaining:
-            batch = _take(waiting) if done.empty() else None
-            results = list(map(workshop.do, batch)) if batch else done.get()
-            remaining -= len(results)
-            yield from results
+        with closing(Workshop(job)) as workshop:
+            remaining = len(tasks)
+            while remaining:
+                batch = _take(waiting) if done.empty() else None
+                results = list(map(workshop.do, batch)) if batch else done.get()
+                remaining -= len(results)
+                yield from results
+
+    def close(self) -> None:
+        while self._workers:
+            self._workers.pop().close()
 
 
 def _processors() -> int:
@@ -85,41 +99,49 @@ def _take(waiting: deque[Batch]) -> Batch | None:
 class _Worker:
     """A process, and the thread that feeds it. If it dies, its batches go back in the queue."""
 
-    def __init__(
-        self, job: Job, waiting: deque[Batch], done: queue.SimpleQueue[list[Result]]
-    ) -> None:
-        self._waiting, self._done = waiting, done
+    def __init__(self, renders: bool) -> None:
+        self._thread: threading.Thread | None = None
         self._process = subprocess.Popen(
             [sys.executable, "-c", _START, *sys.path],
             process_group=0,  # Ctrl-C is for the parent, which then stops its workers.
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
         )
-        pipes = (self._process.stdin, self._process.stdout)
-        self._thread = threading.Thread(target=self._feed, args=(job, *pipes), daemon=True)
+        self._requests = cast(IO[bytes], self._process.stdin)
+        self._replies = cast(IO[bytes], self._process.stdout)
+        with suppress(OSError):
+            self._send(renders)
+
+    def begin(self, job: Job, waiting: deque[Batch], done: Done) -> None:
+        self._thread = threading.Thread(target=self._feed, args=(job, waiting, done), daemon=True)
         self._thread.start()
 
     def close(self) -> None:
         self._process.kill()
-        self._thread.join()
+        if self._thread:
+            self._thread.join()
         with suppress(OSError):
             self._process.communicate()
 
-    def _feed(self, job: Job, requests: IO[bytes], replies: IO[bytes]) -> None:
+    def _send(self, message: object) -> None:
+        pickle.dump(message, self._requests)
+        self._requests.flush()
+
+    def _feed(self, job: Job, waiting: deque[Batch], done: Done) -> None:
         sent: deque[Batch] = deque()
         try:
-            pickle.dump(job, requests)
+            BYTECODE.update(pickle.load(self._replies))
+            self._send(job)
             while True:
-                while len(sent) < _IN_FLIGHT and (batch := _take(self._waiting)):
+                while len(sent) < _IN_FLIGHT and (batch := _take(waiting)):
                     sent.append(batch)
-                    pickle.dump(batch, requests)
-                requests.flush()
+                    self._send(batch)
                 if not sent:
                     return
-                self._done.put(pickle.load(replies))
+                done.put(pickle.load(self._replies))
                 sent.popleft()
         except (OSError, EOFError, pickle.UnpicklingError):
             pass
         finally:
-            self._waiting.extend(sent)
-            self._done.put([])  # The main thread may be waiting, and must look at the queue again.
+            waiting.extend(sent)
+            done.put([])  # The main thread may be waiting, and must look at the queue again.

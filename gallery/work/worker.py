@@ -1,4 +1,8 @@
-"""A worker process. It reads a Job and then batches of Tasks from stdin, and answers on stdout."""
+"""A worker process. It reads from stdin, and answers on stdout.
+
+The first message says whether pages will be rendered, and is answered with compiled templates.
+Then comes a Job, and then batches of Tasks, each answered with its Results.
+"""
 
 import os
 import pickle
@@ -8,6 +12,8 @@ import sys
 import threading
 from typing import Any
 
+from gallery.render.bytecode import BYTECODE
+from gallery.render.templates import compile_built_in
 from gallery.work.workshop import Workshop
 
 
@@ -27,6 +33,10 @@ def main() -> None:
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
     try:
+        if inbox.get():
+            compile_built_in()
+        pickle.dump(BYTECODE, replies)
+        replies.flush()
         workshop = Workshop(inbox.get())
         while True:
             pickle.dump(list(map(workshop.do, inbox.get())), replies)
