@@ -35,6 +35,9 @@ class Task(NamedTuple):
     placing: Placing
 
 
+Batch = list[Task]
+
+
 class Result(NamedTuple):
     row: Row
     files: Files

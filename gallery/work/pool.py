@@ -16,7 +16,7 @@ from contextlib import closing, suppress
 from typing import IO, cast
 
 from gallery.render.bytecode import BYTECODE
-from gallery.work.job import RARE_COLLECTIONS, Job, Result, Task
+from gallery.work.job import RARE_COLLECTIONS, Batch, Job, Result, Task
 
 _LOAD_PER_PROCESS = 1_500_000
 """Characters. With less to do than this, a worker takes longer to start than it saves."""
@@ -30,7 +30,6 @@ _START = (
     "from gallery.work.worker import main; main()"
 )
 
-Batch = list[Task]
 Done = queue.SimpleQueue[list[Result]]
 
 
@@ -60,7 +59,7 @@ class Pool:
             remaining = len(tasks)
             while remaining:
                 batch = _take(waiting) if done.empty() else None
-                results = list(map(workshop.do, batch)) if batch else done.get()
+                results = workshop.do(batch) if batch else done.get()
                 remaining -= len(results)
                 yield from results
 

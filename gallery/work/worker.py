@@ -39,7 +39,7 @@ def main() -> None:
         replies.flush()
         workshop = Workshop(inbox.get())
         while True:
-            pickle.dump(list(map(workshop.do, inbox.get())), replies)
+            pickle.dump(workshop.do(inbox.get()), replies)
             replies.flush()
     finally:
         # On any fault the parent does the batch itself, and reports the fault if it recurs.

@@ -1,13 +1,19 @@
-"""Load, assess and render one problem at a time."""
+"""Load, assess and render a batch of problems."""
 
-from gallery.assess import Assessor, problem_row
+from collections.abc import Iterable, Sequence
+
+from gallery.assess import Assessed, Assessor, problem_row
 from gallery.grade import Grader
-from gallery.output.staging import Files, stage_all
+from gallery.model import Problem
+from gallery.output.staging import Content, Files, stage_all
 from gallery.render.problem import problem_files
 from gallery.render.templates import Templates
 from gallery.store import ProblemStore
 from gallery.tokens import TokenCounter
-from gallery.work.job import Job, Result, Task
+from gallery.work.job import Batch, Job, Result, Task
+
+_LARGEST_HELD = 1_000_000
+"""Characters. A larger problem's files are written as they are made, to bound memory."""
 
 
 class Workshop:
@@ -19,14 +25,23 @@ class Workshop:
         self._templates = Templates(job.site, job.theme)
         self._store = ProblemStore(job.database)
 
-    def do(self, task: Task) -> Result:
-        problem = self._store.load(task.id)
-        assessed = self._assessor.assess(problem, task.overrides)
-        files = Files("{}")
-        if staging := self._job.staging:
-            made = problem_files(self._job.site, self._templates, problem, assessed, task.placing)
-            files = stage_all(staging, made)
-        return Result(problem_row(problem, assessed), files)
+    def do(self, batch: Batch) -> list[Result]:
+        """One step for the whole batch, then the next: code that runs in a row runs faster."""
+        problems = [self._store.load(task.id) for task in batch]
+        overrides = [task.overrides for task in batch]
+        assessed = list(map(self._assessor.assess, problems, overrides))
+        rows = list(map(problem_row, problems, assessed))
+        staging = self._job.staging
+        if staging is None:
+            return [Result(row, Files("{}")) for row in rows]
+        made = list(map(self._render, batch, problems, assessed))
+        return [Result(row, stage_all(staging, own)) for row, own in zip(rows, made, strict=True)]
+
+    def _render(
+        self, task: Task, problem: Problem, assessed: Sequence[Assessed]
+    ) -> Iterable[tuple[str, Content]]:
+        made = problem_files(self._job.site, self._templates, problem, assessed, task.placing)
+        return list(made) if task.size <= _LARGEST_HELD else made
 
     def close(self) -> None:
         self._store.close()
