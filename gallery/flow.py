@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from gallery.children import RARE_COLLECTIONS
 from gallery.collection import Collection
 from gallery.errors import GalleryError
 from gallery.model import Input
@@ -23,7 +24,7 @@ from gallery.reporter import Reporter
 from gallery.stats.study import Study, summarise
 from gallery.wording import extent
 from gallery.work.cache import CACHE_NAME, Cache
-from gallery.work.job import RARE_COLLECTIONS, Job, Result, Task
+from gallery.work.job import Job, Result, Task
 from gallery.work.plan import arrange_arms, plan_job, plan_tasks
 from gallery.work.pool import Pool
 
@@ -70,17 +71,20 @@ def build_site(inputs: Sequence[Input], out: Path, options: Options, reporter: R
 def _stage_site(
     inputs: Sequence[Input], folder: OutputFolder, pool: Pool, options: Options, reporter: Reporter
 ) -> _Staged:
-    with reporter.phase("read"):
-        database = folder.staging / _DATABASE
-        on_progress = pool.expect if folder.is_new else None  # A rebuild may need no worker.
-        collection = _read(inputs, options, database, folder.is_generated, on_progress, reporter)
-        arms = arrange_arms(collection, options, reporter.warn)
-        job = plan_job(arms, options, database, folder.staging)
-        tasks = plan_tasks(collection, options)
-    with reporter.phase("reuse"):
-        site_wide = (arms, options.intro, options.links, options.caveats, collection.skipped)
-        cache = Cache(job, tasks, site_wide, folder)
-        reused, site_files = cache.recall()
+    database = folder.staging / _DATABASE
+    on_progress = pool.expect if folder.is_new else None  # A rebuild may need no worker.
+    with folder.surveying(options.jobs):
+        with reporter.phase("read"):
+            collection = _read(
+                inputs, options, database, folder.is_generated, on_progress, reporter
+            )
+            arms = arrange_arms(collection, options, reporter.warn)
+            job = plan_job(arms, options, database, folder.staging)
+            tasks = plan_tasks(collection, options)
+        with reporter.phase("reuse"):
+            site_wide = (arms, options.intro, options.links, options.caveats, collection.skipped)
+            cache = Cache(job, tasks, site_wide, folder)
+            reused, site_files = cache.recall()
     with reporter.phase("problems"):
         results = _do(pool, job, tasks, reused, options, reporter)
         rows = [result.row for result in results]

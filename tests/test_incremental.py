@@ -1,11 +1,16 @@
 """A rebuild does little, and gives what a clean build gives."""
 
+import os
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import build, contents, record
+
+from gallery.output.manifest import read_manifest
+from gallery.output.survey import FEWEST_FILES, Survey
 
 IDS = st.sampled_from(["a", "b", "C/1"])
 ARMS = st.sampled_from(["panel", "thinking"])
@@ -61,13 +66,13 @@ def test_after_any_edits_an_incremental_build_equals_a_clean_one(edits):
             assert contents(build(Path(scratch), *arguments)) == contents(clean)
 
 
-def rewritten(folder, *arguments):
+def rewritten(folder, *arguments, **options):
     def stamps():
         files = (path for path in (folder / "site").rglob("*") if path.is_file())
         return {(path, path.stat().st_ino, path.stat().st_mtime_ns) for path in files}
 
     before = stamps()
-    site = build(folder, *arguments)
+    site = build(folder, *arguments, **options)
     return {path.relative_to(site).as_posix() for path, *_ in stamps() - before}
 
 
@@ -97,3 +102,34 @@ def test_a_template_moved_out_of_the_way_stops_applying(tmp_path):
     (templates / "problem.html").rename(templates / "old" / "problem.html")
     site = build(tmp_path, [record()], theme=tmp_path / "theme")
     assert contents(site)["p/a.html"] == contents(build(tmp_path / "clean", [record()]))["p/a.html"]
+
+
+def test_damage_is_found_in_a_site_large_enough_for_a_second_process_to_check(tmp_path):
+    records = [record(str(id), arm) for id in range(FEWEST_FILES // 4) for arm in "ab"]
+    site = build(tmp_path, records, jobs=2)
+    clean = contents(site)
+    assert sum(data is not None for data in clean.values()) > FEWEST_FILES
+    assert rewritten(tmp_path, records, jobs=2) == set()
+
+    edited, before = site / "p/7.html", (site / "p/7.html").stat()
+    edited.write_bytes(edited.read_bytes().replace(b"Add them", b"Sub them"))
+    os.utime(edited, ns=(before.st_atime_ns, before.st_mtime_ns))
+    (site / "embed/9.html").unlink()
+    repaired = rewritten(tmp_path, records, jobs=2) - {".gallery-manifest.json"}
+    assert repaired == {"p/7.html", "embed/9.html"}
+    assert contents(site) == clean
+
+
+def test_a_survey_vouches_only_for_what_it_read(tmp_path):
+    site = build(tmp_path, [record("a"), record("b")])
+    listed = read_manifest(site, force=False)
+    (site / "p/b.html").write_text("damaged")
+    with closing(Survey(str(site), listed)) as survey:
+        size = (site / "p/a.html").stat().st_size
+        assert survey.size_if_intact("p/a.html", listed["p/a.html"]) == size
+        assert survey.size_if_intact("p/a.html", listed["p/b.html"]) is None
+        assert survey.size_if_intact("p/b.html", listed["p/b.html"]) is None
+
+    (site / ".gallery-manifest.json").write_text("so that its process fails")
+    with closing(Survey(str(site), listed)) as survey:
+        assert survey.size_if_intact("p/a.html", listed["p/a.html"]) is None

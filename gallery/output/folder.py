@@ -3,14 +3,15 @@
 import io
 import os
 import shutil
-import stat
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from gallery.children import processes_allowed
 from gallery.errors import Diagnostic, GalleryError, Warn
+from gallery.output.existing import Existing, folder_of
 from gallery.output.limits import Size
 from gallery.output.lock import locked_folder
 from gallery.output.manifest import MANIFEST_NAME, Listing, manifest_text, read_manifest
@@ -23,6 +24,7 @@ from gallery.output.staging import (
     stage_all,
     staged_path,
 )
+from gallery.output.survey import FEWEST_FILES, Survey
 from gallery.wording import listed
 
 _FINAL_MANIFEST = f"{MANIFEST_NAME}.final"
@@ -36,10 +38,6 @@ class Plan:
     delete: Sequence[str]
 
 
-def _folder_of(name: str) -> str:
-    return name.rpartition("/")[0]
-
-
 class OutputFolder:
     def __init__(self, path: Path, staging: Path, force: bool) -> None:
         self.path = path
@@ -48,8 +46,8 @@ class OutputFolder:
         self._root = os.path.realpath(path)
         self._listed = read_manifest(path, force)
         self._held: dict[Files, Size] = {}
-        self._absent: dict[str, str | None] = {"": None}
-        self._obstacles: dict[str, str | None] = {"": None}
+        self._existing = Existing(self._root)
+        self._survey: Survey | None = None
 
     @property
     def is_new(self) -> bool:
@@ -67,18 +65,30 @@ class OutputFolder:
 
     def generated_lines(self, name: str) -> Iterator[str]:
         """The lines of a listed file, or none unless it is as the tool wrote it."""
-        data = self._read(name)
+        data = self._existing.read(name)
         if data and self._is_unedited(name, data):
             yield from (line.decode(errors="replace") for line in io.BytesIO(data))
+
+    @contextmanager
+    def surveying(self, jobs: int | None) -> Iterator[None]:
+        """Meanwhile, another process does the reading that `holds` will need."""
+        if processes_allowed(jobs) > 1 and len(self._listed) >= FEWEST_FILES:
+            self._survey = Survey(self._root, self._listed)
+        try:
+            yield
+        finally:
+            if self._survey:
+                self._survey.close()
+            self._survey = None
 
     def holds(self, files: Files) -> bool:
         """Whether these files are all in place, byte for byte. If so, they need not be staged."""
         size = Size()
         for name, wanted in hashes_of(files).items():
-            data = self._read(name)
-            if data is None or digest(data) != wanted:
+            length = self._size_if_intact(name, wanted)
+            if length is None:
                 return False
-            size.add(name, len(data))
+            size.add(name, length)
         self._held[files] = size
         return True
 
@@ -109,9 +119,9 @@ class OutputFolder:
         write, foreign, edited = [], [], []
         for name in staged:
             self._check_way(name)
-            if not self._first_absent(name):
+            if not self._existing.first_absent(name):
                 self._check_target(name, protected)
-                data = self._read(name)
+                data = self._existing.read(name)
                 if data is not None and digest(data) == files[name]:
                     continue
                 if name not in self._listed or data is None:
@@ -131,7 +141,9 @@ class OutputFolder:
         self.stage([(_FINAL_MANIFEST, manifest_text(plan.files))])
 
         self._place(MANIFEST_NAME, MANIFEST_NAME)
-        for name in dict.fromkeys([self._first_absent(name) or name for name in plan.write]):
+        for name in dict.fromkeys(
+            [self._existing.first_absent(name) or name for name in plan.write]
+        ):
             self._place(name, name)
         for name in plan.delete:
             self._delete(name)
@@ -151,23 +163,18 @@ class OutputFolder:
 
     def _delete(self, name: str) -> None:
         """A stale file that someone has edited is theirs now, and stays."""
-        if (data := self._read(name)) is not None and self._is_unedited(name, data):
+        if (data := self._existing.read(name)) is not None and self._is_unedited(name, data):
             os.unlink(f"{self._root}/{name}")
         with suppress(OSError):
-            while (name := _folder_of(name)) and not self._obstacle(name):
+            while (name := folder_of(name)) and not self._existing.obstacle(name):
                 with suppress(FileNotFoundError):
                     os.rmdir(f"{self._root}/{name}")
 
-    def _read(self, name: str) -> bytes | None:
-        """None unless `name` is a regular file that no link leads to."""
-        target = f"{self._root}/{name}"
-        try:
-            if self._obstacle(_folder_of(name)) or not stat.S_ISREG(os.lstat(target).st_mode):
-                return None
-        except FileNotFoundError:
-            return None
-        with io.FileIO(target) as file:
-            return file.readall()
+    def _size_if_intact(self, name: str, wanted: str) -> int | None:
+        if self._survey and (size := self._survey.size_if_intact(name, wanted)) is not None:
+            return size
+        data = self._existing.read(name)
+        return len(data) if data is not None and digest(data) == wanted else None
 
     def _is_unedited(self, name: str, data: bytes) -> bool:
         hashes = self._listed.get(name, "").split()
@@ -177,24 +184,8 @@ class OutputFolder:
         unix = data.replace(b"\r\n", b"\n")
         return digest(unix) in hashes or digest(unix.replace(b"\n", b"\r\n")) in hashes
 
-    def _first_absent(self, name: str) -> str | None:
-        """The topmost part of the path that OUT lacked. A new folder moves in whole."""
-        folder = _folder_of(name)
-        if folder not in self._absent:
-            self._absent[folder] = self._first_absent(folder)
-        return self._absent[folder] or (None if os.path.lexists(f"{self._root}/{name}") else name)
-
-    def _obstacle(self, folder: str) -> str | None:
-        """The link or file that stands where `folder` or one above it belongs."""
-        if folder not in self._obstacles:
-            path = f"{self._root}/{folder}"
-            blocked = os.path.islink(path) or (os.path.lexists(path) and not os.path.isdir(path))
-            above = self._obstacle(_folder_of(folder))
-            self._obstacles[folder] = above or (folder if blocked else None)
-        return self._obstacles[folder]
-
     def _check_way(self, name: str) -> None:
-        if obstacle := self._obstacle(_folder_of(name)):
+        if obstacle := self._existing.obstacle(folder_of(name)):
             raise GalleryError(
                 "The site needs a folder here, but this is a file or a link.",
                 "Move it away, or build into another folder.",

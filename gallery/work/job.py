@@ -9,9 +9,6 @@ from gallery.output.staging import Files
 from gallery.render.site import Placing, Site
 from gallery.rows import Row
 
-RARE_COLLECTIONS = 50_000
-"""A threshold for the garbage collector. The work makes many objects and almost no cycles."""
-
 
 @dataclass(frozen=True, slots=True)
 class Job:

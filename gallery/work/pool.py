@@ -1,22 +1,16 @@
-"""Share tasks between this process and some workers.
+"""Share tasks between this process and some workers."""
 
-Workers are plain subprocesses. `multiprocessing` would run the caller's script again in each one,
-and its forked workers outlive a killed parent and keep its lock.
-"""
-
-import os
 import pickle
 import queue
-import subprocess
-import sys
 import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from typing import IO, cast
 
+from gallery.children import processes_allowed, start_child
 from gallery.render.bytecode import BYTECODE
-from gallery.work.job import RARE_COLLECTIONS, Batch, Job, Result, Task
+from gallery.work.job import Batch, Job, Result, Task
 
 _LOAD_PER_PROCESS = 1_500_000
 """Characters. With less to do than this, a worker takes longer to start than it saves."""
@@ -25,17 +19,13 @@ _LOAD_PER_PROBLEM = 4_000
 """What a problem's pages take beyond its text."""
 _IN_FLIGHT = 2
 """A worker has its next batch at hand while this process is too busy to answer it."""
-_START = (
-    f"import gc, sys; gc.set_threshold({RARE_COLLECTIONS}); sys.path[:] = sys.argv[1:]; "
-    "from gallery.work.worker import main; main()"
-)
 
 Done = queue.SimpleQueue[list[Result]]
 
 
 class Pool:
     def __init__(self, jobs: int | None, *, renders: bool) -> None:
-        self._most = jobs or _processors()
+        self._most = processes_allowed(jobs)
         self._renders = renders
         self._workers: list[_Worker] = []
 
@@ -68,10 +58,6 @@ class Pool:
             self._workers.pop().close()
 
 
-def _processors() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _load(task: Task) -> int:
     return task.size + _LOAD_PER_PROBLEM
 
@@ -100,12 +86,7 @@ class _Worker:
 
     def __init__(self, renders: bool) -> None:
         self._thread: threading.Thread | None = None
-        self._process = subprocess.Popen(
-            [sys.executable, "-c", _START, *sys.path],
-            process_group=0,  # Ctrl-C is for the parent, which then stops its workers.
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-        )
+        self._process = start_child("gallery.work.worker")
         self._requests = cast(IO[bytes], self._process.stdin)
         self._replies = cast(IO[bytes], self._process.stdout)
         with suppress(OSError):

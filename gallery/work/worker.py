@@ -7,7 +7,6 @@ Then comes a Job, and then batches of Tasks, each answered with its Results.
 import os
 import pickle
 import queue
-import signal
 import sys
 import threading
 from typing import Any
@@ -27,7 +26,6 @@ def _listen(inbox: queue.SimpleQueue[Any]) -> None:
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Windows has no process group to shelter in.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not be taken for a reply.
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()

@@ -1,0 +1,43 @@
+"""Read what OUT holds now, without following a link."""
+
+import io
+import os
+import stat
+
+
+def folder_of(name: str) -> str:
+    return name.rpartition("/")[0]
+
+
+class Existing:
+    def __init__(self, root: str) -> None:
+        self._root = root
+        self._absent: dict[str, str | None] = {"": None}
+        self._obstacles: dict[str, str | None] = {"": None}
+
+    def read(self, name: str) -> bytes | None:
+        """None unless `name` is a regular file that no link leads to."""
+        target = f"{self._root}/{name}"
+        try:
+            if self.obstacle(folder_of(name)) or not stat.S_ISREG(os.lstat(target).st_mode):
+                return None
+        except FileNotFoundError:
+            return None
+        with io.FileIO(target) as file:
+            return file.readall()
+
+    def first_absent(self, name: str) -> str | None:
+        """The topmost part of the path that OUT lacked. A new folder moves in whole."""
+        folder = folder_of(name)
+        if folder not in self._absent:
+            self._absent[folder] = self.first_absent(folder)
+        return self._absent[folder] or (None if os.path.lexists(f"{self._root}/{name}") else name)
+
+    def obstacle(self, folder: str) -> str | None:
+        """The link or file that stands where `folder` or one above it belongs."""
+        if folder not in self._obstacles:
+            path = f"{self._root}/{folder}"
+            blocked = os.path.islink(path) or (os.path.lexists(path) and not os.path.isdir(path))
+            above = self.obstacle(folder_of(folder))
+            self._obstacles[folder] = above or (folder if blocked else None)
+        return self._obstacles[folder]
