@@ -1,5 +1,6 @@
 """The `gallery` command."""
 
+import gc
 import sys
 
 from gallery.version import __version__
@@ -10,11 +11,16 @@ def main() -> None:
         print(f"gallery {__version__}")
         return
     try:
-        from gallery.cli import run  # After the line above, as typer is slow to import.
+        from gallery.children import RARE_COLLECTIONS
+
+        gc.set_threshold(RARE_COLLECTIONS)
+        from gallery.cli import run  # Last, as typer is slow to import.
 
         run()
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # Spares a last collection of everything, which delays the exit.
 
 
 if __name__ == "__main__":
