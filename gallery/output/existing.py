@@ -4,6 +4,8 @@ import io
 import os
 import stat
 
+from gallery.output.staging import digest
+
 
 def folder_of(name: str) -> str:
     return name.rpartition("/")[0]
@@ -25,6 +27,10 @@ class Existing:
             return None
         with io.FileIO(target) as file:
             return file.readall()
+
+    def size_if_intact(self, name: str, wanted: str) -> int | None:
+        data = self.read(name)
+        return len(data) if data is not None and digest(data) == wanted else None
 
     def first_absent(self, name: str) -> str | None:
         """The topmost part of the path that OUT lacked. A new folder moves in whole."""

@@ -173,8 +173,7 @@ class OutputFolder:
     def _size_if_intact(self, name: str, wanted: str) -> int | None:
         if self._survey and (size := self._survey.size_if_intact(name, wanted)) is not None:
             return size
-        data = self._existing.read(name)
-        return len(data) if data is not None and digest(data) == wanted else None
+        return self._existing.size_if_intact(name, wanted)
 
     def _is_unedited(self, name: str, data: bytes) -> bool:
         hashes = self._listed.get(name, "").split()

@@ -10,12 +10,10 @@ import threading
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import IO, cast
 
-from gallery.children import start_child
+from gallery.children import CHILD_GONE, Child
 from gallery.output.existing import Existing
 from gallery.output.manifest import Listing, read_manifest
-from gallery.output.staging import digest
 
 FEWEST_FILES = 2_000
 """Fewer are checked in less time than a process takes to start."""
@@ -24,26 +22,19 @@ FEWEST_FILES = 2_000
 class Survey:
     def __init__(self, root: str, listed: Listing) -> None:
         self._listed = listed
-        self._process = start_child(__name__)
-        requests = cast(IO[bytes], self._process.stdin)
-        with suppress(OSError):
-            pickle.dump(root, requests)
-            requests.flush()
+        self._child = Child(__name__, root)
 
     def size_if_intact(self, name: str, wanted: str) -> int | None:
         """None if the survey cannot vouch for the file, as when its process has died."""
         return self._sizes.get(name) if self._listed.get(name) == wanted else None
 
     def close(self) -> None:
-        self._process.kill()
-        with suppress(OSError):
-            self._process.communicate()
+        self._child.close()
 
     @cached_property
     def _sizes(self) -> dict[str, int | None]:
-        with suppress(OSError, EOFError, ValueError, pickle.UnpicklingError):
-            sizes = pickle.load(cast(IO[bytes], self._process.stdout))
-            return dict(zip(self._listed, sizes, strict=True))
+        with suppress(*CHILD_GONE, ValueError):
+            return dict(zip(self._listed, self._child.receive(), strict=True))
         return {}
 
 
@@ -56,10 +47,8 @@ def main() -> None:
     try:
         root = pickle.load(sys.stdin.buffer)
         threading.Thread(target=_end_with_parent, daemon=True).start()
-        existing, sizes = Existing(root), []
-        for name, wanted in read_manifest(Path(root), force=False).items():
-            data = existing.read(name)
-            sizes.append(len(data) if data is not None and digest(data) == wanted else None)
+        existing, listed = Existing(root), read_manifest(Path(root), force=False)
+        sizes = [existing.size_if_intact(name, wanted) for name, wanted in listed.items()]
         pickle.dump(sizes, sys.stdout.buffer)
         sys.stdout.flush()
     finally:

@@ -1,14 +1,12 @@
 """Share tasks between this process and some workers."""
 
-import pickle
 import queue
 import threading
 from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
-from typing import IO, cast
 
-from gallery.children import processes_allowed, start_child
+from gallery.children import CHILD_GONE, Child, processes_allowed
 from gallery.render.bytecode import BYTECODE
 from gallery.work.job import Batch, Job, Result, Task
 
@@ -86,41 +84,32 @@ class _Worker:
 
     def __init__(self, renders: bool) -> None:
         self._thread: threading.Thread | None = None
-        self._process = start_child("gallery.work.worker")
-        self._requests = cast(IO[bytes], self._process.stdin)
-        self._replies = cast(IO[bytes], self._process.stdout)
-        with suppress(OSError):
-            self._send(renders)
+        self._child = Child("gallery.work.worker", renders)
 
     def begin(self, job: Job, waiting: deque[Batch], done: Done) -> None:
         self._thread = threading.Thread(target=self._feed, args=(job, waiting, done), daemon=True)
         self._thread.start()
 
     def close(self) -> None:
-        self._process.kill()
+        self._child.kill()  # This ends the thread, which must be done with the pipes first.
         if self._thread:
             self._thread.join()
-        with suppress(OSError):
-            self._process.communicate()
-
-    def _send(self, message: object) -> None:
-        pickle.dump(message, self._requests)
-        self._requests.flush()
+        self._child.close()
 
     def _feed(self, job: Job, waiting: deque[Batch], done: Done) -> None:
         sent: deque[Batch] = deque()
         try:
-            BYTECODE.update(pickle.load(self._replies))
-            self._send(job)
+            BYTECODE.update(self._child.receive())
+            self._child.send(job)
             while True:
                 while len(sent) < _IN_FLIGHT and (batch := _take(waiting)):
                     sent.append(batch)
-                    self._send(batch)
+                    self._child.send(batch)
                 if not sent:
                     return
-                done.put(pickle.load(self._replies))
+                done.put(self._child.receive())
                 sent.popleft()
-        except (OSError, EOFError, pickle.UnpicklingError):
+        except CHILD_GONE:
             pass
         finally:
             waiting.extend(sent)
