@@ -79,6 +79,34 @@ def test_without_an_expected_answer():
         ("She has 5 left.\nAnswer: 12", "5", "incorrect"),
         ("(a) is \\boxed{5}.\n\n(b) is \\boxed{7}.", "5", "ungraded"),
         ("One root is \\boxed{5}.\nAnother root is \\boxed{7}.", "5", "ungraded"),
+        ("The answer is 12.\n\nIf she had 5 bags, the answer would be 15.", "12", "correct"),
+        ("The answer is 12.\n\nWithout the fee the answer would be 15.", "15", "incorrect"),
+        ("\\boxed{12}\n\nMany people's intuitive answer is 24.", "12", "correct"),
+        ("\\boxed{12}.\n\nIf order mattered, the answer would be \\boxed{24}.", "12", "ungraded"),
+        ("\\boxed{12}.\n\nIf order mattered, the answer would be \\boxed{24}.", "24", "ungraded"),
+        ("The answer is 24. No, sorry, it is 23.", "24", "ungraded"),
+        ("It is \\boxed{24}. Wait, that's wrong. It should be 23.", "23", "correct"),
+        ("It is \\boxed{24}. Wait, that's wrong. It should be 23.", "24", "ungraded"),
+        ("The answer is 23!", "23", "ungraded"),
+        ("\\boxed{5!}", "5", "incorrect"),
+        ("The area is $\\boxed{25}\\pi$.", "25\\pi", "ungraded"),
+        ("$x = -\\boxed{5}$", "-5", "ungraded"),
+        ("The answer is 2 and a half.", "2.5", "ungraded"),
+        ("Answer: 68°F", "20°C", "ungraded"),
+        ("Answer: 5 MW", "5 kW", "ungraded"),
+        ("Answer: 5 Hz", "5 kHz", "ungraded"),
+        ("Answer: 2 kilowatts", "2000 watts", "correct"),
+        ("\\boxed{0.5\\%}", "\\frac12", "ungraded"),
+        ("\\boxed{x^2 + 1 + C}", "x^2 + C", "ungraded"),
+        ("\\boxed{m+n = 33}", "033", "correct"),
+        ("The answer is *23*.", "23", "correct"),
+        ("<final_answer>23</final_answer>", "23", "correct"),
+        (r"\boxed{\begin{pmatrix} 1 \\[6pt] 2 \end{pmatrix}}", "(1, 2)", "correct"),
+        ("C. Paris\n\nIt has been the capital since 987.", "C", "correct"),
+        ("A. Rome is in Italy.\nB. Paris is in France.", "A", "ungraded"),
+        ("The answer is (D) Both (A) and (B).", "D", "correct"),
+        ("The answer is (A) I and II only.", "B", "incorrect"),
+        ("I would choose C.", "C", "correct"),
     ],
 )
 def test_what_surrounds_an_answer_is_read_before_calling_it_wrong(text, expected, outcome):
@@ -137,43 +165,6 @@ def test_the_worker_ends_when_its_input_closes():
 
 CAPITALS = "Which is in France?\nA. Rome\nB. Paris\nC. Oslo"
 EXAMPLES = "Q: 1 + 1? A: The answer is 2.\nQ: 2 + 2? A:"
-
-
-@pytest.mark.parametrize(
-    ("text", "expected", "outcome"),
-    [
-        ("The answer is 12.\n\nIf she had 5 bags, the answer would be 15.", "12", "correct"),
-        ("The answer is 12.\n\nWithout the fee the answer would be 15.", "15", "incorrect"),
-        ("\\boxed{12}\n\nMany people's intuitive answer is 24.", "12", "correct"),
-        ("\\boxed{12}.\n\nIf order mattered, the answer would be \\boxed{24}.", "12", "ungraded"),
-        ("\\boxed{12}.\n\nIf order mattered, the answer would be \\boxed{24}.", "24", "ungraded"),
-        ("The answer is 24. No, sorry, it is 23.", "24", "ungraded"),
-        ("It is \\boxed{24}. Wait, that's wrong. It should be 23.", "23", "correct"),
-        ("It is \\boxed{24}. Wait, that's wrong. It should be 23.", "24", "ungraded"),
-        ("The answer is 23!", "23", "ungraded"),
-        ("\\boxed{5!}", "5", "incorrect"),
-        ("The area is $\\boxed{25}\\pi$.", "25\\pi", "ungraded"),
-        ("$x = -\\boxed{5}$", "-5", "ungraded"),
-        ("The answer is 2 and a half.", "2.5", "ungraded"),
-        ("Answer: 68°F", "20°C", "ungraded"),
-        ("Answer: 5 MW", "5 kW", "ungraded"),
-        ("Answer: 5 Hz", "5 kHz", "ungraded"),
-        ("Answer: 2 kilowatts", "2000 watts", "correct"),
-        ("\\boxed{0.5\\%}", "\\frac12", "ungraded"),
-        ("\\boxed{x^2 + 1 + C}", "x^2 + C", "ungraded"),
-        ("\\boxed{m+n = 33}", "033", "correct"),
-        ("The answer is *23*.", "23", "correct"),
-        ("<final_answer>23</final_answer>", "23", "correct"),
-        (r"\boxed{\begin{pmatrix} 1 \\[6pt] 2 \end{pmatrix}}", "(1, 2)", "correct"),
-        ("C. Paris\n\nIt has been the capital since 987.", "C", "correct"),
-        ("A. Rome is in Italy.\nB. Paris is in France.", "A", "ungraded"),
-        ("The answer is (D) Both (A) and (B).", "D", "correct"),
-        ("The answer is (A) I and II only.", "B", "incorrect"),
-        ("I would choose C.", "C", "correct"),
-    ],
-)
-def test_what_surrounds_an_answer(text, expected, outcome):
-    assert verdict(text, expected).outcome == outcome
 
 
 @pytest.mark.parametrize(

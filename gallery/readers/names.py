@@ -116,9 +116,8 @@ def possible_paths(
     keys = {plain(key): key for key in reversed(shape)}
     paths = {}
     for name in names:
-        if all(part in shape for part in name.split("+")) or name.partition(".")[0] in holders - {
-            name
-        }:
+        holder, dot, _ = name.partition(".")
+        if (dot and holder in holders) or all(part in shape for part in name.split("+")):
             paths[name] = name
         elif plain(name) in keys:
             paths[name] = keys[plain(name)]

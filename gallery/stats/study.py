@@ -14,8 +14,6 @@ UNCATEGORISED = "No category"
 _FEWEST_REPEATED = 3
 MOST_CATEGORIES = 100
 """Beyond this a category is more like a label, and tables of them would help nobody."""
-
-
 _COMMON = 0.8
 """pass@k goes as deep as this share of problems allows."""
 

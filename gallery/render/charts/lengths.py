@@ -60,10 +60,11 @@ def length_chart(figures: Figures) -> LengthChart | None:
         top, strips, estimated = y, [], any_estimated(arm.samples)
         y += _HEADING
         for label, lengths in groups.items():
-            strips.append(_strip(y, thickness, label, lengths, scale, len(counts)))
+            summary = _summary(lengths)
+            strips.append(_strip(y, thickness, label, lengths, summary, scale, len(counts)))
             y += thickness
             cells = {"Arm": arm.arm.label, "Verdict": label, "Samples": f"{len(lengths):,}"}
-            shown = (wording.tokens(Length(value, estimated)) for value in _summary(lengths))
+            shown = (wording.tokens(Length(value, estimated)) for value in summary)
             rows.append(cells | dict(zip(_SUMMARY, shown, strict=True)))
         limit = arm.arm.max_tokens
         mark = Tick(scale.at(limit), f"limit {limit:,}") if limit else None
@@ -88,12 +89,18 @@ def _summary(lengths: list[int]) -> list[float]:
 
 
 def _strip(
-    top: int, thickness: int, label: str, lengths: list[int], scale: LogScale, total: int
+    top: int,
+    thickness: int,
+    label: str,
+    lengths: list[int],
+    summary: list[float],
+    scale: LogScale,
+    total: int,
 ) -> Strip:
     y, reach = top + thickness // 2, thickness // 3
     drawn = sorted(lengths) if total <= _MOST_DOTS or len(lengths) < _FEWEST_FOR_BOX else []
     # Neighbours take turns above and below the line, so that they do not hide each other.
     offsets = (0, -reach // 2, reach // 2) if len(drawn) >= _FEWEST_FOR_BOX else (0,)
     dots = [(scale.at(v), y + offsets[index % len(offsets)]) for index, v in enumerate(drawn)]
-    places = [scale.at(value) for value in _summary(lengths)]
+    places = [scale.at(value) for value in summary]
     return Strip(y, reach, label, len(lengths), places, len(lengths) >= _FEWEST_FOR_BOX, dots)
