@@ -21,8 +21,8 @@ def prepare(run: str, megabytes: str, *inputs: str) -> None:
 
 
 def build(run: str, out: str, *jobs: str) -> None:
-    from gallery.commands.start import start
-    from gallery.flow import build_site
+    from gallery.pipeline.flow import build_site
+    from gallery.pipeline.start import start
 
     inputs, options, reporter = start([run], {"jobs": int(jobs[0]) if jobs else None})
     built = build_site(inputs, Path(out), options, reporter)

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from gallery.errors import GalleryError
+from gallery.messages.errors import GalleryError
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -35,8 +35,8 @@ def build(
     import os
     from pathlib import Path
 
-    from gallery.commands.start import start
-    from gallery.flow import build_site
+    from gallery.pipeline.flow import build_site
+    from gallery.pipeline.start import start
 
     run = start([inputs] if isinstance(inputs, str | os.PathLike) else inputs, options)
     return build_site(run.inputs, Path(out), run.options, run.reporter).overview

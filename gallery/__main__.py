@@ -11,10 +11,10 @@ def main() -> None:
         print(f"gallery {__version__}")
         return
     try:
-        from gallery.children import RARE_COLLECTIONS
+        from gallery.processes import RARE_COLLECTIONS
 
         gc.set_threshold(RARE_COLLECTIONS)
-        from gallery.cli import run  # Last, as typer is slow to import.
+        from gallery.cli.app import run  # Last, as typer is slow to import.
 
         run()
     except KeyboardInterrupt:

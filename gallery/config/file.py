@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gallery.errors import GalleryError
+from gallery.messages.errors import GalleryError
 
 KeyPath = Sequence[str | int]
 

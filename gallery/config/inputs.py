@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from gallery.errors import GalleryError
+from gallery.messages.errors import GalleryError
 from gallery.model import Input
-from gallery.options import CONFIG_NAME
+from gallery.model.options import CONFIG_NAME
 
 PathLike = str | os.PathLike[str]
 

@@ -11,9 +11,9 @@ from pydantic import BaseModel, ValidationError
 from gallery.config.file import ConfigFile, KeyPath, read_config
 from gallery.config.inputs import config_path
 from gallery.config.schema import Settings
-from gallery.errors import Diagnostic, GalleryError, Warn, one_line, suggest
+from gallery.messages.errors import Diagnostic, GalleryError, Warn, one_line, suggest
 from gallery.model import ROLES, Input, Override
-from gallery.options import Link, Options
+from gallery.model.options import Link, Options
 
 _NAMED_PATHS = ("problems", "theme", "tokenizer")
 _FLAGS = (

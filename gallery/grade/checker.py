@@ -4,16 +4,16 @@ import re
 from collections import Counter
 from functools import partial
 
-from gallery.grade.arithmetic import magnitude
-from gallery.grade.compare import any_of, same
+from gallery.grade.choices import listed_letter, read_choice, same_choice, same_phrase
 from gallery.grade.expected import Expected
-from gallery.grade.notation import LONGEST, continental, plain
 from gallery.grade.prose import check_sentence, mentions_any, numerals
-from gallery.grade.reading import read_value
-from gallery.grade.units import PERCENT
-from gallery.grade.values import Group, Quantity, Value
-from gallery.grade.vocabulary import APPROXIMATE, CONTINENTAL, WORD
-from gallery.grade.words import listed_letter, read_choice, same_choice, same_phrase
+from gallery.grade.values.arithmetic import magnitude
+from gallery.grade.values.compare import any_of, same
+from gallery.grade.values.kinds import Group, Quantity, Value
+from gallery.grade.values.notation import LONGEST, continental, plain_notation
+from gallery.grade.values.read import read_value
+from gallery.grade.values.units import PERCENT
+from gallery.grade.values.vocabulary import APPROXIMATE, CONTINENTAL, WORD
 
 _INTEGER = re.compile(r"(-?)0*+(\d*+)", re.ASCII)
 _CONTRAST = re.compile(r"(?<=[\d})%])(?:, | \()not \$?[\d./%]+\)?$")
@@ -48,11 +48,11 @@ def is_mentioned(expected: Expected, text: str) -> bool:
 
 
 def is_understood(answer: str, expected: Expected) -> bool:
-    return expected.value is not None and read_value(plain(answer)) is not None
+    return expected.value is not None and read_value(plain_notation(answer)) is not None
 
 
 def _check_text(answer: str, expected: Expected, problem: str) -> bool | None:
-    text = plain(answer)
+    text = plain_notation(answer)
     if text and text == expected.text:
         return True
     text = _CONTRAST.sub("", text)

@@ -4,12 +4,12 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from gallery.grade.notation import LONGEST, plain
-from gallery.grade.reading import read_value
-from gallery.grade.values import Value
-from gallery.grade.vocabulary import APPROXIMATE, WORD
-from gallery.grade.words import read_choice, read_phrase
-from gallery.parse.answer_boxed import boxed_answer, last_box
+from gallery.grade.choices import read_choice, read_phrase
+from gallery.grade.values.kinds import Value
+from gallery.grade.values.notation import LONGEST, plain_notation
+from gallery.grade.values.read import read_value
+from gallery.grade.values.vocabulary import APPROXIMATE, WORD
+from gallery.parse.answer.boxed import boxed_answer, last_box
 
 _FINAL_LINE = re.compile(r"(?:^|\s)#### ?([^\n#]{1,200})\Z")
 _REMARK = re.compile(
@@ -49,7 +49,7 @@ def read_expected(expected: str) -> Expected:
     short = short_expected(expected).strip()
     if len(short) > LONGEST:
         return Expected(short)
-    text = plain(short).removesuffix(" .")
+    text = plain_notation(short).removesuffix(" .")
     if stated := _STATED.match(text):
         text = text[stated.end() :]
     if choice := read_choice(text):

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from gallery.grade.checker import check, is_mentioned, is_understood
 from gallery.grade.expected import Expected, read_expected
-from gallery.grade.notation import as_formula
-from gallery.grade.units import is_unit
+from gallery.grade.values.notation import as_formula
+from gallery.grade.values.units import is_unit
 from gallery.model import CheckerName, Outcome, Override, Sample, Trace, Verdict
-from gallery.parse.answer import ends_in_blank_box, find_answer, without_echo
+from gallery.parse.answer.find import ends_in_blank_box, find_answer, without_echo
 
 if TYPE_CHECKING:
     from gallery.grade.symbolic import MathVerify

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
-from gallery.grade.arithmetic import Number
-from gallery.grade.notation import LONGEST, plain
+from gallery.grade.choices import read_choice, read_phrase
 from gallery.grade.prose import sole_value
-from gallery.grade.reading import read_value
-from gallery.grade.units import read_unit
-from gallery.grade.values import Equation, Group, Quantity, Value
-from gallery.grade.words import read_choice, read_phrase
+from gallery.grade.values.arithmetic import Number
+from gallery.grade.values.kinds import Equation, Group, Quantity, Value
+from gallery.grade.values.notation import LONGEST, plain_notation
+from gallery.grade.values.read import read_value
+from gallery.grade.values.units import read_unit
 
 # Answers to one problem leave these out as often as they write them.
 _IMPLIED_UNITS = (read_unit("$"), read_unit("°"))
@@ -19,7 +19,7 @@ def answer_key(answer: str) -> str:
     """Equal for answers that are surely the same value, such as 0.5, \\frac12 and 1/2."""
     if len(answer) > LONGEST:
         return "text " + " ".join(answer.split())
-    text = plain(answer)
+    text = plain_notation(answer)
     if choice := read_choice(text):
         return f"choice {choice[0]}"
     phrase, value = read_phrase(text), read_value(text)

@@ -4,13 +4,13 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from gallery.grade.arithmetic import NAMES, NUMERAL
-from gallery.grade.compare import any_of, unanimous
-from gallery.grade.notation import plain
-from gallery.grade.reading import read_value
-from gallery.grade.units import read_unit
-from gallery.grade.values import Quantity, Value
-from gallery.grade.vocabulary import CHANGES_A_NUMBER, NUMBER_WORD, UNSURE, WORD, in_digits
+from gallery.grade.values.arithmetic import NAMES, NUMERAL
+from gallery.grade.values.compare import any_of, unanimous
+from gallery.grade.values.kinds import Quantity, Value
+from gallery.grade.values.notation import plain_notation
+from gallery.grade.values.read import read_value
+from gallery.grade.values.units import read_unit
+from gallery.grade.values.vocabulary import CHANGES_A_NUMBER, NUMBER_WORD, UNSURE, WORD, in_digits
 
 _WORD = re.compile(
     r"(?!(?<=\d)[a-z]{2,3}\b|(?<=[\d ])[AaPp][Mm]\b)"
@@ -75,7 +75,7 @@ def sole_value(sentence: str) -> Value | None:
 
 
 def mentions_any(text: str, check: Callable[[Value], bool | None]) -> bool:
-    lines = (in_digits(plain(line)) for line in text.split("\n"))
+    lines = (in_digits(plain_notation(line)) for line in text.split("\n"))
     return any(any(_checked(_mentions(line), check)) for line in lines)
 
 

@@ -10,7 +10,7 @@ import threading
 from pathlib import Path
 from typing import IO
 
-from gallery.errors import GalleryError, missing_extra
+from gallery.messages.errors import GalleryError, missing_extra
 
 _WORKER = Path(__file__).with_name("symbolic_worker.py")
 _SECONDS_TO_START = 120.0

@@ -9,12 +9,12 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from gallery.children import processes_allowed
-from gallery.errors import Diagnostic, GalleryError, Warn
+from gallery.messages.errors import Diagnostic, GalleryError, Warn
+from gallery.messages.wording import listed
 from gallery.output.existing import Existing, folder_of
-from gallery.output.limits import Size
 from gallery.output.lock import locked_folder
 from gallery.output.manifest import MANIFEST_NAME, Listing, manifest_text, read_manifest
+from gallery.output.size import Size
 from gallery.output.staging import (
     STAGING_PREFIX,
     Content,
@@ -25,7 +25,7 @@ from gallery.output.staging import (
     staged_path,
 )
 from gallery.output.survey import FEWEST_FILES, Survey
-from gallery.wording import listed
+from gallery.processes import processes_allowed
 
 _FINAL_MANIFEST = f"{MANIFEST_NAME}.final"
 

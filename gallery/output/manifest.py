@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from gallery.errors import GalleryError
+from gallery.messages.errors import GalleryError
 
 MANIFEST_NAME = ".gallery-manifest.json"
 FORMAT = 1

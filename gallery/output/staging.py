@@ -8,6 +8,8 @@ from typing import NewType
 import orjson
 import xxhash
 
+from gallery.model.utf8 import encode
+
 Content = str | bytes | Iterable[str]
 
 Files = NewType("Files", str)
@@ -19,11 +21,6 @@ _CREATE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
 
 def digest(data: bytes) -> str:
     return xxhash.xxh3_64_hexdigest(data)
-
-
-def encode(text: str) -> bytes:
-    """UTF-8 has no form for a lone surrogate, so it is spelled out as JSON spelled it."""
-    return text.encode("utf-8", "backslashreplace")
 
 
 def hashes_of(files: Files) -> dict[str, str]:

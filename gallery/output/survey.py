@@ -11,9 +11,9 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from gallery.children import CHILD_GONE, Child
 from gallery.output.existing import Existing
 from gallery.output.manifest import Listing, read_manifest
+from gallery.processes import CHILD_GONE, Child
 
 FEWEST_FILES = 2_000
 """Fewer are checked in less time than a process takes to start."""

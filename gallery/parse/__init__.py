@@ -1,11 +1,16 @@
 """A completion becomes a Trace: reasoning, in turns or as a monologue, a response and an answer."""
 
 from gallery.model import Block, Span, Trace
-from gallery.parse.answer import extract_answer, without_echo
-from gallery.parse.debate import final_answer_start, find_turns, find_untagged_turns, split_turns
+from gallery.parse.answer.find import extract_answer, without_echo
 from gallery.parse.sections import Layout, lay_out
-from gallery.parse.society import has_tagged_turns, split_tagged_turns
 from gallery.parse.spans import trim
+from gallery.parse.turns.named import (
+    final_answer_start,
+    find_turns,
+    find_untagged_turns,
+    split_turns,
+)
+from gallery.parse.turns.tagged import has_tagged_turns, split_tagged_turns
 
 
 def parse(

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from gallery.errors import GalleryError, one_line
+from gallery.messages.errors import GalleryError, one_line
 from gallery.model import Input
-from gallery.readers import chat, names
-from gallery.readers.paths import dig
+from gallery.readers.fields import chat, names
+from gallery.readers.fields.coerce import as_number, as_text
+from gallery.readers.fields.paths import dig
+from gallery.readers.formats.side_files import is_side_file
 from gallery.readers.record import FAILED, NO_COMPLETION, NO_IDENTITY
-from gallery.readers.side_files import is_side_file
 from gallery.readers.source import Fields, Source
-from gallery.readers.values import as_number, as_text
 
 _MOST_FIELDS = 40
 _LONG_TEXT = 200
@@ -96,7 +96,7 @@ def _suggestions(source: Source) -> Iterator[str]:
     if NO_IDENTITY not in source.skips:
         taken = {*source.roles.get("id", ()), *source.roles.get("problem", ())}
         paths = [path for path in _paths(source) if path not in taken]
-        spare = ranked or [path for path in paths if names.plain(path) not in names.KNOWN]
+        spare = ranked or [path for path in paths if names.normalised_key(path) not in names.KNOWN]
         spare = [path for path in spare if _texts(source, path)] or paths
         spare = [path for path in spare if names.arm_of_column(path)] or spare
         longest = max(spare, key=lambda path: _mean_length(_texts(source, path)), default="FIELD")
@@ -114,7 +114,9 @@ def _unexplained(source: Source) -> dict[str, list[str]]:
     used = {origin for origins in source.roles.values() for origin in origins}
     unexplained = {}
     for path in _paths(source):
-        if not (path in used or names.plain(path) in names.KNOWN or path.split(".")[0] in used):
+        if not (
+            path in used or names.normalised_key(path) in names.KNOWN or path.split(".")[0] in used
+        ):
             texts = _texts(source, path)
             if len(set(texts)) > 1 or len(texts) == 1:
                 unexplained[path] = texts

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
-from gallery.errors import GalleryError
+from gallery.messages.errors import GalleryError
 from gallery.model import Input
 from gallery.readers.source import Fields, Source
 

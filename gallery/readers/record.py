@@ -7,11 +7,12 @@ Besides the twelve roles, a draft may hold `model`, `label`, `temperature`, `max
 import re
 from typing import Any, NamedTuple
 
-from gallery import wording
-from gallery.errors import GalleryError, one_line
-from gallery.readers import chat, limits, values
-from gallery.readers.notices import quoted
-from gallery.readers.prompts import is_option_index, problem_text, with_options
+from gallery.messages import wording
+from gallery.messages.errors import GalleryError, one_line
+from gallery.messages.notices import quoted
+from gallery.readers import size_limits
+from gallery.readers.fields import chat, coerce
+from gallery.readers.fields.prompts import is_option_index, problem_text, with_options
 from gallery.readers.source import Draft, Source, Unusable
 
 FAILED = "its request failed"
@@ -37,7 +38,7 @@ class Statement(NamedTuple):
     blurb: str | None
 
 
-class Run(NamedTuple):
+class ArmDetails(NamedTuple):
     """What a record says of its arm."""
 
     arm: str | None
@@ -50,7 +51,7 @@ class Run(NamedTuple):
 
 class Record(NamedTuple):
     statement: Statement
-    run: Run
+    run: ArmDetails
     number: int | None
     gap: int
     """How many samples just before this one in its list were skipped."""
@@ -65,7 +66,7 @@ class Record(NamedTuple):
 def statement_of(draft: Draft) -> Statement:
     get = draft.get
     text = problem_text(get("problem"))
-    expected = values.as_expected(get("expected"))
+    expected = coerce.as_expected(get("expected"))
     if text and (options := get("options")):
         text = with_options(text, options)
         if is_option_index(get("expected"), options):
@@ -73,14 +74,14 @@ def statement_of(draft: Draft) -> Statement:
             expected = f"The option that the file numbers {expected}, counting from 0 or from 1"
     category = get("category")
     if isinstance(category, list):
-        category = ", ".join(dict.fromkeys(filter(None, map(values.as_name, category))))
+        category = ", ".join(dict.fromkeys(filter(None, map(coerce.as_name, category))))
     return Statement(
-        values.as_name(get("id")),
+        coerce.as_name(get("id")),
         text,
         expected,
-        values.as_name(category),
-        values.as_name(get("note")),
-        values.as_name(get("category_blurb")),
+        coerce.as_name(category),
+        coerce.as_name(get("note")),
+        coerce.as_name(get("category_blurb")),
     )
 
 
@@ -135,8 +136,8 @@ def _record(draft: Draft, statement: Statement, gap: int, source: Source) -> Rec
     completion, reasoning, withheld = _reply(draft)
     if statement.id is None and statement.text is None:
         raise Unusable(NO_IDENTITY)
-    if len(completion) + len(reasoning or "") > limits.TRACE_CHARACTERS:
-        cause = f"A trace is over the limit of {limits.TRACE_CHARACTERS:,} characters."
+    if len(completion) + len(reasoning or "") > size_limits.TRACE_CHARACTERS:
+        cause = f"A trace is over the limit of {size_limits.TRACE_CHARACTERS:,} characters."
         raise GalleryError(cause, "Shorten or remove it.", str(source.path), source.line)
     number, correct, tokens = get("sample"), get("correct"), get("tokens")
     if type(number) is not int or number < 0:
@@ -148,27 +149,27 @@ def _record(draft: Draft, statement: Statement, gap: int, source: Source) -> Rec
     if tokens == 0 and (completion or reasoning):
         tokens = None
     if "reasoning_tokens" in draft and not withheld:
-        billed = values.as_count(draft["reasoning_tokens"])
+        billed = coerce.as_count(draft["reasoning_tokens"])
         withheld = bool(billed) and _hides_reasoning(completion, reasoning, tokens)
-    cut_off = values.is_cut_off(get("finish_reason"))
+    cut_off = coerce.is_cut_off(get("finish_reason"))
     run = _run(draft)
     return Record(
         statement, run, number, gap, completion, reasoning, withheld, correct, tokens, cut_off
     )
 
 
-def _run(draft: Draft) -> Run:
+def _run(draft: Draft) -> ArmDetails:
     get = draft.get
     resampled = get("resampled")
-    if resampled is not None and (flag := values.as_verdict(resampled)) is not None:
+    if resampled is not None and (flag := coerce.as_verdict(resampled)) is not None:
         resampled = "no reason was recorded" if flag else None
-    return Run(
-        values.as_name(get("arm")),
+    return ArmDetails(
+        coerce.as_name(get("arm")),
         get("label"),
-        values.as_name(get("model")),
-        values.as_number(draft["temperature"]) if "temperature" in draft else None,
-        values.as_count(get("max_tokens")) or None,
-        values.as_name(resampled),
+        coerce.as_name(get("model")),
+        coerce.as_number(draft["temperature"]) if "temperature" in draft else None,
+        coerce.as_count(get("max_tokens")) or None,
+        coerce.as_name(resampled),
     )
 
 
@@ -192,7 +193,7 @@ def _reply(draft: Draft) -> chat.Reply:
 
 
 def _structured_reply(value: Any) -> chat.Reply | None:
-    if values.is_null(value) or value == []:
+    if coerce.is_null(value) or value == []:
         return None
     if chat.is_conversation(value) and not chat.is_parts(value):
         return chat.last_reply(value)
@@ -205,7 +206,7 @@ def _structured_reply(value: Any) -> chat.Reply | None:
 
 def _refuse_if_failed(draft: Draft, answered: bool) -> None:
     error, finish_reason = draft.get("error"), draft.get("finish_reason")
-    if error and not values.is_blank(error) and values.as_verdict(error) is not False:
+    if error and not coerce.is_blank(error) and coerce.as_verdict(error) is not False:
         message = error.get("message") or error if isinstance(error, dict) else error
         raise Unusable(FAILED, one_line(str(message), 100))
     if finish_reason in ("error", "abort") or draft.get("status") in _FAILURES:
@@ -243,8 +244,8 @@ def _checked(role: str, value: Any, source: Source) -> Any:
         return _checked(role, value[0] if value else None, source)
     if role == "tokens" and isinstance(value, list):
         return len(value)
-    result = values.as_verdict(value) if role == "correct" else values.as_count(value)
-    if result is None and not values.is_blank(value):
+    result = coerce.as_verdict(value) if role == "correct" else coerce.as_count(value)
+    if result is None and not coerce.is_blank(value):
         wanted = "a clear true or false" if role == "correct" else "a whole number from 0 up"
         source.warn(
             f"unclear values for {role}",

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gallery.errors import Diagnostic
-from gallery.readers.notices import Notices
+from gallery.messages.errors import Diagnostic
+from gallery.messages.notices import Notices
 
 Object = dict[str, Any]
 Fields = Mapping[str, Sequence[str]]
@@ -36,7 +36,7 @@ class NotResults(Exception):
         self.expected = expected
 
 
-class Row(NamedTuple):
+class RawRow(NamedTuple):
     """One line, array item or table row. One that cannot be parsed still takes its position."""
 
     line: int | None

@@ -7,7 +7,7 @@ text. What they share is rendered once.
 import secrets
 from collections.abc import Mapping
 
-from gallery.output.staging import encode
+from gallery.model.utf8 import encode
 
 # No text can forge a gap, since it cannot know this. It never reaches the output.
 _MARK = secrets.token_hex(8)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote
 
+from gallery.messages.wording import listed
 from gallery.model import Arm
-from gallery.options import Options
+from gallery.model.options import Options
 from gallery.render.urls import slug
-from gallery.wording import listed
 
 ARM_COLOURS = 8
 
@@ -48,7 +48,7 @@ class Page:
     image: str | None = None
 
 
-class Placing(NamedTuple):
+class Surroundings(NamedTuple):
     """What a problem's pages show of their surroundings."""
 
     previous: str | None

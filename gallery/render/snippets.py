@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 
 from markupsafe import Markup
 
-from gallery.render.text import answer_html, to_html
-from gallery.wording import shorten
+from gallery.markup import answer_html, to_html
+from gallery.messages.wording import shorten
 
 VERY_LONG_PROMPT = 1800
 _LONG_PROMPT = 420
@@ -58,11 +58,11 @@ def preview(prompt: str, width: int) -> str:
     prompt = _DIAGRAM.sub("[diagram]", prompt).strip()
     start, gap, end = prompt.rpartition("\n\n")
     if len(prompt) <= VERY_LONG_PROMPT or not gap:
-        return plain(prompt, width)
-    return f"{plain(start, width // 6).rstrip('…')} … {plain(end, width - width // 6)}"
+        return plain_text(prompt, width)
+    return f"{plain_text(start, width // 6).rstrip('…')} … {plain_text(end, width - width // 6)}"
 
 
-def plain(text: str, width: int) -> str:
+def plain_text(text: str, width: int) -> str:
     """One line without markup, in which formulas read as x^2 and (a+b)/c."""
     rendered = to_html(text[: width * 4])
     return shorten(html.unescape(_MATH_OR_TAG.sub(_untagged, rendered)), width)

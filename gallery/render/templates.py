@@ -11,8 +11,8 @@ import markupsafe
 from jinja2 import compiler, nodes
 from jinja2.bccache import Bucket
 
-from gallery import wording
-from gallery.errors import GalleryError
+from gallery.messages import wording
+from gallery.messages.errors import GalleryError
 from gallery.render.bytecode import BYTECODE
 from gallery.render.frame import Frame, gap
 from gallery.render.site import Page, Site

@@ -8,7 +8,15 @@ from itertools import combinations
 from typing import NamedTuple
 
 from gallery.model import Arm
-from gallery.rows import Length, Row, SampleRow, Score, any_estimated, median_length, score
+from gallery.model.rows import (
+    Length,
+    ProblemRow,
+    SampleRow,
+    Score,
+    any_estimated,
+    median_length,
+    score,
+)
 from gallery.stats.estimators import (
     Interval,
     difference_interval,
@@ -127,7 +135,7 @@ class Figures:
         return Figures(self.problems, arms, pairs)
 
 
-def measure(rows: Sequence[Row], arms: Sequence[Arm]) -> Figures:
+def measure(rows: Sequence[ProblemRow], arms: Sequence[Arm]) -> Figures:
     samples: dict[str, dict[str, list[SampleRow]]] = {arm.id: {} for arm in arms}
     for row in rows:
         for sample in row.samples:
@@ -137,8 +145,8 @@ def measure(rows: Sequence[Row], arms: Sequence[Arm]) -> Figures:
     return Figures(len(rows), figures, pairs)
 
 
-def by_category(rows: Sequence[Row]) -> dict[str | None, list[Row]]:
-    groups: dict[str | None, list[Row]] = {}
+def by_category(rows: Sequence[ProblemRow]) -> dict[str | None, list[ProblemRow]]:
+    groups: dict[str | None, list[ProblemRow]] = {}
     for row in rows:
         groups.setdefault(row.category, []).append(row)
     return groups

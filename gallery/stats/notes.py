@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from gallery.options import Options
-from gallery.rows import SampleRow
+from gallery.messages.wording import count, listed, percent
+from gallery.model.options import Options
+from gallery.model.rows import SampleRow
 from gallery.stats.figures import ArmFigures, Figures
-from gallery.wording import count, listed, percent
 
 FEW_PROBLEMS = 30
 _MUCH_UNGRADED = 0.2

@@ -3,10 +3,10 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from gallery.collection import Collection
 from gallery.model import Arm
-from gallery.options import Options
-from gallery.rows import Row
+from gallery.model.inventory import Inventory
+from gallery.model.options import Options
+from gallery.model.rows import ProblemRow
 from gallery.stats.figures import ArmFigures, Figures, by_category, measure
 from gallery.stats.notes import Note, raise_notes
 
@@ -20,7 +20,7 @@ _COMMON = 0.8
 
 @dataclass(frozen=True, slots=True)
 class Study:
-    rows: Sequence[Row]
+    rows: Sequence[ProblemRow]
     blurbs: Mapping[str, str]
     measured: Figures
     measured_categories: Mapping[str, Figures]
@@ -35,7 +35,7 @@ class Study:
 
 
 def summarise(
-    rows: Sequence[Row], arms: Sequence[Arm], options: Options, collection: Collection
+    rows: Sequence[ProblemRow], arms: Sequence[Arm], options: Options, inventory: Inventory
 ) -> Study:
     measured, groups = measure(rows, arms), by_category(rows)
     categories = {
@@ -48,17 +48,17 @@ def summarise(
     deep = _repeated_rows(rows, figures)
     return Study(
         rows=rows,
-        blurbs=collection.blurbs,
+        blurbs=inventory.blurbs,
         measured=measured,
         measured_categories=categories,
         figures=figures,
         categories={name: own.without_accuracy_of(unjudged) for name, own in categories.items()},
         repeated=measure(deep, arms).without_accuracy_of(unjudged) if deep else figures,
-        notes=raise_notes(figures, collection.skipped, options),
+        notes=raise_notes(figures, inventory.skipped, options),
     )
 
 
-def _repeated_rows(rows: Sequence[Row], figures: Figures) -> list[Row]:
+def _repeated_rows(rows: Sequence[ProblemRow], figures: Figures) -> list[ProblemRow]:
     """Empty unless leaving out the problems with few samples gives a longer curve."""
     needs = [(arm, need) for arm in figures.arms if (need := _depth(arm)) > len(arm.pass_at_k)]
     deep = [

@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from gallery import wording
-from gallery.rows import median_length
+from gallery.messages import wording
+from gallery.model.rows import median_length
 from gallery.stats.figures import ArmFigures, Difference, Figures, PairFigures
 
 Cells = dict[str, str]

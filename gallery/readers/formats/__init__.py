@@ -1,16 +1,17 @@
-"""The layouts of other tools. To add one, write its module and name it in _MODULES."""
+"""A row to values by role: one module for each tool, and the generic one."""
 
-from importlib import import_module
-
+from gallery.readers.formats import (
+    anthropic_batch,
+    case_study,
+    inspect_log,
+    lighteval,
+    lm_eval,
+    openai_batch,
+    verl,
+)
 from gallery.readers.source import Format
 
-_MODULES = (
-    "anthropic_batch",
-    "case_study",
-    "inspect_log",
-    "lighteval",
-    "lm_eval",
-    "openai_batch",
-    "verl",
-)
-FORMATS: dict[str, Format] = {name: import_module(f"{__name__}.{name}").FORMAT for name in _MODULES}
+_MODULES = (anthropic_batch, case_study, inspect_log, lighteval, lm_eval, openai_batch, verl)
+FORMATS: dict[str, Format] = {
+    module.__name__.rpartition(".")[2]: module.FORMAT for module in _MODULES
+}

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from gallery.readers.envelopes import Envelope
-from gallery.readers.paths import dig
+from gallery.readers.fields.paths import dig
+from gallery.readers.formats.envelopes import Envelope
 from gallery.readers.source import Draft, Format, Object, Source, Translate
 
 _OUTCOMES = ("succeeded", "errored", "canceled", "expired")

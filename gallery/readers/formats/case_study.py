@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gallery.readers.paths import dig
+from gallery.readers.fields.coerce import as_name
+from gallery.readers.fields.paths import dig
 from gallery.readers.source import Draft, Format, Object, Source, Translate
-from gallery.readers.values import as_name
 
 _RESAMPLED_ARM = "thinking"
 

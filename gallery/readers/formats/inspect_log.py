@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gallery.errors import GalleryError
-from gallery.readers import chat
-from gallery.readers.notices import quoted
-from gallery.readers.paths import dig
+from gallery.messages.errors import GalleryError
+from gallery.messages.notices import quoted
+from gallery.readers.fields import chat
+from gallery.readers.fields.coerce import as_count, as_name, as_verdict
+from gallery.readers.fields.paths import dig
 from gallery.readers.source import Draft, Format, Object, Source, Translate
-from gallery.readers.values import as_count, as_name, as_verdict
 
 _ATTACHMENT = "attachment://"
 _GRADES = {"C": True, "I": False, "N": False}

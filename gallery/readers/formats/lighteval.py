@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from gallery.readers.paths import dig
-from gallery.readers.side_files import RUN_TIME, name_after_run
+from gallery.readers.fields.coerce import as_count, as_name, as_verdict
+from gallery.readers.fields.paths import dig
+from gallery.readers.formats.side_files import RUN_TIME, name_after_run
 from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate
-from gallery.readers.values import as_count, as_name, as_verdict
 
 _NAME = re.compile(rf"details_(.+)_({RUN_TIME})")
 _VERDICT_METRIC = re.compile(r"match|acc|pass@|(^|[_:])[pq]*em($|[_:])")

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from gallery.readers import chat, json_text
-from gallery.readers.notices import quoted
-from gallery.readers.paths import dig
-from gallery.readers.side_files import RUN_TIME, name_after_run, read_side_file, run_details
+from gallery.messages.notices import quoted
+from gallery.readers.containers import json_text
+from gallery.readers.fields import chat
+from gallery.readers.fields.coerce import as_name, as_verdict
+from gallery.readers.fields.paths import dig
+from gallery.readers.formats.side_files import RUN_TIME, name_after_run, read_side_file, run_details
 from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate, Unusable
-from gallery.readers.values import as_name, as_verdict
 
 _NAME = re.compile(rf"samples_(.+)_({RUN_TIME})")
 _QUESTIONS = ("question", "problem", "Question", "Problem", "query", "prompt", "input")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gallery.readers.envelopes import Envelope
-from gallery.readers.paths import dig
+from gallery.readers.fields.coerce import as_count
+from gallery.readers.fields.paths import dig
+from gallery.readers.formats.envelopes import Envelope
 from gallery.readers.source import Draft, Format, Object, Source, Translate
-from gallery.readers.values import as_count
 
 _REASONING_TOKENS = (
     "usage.completion_tokens_details.reasoning_tokens",

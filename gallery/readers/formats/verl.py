@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from gallery.readers.paths import dig
-from gallery.readers.prompts import without_bare_template
+from gallery.readers.fields.paths import dig
+from gallery.readers.fields.prompts import without_bare_template
 from gallery.readers.source import Draft, Format, Object, Source, Translate
 
 

@@ -1,0 +1,1 @@
+"""A problem to its row: parse, count and grade."""

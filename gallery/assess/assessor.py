@@ -1,0 +1,71 @@
+"""Parse, count and grade the samples of one problem."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from gallery.assess.tokens import TokenCounter
+from gallery.curation.overrides import match_overrides
+from gallery.grade import Grader
+from gallery.model import Override, Problem, Sample, Trace
+from gallery.model.rows import ProblemRow, SampleRow
+from gallery.parse import parse
+
+
+class Assessed(NamedTuple):
+    sample: Sample
+    trace: Trace
+    row: SampleRow
+    override: Override | None
+
+
+class Assessor:
+    def __init__(
+        self, grader: Grader, counter: TokenCounter, limits: Mapping[str, int | None]
+    ) -> None:
+        self._grader = grader
+        self._counter = counter
+        self._limits = limits
+
+    def assess(self, problem: Problem, overrides: Sequence[Override]) -> list[Assessed]:
+        matched = match_overrides(overrides, problem.samples)
+        return [
+            self._assess_sample(sample, matched.get((sample.arm, sample.number)))
+            for sample in problem.samples
+        ]
+
+    def _assess_sample(self, sample: Sample, override: Override | None) -> Assessed:
+        tokens = self._counter.count(sample)
+        limit = sample.max_tokens or self._limits[sample.arm]
+        # An estimate is too rough to show that a limit was reached.
+        at_limit = bool(tokens and limit and tokens.source != "estimate" and tokens.count >= limit)
+        trace = parse(
+            sample.completion,
+            reasoning=sample.reasoning,
+            problem=sample.problem,
+            cut_off=sample.cut_off or at_limit,
+        )
+        verdict = self._grader.grade(sample, trace, override)
+        row = SampleRow(
+            arm=sample.arm,
+            number=sample.number,
+            hash=sample.hash,
+            answer=trace.answer,
+            verdict=verdict.outcome,
+            graded_by=verdict.graded_by,
+            disputed=verdict.disputed,
+            tokens=tokens.count if tokens else None,
+            tokens_from=tokens.source if tokens else None,
+            truncated=trace.truncated,
+            well_formed=trace.well_formed,
+            speakers=tuple(trace.speakers),
+            max_tokens=limit,
+            resampled=sample.resampled,
+            override_answer=override.answer if override else None,
+            credit=override.by if override else None,
+        )
+        return Assessed(sample, trace, row, override)
+
+
+def problem_row(problem: Problem, assessed: Sequence[Assessed]) -> ProblemRow:
+    samples = [item.row for item in assessed]
+    return ProblemRow(problem.id, problem.text, problem.expected, problem.category, samples)

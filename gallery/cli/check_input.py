@@ -1,0 +1,141 @@
+"""The report that `gallery check` prints: how each file was read, and what did not pair."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import PurePath
+
+from gallery.messages import wording
+from gallery.messages.errors import one_line
+from gallery.model import ROLES, Arm
+from gallery.model.inventory import FileReport, Inventory
+
+_MOST_ALIKE = 12
+_MOST_LISTED = 6
+_MOST_PASSED_OVER = 40
+
+
+def describe(inventory: Inventory) -> str:
+    sections = [
+        *map(_file, _folded(inventory.files)),
+        _passed_over(inventory),
+        _arms(inventory),
+        _pairing(inventory),
+        _skipped(inventory),
+        _total(inventory),
+    ]
+    return "\n\n".join(filter(None, map("\n".join, sections)))
+
+
+def _listed(names: Sequence[str], most: int = _MOST_LISTED) -> str:
+    shown = ", ".join(one_line(name, 60) for name in names[:most])
+    return f"{shown} and {len(names) - most:,} more" if len(names) > most else shown
+
+
+def _folded(files: Sequence[FileReport]) -> Iterator[FileReport]:
+    """Many files of one folder that were read alike are reported as one."""
+    groups = defaultdict(list)
+    for file in files:
+        groups[PurePath(file.path).parent, file.format, *sorted(file.roles.items())].append(file)
+    for (folder, *_), alike in groups.items():
+        if len(alike) <= _MOST_ALIKE:
+            yield from alike
+            continue
+        samples: Counter[str] = Counter()
+        for file in alike:
+            samples.update(file.samples)
+        yield replace(
+            alike[0],
+            path=f"{folder} ({len(alike):,} files)",
+            samples=samples,
+            problems=0,
+            skips={"": sum(sum(file.skips.values()) for file in alike)},
+        )
+
+
+def _file(file: FileReport) -> Iterator[str]:
+    counts = [wording.count(file.problems, "problem")] if file.problems else []
+    counts.append(wording.count(sum(file.samples.values()), "sample"))
+    if skipped := sum(file.skips.values()):
+        counts.append(f"{skipped:,} skipped")
+    yield one_line(file.path)
+    yield f"  format: {file.format}"
+    yield f"  holds:  {', '.join(counts)}"
+    if file.samples:
+        yield f"  arms:   {_listed(list(file.samples), 20)}"
+    yield "  roles:"
+    for role in ROLES:
+        if role in file.roles:
+            yield f"    {role:13} <- {_listed(file.roles[role])}"
+        elif role == "id":
+            yield f"    {role:13} <- (the problem's text)"
+    if absent := [role for role in ROLES if role not in file.roles and role not in ("id", "arm")]:
+        yield f"    no field for: {', '.join(absent)}"
+    yield from (f"  {one_line(remark)}" for remark in file.remarks)
+
+
+def _passed_over(inventory: Inventory) -> Iterator[str]:
+    files = inventory.passed_over
+    if files:
+        yield "Passed over"
+    for path, reason in files[:_MOST_PASSED_OVER]:
+        yield f"  {one_line(path)}: {reason}"
+    if len(files) > _MOST_PASSED_OVER:
+        yield f"  and {len(files) - _MOST_PASSED_OVER:,} more"
+
+
+def _arms(inventory: Inventory) -> Iterator[str]:
+    problems = Counter(arm for entry in inventory.entries for arm in entry.arms)
+    samples: Counter[str] = Counter()
+    for file in inventory.files:
+        samples.update(file.samples)
+    yield "Arms"
+    for arm in inventory.arms:
+        counts = wording.count(problems[arm.id], "problem")
+        counts += f", {wording.count(samples[arm.id], 'sample')}"
+        yield f"  {one_line(arm.id)}: {'; '.join([counts, *_details(arm)])}"
+
+
+def _details(arm: Arm) -> Iterator[str]:
+    if arm.model and arm.model != arm.id:
+        yield f"model {one_line(arm.model)}"
+    if arm.temperature is not None:
+        yield f"temperature {arm.temperature:g}"
+    if arm.max_tokens:
+        yield f"limit {arm.max_tokens:,} tokens"
+
+
+def _pairing(inventory: Inventory) -> Iterator[str]:
+    entries = inventory.entries
+    yield "Pairing"
+    if len(inventory.arms) == 1:
+        yield "  There is one arm, so there is nothing to pair."
+    else:
+        complete = sum(len(entry.arms) == len(inventory.arms) for entry in entries)
+        yield f"  In every arm: {complete:,} of {wording.count(len(entries), 'problem')}"
+    for arm in inventory.arms:
+        if missing := [entry.id for entry in entries if arm.id not in entry.arms]:
+            yield f"  Missing from {one_line(arm.id)} ({len(missing):,}): {_listed(missing)}"
+    if textless := [entry.id for entry in entries if not entry.has_text]:
+        yield f"  No problem text ({len(textless):,}): {_listed(textless)}"
+        yield "    Add --problems FILE, or --field problem=PATH."
+    if unanswered := [entry.id for entry in entries if not entry.has_expected]:
+        yield f"  No expected answer ({len(unanswered):,}): {_listed(unanswered)}"
+        yield "    Add --problems FILE, or --field expected=PATH."
+
+
+def _skipped(inventory: Inventory) -> Iterator[str]:
+    if inventory.skipped or inventory.duplicates:
+        yield "Skipped"
+    for file in inventory.files:
+        for reason, count in file.skips.items():
+            yield f"  {one_line(file.path)}: {wording.count(count, 'record')}, because {reason}"
+    if inventory.duplicates:
+        duplicates = wording.count(inventory.duplicates, "duplicate sample")
+        yield f"  {duplicates}, replaced by a later one"
+
+
+def _total(inventory: Inventory) -> Iterator[str]:
+    samples = sum(sum(file.samples.values()) for file in inventory.files)
+    counts = ((len(inventory.arms), "arm"), (len(inventory.entries), "problem"))
+    yield ", ".join(wording.count(*count) for count in (*counts, (samples, "sample")))

@@ -1,0 +1,90 @@
+"""`gallery stats`: the comparison as text for a terminal, or as Markdown for a post."""
+
+import re
+import shutil
+import textwrap
+from collections.abc import Iterator, Sequence
+
+from rich.cells import cell_len
+
+from gallery.messages.errors import one_line
+from gallery.messages.wording import extent
+from gallery.stats import tables
+from gallery.stats.study import Study
+from gallery.stats.tables import Table
+
+_MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]|$~#]")
+_ENTITIES = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;"}
+
+
+def as_text(title: str, study: Study, caveats: Sequence[str]) -> str:
+    columns = shutil.get_terminal_size((100, 24)).columns
+    width = min(columns, 100)
+    parts = [f"{one_line(title)}\n{extent(study.rows)}"]
+    parts += [textwrap.fill(one_line(finding), width) for finding in _findings(study)]
+    parts += [f"{table.title}\n{_aligned(table, columns)}" for table in _tables(study)]
+    notes = [
+        textwrap.fill(one_line(note), width, initial_indent="- ", subsequent_indent="  ")
+        for note in (*caveats, *(note.text for note in study.notes))
+    ]
+    return "\n\n".join([*parts, "\n".join(["Notes", *notes])] if notes else parts)
+
+
+def as_markdown(title: str, study: Study, caveats: Sequence[str]) -> str:
+    parts = [f"## {_escaped(title)}", f"{extent(study.rows)}.", *map(_escaped, _findings(study))]
+    parts += [f"### {table.title}\n\n{_piped(table)}" for table in _tables(study)]
+    # Caveats are the author's own Markdown.
+    notes = [*map(one_line, caveats), *(_escaped(note.text) for note in study.notes)]
+    if notes:
+        parts += ["### Notes", "\n".join(f"- {note}" for note in notes)]
+    return "\n\n".join(parts)
+
+
+def _findings(study: Study) -> list[str]:
+    duel = study.figures.duel
+    found = [tables.accuracy_finding(duel), tables.length_finding(duel)] if duel else []
+    return [finding for finding in found if finding]
+
+
+def _tables(study: Study) -> Iterator[Table]:
+    figures = study.figures
+    found = [
+        tables.accuracy_table(figures),
+        tables.pair_table(figures),
+        tables.pass_at_k_table(study.repeated),
+        tables.length_table(figures),
+        tables.category_table(study.categories, figures),
+    ]
+    return (table for table in found if table)
+
+
+def _aligned(table: Table, room: int) -> str:
+    """Half a figure is a wrong figure, so columns that do not fit go in a further table."""
+    rows = [[one_line(cell) for cell in row] for row in (table.headers, *table.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    rows.insert(1, ["─" * width for width in widths])
+    labels = list(range(table.labels))
+    parts = [[*labels, table.labels]]
+    for column in range(table.labels + 1, len(widths)):
+        if sum(widths[each] + 2 for each in parts[-1]) + widths[column] > room:
+            parts.append([*labels])
+        parts[-1].append(column)
+
+    def padded(column: int, cell: str) -> str:
+        gap = " " * (widths[column] - cell_len(cell))
+        return cell + gap if column < table.labels else gap + cell
+
+    return "\n\n".join(
+        "\n".join("  ".join(padded(column, row[column]) for column in part) for row in rows)
+        for part in parts
+    )
+
+
+def _piped(table: Table) -> str:
+    rule = ["---" if column < table.labels else "---:" for column in range(len(table.headers))]
+    rows = [[_escaped(cell) for cell in row] for row in (table.headers, *table.rows)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))
+
+
+def _escaped(text: str) -> str:
+    return _MARKDOWN_SYNTAX.sub(r"\\\g<0>", one_line(text)).translate(_ENTITIES)

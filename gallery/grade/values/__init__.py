@@ -1,0 +1,1 @@
+"""Reading and comparing numbers, units and expressions."""

@@ -1,0 +1,1 @@
+"""What a person is told: errors, warnings, progress, and how numbers are written."""

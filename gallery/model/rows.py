@@ -1,0 +1,71 @@
+"""A problem's summary without its traces: all that site-wide pages and figures need."""
+
+import statistics
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from gallery.model import GradedBy, Outcome, TokenSource
+
+
+class SampleRow(NamedTuple):
+    arm: str
+    number: int
+    hash: str
+    answer: str | None
+    verdict: Outcome
+    graded_by: GradedBy | None
+    disputed: bool
+    tokens: int | None
+    tokens_from: TokenSource | None
+    truncated: bool
+    well_formed: bool | None
+    speakers: Sequence[str]
+    max_tokens: int | None
+    resampled: str | None
+    override_answer: str | None
+    """The answer in the words of the author of an override."""
+    credit: str | None
+    """Who gave the override."""
+
+    @property
+    def length(self) -> "Length | None":
+        if self.tokens is None:
+            return None
+        return Length(self.tokens, self.tokens_from == "estimate")
+
+
+class ProblemRow(NamedTuple):
+    id: str
+    problem: str | None
+    expected: str | None
+    category: str | None
+    samples: Sequence[SampleRow]
+
+    def of(self, arm: str) -> list[SampleRow]:
+        return [sample for sample in self.samples if sample.arm == arm]
+
+
+class Length(NamedTuple):
+    """A figure in tokens, which must show as approximate if an estimate went into it."""
+
+    tokens: float
+    estimated: bool
+
+
+def any_estimated(samples: Iterable[SampleRow]) -> bool:
+    return "estimate" in [sample.tokens_from for sample in samples]
+
+
+def median_length(samples: Sequence[SampleRow]) -> Length | None:
+    counts = [sample.tokens for sample in samples if sample.tokens is not None]
+    return Length(statistics.median(counts), any_estimated(samples)) if counts else None
+
+
+class Score(NamedTuple):
+    graded: int
+    correct: int
+
+
+def score(samples: Sequence[SampleRow]) -> Score:
+    verdicts = [sample.verdict for sample in samples]
+    return Score(len(verdicts) - verdicts.count("ungraded"), verdicts.count("correct"))

@@ -1,0 +1,1 @@
+"""Records to problems, through a throwaway store."""

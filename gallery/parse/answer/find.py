@@ -1,0 +1,95 @@
+"""Finds the answer that a response gives, in the model's own characters."""
+
+import re
+from typing import NamedTuple
+
+from gallery.parse.answer.boxed import boxed_answer, is_part_of_formula, last_box
+from gallery.parse.answer.implied import implied_answer
+from gallery.parse.answer.sentences import DOUBT, LETTER_OR_DIGIT, TAKES_IT_BACK, WORD
+from gallery.parse.answer.stated import last_statement
+
+# Patterns see only this much of a response's end and start, which bounds their cost.
+_TAIL = 1500
+_HEAD = 300
+_SHORTEST_ECHO = 20
+
+# A base model that is not stopped goes on to invent a question of its own.
+_NEXT_QUESTION = re.compile(r"\n(?:Question|Problem|Q|User|Human):")
+_UNIT_AFTER_BOX = re.compile(r"(?:[\s$]|\\[)\], ]|\\text\{){0,6}(\\?%|[a-z]{3,12})")
+
+
+class Answer(NamedTuple):
+    text: str
+    declared: bool
+    """It was boxed, tagged or called the answer, and is not merely the last thing said."""
+    unit: str = ""
+    """The word or sign that follows a box."""
+    partial: bool = False
+    """The box holds only a part of its formula."""
+
+
+def without_echo(response: str, problem: str | None) -> str:
+    """Some tools return the prompt with the completion, and its worked examples are no answer."""
+    prompt = (problem or "").strip()
+    return response.removeprefix(prompt) if len(prompt) >= _SHORTEST_ECHO else response
+
+
+def extract_answer(response: str, tagged: str | None, *, cut_off: bool) -> str | None:
+    """`response` is the text after the reasoning; `tagged` is inside its first `<answer>` block."""
+    answer = find_answer(response, tagged, cut_off=cut_off)
+    return answer.text if answer else None
+
+
+def find_answer(response: str, tagged: str | None, *, cut_off: bool) -> Answer | None:
+    if tagged is not None:
+        text = tagged.strip()
+        if not text or ends_in_blank_box(text):
+            return None
+        return _declared(text, cut_off=False) or Answer(text, True)
+    question = _NEXT_QUESTION.search(response)
+    if question and (answer := _declared(response[: question.start()], cut_off=False)):
+        return answer
+    if answer := _declared(response, cut_off):
+        return answer
+    if cut_off or ends_in_blank_box(response):
+        return None
+    implied = implied_answer(response)
+    return Answer(implied, False) if implied else None
+
+
+def ends_in_blank_box(text: str) -> bool:
+    """Whether nothing is said after a box that is empty or never closes."""
+    box = last_box(text, len(text))
+    return box is not None and not box.inside and not LETTER_OR_DIGIT.search(text, box.end)
+
+
+def _declared(text: str, cut_off: bool) -> Answer | None:
+    box = last_box(text, len(text))
+    if box and not box.inside:
+        after = _stated(text[box.end :], cut_off)
+        if after or not LETTER_OR_DIGIT.search(text, box.end):
+            return after
+        box = last_box(text, box.start)
+    if box is None or not box.inside:
+        return _stated(text, cut_off)
+    rest = text[box.end :]
+    revised = _stated(rest, cut_off)
+    if revised and not WORD.search(revised.text) and box.inside not in revised.text:
+        return revised
+    if cut_off and DOUBT.search(rest[:_TAIL]):
+        return None
+    if not revised and TAKES_IT_BACK.search(rest[:_TAIL]):
+        return None
+    unit = _UNIT_AFTER_BOX.match(rest)
+    partial = is_part_of_formula(text, box)
+    return Answer(boxed_answer(text, box), True, unit[1] if unit else "", partial)
+
+
+def _stated(text: str, cut_off: bool) -> Answer | None:
+    """What was last called the answer near the end, or else in the opening line."""
+    found = last_statement(text[-_TAIL:], cut_off)
+    if found is None and len(text) > _TAIL and not DOUBT.search(text):
+        line, newline, _ = text[:_HEAD].lstrip().partition("\n")
+        opening = last_statement(line, cut_off=not newline)
+        found = opening if opening and len(WORD.findall(opening)) < 4 else None
+    return Answer(found, True) if found else None

@@ -1,0 +1,105 @@
+"""Finds the result in a response that never says which part is its answer."""
+
+import re
+
+from gallery.parse.answer.sentences import (
+    DIGIT,
+    DOUBT,
+    ITEM,
+    LETTER_OR_DIGIT,
+    RULE,
+    split_sentences,
+    trimmed,
+)
+
+_CONCLUSION = re.compile(
+    r"[\W_]*(?:(?:so|thus|hence|therefore|consequently|finally|in (?:total|conclusion|summary)"
+    r"|conclusion|daher|somit|donc)\b|因此|所以)",
+    re.I,
+)
+_ASIDE = re.compile(
+    r"[\W_]*(?:note\b|check|verif|let me know|i hope|hope th|feel free|would you|if you|do you"
+    r"|(?:we|you|one) can (?:check|verify)|this (?:matches|confirms|checks|agrees|is consistent))",
+    re.I,
+)
+_CHECK = re.compile(r"[\W_]{0,9}(?:to|let'?s|let me) (?:double[- ])?(?:check|verify)\b", re.I)
+_OPTION = re.compile(r"[\s*]{0,9}(?:Option )?\(?[A-J][.):]")
+_BOLD_OPENING = re.compile(r"\s{0,9}(?!To |We |Let)[^*\n.]{1,150} \*\*[^*\n]{1,60}\*\*\.(?!\d)")
+_OPENING_CHOICE = re.compile(
+    r"\s{0,9}\*{0,2}\(?(?!I\s)([A-J])(?:[.)]\**(?: [^\n]{1,150})?|\**) *(?:\n|\Z)"
+)
+_LABEL = re.compile(r"(?<![\w'°])([A-J])(?:[.):]|\W* is (?:the )?(?:correct|right|best))")
+_REJECTS = re.compile(r"\b(?:not|wrong|incorrect|false)\b", re.I)
+_ENDS_IN_DISPLAY = re.compile(r"(\$\$|\\\])\s*(?:[a-z]+ ?){0,2}\.?$")
+_TAIL = 1500
+_SHORT = 300
+
+
+def implied_answer(response: str) -> str | None:
+    """The closing result, or if nothing concludes, an opening choice or bold-ended sentence."""
+    closing = _closing_result(_before_check(response[-_TAIL:]), whole=len(response) <= _SHORT)
+    if closing and _CONCLUSION.match(closing):
+        return closing
+    if opening := _BOLD_OPENING.match(response):
+        return opening[0].strip()
+    return _opening_choice(response) or closing
+
+
+def _before_check(tail: str) -> str:
+    """A last paragraph that only checks the result ends in other numbers."""
+    before, gap, last = tail.rstrip().rpartition("\n\n")
+    if not gap or not _CHECK.match(last) or DOUBT.search(last):
+        return tail
+    return tail if any(map(_CONCLUSION.match, split_sentences(last))) else before
+
+
+def _opening_choice(response: str) -> str | None:
+    """A first line such as "C. Paris", unless the response goes through the options."""
+    choice = _OPENING_CHOICE.match(response)
+    if choice is None or len(response) > _TAIL or _REJECTS.search(choice[0]):
+        return None
+    if set(_LABEL.findall(response)) - {choice[1]} or DOUBT.search(response):
+        return None
+    return trimmed(choice[0].strip())
+
+
+def _closing_result(tail: str, whole: bool) -> str | None:
+    """The last sentence that reads as a result. `whole` means that `tail` is all there is."""
+    tail = tail.rstrip()
+    if display := _ENDS_IN_DISPLAY.search(tail[-40:]):
+        end = len(tail) - len(display[0])
+        start = tail.rfind(display[1].replace("]", "["), 0, end)
+        if start >= 0:
+            return tail[start:]
+    if tail.endswith("```"):
+        return None
+    lines = [line for line in tail.rsplit("\n", 8)[-8:] if not RULE.fullmatch(line)]
+    while len(lines) > 1 and _is_aside(lines[-1]):
+        lines.pop()
+    if not lines or _ends_in_list(lines) or len(lines[-1]) == _TAIL:
+        return None
+    sentences = [one for one in split_sentences(lines[-1]) if one and not _ASIDE.match(one)]
+    for sentence in reversed(sentences):
+        if sentence.endswith(("?", ":")):
+            return None
+        if _reads_as_result(sentence):
+            return trimmed(sentence)
+    return trimmed(lines[0].strip()) if whole and sentences and len(lines) == 1 else None
+
+
+def _is_aside(line: str) -> bool:
+    return bool(_ASIDE.match(line)) and not _CONCLUSION.match(split_sentences(line)[-1])
+
+
+def _ends_in_list(lines: list[str]) -> bool:
+    if len(lines) == 1:
+        return False
+    if _CONCLUSION.match(split_sentences(lines[-1])[-1]):
+        return False
+    return bool(ITEM.match(lines[-1])) or sum(bool(_OPTION.match(line)) for line in lines) > 1
+
+
+def _reads_as_result(sentence: str) -> bool:
+    if "**" in sentence or DIGIT.search(sentence) or _CONCLUSION.match(sentence):
+        return True
+    return " " not in sentence and bool(LETTER_OR_DIGIT.search(sentence))

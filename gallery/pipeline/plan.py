@@ -1,0 +1,108 @@
+"""From what was read and what was configured, to a Job and its Tasks."""
+
+import re
+from collections import Counter, defaultdict
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+
+from gallery.assess.tokens import load_tokenizer
+from gallery.messages.errors import Diagnostic, GalleryError, Warn, missing_extra, one_line, suggest
+from gallery.model import Arm, Override
+from gallery.model.inventory import Entry, Inventory
+from gallery.model.options import Options
+from gallery.pipeline.job import Job, Task
+from gallery.render.site import Surroundings, describe_site
+from gallery.render.urls import slug
+
+_PLACE = re.compile(r"(.+)-(?:t[1-9][0-9]*|answer)")
+_STEP = re.compile(r"(\D*)([0-9]{1,9})")
+
+
+def arrange_arms(inventory: Inventory, options: Options, warn: Warn) -> list[Arm]:
+    """Configured arms come first, in the configuration's order. No two share a label."""
+    found = {arm.id: arm for arm in inventory.arms}
+    arms = []
+    for name, settings in options.arms.items():
+        if name in found:
+            arms.append(replace(found[name], **settings))
+        else:
+            cause = f"[arms] names '{one_line(name)}', which is not an arm of the input."
+            warn(Diagnostic(cause, suggest(name, found), str(options.config)))
+    arms += [arm for arm in inventory.arms if arm.id not in options.arms]
+    _warn_of_shared_anchors(arms, warn)
+    labels = Counter(arm.label for arm in arms)
+    return [
+        replace(arm, label=f"{arm.label} ({arm.id})") if labels[arm.label] > 1 else arm
+        for arm in arms
+    ]
+
+
+def plan_job(arms: list[Arm], options: Options, database: Path, staging: Path | None) -> Job:
+    # A missing extra is reported here, even if every problem turns out to be unchanged.
+    if options.checker == "math-verify" and not find_spec("math_verify"):
+        raise missing_extra("math", "--checker math-verify")
+    if options.cards and staging and not find_spec("PIL"):
+        raise missing_extra("cards", "--cards")
+    _refuse_shared_slugs([arm.id for arm in arms], "arms")
+    return Job(
+        site=describe_site(arms, options),
+        checker=options.checker,
+        regrade=options.regrade,
+        tokenizer_json=load_tokenizer(options.tokenizer) if options.tokenizer else None,
+        theme=options.theme,
+        database=database,
+        staging=staging,
+    )
+
+
+def plan_tasks(inventory: Inventory, options: Options) -> list[Task]:
+    """In the overview's order, which is by category."""
+    groups: defaultdict[str | None, list[Entry]] = defaultdict(list)
+    for entry in inventory.entries:
+        groups[entry.category].append(entry)
+    entries = [entry for category in _in_order(list(groups)) for entry in groups[category]]
+    overrides: defaultdict[str, list[Override]] = defaultdict(list)
+    for override in options.verdicts:
+        overrides[override.problem].append(override)
+
+    ids = [entry.id for entry in entries]
+    _refuse_shared_slugs(ids, "problems")
+    return [
+        Task(
+            entry.id,
+            entry.digest,
+            entry.size,
+            tuple(overrides.get(entry.id, ())),
+            Surroundings(previous, following, inventory.blurbs.get(entry.category or "")),
+        )
+        for previous, entry, following in zip([None, *ids], entries, [*ids[1:], None], strict=False)
+    ]
+
+
+def _in_order(categories: list[str | None]) -> list[str | None]:
+    """As they came, unless they are steps of one scale, such as "Level 3" and "Level 1"."""
+    steps = {name: found for name in categories if (found := _STEP.fullmatch(name or ""))}
+    if len(steps) < len(categories) or len({found[1] for found in steps.values()}) > 1:
+        return categories
+    return sorted(categories, key=lambda name: int(steps[name][2]))
+
+
+def _warn_of_shared_anchors(arms: list[Arm], warn: Warn) -> None:
+    slugs = {slug(arm.id) for arm in arms}
+    for anchor in sorted(slugs):
+        if (place := _PLACE.fullmatch(anchor)) and place[1] in slugs:
+            cause = (
+                f"The link #{anchor} names both an arm and a place in the trace of '{place[1]}'."
+            )
+            warn(Diagnostic(cause, "Give that arm another name with ARM=PATH."))
+
+
+def _refuse_shared_slugs(names: list[str], kind: str) -> None:
+    owners: dict[str, str] = {}
+    for name in names:
+        if (owner := owners.setdefault(slug(name), name)) != name:
+            raise GalleryError(
+                f"The {kind} '{one_line(owner)}' and '{one_line(name)}' would share one address.",
+                "Rename one of them.",
+            )

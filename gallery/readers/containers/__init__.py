@@ -1,0 +1,1 @@
+"""Bytes to rows: JSON, CSV, Parquet and ZIP."""

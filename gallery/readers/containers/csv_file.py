@@ -1,0 +1,172 @@
+"""Rows from CSV and TSV, as spreadsheets and pandas save them."""
+
+import ast
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import IO, Any
+
+from gallery.messages import wording
+from gallery.messages.errors import GalleryError
+from gallery.messages.notices import quoted
+from gallery.readers import size_limits
+from gallery.readers.containers import json_text
+from gallery.readers.containers.opening import peek
+from gallery.readers.fields import names
+from gallery.readers.source import NotResults, Object, RawRow, Source, Unusable
+
+_SEPARATORS = ",\t;|"
+_SNIFFED_BYTES = 1 << 16
+_SNIFFED_ROWS = 40
+_WHOLE = re.compile(r"-?\d+(\.0)?")
+_TOTAL = re.compile(r"(grand |sub)?totals?|sum|average|mean", re.IGNORECASE)
+_LISTS = frozenset(
+    names.normalised_key(name)
+    for name in (*names.CONVERSATIONS, *names.COMMON["completion"], "options", "choices")
+    if name.endswith("s") or name in names.CONVERSATIONS
+)
+_PARALLEL = ("correct", "tokens", "finish_reason", "reasoning", "sample")
+
+
+def read_table(stream: IO[bytes], source: Source) -> Iterator[RawRow]:
+    csv.field_size_limit(size_limits.RECORD_BYTES)
+    start = peek(stream, _SNIFFED_BYTES).decode("utf-8", "replace")
+    separator, header_row = _layout(start, source)
+    source.container = "TSV" if separator == "\t" else "CSV"
+    rows = _cells(stream, separator, source)
+    header = _header(next(islice(rows, header_row, None)), source)
+    body = (
+        RawRow(line, cells if isinstance(cells, Unusable) else _record(header, cells))
+        for line, cells in rows
+        if isinstance(cells, Unusable) or (any(map(str.strip, cells)) and cells != header)
+    )
+    head = list(islice(body, _SNIFFED_ROWS))
+    whole = _whole_number_columns([row.value for row in head if isinstance(row.value, dict)])
+    for row in chain(head, body):
+        if isinstance(row.value, dict):
+            _restore_types(row.value, whole)
+        yield row
+
+
+def _layout(start: str, source: Source) -> tuple[str, int]:
+    """The separator, and the number of rows above the header."""
+    given = {names.normalised_key(path) for paths in source.fields.values() for path in paths}
+    choices = []
+    for separator in _SEPARATORS:
+        rows = list(islice(csv.reader(io.StringIO(start, ""), delimiter=separator), _SNIFFED_ROWS))
+        widths = Counter(len(row) for row in rows if len(row) > 1)
+        for index, row in enumerate(rows):
+            cells = {names.normalised_key(cell) for cell in row if len(cell) < 100} - {""}
+            known = len(cells & (names.KNOWN | given))
+            if len(cells) > 1 or known:
+                rank = (min(known, 2), len(cells) > 1, widths[len(row)] > 1, -index, len(cells))
+                choices.append((rank, separator, index))
+    if not choices or "\0" in start.partition("\n")[0]:
+        raise NotResults("neither JSON nor a table with a header")
+    return max(choices)[1:]
+
+
+def _lines(stream: IO[bytes], source: Source) -> Iterator[str]:
+    limit = size_limits.RECORD_BYTES
+    for number, line in enumerate(iter(lambda: stream.readline(limit + 1), b""), 1):
+        if len(line) > limit:
+            raise size_limits.too_large("This line", limit, str(source.path), number)
+        try:
+            text = json_text.decode(line, source)
+        except Unusable:
+            cause, remedy = "This line is neither UTF-8 nor Windows-1252.", "Save as CSV UTF-8."
+            raise GalleryError(cause, remedy, str(source.path), number) from None
+        # Old Macintosh files end their lines with a bare carriage return.
+        yield from io.StringIO(text, newline="") if "\r" in text[:-2] else (text,)
+
+
+def _cells(stream: IO[bytes], separator: str, source: Source) -> Iterator[tuple[int, Any]]:
+    """Each row's first line, and its cells or the reason why it has none."""
+    reader = csv.reader(_lines(stream, source), delimiter=separator, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        if "unexpected end" in str(error):
+            span = wording.count(reader.line_num - line + 1, "line")
+            yield line, Unusable("a quoted cell never ends", f"it takes up the last {span}")
+            return
+        if "field limit" in str(error):
+            raise size_limits.too_large(
+                "A cell", size_limits.RECORD_BYTES, str(source.path), line
+            ) from None
+        # Where a quote is out of place there is no telling where the next row starts.
+        raise GalleryError(
+            "A quotation mark is out of place in this row.",
+            'Inside a quoted cell, write each " as "". Or save the results as JSON Lines.',
+            str(source.path),
+            line,
+        ) from None
+
+
+def _header(row: tuple[int, Any], source: Source) -> list[str]:
+    line, cells = row
+    if isinstance(cells, Unusable):
+        raise NotResults("neither JSON nor a table with a header")
+    for name, count in Counter(cell.strip() for cell in cells).items():
+        if count > 1 and names.normalised_key(name) in names.KNOWN:
+            cause = f"{count} columns are called {quoted(name)}."
+            raise GalleryError(cause, "Rename all but one.", str(source.path), line)
+    return list(cells)
+
+
+def _record(header: list[str], cells: list[str]) -> Object | Unusable:
+    named = max(index for index, name in enumerate(header) if name.strip()) + 1
+    if len(cells) < named or any(map(str.strip, cells[len(header) :])):
+        detail = f"{wording.count(len(cells), 'cell')} under a header of {named}"
+        return Unusable("its cells do not match the header", detail)
+    record = {name.strip(): cell for name, cell in zip(header, cells, strict=False) if name.strip()}
+    if _TOTAL.fullmatch(cells[0].strip(" :")):
+        texts = [*names.keys_for("completion", record), *names.keys_for("problem", record)]
+        if texts and not any(record[key] and record[key] != cells[0] for key in texts):
+            return Unusable("it is a row of totals")
+    return record
+
+
+def _whole_number_columns(head: list[Object]) -> list[str]:
+    """pandas writes 3 as 3.0 in any column of integers that has a gap."""
+    first = head[0] if head else {}
+    keys = [
+        *names.keys_for("id", first),
+        *names.keys_for("expected", first),
+        *first.keys() & {"year"},
+    ]
+    return [key for key in keys if all(_WHOLE.fullmatch(row[key]) for row in head if row[key])]
+
+
+def _restore_types(record: Object, whole: list[str]) -> None:
+    for key in whole:
+        if _WHOLE.fullmatch(record[key]):
+            record[key] = record[key].removesuffix(".0")
+    lists = [
+        key
+        for key, cell in record.items()
+        if cell[:1] == "[" and names.normalised_key(key) in _LISTS
+    ]
+    if any(map(names.is_completion, lists)):
+        lists += [key for role in _PARALLEL for key in names.keys_for(role, record)]
+    for key in lists:
+        record[key] = _as_list(record[key])
+
+
+def _as_list(cell: str) -> Any:
+    """A list in a cell is JSON, or Python's spelling of it."""
+    for read in (json_text.parse, ast.literal_eval):
+        try:
+            value = read(cell)
+        except (Unusable, ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+        # NumPy prints no commas, and Python would read its strings as one.
+        if isinstance(value, list) and (len(value) != 1 or not re.search(r"['\"]\s+['\"]", cell)):
+            return value
+    return cell

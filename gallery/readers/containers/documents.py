@@ -1,0 +1,101 @@
+"""Where the records are in a JSON document."""
+
+from collections.abc import Callable
+from typing import Any
+
+from gallery.messages.notices import quoted
+from gallery.readers.fields import chat, names
+from gallery.readers.fields.nesting import ARM_KEY
+from gallery.readers.source import NotResults, Object, Source
+
+_PROBED = 32
+_OF_ONE_PROBLEM = ("problem", "question", "problemid", "questionid", "uniqueid")
+
+
+def rows_of_document(
+    document: Any, source: Source, is_result: Callable[[Object], bool]
+) -> list[Any]:
+    if not isinstance(document, dict):
+        return document if isinstance(document, list) else [document]
+    if {"format", "arms", "problems"} <= document.keys():
+        raise NotResults("a gallery's own data.json")
+    if (rows := _from_columns(document)) is not None:
+        return rows
+
+    def holds_results(items: list[Any]) -> bool:
+        probed = items[:: len(items) // _PROBED + 1]
+        return any(isinstance(item, dict) and is_result(item) for item in probed)
+
+    lists = {key: value for key, value in document.items() if _is_record_list(value)}
+    results = {key: value for key, value in lists.items() if holds_results(value)}
+    states_problem = any(names.normalised_key(key) in _OF_ONE_PROBLEM for key in document)
+    if results and not states_problem:
+        return _from_lists(results, document, source)
+    if len(lists) == 1 and not states_problem and not is_result(document):
+        return _from_lists(lists, document, source)
+    for key, keyed in [(None, document), *document.items()]:
+        if _is_keyed(keyed) and not states_problem and holds_results(_with_ids(keyed)):
+            if key is not None:
+                source.header = {name: value for name, value in document.items() if name != key}
+            return _with_ids(keyed)
+        if key is None and is_result(document):
+            break
+    source.lone = True
+    return [document]
+
+
+def _is_record_list(value: Any) -> bool:
+    if not isinstance(value, list) or chat.is_conversation(value) or chat.is_parts(value):
+        return False
+    return any(isinstance(item, dict) for item in value)
+
+
+def _is_keyed(value: Any) -> bool:
+    """An object from ids to records."""
+    return isinstance(value, dict) and all(isinstance(item, dict) for item in value.values())
+
+
+def _with_ids(keyed: Object) -> list[Object]:
+    return [
+        record if names.keys_for("id", record) else {"id": key, **record}
+        for key, record in keyed.items()
+    ]
+
+
+def _from_lists(lists: dict[str, list[Any]], document: Object, source: Source) -> list[Any]:
+    source.header = {key: value for key, value in document.items() if key not in lists}
+    if len(lists) == 1:
+        return next(iter(lists.values()))
+    source.warn_of_file(
+        "files with several lists",
+        f"This file holds several lists of results ({', '.join(map(quoted, lists))}). "
+        "Each is read as an arm.",
+        "If they are parts of one arm, give the file as ARM=PATH.",
+    )
+    for key, items in lists.items():
+        for item in items:
+            if isinstance(item, dict):
+                item[ARM_KEY] = key
+    return [item for items in lists.values() for item in items]
+
+
+def _from_columns(document: Object) -> list[Object] | None:
+    """A table as pandas writes it: a list, or an object keyed by row number, for each column."""
+    header, data = document.get("columns"), document.get("data")
+    if isinstance(header, list) and isinstance(data, list):
+        rows = [row for row in data if isinstance(row, list) and len(row) == len(header)]
+        if len(rows) == len(data):
+            return [dict(zip(map(str, header), row, strict=True)) for row in rows]
+    if len(document) < 2 or not any(map(names.is_completion, document)):
+        return None
+    first = next(iter(document.values()))
+    columns = document.items()
+    if all(isinstance(c, dict) and c.keys() == first.keys() for _, c in columns):
+        if all(map(str.isdecimal, first)):
+            return [{name: column[row] for name, column in columns} for row in first]
+    elif all(
+        isinstance(c, list) and len(c) == len(first) and not chat.is_conversation(c)
+        for _, c in columns
+    ):
+        return [{name: column[row] for name, column in columns} for row in range(len(first))]
+    return None

@@ -1,0 +1,1 @@
+"""Which field fills which role, and what its value means."""

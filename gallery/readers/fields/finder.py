@@ -1,0 +1,234 @@
+"""Which field of a record fills which role. It is worked out once for each shape of record."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from gallery.messages.notices import quoted
+from gallery.model import ROLES
+from gallery.readers.fields import chat, coerce, names
+from gallery.readers.fields.paths import ABSENT, dig, find, has_any
+from gallery.readers.source import Draft, Object, Source
+
+POSITIONS = ("@row", "@file")
+_MOST_PLANS = 512
+_REQUEST_ID = re.compile(r"(chatcmpl|cmpl|gen|msg|req|resp|batch_req)[-_]\w")
+
+
+class _Plan(NamedTuple):
+    keys: list[tuple[str, str]]
+    """Roles that one top-level key fills, which is nearly all of them."""
+    paths: list[tuple[str, Sequence[str]]]
+    rivals: list[tuple[str, str, str]]
+
+
+def given_value(source: Source, record: Object, role: str) -> Any:
+    """The value at the paths that the user gave for a role, or ABSENT."""
+    result = ABSENT
+    for path in source.fields[role]:
+        if path in POSITIONS and path not in record:
+            found = source.position if path == "@row" else source.path.name.partition(".json")[0]
+        elif (found := find(record, path)) is ABSENT:
+            continue
+        source.use(role, path)
+        if not coerce.is_null(found):
+            return found
+        result = None
+    return result
+
+
+class FieldFinder:
+    """Reads the roles out of one file's records. `examples` are its first few."""
+
+    def __init__(self, source: Source, examples: list[Object]) -> None:
+        self._source = source
+        self._examples = examples
+        self._plans: dict[tuple[str, ...], _Plan] = {}
+        self._doubts: set[tuple[str, ...]] = set()
+        # Common names still serve in a file that has none of the paths given for a role.
+        self.settled = {
+            role
+            for role, paths in source.fields.items()
+            if not paths
+            or any(path in POSITIONS for path in paths)
+            or any(has_any(example, paths) for example in examples)
+        }
+
+    def draft(self, record: Object) -> Draft:
+        shape = tuple(record)
+        if (plan := self._plans.get(shape)) is None:
+            if len(self._plans) == _MOST_PLANS:
+                self._plans.clear()
+            plan = self._plans[shape] = self._plan(record)
+        draft = {role: record[key] for role, key in plan.keys}
+        for role, paths in plan.paths:
+            draft[role] = dig(record, *paths)
+        for rivalry in plan.rivals:
+            self._compare(record, *rivalry)
+        for role in self._source.fields:
+            if (value := given_value(self._source, record, role)) is not ABSENT:
+                draft[role] = value
+        return draft
+
+    def _plan(self, record: Object) -> _Plan:
+        found = {role: self._candidates(role, record) for role in names.COMMON}
+        self._resolve_overlaps(found, record)
+        given = {path for paths in self._source.fields.values() for path in paths}
+        plan = _Plan([], [], [])
+        for role, candidates in found.items():
+            # A field that the user gave to one role does not also fill another by its name.
+            paths = [path for path in candidates.values() if path not in given or role == "model"]
+            if role in self.settled or not paths:
+                continue
+            if len(paths) == 1 and paths[0] in record:
+                plan.keys.append((role, paths[0]))
+            else:
+                plan.paths.append((role, paths))
+            filled = [path for path in paths if self._values(path, record)] or paths
+            if role in ROLES:
+                self._source.use(role, filled[0])
+            rivals = [candidates[name] for name in names.RIVALS.get(role, ()) if name in candidates]
+            if role == "completion" and filled[0] != role:
+                columns = [key for key in record if names.arm_of_column(key) and key not in rivals]
+                rivals += [key for key in columns if coerce.as_number(record[key]) is None]
+            if role == "expected" and names.normalised_key(filled[0]) == "answer":
+                rivals += [key for key in record if names.normalised_key(key) in names.SECOND_KEYS]
+            # A role's own name is beyond doubt, except where other files use it for something else.
+            if filled[0] in rivals and (filled[0] != role or role in ("id", "completion")):
+                plan.rivals.extend((role, filled[0], path) for path in rivals if path != filled[0])
+        return plan
+
+    def _candidates(self, role: str, record: Object, among: tuple[str, ...] = ()) -> dict[str, str]:
+        """The record's path for each of the role's names that it has, if the values suit."""
+        candidates = {}
+        holders = frozenset(
+            key for key, value in record.items() if isinstance(value, dict | list | None)
+        )
+        possible = names.possible_paths(among or names.COMMON[role], tuple(record), holders)
+        for name, path in possible.items():
+            examples = self._values(path, record)
+            # A count may first appear late, as where the early records have a null `usage`.
+            is_there = path in record or examples or "tokens" in role
+            if is_there and self._suits(role, name, examples):
+                candidates[name] = path
+        return candidates
+
+    def _resolve_overlaps(self, found: dict[str, dict[str, str]], record: Object) -> None:
+        """Settle the names whose meaning depends on what else the record has."""
+        ids, problems = found["id"], found["problem"]
+        if not ids and "id" not in self.settled and "sample_id" in found["sample"]:
+            ids["sample_id"] = found["sample"].pop("sample_id")
+        better = [ids[name] for name in names.PROBLEM_IDS if name in ids]
+        if "id" in ids and better and self._counts_requests(ids["id"], better[0], record):
+            del ids["id"]
+        if "problem" not in self.settled:
+            self._resolve_problem(found, record)
+        talk = self._candidates("conversation", record, names.CONVERSATIONS)
+        if talk:
+            found["conversation"] = talk
+        elif not found["completion"] and (problems or "problem" in self.settled):
+            found["completion"] = self._candidates("completion", record, names.VAGUE_COMPLETIONS)
+
+    def _resolve_problem(self, found: dict[str, dict[str, str]], record: Object) -> None:
+        problems = found["problem"]
+        variety = {name: self._variety(path, record) for name, path in problems.items()}
+        if next(iter(problems), None) == "instruction" and "input" in problems:
+            found["problem_input"] = {"input": problems.pop("input")}
+        elif max(variety.values(), default=0) > 1 and "problem" not in problems:
+            # A text that never changes, beside one that does, is a standing instruction.
+            found["problem"] = {name: path for name, path in problems.items() if variety[name] > 1}
+        name, path = next(iter(found["id"].items()), ("", ""))
+        if name in names.ROW_COUNTERS and "id" not in self.settled:
+            texts = max(variety.values(), default=0)
+            if texts and self._variety(path, record) >= 2 * texts and self._first_doubt(path):
+                self._source.warn_of_file(
+                    "ids that may count rows",
+                    f"The same problem text comes under several values of {quoted(path)}, "
+                    "and each is taken for a problem of its own.",
+                    "If they are samples of one problem, pair by text with --field id=",
+                )
+
+    def _first_doubt(self, *about: str) -> bool:
+        is_first = about not in self._doubts
+        self._doubts.add(about)
+        return is_first
+
+    def _variety(self, path: str, record: Object) -> int:
+        return len(set(map(str, self._values(path, record))))
+
+    def _counts_requests(self, id_path: str, problem_path: str, record: Object) -> bool:
+        """Does `id` tell the samples of one problem apart?"""
+        if any(_REQUEST_ID.match(str(value)) for value in self._values(id_path, record)):
+            return True
+        return 0 < self._variety(problem_path, record) < self._variety(id_path, record)
+
+    def _values(self, path: str, record: Object) -> list[Any]:
+        found = (dig(example, path) for example in (*self._examples, record))
+        return [value for value in found if value is not None and value != ""]
+
+    def _suits(self, role: str, name: str, examples: list[Any]) -> bool:
+        items = [
+            item
+            for example in examples
+            for item in (example if isinstance(example, list) else [example])
+            if not coerce.is_null(item)
+        ]
+        if name in ("score", "scores"):
+            # A number here may be a reward or a point on a scale.
+            if items and all(item in (0, 1, "0", "1") and type(item) is not bool for item in items):
+                self._source.remark(f"If {name} holds verdicts, add --field correct={name}")
+            return bool(items) and all(str(item).lower() in ("true", "false") for item in items)
+        if role == "conversation":
+            return not examples or any(map(chat.is_conversation, examples))
+        if role == "id":
+            return not examples or not all(isinstance(value, list | dict) for value in examples)
+        return not items or any(_could_be(role, name, item) for item in items)
+
+    def _compare(self, record: Object, role: str, taken: str, other: str) -> None:
+        if (role, taken, other) in self._doubts:
+            return
+        first, second = dig(record, taken), dig(record, other)
+        read = {"correct": coerce.as_verdict, "expected": coerce.as_expected}.get(role)
+        first, second = map(read or coerce.as_name, (first, second))
+        if first is None or second is None or first == second:
+            return
+        if role in ("completion", "problem") and str(second) in str(first):
+            return
+        if names.normalised_key(other) in names.SECOND_KEYS and not _are_rival_keys(
+            first, second, other
+        ):
+            return
+        self._doubts.add((role, taken, other))
+        self._source.warn(
+            f"choices between fields for {role}",
+            f"The fields {quoted(taken)} and {quoted(other)} differ, and either could be "
+            f"the role {role}. Using {quoted(taken)}.",
+            f"Choose with --field {shlex.quote(f'{role}={taken}')} "
+            f"or --field {shlex.quote(f'{role}={other}')}",
+        )
+
+
+def _are_rival_keys(answer: object, other: object, name: str) -> bool:
+    """Texts may be one answer written two ways, and a label of 0 or 1 may be a verdict."""
+    numbers = {coerce.as_number(answer), coerce.as_number(other)}
+    is_flag = names.normalised_key(name) == "label" and other in ("0", "1")
+    return len(numbers - {None}) == 2 and "," not in f"{answer}{other}" and not is_flag
+
+
+def _could_be(role: str, name: str, item: Any) -> bool:
+    """A field such as `thinking: true` or `sample: {…}` has a role's name but not its meaning."""
+    if role == "reasoning":
+        is_setting = str(item).lower() in ("true", "false", "low", "medium", "high", "enabled")
+        return (isinstance(item, str) and not is_setting) or chat.is_parts([item])
+    if role == "completion" and name in ("raw", "message", "assistant"):
+        return isinstance(item, str) if name != "message" else chat.speaker(item) is not None
+    if role == "sample":
+        return isinstance(item, int | float) or coerce.as_count(item) is not None
+    if role == "correct" and name != "correct":
+        return coerce.as_verdict(item) is not None
+    if role == "problem" and isinstance(item, dict):
+        return "role" in item or "from" in item or "type" in item
+    if name.endswith("level"):
+        return isinstance(item, str) and not item.isdecimal()
+    return role not in ("arm", "model", "category", "tokens") or not isinstance(item, dict)

@@ -1,0 +1,131 @@
+"""The names under which files commonly keep each role, best first."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+_COMMON = {
+    "id": """id unique_id problem_id question_id prompt_id task_id uid qid example_id instance_id
+        item_id doc_id custom_id uuid year+problem_idx problem_idx question_idx problem_index
+        question_index idx index""",
+    "arm": "arm model model_name llm model_id generator",
+    "sample": """sample sample_idx sample_index sample_number sample_num sample_id rollout_idx
+        rollout_index rollout repeat repetition trial attempt""",
+    "problem": """problem question problem_text question_text problem_statement question_content
+        query prompt prompt_text user_prompt origin_prompt instruction input input_text inputs
+        body.messages body.input body.prompt params.messages request.messages""",
+    "expected": """expected expected_answer gold gold_answer ground_truth ground_truth_answer
+        reference_answer correct_answer true_answer gt_answer answer_key target targets
+        expected_output reward_model.ground_truth golds ideal answer answers gt gts reference
+        references final_answer solution""",
+    "completion": """completion raw raw_output raw_response raw_completion full_response response
+        model_response model_output output generation generated_text model_completion
+        completion_text response_text output_text llm_response llm_output assistant_response
+        completions responses outputs generations model_responses model_outputs
+        generated_responses generated_texts reply assistant model_answer model_solution
+        generated_solution prediction predictions""",
+    "reasoning": """reasoning reasoning_content thinking reasoning_text reasoning_trace
+        thinking_trace thinking_content model_reasoning model_thinking reasoning_output
+        thinking_output thinking_process thinking_text thoughts thought chain_of_thought cot""",
+    "correct": """correct is_correct correctness passed is_right verdict exact_match
+        correctness_math_verify symbolic_correct acc score scores""",
+    "tokens": """tokens completion_tokens output_tokens tokens_completion usage.completion_tokens
+        usage.output_tokens response_tokens generated_tokens num_output_tokens
+        num_completion_tokens num_generated_tokens n_tokens num_tokens token_count token_ids
+        eval_count tokens.completion tokens.output""",
+    "finish_reason": """finish_reason finish_reasons stop_reason done_reason
+        meta_info.finish_reason truncated is_truncated""",
+    "category": "category subject topic domain family problem_type metadata.category level",
+    "note": "note notes",
+    "category_blurb": "category_blurb",
+    "options": "options choices",
+    "model": "model model_name llm model_id",
+    "temperature": "temperature",
+    "max_tokens": "max_tokens max_new_tokens max_completion_tokens max_output_tokens",
+    "resampled": "resampled",
+    "reasoning_tokens": """reasoning_tokens completion_tokens_details.reasoning_tokens
+        usage.completion_tokens_details.reasoning_tokens
+        usage.output_tokens_details.reasoning_tokens""",
+    "error": "error exception error_message",
+    "status": "status",
+}
+COMMON = {role: tuple(names.split()) for role, names in _COMMON.items()}
+
+# Some records keep the data set's row whole, in an object of its own.
+for _role in ("id", "problem", "expected", "category", "options"):
+    COMMON[_role] += tuple(
+        f"{holder}.{name}"
+        for holder in ("doc", "item", "example", "problem", "question")
+        for name in COMMON[_role]
+        if name.isidentifier()
+    )
+
+CONVERSATIONS = ("messages", "conversations", "conversation", "message_log", "chat")
+VAGUE_COMPLETIONS = ("text", "content", "message")
+"""These name a completion only beside a problem text, or inside an arm's object."""
+
+ROW_COUNTERS = ("idx", "index", "uuid", "uid", "sample_id")
+PROBLEM_IDS = ("unique_id", "problem_id", "question_id", "prompt_id", "task_id")
+RIVALS = {
+    "id": ("id", "problem_id", "question_id", "prompt_id"),
+    "completion": tuple(
+        name for name in COMMON["completion"] if not name.startswith(("model_answer", "prediction"))
+    ),
+    "expected": COMMON["expected"][: COMMON["expected"].index("answer") + 1],
+    "correct": COMMON["correct"],
+    "problem": ("problem", "question"),
+}
+"""Names with an equal claim: where two of them differ, the user is told which was taken."""
+SECOND_KEYS = ("gt", "gts", "reference", "label")
+"""If `answer` is another number than one of these, it may be the model's own."""
+
+_PREFIXED = re.compile(r"(.+)[._ ](completion|response|output|generation|raw)", re.IGNORECASE)
+_NO_MODEL = re.compile(
+    r"(judge|grader|eval|evaluator|reference|ref|gold|target|expected|correct|ground.?truth)",
+    re.IGNORECASE,
+)
+
+
+@lru_cache(maxsize=4096)
+def normalised_key(key: str) -> str:
+    """`Finish Reason`, `finishReason` and `finish_reason` are one name."""
+    return re.sub(r"[\s_\-\ufeff]", "", key).lower()
+
+
+KNOWN = frozenset(
+    normalised_key(name) for names in (*COMMON.values(), CONVERSATIONS) for name in names
+)
+_PLAIN = {role: frozenset(map(normalised_key, names)) for role, names in COMMON.items()}
+
+
+def arm_of_column(key: str) -> str | None:
+    """The `panel` of `panel_response`. A judge's or a reference's column is no arm."""
+    match = _PREFIXED.fullmatch(key)
+    if match is None or (normalised_key(key) in KNOWN and not is_completion(key)):
+        return None
+    return None if _NO_MODEL.fullmatch(match[1]) else match[1]
+
+
+def is_completion(key: str) -> bool:
+    return normalised_key(key) in _PLAIN["completion"]
+
+
+@lru_cache(maxsize=1024)
+def possible_paths(
+    names: tuple[str, ...], shape: tuple[str, ...], holders: frozenset[str]
+) -> dict[str, str]:
+    """The path of each name in a record with these keys, of which `holders` may hold objects."""
+    keys = {normalised_key(key): key for key in reversed(shape)}
+    paths = {}
+    for name in names:
+        holder, dot, _ = name.partition(".")
+        if (dot and holder in holders) or all(part in shape for part in name.split("+")):
+            paths[name] = name
+        elif normalised_key(name) in keys:
+            paths[name] = keys[normalised_key(name)]
+    return paths
+
+
+def keys_for(role: str, record: Iterable[str]) -> list[str]:
+    """The record's keys that have one of the role's names."""
+    return [key for key in record if normalised_key(key) in _PLAIN[role]]

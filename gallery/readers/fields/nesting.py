@@ -1,0 +1,173 @@
+"""Records that hold several samples in objects of their own, split into flat records."""
+
+from itertools import chain
+from typing import Any
+
+from gallery.readers.fields import chat, names
+from gallery.readers.fields.paths import ABSENT, find, has_any
+from gallery.readers.source import Object, Source
+
+ARM_KEY = "\0arm"
+"""Where a flat record keeps the key of the object it came from. No file has such a field."""
+
+EACH_FIELD = "@field"
+"""As the path of `arm`, this makes each path given for the completion an arm."""
+
+_HOLDERS = frozenset(("arms", "models", "results", "runs", "samples", "rollouts", "attempts"))
+_NEVER_ARMS = frozenset(("result", "data", "record", "sample", "choice", "message"))
+_NEVER_SAMPLES = frozenset(
+    ("meta", "metadata", "config", "args", "params", "usage", "doc", "extrainfo", "judge", "grader")
+)
+_PER_SAMPLE = ("correct", "tokens", "finish_reason", "reasoning")
+_ALWAYS_FLAT = frozenset(("completion", "response", "output"))
+
+
+def _has_reply(messages: Any) -> bool:
+    return chat.is_conversation(messages) and chat.speaker(messages[-1]) == "assistant"
+
+
+class Splitter:
+    """Splits wide records, with an object for each arm, and lists of sample objects."""
+
+    def __init__(self, source: Source) -> None:
+        self._fields = source.fields
+        self._given = source.fields.get("completion", ())
+        self._layouts = source.layouts
+        self._arms = {arm for record in source.head for arm in self._arm_keys(record)}
+
+    def split(self, record: Object) -> list[Object]:
+        if isinstance(record.get("completion"), str) and not self._given:
+            return [record]
+        if EACH_FIELD in self._fields.get("arm", ()) and has_any(record, self._given):
+            return self._by_field(record)
+        parts = {
+            key: found
+            for key, value in record.items()
+            if isinstance(value, dict | list) and (found := self._parts(key, value))
+        }
+        if self._has_own_completion(record, parts):
+            return [record]
+        if not parts:
+            return self._by_prefix(record) or [record]
+        shared = {key: value for key, value in record.items() if key not in parts}
+        return self._flattened(shared, list(chain.from_iterable(parts.values())))
+
+    def _flattened(self, shared: Object, parts: list[tuple[str | None, Object]]) -> list[Object]:
+        """A verdict or count outside the samples is theirs only if there is one for each."""
+        outer = [key for role in _PER_SAMPLE for key in names.keys_for(role, shared)]
+        flat = []
+        for index, (arm, inner) in enumerate(parts):
+            self._layouts.add("nested samples" if arm is None else "wide records")
+            own = dict(shared)
+            for key in outer if len(parts) > 1 else ():
+                value = own.pop(key)
+                if isinstance(value, list) and len(value) == len(parts):
+                    own[key] = value[index]
+                elif isinstance(value, dict) and arm in value:
+                    own[key] = value[arm]
+                elif any(key in paths for paths in self._fields.values()):
+                    own[key] = value
+            flat.append(self._merged(own, inner, arm))
+        return flat
+
+    def _arm_keys(self, record: Object) -> list[str]:
+        """One object with a `text` could be anything, but several alike are arms."""
+        keys = [
+            key
+            for key, value in record.items()
+            if names.normalised_key(key) not in _NEVER_SAMPLES
+            and self._is_sample(value, vaguely=True)
+        ]
+        clear = [key for key in keys if self._is_sample(record[key], vaguely=False)]
+        vague = [
+            key for key in keys if key == "thinking" or names.normalised_key(key) not in names.KNOWN
+        ]
+        return clear + (vague if len({*clear, *vague}) > 1 else [])
+
+    def _has_own_completion(self, record: Object, parts: dict[str, Any]) -> bool:
+        if self._given and has_any(record, self._given):
+            return not any(has_any(inner, self._given) for p in parts.values() for _, inner in p)
+        if self._given and parts:
+            return False
+        return any(
+            key not in parts
+            and (
+                (names.is_completion(key) and isinstance(value, str | list))
+                or (key in names.CONVERSATIONS and _has_reply(value))
+            )
+            for key, value in record.items()
+        )
+
+    def _parts(self, key: str, value: Object | list[Any]) -> list[tuple[str | None, Object]]:
+        """The samples under one key, each with its arm if the key or an inner key names one."""
+        name = names.normalised_key(key)
+        is_holder = name in _HOLDERS or names.is_completion(key)
+        if name in _NEVER_SAMPLES:
+            return []
+        arm = None if is_holder or name in _NEVER_ARMS else key
+        if isinstance(value, list):
+            if chat.is_parts(value) or chat.is_conversation(value):
+                return []
+            if not any(self._is_sample(item, is_holder) for item in value):
+                return []
+            return [
+                (arm, item if isinstance(item, dict) else {"completion": item}) for item in value
+            ]
+        is_sample = key in self._arms or self._is_sample(value, vaguely=arm is None)
+        if is_sample and not (arm is None and chat.speaker(value)):
+            return [(arm, value)]
+        if not is_holder or name in _ALWAYS_FLAT or chat.speaker(value):
+            return []
+        if name not in _HOLDERS and all(isinstance(v, str | list | None) for v in value.values()):
+            return [(inner, {"completion": text}) for inner, text in value.items()]
+        return [(inner, item) for inner, item in value.items() if self._is_sample(item, True)]
+
+    def _is_sample(self, value: Any, vaguely: bool) -> bool:
+        if not isinstance(value, dict):
+            return False
+        return has_any(value, self._given) or any(
+            isinstance(inner, str | list | None)
+            and (names.is_completion(key) or (vaguely and key in ("text", "content", "messages")))
+            for key, inner in value.items()
+        )
+
+    def _by_field(self, record: Object) -> list[Object]:
+        parts: list[tuple[str | None, Object]] = [
+            (path, {path: value, EACH_FIELD: path})
+            for path in self._given
+            if (value := find(record, path)) is not ABSENT
+        ]
+        return self._flattened({**record, **dict.fromkeys(self._given)}, parts)
+
+    def _by_prefix(self, record: Object) -> list[Object]:
+        """A wide table has columns such as `panel_response` and `panel_correct`."""
+        arms = dict.fromkeys(filter(None, map(names.arm_of_column, record)))
+        if len(arms) < 2:
+            return []
+        inners: dict[str, Object] = {arm: {} for arm in arms}
+        shared = {}
+        for key, value in record.items():
+            owners = [arm for arm in arms if key.startswith((f"{arm}.", f"{arm}_", f"{arm} "))]
+            if owners:
+                owner = max(owners, key=len)
+                inners[owner][key[len(owner) + 1 :]] = value
+            else:
+                shared[key] = value
+        return self._flattened(shared, list(inners.items()))
+
+    def _merged(self, shared: Object, inner: Object, arm: str | None) -> Object:
+        flat = {**shared, **inner}
+        # Inside a sample, `answer` is the model's own and `id` is the request's.
+        for role in ("expected", "id"):
+            for key in names.keys_for(role, inner):
+                is_own = role == "id" or "answer" in key.lower() or key.lower() == "solution"
+                if is_own and not any(key in paths for paths in self._fields.values()):
+                    del flat[key]
+                    flat.update({key: shared[key]} if key in shared else {})
+        if not any(map(names.is_completion, inner)):
+            vague = next((key for key in ("text", "content") if key in inner), None)
+            if vague and not self._given:
+                flat["completion"] = flat.pop(vague)
+        if arm is not None:
+            flat[ARM_KEY] = arm
+        return flat

@@ -1,0 +1,94 @@
+"""Records of no particular tool: native, renamed, wide, chat, or with parallel lists."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any
+
+from gallery.readers.fields import chat, names
+from gallery.readers.fields.finder import FieldFinder
+from gallery.readers.fields.nesting import ARM_KEY, Splitter
+from gallery.readers.fields.paths import dig
+from gallery.readers.fields.prompts import problem_text
+from gallery.readers.formats.side_files import run_details, summary_of
+from gallery.readers.source import Draft, Object, Source
+
+
+class GenericReader:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._splitter = Splitter(source)
+        examples = [flat for record in source.head for flat in self._splitter.split(record)]
+        self._finder = FieldFinder(source, examples)
+        self._system_asks = _system_asks(examples)
+        self._details = {**run_details(summary_of(source)), **run_details(source.header)}
+        if source.stem == "rollouts":
+            source.stem = ""
+            self._source.layouts.add("rollouts")
+
+    def translate(self, record: Object) -> Iterator[Draft]:
+        for flat in self._splitter.split(record):
+            draft = self._finder.draft(flat)
+            if ARM_KEY in flat and "arm" not in self._finder.settled:
+                draft["arm"] = flat[ARM_KEY]
+                self._source.roles["arm"] = ["each object's key"]
+            if "conversation" in draft:
+                self._read_conversation(draft, flat)
+            if extra := draft.get("problem_input"):
+                draft["problem"] = "\n\n".join(
+                    filter(None, map(problem_text, (draft.get("problem"), extra)))
+                )
+            completion = draft.get("completion")
+            if type(completion) is list and completion and isinstance(completion[0], str):
+                self._source.layouts.add("parallel lists")
+            for role, value in self._details.items():
+                if draft.get(role) is None:
+                    draft[role] = value
+            yield draft
+
+    def _read_conversation(self, draft: Draft, record: Object) -> None:
+        messages = draft["conversation"]
+        if not chat.is_conversation(messages):
+            return
+        key = next(key for key, value in record.items() if value is messages)
+        if "completion" not in draft and "completion" not in self._finder.settled:
+            self._source.layouts.add("chat records")
+            if (reply := chat.last_reply(messages)) is not None:
+                self._source.use("completion", f"{key} (last assistant message)")
+                draft["completion"] = {"role": "assistant", "content": reply.text}
+                draft["reasoning"] = draft.get("reasoning") or reply.reasoning
+                draft["withheld"] = reply.withheld
+                if chat.speaker(messages[-1]) == "user":
+                    self._source.warn(
+                        "conversations that end with the user",
+                        "The user's last message has no reply, so the exchange before it is shown.",
+                        "If that is only a worked example, remove the record.",
+                    )
+        if draft.get("problem") is None and "problem" not in self._finder.settled:
+            self._source.use("problem", f"{key} (user message)")
+            ends_in_reply = chat.speaker(messages[-1]) != "user" or "withheld" in draft
+            asked = chat.before_last_reply(messages) if ends_in_reply else messages
+            draft["problem"] = _system_as_user(asked) if self._system_asks else asked
+
+
+def _system_asks(examples: list[Object]) -> bool:
+    """Where every user says the same thing, the question is in the system message."""
+    said: dict[str | None, set[str]] = defaultdict(set)
+    for record in examples:
+        messages = dig(record, *names.CONVERSATIONS)
+        for message in messages if chat.is_conversation(messages) else ():
+            said[chat.speaker(message)].add(str(dig(message, "content", "value")))
+    return len(said["user"]) == 1 and len(said["system"]) > 1
+
+
+def _system_as_user(messages: list[Any]) -> list[Any]:
+    return [{**m, "role": "user"} if chat.speaker(m) == "system" else m for m in messages]
+
+
+def looks_like_result(record: Object, source: Source) -> bool:
+    """Does it have a completion, and something that says which problem that belongs to?"""
+    probe = Source(source.path, source.fields, head=[record], lone=True)
+    return any(
+        draft.get("completion") is not None
+        and (draft.get("id") is not None or draft.get("problem") is not None)
+        for draft in GenericReader(probe).translate(record)
+    ) or ("id" in source.fields and any(map(names.is_completion, record)))

@@ -1,0 +1,1 @@
+"""The site-wide pages, charts and data files."""

@@ -1,0 +1,1 @@
+"""One problem's pages. They never see a site-wide figure."""

@@ -1,0 +1,91 @@
+"""`gallery serve`: keep a preview built while its sources change."""
+
+import os
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from gallery.config.inputs import config_path, parse_inputs
+from gallery.messages.errors import GalleryError
+from gallery.pipeline.flow import build_site
+from gallery.pipeline.start import start
+from gallery.server.http import Preview
+
+_POLL_SECONDS = 0.25
+
+Snapshot = dict[str, tuple[int, int]]
+
+
+class _Builder:
+    def __init__(
+        self, arguments: Sequence[str], flags: Mapping[str, Any], preview: Preview
+    ) -> None:
+        self._arguments, self._flags, self._preview = arguments, flags, preview
+        inputs = parse_inputs(arguments)
+        self._given = [*(item.path for item in inputs), config_path(inputs, flags.get("config"))]
+        self._watched = self._given
+        self._seen: Snapshot = {}
+
+    def is_stale(self) -> bool:
+        return _snapshot(self._watched) != self._seen
+
+    def build(self) -> None:
+        # Sources are noted before they are read, so that an edit during a build is not missed.
+        self._seen = _snapshot(self._watched)
+        inputs, options, reporter = start(self._arguments, self._flags)
+        named = (options.theme, options.problems, options.tokenizer)
+        self._watched = [*self._given, *(Path(path) for path in named if path)]
+        before, self._seen = self._seen, _snapshot(self._watched)
+        self._seen |= {path: stamp for path, stamp in before.items() if path in self._seen}
+        built = build_site(inputs, self._preview.folder, options, reporter)
+        self._preview.show(options.index_page)
+        reporter.say(f"Built {built.extent}.")
+
+
+def serve(arguments: Sequence[str], flags: Mapping[str, Any], port: int) -> None:
+    with (
+        tempfile.TemporaryDirectory(prefix=".gallery-preview-") as folder,
+        Preview(Path(folder), port) as preview,
+    ):
+        builder = _Builder(arguments, flags, preview)
+        builder.build()
+        threading.Thread(target=preview.serve_forever, daemon=True).start()
+        print(f"Serving http://127.0.0.1:{preview.server_port}/ (Ctrl-C to stop)", flush=True)
+        try:
+            while True:
+                time.sleep(_POLL_SECONDS)
+                if builder.is_stale():
+                    _rebuild(builder, preview)
+        except KeyboardInterrupt:
+            pass
+        finally:
+            preview.shutdown()
+
+
+def _rebuild(builder: _Builder, preview: Preview) -> None:
+    try:
+        builder.build()
+    except GalleryError as error:
+        print(f"error: {error}", file=sys.stderr)
+        preview.error = str(error)
+
+
+def _snapshot(paths: Sequence[Path]) -> Snapshot:
+    """Polling sees files that editors replace, and works on network and container mounts."""
+    files = [str(path) for path in paths if not path.is_dir()]
+    for path in paths:
+        for folder, folders, names in os.walk(path):
+            folders[:] = [name for name in folders if not name.startswith(".")]
+            files += [f"{folder}/{name}" for name in names if not name.startswith(".")]
+    stamps = {}
+    for file in files:
+        try:
+            status = Path(file).stat()
+            stamps[file] = status.st_mtime_ns, status.st_size
+        except OSError:
+            stamps[file] = 0, 0
+    return stamps

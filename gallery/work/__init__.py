@@ -1,1 +1,0 @@
-"""One problem is the unit of work: doing it, sharing it out, and skipping it."""

@@ -1,0 +1,210 @@
+import re
+
+from fixtures.gathering import read, refusal, write
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support import write_jsonl
+
+from gallery.cli.check_input import describe
+from gallery.model import Arm, Input, Problem, Sample
+
+
+def record(problem_id="a", completion="5", **fields):
+    return {"id": problem_id, "completion": completion, **fields}
+
+
+def test_a_native_record_fills_every_role(tmp_path):
+    roles = {"arm": "panel", "sample": 2, "problem": "2+3?", "expected": "5", "reasoning": "Add."}
+    roles |= {"correct": True, "tokens": 812, "finish_reason": "length", "category": "Sums"}
+    extras = {"note": "Easy", "category_blurb": "Adding.", "max_tokens": 9, "resampled": "Cut off"}
+    result = read(write_jsonl(tmp_path / "x.jsonl", [record(**roles, **extras)]))
+    sample = Sample("panel", 2, "5", "Add.", False, "2+3?", "5", True, 812, True, 9, "Cut off")
+    assert result.problems == {"a": Problem("a", "2+3?", "5", "Sums", "Easy", (sample,))}
+    assert result.inventory.blurbs == {"Sums": "Adding."}
+    assert result.inventory.entries[0].size == 5
+    assert result.warnings == []
+
+
+@settings(max_examples=40)
+@given(st.text(st.characters(exclude_categories=["Cs"])))
+def test_any_text_survives(tmp_path_factory, text):
+    text = f" \0{text}\ud800 \r\n"
+    path = tmp_path_factory.getbasetemp() / "any-text.jsonl"
+    result = read(write_jsonl(path, [record(f"<{text}>", text, arm=f"<{text}>")]))
+    assert result.column("arm", "completion") == [(f"<{text}>", text)]
+    assert list(result.problems) == [f"<{text}>"]
+    assert "\0" not in describe(result.inventory)
+
+
+def test_pairing_is_by_id_and_a_lacking_problem_is_missing(tmp_path):
+    write_jsonl(tmp_path / "a.jsonl", [record(7, "a7"), record(8, "a8"), record(9, "a9")])
+    write_jsonl(tmp_path / "b.jsonl", [record(8.0, "b8"), record("7", "b7")])
+    result = read(tmp_path)
+    assert list(result.problems) == ["7", "8", "9"]
+    assert result.column("completion") == ["a7", "b7", "a8", "b8", "a9"]
+    assert "Missing from b (1): 9" in describe(result.inventory)
+
+
+def test_a_record_without_an_id_pairs_by_text(tmp_path):
+    rows = [{"problem": text, "completion": "x"} for text in ("Cafe\u0301  1 + 1?", "Other")]
+    write_jsonl(tmp_path / "a.jsonl", rows)
+    write_jsonl(tmp_path / "b.jsonl", [record("known", problem="Café 1+1?\n")])
+    result = read(tmp_path)
+    assert list(result.problems) == ["known", "q-f97e9da0e3b8"]
+    assert [sample.arm for sample in result.problems["known"].samples] == ["a", "b"]
+    assert result.warnings == []
+
+
+def test_a_text_with_two_ids_is_reported(tmp_path):
+    write_jsonl(tmp_path / "a.jsonl", [record(1, problem="Q"), record(2, problem="Q")])
+    write_jsonl(tmp_path / "b.jsonl", [{"problem": "Q", "completion": "x"}])
+    assert "'1' and '2' have the same text" in read(tmp_path).warnings[0]
+
+
+def test_position_pairs_only_on_request_and_counts_broken_lines(tmp_path):
+    write(tmp_path / "a.jsonl", '{"completion": "a0"}\n\n{broken\n{"completion": "a2"}\n')
+    write_jsonl(tmp_path / "b.jsonl", [{"completion": f"b{n}"} for n in range(3)])
+    assert "--field id=@row" in refusal(tmp_path)
+    problems = read(tmp_path, id="@row").problems
+    assert [sample.completion for sample in problems["2"].samples] == ["a2", "b2"]
+
+
+def test_text_is_shared_where_absent_and_kept_where_it_differs(tmp_path):
+    rows = [
+        record(arm="none"),
+        record(arm="first", problem="Q", expected="1 1/2"),
+        record(arm="spaced", problem=" Q\n", expected="1 1 / 2"),
+        record(arm="other", problem="R", expected="11/2"),
+        record(arm="other"),
+    ]
+    result = read(write_jsonl(tmp_path / "x.jsonl", rows))
+    assert result.column("problem", "expected") == [("Q", "1 1/2")] * 3 + [("R", "11/2")] * 2
+    assert len(result.warnings) == 2
+    assert re.search(r"x.jsonl:4: The text of problem 'a' differs .*x.jsonl:2", result.warnings[0])
+
+
+def test_problems_file_is_joined_by_id_and_not_read_as_samples(tmp_path):
+    listed = [{"uid": 1, "question": "Q", "gold": 4, "subject": "S"}, {"uid": 2, "question": "R"}]
+    problems = write_jsonl(tmp_path / "problems.jsonl", listed)
+    write_jsonl(tmp_path / "a.jsonl", [record("1"), {"problem": "R", "completion": "x"}])
+    result = read(tmp_path, problems=problems)
+    assert [(p.id, p.text, p.expected, p.category) for p in result.problems.values()] == [
+        ("1", "Q", "4", "S"),
+        ("2", "R", None, None),
+    ]
+    assert (result.warnings, result.inventory.passed_over) == ([], ())
+
+
+def test_a_problems_file_that_does_not_fit_is_reported(tmp_path):
+    results = write_jsonl(tmp_path / "a.jsonl", [record()])
+    other = write_jsonl(tmp_path / "other.jsonl", [{"id": "z", "problem": "Q"}])
+    assert "such as 'z', matches one" in read(results, problems=other).warnings[0]
+    assert "No problems" in refusal(results, problems=write(tmp_path / "p.json", [{"x": 1}]))
+    assert "no such file" in refusal(results, problems=tmp_path / "absent.json")
+
+
+def test_repeats_are_further_samples_unless_they_are_numbered(tmp_path):
+    rows = [record(completion="x"), record(completion="old", sample=1), record(completion="y")]
+    result = read(write_jsonl(tmp_path / "a.jsonl", [*rows, record(completion="new", sample="1")]))
+    assert result.column("number", "completion") == [(0, "x"), (1, "new"), (2, "y")]
+    [warning] = result.warnings
+    assert "a.jsonl:4" in warning
+    assert "a.jsonl:2" in warning
+
+
+def test_a_negative_sample_number_is_replaced(tmp_path):
+    result = read(write_jsonl(tmp_path / "a.jsonl", [record(sample=-1)]))
+    assert result.column("number") == [0]
+    assert "'-1' for sample" in result.warnings[0]
+
+
+def test_arm_names_in_order_of_priority(tmp_path):
+    paths = ["given", "recorded", "own", "x/shared", "y/shared", "p/run/out", "q/run/out"]
+    for path in paths:
+        arm = {"arm": "from-record"} if path in paths[:2] else {}
+        write_jsonl(tmp_path / f"{path}.jsonl", [record(**arm)])
+    result = read(Input(tmp_path / "given.jsonl", "named"), tmp_path)
+    assert result.arms == ["named", "own", "p/run", "q/run", "from-record", "x", "y"]
+    assert len(result.samples) == 7
+
+
+def test_runs_that_merge_into_one_arm_are_reported(tmp_path):
+    for name in ("hot", "cold"):
+        write_jsonl(tmp_path / f"{name}.jsonl", [record(model="mockllm")])
+    [warning] = read(tmp_path).warnings
+    assert "ARM=PATH" in warning
+    wide = write_jsonl(tmp_path / "both.jsonl", [record(arm="a"), record(arm="b")])
+    assert "joins 2 arms" in read(Input(wide, "one")).warnings[0]
+
+
+def test_arms_that_share_nothing_are_reported(tmp_path):
+    path = write_jsonl(tmp_path / "x.jsonl", [record(1, arm="a"), record(2, arm="b")])
+    assert "nothing is side by side" in read(path).warnings[0]
+
+
+def test_a_limit_is_the_arms_only_if_its_samples_agree(tmp_path):
+    limits = [("a", 10), ("a", 10), ("b", 10), ("b", 20)]
+    rows = [record(arm=arm, max_tokens=limit) for arm, limit in limits]
+    result = read(write_jsonl(tmp_path / "x.jsonl", rows))
+    assert result.inventory.arms == (Arm("a", "a", max_tokens=10), Arm("b", "b"))
+    assert result.column("max_tokens") == [None, None, 10, 20]
+
+
+def test_a_digest_follows_its_own_problem_only(tmp_path):
+    def digest(name, *rows):
+        path = write_jsonl(tmp_path / name, [{"arm": "x", **row} for row in rows])
+        return next(e.digest for e in read(path).inventory.entries if e.id == "a")
+
+    base = digest("one.jsonl", record())
+    assert digest("two.jsonl", record("b"), record(), record("c")) == base
+    changes = {"completion": "6", "reasoning": "r", "correct": False, "tokens": 3, "note": "n"}
+    changes |= {"problem": "p", "expected": "e", "category": "c", "sample": 1, "arm": "y"}
+    changed = {digest("one.jsonl", {**record(), role: value}) for role, value in changes.items()}
+    assert len(changed - {base}) == len(changes)
+
+
+def test_like_warnings_are_folded(tmp_path):
+    failed = [record(n, None, error="timeout") for n in range(2000)]
+    result = read(write_jsonl(tmp_path / "a.jsonl", [*failed, record(completion="")]))
+    assert result.inventory.skipped == 2000
+    assert result.column("completion") == [""]
+    assert len(result.warnings) == 4
+    assert "a.jsonl:1: Skipped a record because its request failed (timeout)" in result.warnings[0]
+    assert "1,997 more" in result.warnings[3]
+    assert "2,000 records, because its request failed" in describe(result.inventory)
+
+
+def test_no_usable_record_is_an_error(tmp_path):
+    assert "No results were found" in refusal(tmp_path)
+    assert "no such file" in refusal(tmp_path / "absent")
+    path = write_jsonl(tmp_path / "a.jsonl", [record(completion=None, error="timeout")])
+    assert re.search(r"no usable record.*\n.*timeout", refusal(path))
+
+
+def test_check_says_how_each_file_was_read(tmp_path):
+    write_jsonl(tmp_path / "a.jsonl", [{"idx": 0, "question": "Q", "response": ["x", "y"]}])
+    write(tmp_path / "config.json", {"prompt": "Solve it.", "output": "runs/a"})
+    assert describe(read(tmp_path).inventory).replace(str(tmp_path), "runs").replace("\\", "/") == (
+        """runs/a.jsonl
+  format: JSON Lines, parallel lists
+  holds:  1 problem, 2 samples
+  arms:   a
+  roles:
+    id            <- idx
+    problem       <- question
+    completion    <- response
+    no field for: sample, expected, reasoning, correct, tokens, finish_reason, category, note
+
+Passed over
+  runs/config.json: a run's summary or configuration
+
+Arms
+  a: 1 problem, 2 samples
+
+Pairing
+  There is one arm, so there is nothing to pair.
+  No expected answer (1): 0
+    Add --problems FILE, or --field expected=PATH.
+
+1 arm, 1 problem, 2 samples"""
+    )
