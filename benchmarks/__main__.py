@@ -13,8 +13,6 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-PHASES = ("read", "reuse", "problems", "overview", "commit")
-
 
 class Timing(NamedTuple):
     seconds: float
@@ -51,12 +49,10 @@ def time_builds(run: Path, site: Path, jobs: list[int], baseline: Timing | None)
                 '[[verdicts]]\nproblem = "problem-1"\narm = "first"\nsample = 0\n'
                 'verdict = "correct"\n'
             )
-        timing = contender("build", run, site, *jobs)
-        found = json.loads(timing.output)
+        flags = [f"--jobs={count}" for count in jobs]
+        timing = timed(sys.executable, "-m", "gallery", "build", run, site, *flags)
         report(name, timing, baseline)
-        phases = ", ".join(f"{phase} {found[phase]:.2f}" for phase in PHASES)
-        print(f"    {phases}; {found['written']:,} files written")
-    print(f"The site: {found['extent']}, {found['size'] / 1e6:.0f} MB")
+        print(f"    {timing.output.partition('. Open')[0]}")
 
 
 def time_viewers(run: Path, site: Path) -> None:

@@ -20,16 +20,6 @@ def prepare(run: str, megabytes: str, *inputs: str) -> None:
     write_run(list(problems), float(megabytes), Path(run))
 
 
-def build(run: str, out: str, *jobs: str) -> None:
-    from gallery.pipeline.flow import build_site
-    from gallery.pipeline.start import start
-
-    inputs, options, reporter = start([run], {"jobs": int(jobs[0]) if jobs else None})
-    built = build_site(inputs, Path(out), options, reporter)
-    summary = {"extent": built.extent, "size": built.size, "written": built.written}
-    print(json.dumps(summary | reporter.seconds))
-
-
 def baseline(run: str) -> None:
     """Only render the traces, the usual way."""
     from latex2mathml.converter import convert
@@ -60,7 +50,7 @@ def floor(run: str, out: str) -> None:
 
 
 CONTENDERS: dict[str, Callable[..., None]] = {
-    contender.__name__: contender for contender in (prepare, build, baseline, floor)
+    contender.__name__: contender for contender in (prepare, baseline, floor)
 }
 
 if __name__ == "__main__":

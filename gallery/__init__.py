@@ -39,7 +39,7 @@ def build(
     from gallery.pipeline.start import start
 
     run = start([inputs] if isinstance(inputs, str | os.PathLike) else inputs, options)
-    return build_site(run.inputs, Path(out), run.options, run.reporter).overview
+    return build_site(run, Path(out)).overview
 
 
 def parse_trace(text: str) -> Trace:

@@ -11,33 +11,28 @@ from gallery.messages.errors import GalleryError, one_line
 from gallery.messages.wording import count
 from gallery.model import Arm, Input
 from gallery.model.inventory import Inventory
-from gallery.model.options import CONFIG_NAME
+from gallery.model.options import CONFIG_NAME, FLAGS
 from gallery.pairing.gather import gather
 
 _SETTINGS = """\
 # Every key is optional. Flags win over this file, and paths are relative to it.
 # Remove the "#" before a setting to use it.
 
-# title = "Reasoning traces, side by side"
 # intro = "Markdown shown on the overview."
-# links = [{ label = "Write-up", url = "https://example.org/post" }]
+# links = [{{ label = "Write-up", url = "https://example.org/post" }}]
 # caveats = ["What a reader should know before comparing these models."]
 
-# Where the site will be, for canonical links, previews and the sitemap.
-# base_url = "https://example.github.io/repository/"
-# index_page = "index.html"      # another name leaves your own index.html alone
-# problems = "problems.jsonl"    # text, expected answers and categories, joined by id
-# tokenizer = "tokenizer.json"   # exact counts where none are recorded
-# checker = "builtin"            # or "math-verify"
-# regrade = false                # true uses the checker's verdicts in place of recorded ones
-# max_samples = 4                # render this many per arm; statistics cover all
-# cards = false                  # true draws a preview image per problem
-# theme = "theme/"               # templates/ and static/ that override the built-in ones
-
+{flags}
 # Where a role is in a record, if `gallery check` shows that it was not found.
 # [fields]
 # completion = ["model_answer", "output"]
-"""
+""".format(
+    flags="".join(
+        f"# {flag.help}\n# {name} = {flag.example}\n"
+        for name, flag in FLAGS.items()
+        if flag.example
+    )
+)
 
 
 def init(folder: Path, pages: bool, source: str | None) -> Iterator[str]:

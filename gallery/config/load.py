@@ -10,16 +10,14 @@ from pydantic import BaseModel, ValidationError
 
 from gallery.config.file import ConfigFile, KeyPath, read_config
 from gallery.config.inputs import config_path
-from gallery.config.schema import Settings
+from gallery.config.schema import Settings, Tables
 from gallery.messages.errors import Diagnostic, GalleryError, Warn, one_line, suggest
 from gallery.model import ROLES, Input, Override
-from gallery.model.options import Link, Options
+from gallery.model.options import FLAGS, TYPES, Link, Options
 
-_NAMED_PATHS = ("problems", "theme", "tokenizer")
-_FLAGS = (
-    *("base_url", "cards", "checker", "config", "fields", "force", "index_page", "jobs"),
-    *("max_samples", "quiet", "regrade", "strict", "title", *_NAMED_PATHS),
-)
+_PATHS = [name for name in FLAGS if TYPES[name] == Path | None]
+_NAMED_PATHS = (*_PATHS, "tokenizer")
+_FLAGS = (*FLAGS, "config", "fields", "force")
 
 
 def load_options(inputs: Sequence[Input], flags: Mapping[str, Any], warn: Warn) -> Options:
@@ -43,7 +41,7 @@ def load_options(inputs: Sequence[Input], flags: Mapping[str, Any], warn: Warn) 
     return _options(stored.model_copy(update=changes), file, force)
 
 
-def _stored_settings(file: ConfigFile, warn: Warn) -> Settings:
+def _stored_settings(file: ConfigFile, warn: Warn) -> Tables:
     settings = _validate(file.values, file)
     unknown = list(_unknown_keys(settings, ()))
     unknown += [(("fields", role), ROLES) for role in settings.fields if role not in ROLES]
@@ -95,7 +93,7 @@ def _beside(file: ConfigFile, key: str) -> str:
     return written if is_hub_name else str(path)
 
 
-def _validate(values: Mapping[str, Any], file: ConfigFile | None) -> Settings:
+def _validate(values: Mapping[str, Any], file: ConfigFile | None) -> Tables:
     try:
         return Settings.model_validate(values)
     except ValidationError as error:
@@ -122,12 +120,11 @@ def _known_values(table: BaseModel) -> dict[str, Any]:
     return table.model_dump(include=set(type(table).model_fields), exclude_none=True)
 
 
-def _options(settings: Settings, file: ConfigFile | None, force: bool) -> Options:
+def _options(settings: Tables, file: ConfigFile | None, force: bool) -> Options:
     lines = dict(enumerate(file.lines_of_tables("verdicts"))) if file else {}
     values: dict[str, Any] = {
         **_known_values(settings),
-        "problems": Path(settings.problems) if settings.problems else None,
-        "theme": Path(settings.theme) if settings.theme else None,
+        **{name: Path(path) if (path := getattr(settings, name)) else None for name in _PATHS},
         "links": tuple(Link(link.label, link.url) for link in settings.links),
         "caveats": tuple(settings.caveats),
         "fields": {

@@ -1,25 +1,14 @@
 """The keys of gallery.toml and the values that they take."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
-from gallery.model import CheckerName, Outcome
-
-
-def _page_name(name: str) -> str:
-    if not re.fullmatch(r"[^\W_][\w.-]{0,100}\.html?", name):
-        raise ValueError("it must be a plain file name that ends in .html, such as gallery.html")
-    return name
-
-
-def _base_url(url: str) -> str:
-    parts = urlsplit(url)
-    if parts.scheme not in ("http", "https") or not parts.netloc or re.search(r"[\s?#]", url):
-        raise ValueError("it must be a folder's full address, such as https://example.org/gallery/")
-    return url.rstrip("/") + "/"
+from gallery.model import Outcome
+from gallery.model.options import FLAGS, TYPES
 
 
 def _link_url(url: str) -> str:
@@ -65,23 +54,22 @@ class VerdictTable(_Table):
     hash: str | None = None
 
 
-class Settings(_Table):
-    title: str | None = None
+def _flag_key(name: str) -> tuple[Any, None]:
+    # A path stays text until it is known what it is relative to.
+    kinds: dict[Any, Any] = {Path | None: str, int | None: Positive}
+    kind, check = kinds.get(TYPES[name], TYPES[name]), FLAGS[name].check
+    return (Annotated[kind, AfterValidator(check)] if check else kind), None
+
+
+class Tables(_Table):
     intro: str = ""
     links: list[LinkTable] = []
     caveats: Texts = []
-    base_url: Annotated[str, AfterValidator(_base_url)] | None = None
-    index_page: Annotated[str, AfterValidator(_page_name)] = "index.html"
-    theme: str | None = None
-    problems: str | None = None
-    tokenizer: str | None = None
-    checker: CheckerName = "builtin"
-    regrade: bool = False
-    max_samples: Positive | None = None
-    cards: bool = False
-    jobs: Positive | None = None
-    strict: bool = False
-    quiet: bool = False
     fields: dict[str, Texts] = {}
     arms: dict[str, ArmTable] = {}
     verdicts: list[VerdictTable] = []
+
+
+_FLAG_KEYS: dict[str, Any] = {name: _flag_key(name) for name in FLAGS}
+Settings: type[Tables] = create_model("Settings", __base__=Tables, **_FLAG_KEYS)
+"""The whole file. A flag's key is None where it is not set."""

@@ -1,16 +1,19 @@
 """Users' text as TOML that reads back the same."""
 
-import json
-import re
+import tomlkit
 
 from gallery.messages.errors import printable
 
 
 def toml_string(text: str) -> str:
-    # JSON's escapes are TOML's too. What a terminal would act on is escaped as well.
-    quoted = json.dumps(text.encode("utf-8", "replace").decode(), ensure_ascii=False)
-    return "".join(c if printable(c) == c else f"\\u{ord(c):04x}" for c in quoted)
+    return _for_terminal(tomlkit.string(text).as_string())
 
 
 def toml_key(name: str) -> str:
-    return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else toml_string(name)
+    return _for_terminal(tomlkit.key(name).as_string())
+
+
+def _for_terminal(toml: str) -> str:
+    """TOML allows some characters that a terminal would act on, and has no lone surrogate."""
+    valid = toml.encode("utf-8", "replace").decode()
+    return "".join(c if printable(c) == c else f"\\u{ord(c):04x}" for c in valid)

@@ -1,9 +1,7 @@
 """Warnings, progress and timings. All that it prints goes to standard error."""
 
 import sys
-import time
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
 from typing import TypeVar
 
 from gallery.messages.errors import Diagnostic, GalleryError, printable
@@ -17,7 +15,6 @@ _FEWEST_FOR_A_BAR = 50
 class Reporter:
     def __init__(self) -> None:
         self.quiet = False
-        self.seconds: dict[str, float] = {}
         self._warnings: list[Diagnostic] = []
 
     def warn(self, warning: Diagnostic) -> None:
@@ -37,12 +34,6 @@ class Reporter:
     def say(self, message: str) -> None:
         if not self.quiet:
             print(printable(message), file=sys.stderr)
-
-    @contextmanager
-    def phase(self, name: str) -> Iterator[None]:
-        start = time.perf_counter()
-        yield
-        self.seconds[name] = time.perf_counter() - start
 
     def track(self, items: Iterable[T], total: int) -> Iterable[T]:
         if self.quiet or total < _FEWEST_FOR_A_BAR or not sys.stderr.isatty():

@@ -1,13 +1,20 @@
-"""The settled options of one run, after flags have been laid over gallery.toml."""
+"""Every option, declared once. The flags, gallery.toml and `gallery init` derive from it."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+# `_flag` returns a dataclass field.
+# ruff: noqa: RUF009
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
+from urllib.parse import urlsplit
 
 from gallery.model import CheckerName, Override
 
 CONFIG_NAME = "gallery.toml"
+
+T = TypeVar("T")
 
 
 class Link(NamedTuple):
@@ -15,31 +22,104 @@ class Link(NamedTuple):
     url: str
 
 
+class Flag(NamedTuple):
+    """An option that is both a flag and a key of gallery.toml."""
+
+    help: str
+    metavar: str | None
+    example: str | None
+    """A value in TOML, for the file that `gallery init` writes."""
+    check: Callable[[Any], Any] | None
+    """Returns the value to use, or raises ValueError with what is wanted."""
+
+
+def _flag(
+    default: T,
+    help: str,
+    metavar: str | None = None,
+    example: str | None = None,
+    check: Callable[[Any], Any] | None = None,
+) -> T:
+    return field(default=default, metadata={"flag": Flag(help, metavar, example, check)})
+
+
+def _page_name(name: str) -> str:
+    if not re.fullmatch(r"[^\W_][\w.-]{0,100}\.html?", name):
+        raise ValueError("it must be a plain file name that ends in .html, such as gallery.html")
+    return name
+
+
+def _base_url(url: str) -> str:
+    parts = urlsplit(url)
+    if parts.scheme not in ("http", "https") or not parts.netloc or re.search(r"[\s?#]", url):
+        raise ValueError("it must be a folder's full address, such as https://example.org/gallery/")
+    return url.rstrip("/") + "/"
+
+
 @dataclass(frozen=True, slots=True)
 class Options:
+    """The settled options of one run, after flags have been laid over gallery.toml."""
+
+    problems: Path | None = _flag(
+        None,
+        "Problem text, expected answers and categories, joined by id.",
+        "FILE",
+        '"problems.jsonl"',
+    )
+    title: str | None = _flag(None, "The site's title.", "TEXT", '"Reasoning traces, side by side"')
+    base_url: str | None = _flag(
+        None,
+        "Where the site will be, for canonical links, previews and a sitemap.",
+        "URL",
+        '"https://example.github.io/repository/"',
+        _base_url,
+    )
+    index_page: str = _flag(
+        "index.html",
+        "The overview's file name. Default: index.html.",
+        "NAME",
+        '"index.html"',
+        _page_name,
+    )
+    theme: Path | None = _flag(
+        None,
+        "A folder of templates/ and static/ that override the built-in ones.",
+        "DIR",
+        '"theme/"',
+    )
+    tokenizer: str | None = _flag(
+        None, "Count tokens exactly where no count is recorded.", "NAME_OR_FILE", '"tokenizer.json"'
+    )
+    checker: CheckerName = _flag(
+        "builtin", "Who judges answers. Default: builtin.", example='"builtin"'
+    )
+    regrade: bool = _flag(
+        False, "Use the checker's verdicts in place of recorded ones.", example="false"
+    )
+    max_samples: int | None = _flag(
+        None, "Render only the first N samples per arm. Statistics cover all.", "N", "4"
+    )
+    cards: bool = _flag(False, "Draw a preview image per problem.", example="false")
+    jobs: int | None = _flag(None, "The most processes. Default: one per core.", "N")
+    strict: bool = _flag(False, "Turn every warning into an error.")
+    quiet: bool = _flag(False, "Print no progress and no closing line.")
+
+    # These two are flags only.
     config: Path | None = None
-    problems: Path | None = None
+    force: bool = False
+
+    # These are tables and texts of gallery.toml, whose forms are in config/schema.py.
     fields: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    tokenizer: str | None = None
-
-    checker: CheckerName = "builtin"
-    regrade: bool = False
-    verdicts: Mapping[Override, int | None] = field(default_factory=dict)
-    """Each override, with its line in gallery.toml."""
-
-    title: str | None = None
     intro: str = ""
     links: tuple[Link, ...] = ()
     caveats: tuple[str, ...] = ()
     arms: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """For each configured arm, the attributes of `Arm` that gallery.toml sets."""
-    base_url: str | None = None
-    index_page: str = "index.html"
-    theme: Path | None = None
-    max_samples: int | None = None
-    cards: bool = False
+    verdicts: Mapping[Override, int | None] = field(default_factory=dict)
+    """Each override, with its line in gallery.toml."""
 
-    jobs: int | None = None
-    strict: bool = False
-    force: bool = False
-    quiet: bool = False
+
+FLAGS: dict[str, Flag] = {
+    option.name: option.metadata["flag"] for option in fields(Options) if option.metadata
+}
+TYPES: dict[str, Any] = Options.__annotations__

@@ -16,7 +16,6 @@ Files = NewType("Files", str)
 """Paths in the site and their hashes, as JSON: a fifth of the memory that a dict would take."""
 
 STAGING_PREFIX = ".gallery-staging-"
-_CREATE = os.O_WRONLY | os.O_CREAT | os.O_TRUNC | getattr(os, "O_BINARY", 0)
 
 
 def digest(data: bytes) -> str:
@@ -49,20 +48,10 @@ def stage(staging: Path, name: str, content: Content) -> str:
 
 
 def _write(path: str, content: Content) -> str:
-    if isinstance(content, str | bytes):
-        data = content if isinstance(content, bytes) else encode(content)
-        # A file object would more than double the system calls for each of thousands of files.
-        descriptor = os.open(path, _CREATE, 0o666)
-        try:
-            written = 0
-            while written < len(data):
-                written += os.write(descriptor, data[written:])
-        finally:
-            os.close(descriptor)
-        return digest(data)
     hasher = xxhash.xxh3_64()
     with open(path, "wb") as file:
-        for data in map(encode, content):
+        for piece in [content] if isinstance(content, str | bytes) else content:
+            data = piece if isinstance(piece, bytes) else encode(piece)
             hasher.update(data)
             file.write(data)
     return hasher.hexdigest()

@@ -29,29 +29,30 @@ class Cache:
     """
 
     def __init__(
-        self, job: Job, tasks: Sequence[Task], site_wide: object, out: OutputFolder
+        self, job: Job, tasks: Sequence[Task], site_wide: object, out: OutputFolder | None
     ) -> None:
         """`site_wide` is whatever the overview depends on besides the job and the tasks."""
         job_key = _job_key(job)
-        self._out = out
         self._keys = [_key(job_key, task) for task in tasks]
         self._site_key = _key(self._keys, site_wide)
+        self.results: dict[str, Result] = {}
+        self.site_files: Files | None = None
+        if out:
+            self._recall(out)
 
-    def recall(self) -> tuple[dict[str, Result], Files | None]:
-        """The problems, and the site-wide files, whose key matches and whose files are intact."""
+    def _recall(self, out: OutputFolder) -> None:
+        """Keep each line whose key matches and whose files are intact."""
         wanted = {*self._keys, self._site_key}
-        problems, site_files = {}, None
-        for line in self._out.generated_lines(CACHE_NAME):
+        for line in out.generated_lines(CACHE_NAME):
             key, _, rest = line.partition("\t")
             stored, _, row = rest.partition("\t")
             files = Files(stored)
-            if key in wanted and self._out.holds(files):
+            if key in wanted and out.holds(files):
                 if key == self._site_key:
-                    site_files = files
+                    self.site_files = files
                 else:
                     result = Result(_row(json.loads(row)), files)
-                    problems[result.row.id] = result
-        return problems, site_files
+                    self.results[result.row.id] = result
 
     def text(self, results: Sequence[Result], site_files: Files) -> Iterator[str]:
         for key, (row, files) in zip(self._keys, results, strict=True):

@@ -1,18 +1,17 @@
 """The whole flow: read, do each problem, sum up, and commit."""
 
-import gc
 import sqlite3
 import tempfile
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from gallery.curation.overrides import report_overrides
 from gallery.messages.errors import GalleryError
-from gallery.messages.reporter import Reporter
 from gallery.messages.wording import extent
-from gallery.model import Input
+from gallery.model import Arm
 from gallery.model.inventory import Inventory
 from gallery.model.options import Options
 from gallery.output.folder import OutputFolder, open_output
@@ -20,15 +19,13 @@ from gallery.output.size import check_size
 from gallery.output.staging import Files
 from gallery.pairing.gather import gather
 from gallery.pipeline.cache import CACHE_NAME, Cache
-from gallery.pipeline.job import Job, Result, Task
+from gallery.pipeline.job import Result
 from gallery.pipeline.plan import arrange_arms, plan_job, plan_tasks
 from gallery.pipeline.pool import Pool
-from gallery.processes import RARE_COLLECTIONS
+from gallery.pipeline.start import Invocation
 from gallery.render.site import Site
 from gallery.render.theme_files import assets, theme_files
 from gallery.stats.study import Study, summarise
-
-_DATABASE = "records.sqlite"
 
 
 class Examined(NamedTuple):
@@ -45,111 +42,89 @@ class Built(NamedTuple):
     written: int
 
 
-class _Staged(NamedTuple):
-    extent: str
-    files: list[Files]
-    """In the order in which they should appear: assets first, the overview last."""
-    sources: list[Path]
+class _Worked(NamedTuple):
+    inventory: Inventory
+    arms: list[Arm]
+    site: Site
+    results: list[Result]
+    cache: Cache
 
 
-def build_site(inputs: Sequence[Input], out: Path, options: Options, reporter: Reporter) -> Built:
-    def on_wait() -> None:
-        reporter.say(f"Waiting for another build into {out} to finish.")
-
+def build_site(run: Invocation, out: Path) -> Built:
+    options, reporter = run.options, run.reporter
+    on_wait = partial(reporter.say, f"Waiting for another build into {out} to finish.")
     with _naming_disk_faults(out), open_output(out, options.force, on_wait) as folder:
-        with _collecting_rarely(), closing(Pool(options.jobs, renders=True)) as pool:
-            staged = _stage_site(inputs, folder, pool, options, reporter)
-        with reporter.phase("commit"):
-            plan = folder.plan(staged.files, staged.sources, reporter.warn)
-            check_size(plan.size, reporter.warn)
-            reporter.settle(options.strict)
-            folder.commit(plan)
+        worked = _work(run, folder.staging, folder)
+        files = _stage_rest(worked, options, folder)
+        plan = folder.plan(files, _sources(worked.inventory, options), reporter.warn)
+        check_size(plan.size, reporter.warn)
+        reporter.settle(options.strict)
+        folder.commit(plan)
+    rows = [result.row for result in worked.results]
     overview = out / options.index_page
-    return Built(staged.extent, overview, plan.size.total, len(plan.files), len(plan.write))
+    return Built(extent(rows), overview, plan.size.total, len(plan.files), len(plan.write))
 
 
-def _stage_site(
-    inputs: Sequence[Input], folder: OutputFolder, pool: Pool, options: Options, reporter: Reporter
-) -> _Staged:
-    database = folder.staging / _DATABASE
-    on_progress = pool.expect if folder.is_new else None  # A rebuild may need no worker.
-    with folder.surveying(options.jobs):
-        with reporter.phase("read"):
-            inventory = _read(inputs, options, database, folder.is_generated, on_progress, reporter)
+def examine(run: Invocation) -> Examined:
+    """All that a build would find, with no page rendered."""
+    with (
+        _naming_disk_faults(Path(tempfile.gettempdir())),
+        tempfile.TemporaryDirectory(prefix="gallery-") as scratch,
+    ):
+        worked = _work(run, Path(scratch), None)
+    run.reporter.settle(run.options.strict)
+    return Examined(worked.inventory, worked.site, _study(worked, run.options))
+
+
+def _work(run: Invocation, scratch: Path, folder: OutputFolder | None) -> _Worked:
+    """Read the input and do each problem. Pages are rendered only if there is a folder."""
+    options, reporter, database = run.options, run.reporter, scratch / "records.sqlite"
+    with closing(Pool(options.jobs)) as pool:
+        with folder.surveying(options.jobs) if folder else nullcontext():
+            inventory = _read(run, database, folder, pool)
             arms = arrange_arms(inventory, options, reporter.warn)
-            job = plan_job(arms, options, database, folder.staging)
+            job = plan_job(arms, options, database, folder.staging if folder else None)
             tasks = plan_tasks(inventory, options)
-        with reporter.phase("reuse"):
             site_wide = (arms, options.intro, options.links, options.caveats, inventory.skipped)
             cache = Cache(job, tasks, site_wide, folder)
-            reused, site_files = cache.recall()
-    with reporter.phase("problems"):
-        results = _do(pool, job, tasks, reused, options, reporter)
-        rows = [result.row for result in results]
-    with reporter.phase("overview"):
-        if site_files is None:
-            from gallery.render.overview import page  # An unchanged rebuild never loads a renderer.
-
-            study = summarise(rows, arms, options, inventory)
-            site_files = folder.stage(page.site_files(job.site, study, options))
-            gc.collect()  # Jinja leaves cycles that would keep every row through the commit.
-        files = [_stage_assets(folder, options), *(result.files for result in results)]
-        files += folder.stage([(CACHE_NAME, cache.text(results, site_files))]), site_files
-    return _Staged(extent(rows), files, _sources(inventory, options))
+        pending = [task for task in tasks if task.id not in cache.results]
+        with closing(pool.run(job, pending)) as arriving:
+            done = {result.row.id: result for result in reporter.track(arriving, len(pending))}
+    results = [cache.results.get(task.id) or done[task.id] for task in tasks]
+    report_overrides(options, [result.row for result in results], reporter.warn)
+    return _Worked(inventory, arms, job.site, results, cache)
 
 
-def examine(inputs: Sequence[Input], options: Options, reporter: Reporter) -> Examined:
-    """All that a build would find, with no page rendered."""
-    scratch = Path(tempfile.gettempdir())
-    with (
-        _naming_disk_faults(scratch),
-        tempfile.TemporaryDirectory(prefix="gallery-") as folder,
-        closing(Pool(options.jobs, renders=False)) as pool,
-    ):
-        database = Path(folder, _DATABASE)
-        inventory = _read(inputs, options, database, lambda _: False, pool.expect, reporter)
-        arms = arrange_arms(inventory, options, reporter.warn)
-        job = plan_job(arms, options, database, None)
-        results = _do(pool, job, plan_tasks(inventory, options), {}, options, reporter)
-    rows = [result.row for result in results]
-    reporter.settle(options.strict)
-    return Examined(inventory, job.site, summarise(rows, arms, options, inventory))
-
-
-def _read(
-    inputs: Sequence[Input],
-    options: Options,
-    database: Path,
-    is_generated: Callable[[Path], bool],
-    on_progress: Callable[[int], None] | None,
-    reporter: Reporter,
-) -> Inventory:
+def _read(run: Invocation, database: Path, folder: OutputFolder | None, pool: Pool) -> Inventory:
+    options = run.options
     others = {Path(path).resolve() for path in (options.theme, options.tokenizer) if path}
     return gather(
-        inputs,
+        run.inputs,
         fields=options.fields,
         problems=options.problems,
         database=database,
-        skip=lambda path: is_generated(path) or path.resolve() in others,
-        warn=reporter.warn,
-        on_progress=on_progress,
+        skip=lambda path: bool(folder and folder.is_generated(path)) or path.resolve() in others,
+        warn=run.reporter.warn,
+        # A rebuild may turn out to need no worker.
+        on_progress=pool.expect if folder is None or folder.is_new else None,
     )
 
 
-def _do(
-    pool: Pool,
-    job: Job,
-    tasks: Sequence[Task],
-    reused: Mapping[str, Result],
-    options: Options,
-    reporter: Reporter,
-) -> list[Result]:
-    pending = [task for task in tasks if task.id not in reused]
-    with closing(pool), closing(pool.run(job, pending)) as results:
-        done = {result.row.id: result for result in reporter.track(results, len(pending))}
-    ordered = [reused.get(task.id) or done[task.id] for task in tasks]
-    report_overrides(options, [result.row for result in ordered], reporter.warn)
-    return ordered
+def _study(worked: _Worked, options: Options) -> Study:
+    rows = [result.row for result in worked.results]
+    return summarise(rows, worked.arms, options, worked.inventory)
+
+
+def _stage_rest(worked: _Worked, options: Options, folder: OutputFolder) -> list[Files]:
+    """Every file of the site, in the order of appearing: assets first, the overview last."""
+    site_files = worked.cache.site_files
+    if site_files is None:
+        from gallery.render.overview import page  # An unchanged rebuild never loads a renderer.
+
+        site_files = folder.stage(page.site_files(worked.site, _study(worked, options), options))
+    cached = folder.stage([(CACHE_NAME, worked.cache.text(worked.results, site_files))])
+    problems = [result.files for result in worked.results]
+    return [_stage_assets(folder, options), *problems, cached, site_files]
 
 
 def _stage_assets(folder: OutputFolder, options: Options) -> Files:
@@ -163,16 +138,6 @@ def _sources(inventory: Inventory, options: Options) -> list[Path]:
     read = [Path(file.path) for file in inventory.files]
     themed = [path for _, path in theme_files(options.theme)]
     return read + [Path(path) for path in named if path] + themed
-
-
-@contextmanager
-def _collecting_rarely() -> Iterator[None]:
-    thresholds = gc.get_threshold()
-    gc.set_threshold(RARE_COLLECTIONS)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 @contextmanager

@@ -8,7 +8,6 @@ from contextlib import closing, suppress
 
 from gallery.pipeline.job import Batch, Job, Result, Task
 from gallery.processes import CHILD_GONE, Child, processes_allowed
-from gallery.render.bytecode import BYTECODE
 
 _LOAD_PER_PROCESS = 1_500_000
 """Characters. With less to do than this, a worker takes longer to start than it saves."""
@@ -22,15 +21,14 @@ Done = queue.SimpleQueue[list[Result]]
 
 
 class Pool:
-    def __init__(self, jobs: int | None, *, renders: bool) -> None:
+    def __init__(self, jobs: int | None) -> None:
         self._most = processes_allowed(jobs)
-        self._renders = renders
         self._workers: list[_Worker] = []
 
     def expect(self, load: int) -> None:
         """Start the workers that this much text is worth. They get ready while the rest is read."""
         while len(self._workers) + 1 < min(self._most, load // _LOAD_PER_PROCESS):
-            self._workers.append(_Worker(self._renders))
+            self._workers.append(_Worker())
 
     def run(self, job: Job, tasks: Sequence[Task]) -> Generator[Result, None, None]:
         """Results come in any order. What a worker fails to do is done here, and raises here."""
@@ -82,9 +80,9 @@ def _take(waiting: deque[Batch]) -> Batch | None:
 class _Worker:
     """A process, and the thread that feeds it. If it dies, its batches go back in the queue."""
 
-    def __init__(self, renders: bool) -> None:
+    def __init__(self) -> None:
         self._thread: threading.Thread | None = None
-        self._child = Child("gallery.pipeline.worker", renders)
+        self._child = Child("gallery.pipeline.worker", None)
 
     def begin(self, job: Job, waiting: deque[Batch], done: Done) -> None:
         self._thread = threading.Thread(target=self._feed, args=(job, waiting, done), daemon=True)
@@ -99,7 +97,6 @@ class _Worker:
     def _feed(self, job: Job, waiting: deque[Batch], done: Done) -> None:
         sent: deque[Batch] = deque()
         try:
-            BYTECODE.update(self._child.receive())
             self._child.send(job)
             while True:
                 while len(sent) < _IN_FLIGHT and (batch := _take(waiting)):

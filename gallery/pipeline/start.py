@@ -20,7 +20,7 @@ def start(arguments: Iterable[PathLike], flags: Mapping[str, Any]) -> Invocation
     inputs = parse_inputs(arguments)
     options = Options()
     if any(value is not None for value in flags.values()) or config_path(inputs, None).is_file():
-        from gallery.config.load import load_options  # A tenth of an unchanged rebuild's time.
+        from gallery.config.load import load_options  # Pydantic is slow to import.
 
         options = load_options(inputs, flags, reporter.warn)
     reporter.quiet = options.quiet

@@ -12,8 +12,6 @@ import threading
 from typing import Any
 
 from gallery.pipeline.batch import BatchRunner
-from gallery.render.bytecode import BYTECODE
-from gallery.render.templates import compile_built_in
 
 
 def _listen(inbox: queue.SimpleQueue[Any]) -> None:
@@ -31,10 +29,7 @@ def main() -> None:
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
     try:
-        if inbox.get():
-            compile_built_in()
-        pickle.dump(BYTECODE, replies)
-        replies.flush()
+        inbox.get()
         runner = BatchRunner(inbox.get())
         while True:
             pickle.dump(runner.run(inbox.get()), replies)

@@ -36,14 +36,15 @@ class _Builder:
     def build(self) -> None:
         # Sources are noted before they are read, so that an edit during a build is not missed.
         self._seen = _snapshot(self._watched)
-        inputs, options, reporter = start(self._arguments, self._flags)
+        run = start(self._arguments, self._flags)
+        options = run.options
         named = (options.theme, options.problems, options.tokenizer)
         self._watched = [*self._given, *(Path(path) for path in named if path)]
         before, self._seen = self._seen, _snapshot(self._watched)
         self._seen |= {path: stamp for path, stamp in before.items() if path in self._seen}
-        built = build_site(inputs, self._preview.folder, options, reporter)
+        built = build_site(run, self._preview.folder)
         self._preview.show(options.index_page)
-        reporter.say(f"Built {built.extent}.")
+        run.reporter.say(f"Built {built.extent}.")
 
 
 def serve(arguments: Sequence[str], flags: Mapping[str, Any], port: int) -> None:

@@ -1,0 +1,88 @@
+"""The arguments of every command that reads results."""
+
+import inspect
+from collections.abc import Callable
+from enum import StrEnum
+from typing import Annotated, Any, get_args
+
+import typer
+from typer import Argument, Option
+
+from gallery.messages.errors import one_line, suggest
+from gallery.model import ROLES, CheckerName
+from gallery.model.options import FLAGS, TYPES
+from gallery.version import __version__
+
+Command = Callable[..., None]
+Inputs = Annotated[list[str], Argument(metavar="INPUT", help="A file, a folder, or ARM=PATH.")]
+
+# Typer offers a choice only from an enumeration.
+_Checker = StrEnum("_Checker", {name: name for name in get_args(CheckerName)})  # type: ignore[misc]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"gallery {__version__}")
+        raise typer.Exit
+
+
+Version = Annotated[
+    bool, Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+]
+
+
+def _annotation(name: str) -> Any:
+    kinds: dict[Any, Any] = {bool: bool, int | None: int, CheckerName: _Checker}
+    kind, flag = kinds.get(TYPES[name], str), FLAGS[name]
+    least = 1 if kind is int else None
+    option = Option(metavar=flag.metavar, help=flag.help, min=least, show_default=False)
+    return Annotated[kind | None, option]
+
+
+# None means "not given", which lets gallery.toml decide.
+_SHARED = {
+    "config": Annotated[
+        str | None,
+        Option(metavar="FILE", help="Default: gallery.toml in the first input's folder."),
+    ],
+    "field": Annotated[
+        list[str] | None,
+        Option(metavar="ROLE=PATH", help=f"Where a role is in a record: {', '.join(ROLES)}."),
+    ],
+    **{name: _annotation(name) for name in FLAGS},
+    "force": Annotated[bool | None, Option("--force", help="Replace files that are in the way.")],
+    "version": Version,
+}
+
+
+def with_shared_flags(command: Command) -> Command:
+    """Give a command the shared flags. It receives them together, as its `flags` argument."""
+
+    def invoke(**values: Any) -> None:
+        flags = {name: values.pop(name) for name in _SHARED}
+        del flags["version"]
+        flags["fields"] = parse_fields(flags.pop("field") or []) or None
+        flags["checker"] = flags["checker"] and flags["checker"].value
+        command(flags=flags, **values)
+
+    own = [p for p in inspect.signature(command).parameters.values() if p.name != "flags"]
+    shared = [
+        inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
+        for name, kind in _SHARED.items()
+    ]
+    invoke.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
+    invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in own + shared}
+    invoke.__name__, invoke.__doc__ = command.__name__, command.__doc__
+    return invoke
+
+
+def parse_fields(pairs: list[str]) -> dict[str, list[str]]:
+    fields: dict[str, list[str]] = {}
+    for pair in pairs:
+        role, equals, path = pair.partition("=")
+        if not equals or role not in ROLES:
+            hint = suggest(role, ROLES) if equals else "For example: completion=output"
+            message = f"'{one_line(pair)}' is not ROLE=PATH with a known role. {hint}"
+            raise typer.BadParameter(message, param_hint="--field")
+        fields.setdefault(role, []).append(path)
+    return fields
