@@ -1,11 +1,9 @@
-"""HTML with gaps, which spares the templates much of their work.
-
-A problem's pages differ in little but their samples, and samples in little but their figures and
-text. What they share is rendered once.
-"""
+"""HTML with gaps. Cards differ mostly in their figures and text, so the rest is rendered once."""
 
 import secrets
 from collections.abc import Mapping
+
+from markupsafe import Markup
 
 from gallery.model.utf8 import encode
 
@@ -23,8 +21,8 @@ class Frame:
         self._pieces = encode(html).split(_MARK.encode())
         self._names = list(map(bytes.decode, self._pieces[1::2]))
 
-    def fill(self, fillings: Mapping[str, bytes]) -> bytes:
+    def fill(self, fillings: Mapping[str, bytes]) -> Markup:
         """Each filling is HTML, by the name of its gap."""
         pieces = self._pieces.copy()
         pieces[1::2] = map(fillings.__getitem__, self._names)
-        return b"".join(pieces)
+        return Markup(b"".join(pieces).decode())

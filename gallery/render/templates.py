@@ -1,53 +1,30 @@
 """Fill the templates. A fault in a theme's template is reported with its file and line."""
 
-import re
 import traceback
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 import jinja2
-import markupsafe
-from jinja2 import compiler, nodes
 from jinja2.bccache import Bucket
 
 from gallery.messages import wording
 from gallery.messages.errors import GalleryError
-from gallery.render.bytecode import BYTECODE
 from gallery.render.frame import Frame, gap
 from gallery.render.site import Page, Site
 from gallery.render.theme_files import BUILT_IN
 
 
 class _Compiled(jinja2.BytecodeCache):
+    """Compiling takes longer than a small build, and `gallery serve` builds again and again."""
+
+    _code: ClassVar[dict[str, bytes]] = {}
+
     def load_bytecode(self, bucket: Bucket) -> None:
-        bucket.bytecode_from_string(BYTECODE.get(bucket.key, b""))
+        bucket.bytecode_from_string(self._code.get(bucket.key, b""))
 
     def dump_bytecode(self, bucket: Bucket) -> None:
-        BYTECODE[bucket.key] = bucket.bytecode_to_string()
-
-
-_SPECIAL = re.compile("[&<>\"']")
-
-
-def quick_escape(value: object) -> str:
-    """The same result as `markupsafe.escape`, which alone took half of a page's time."""
-    if type(value) is str:
-        return _escape_text(value)
-    if type(value) is markupsafe.Markup:
-        return value
-    return str(value) if type(value) is int else markupsafe.escape(value)
-
-
-@lru_cache(maxsize=512)
-def _escape_text(text: str) -> str:
-    return markupsafe.escape(text) if _SPECIAL.search(text) else text
-
-
-class _Generator(compiler.CodeGenerator):
-    def visit_Template(self, node: nodes.Template, frame: compiler.Frame | None = None) -> None:
-        super().visit_Template(node, frame)
-        self.writeline(f"from {__name__} import quick_escape as escape")
+        self._code[bucket.key] = bucket.bytecode_to_string()
 
 
 def _environment(theme: Path | None) -> jinja2.Environment:
@@ -65,7 +42,6 @@ def _environment(theme: Path | None) -> jinja2.Environment:
         optimized=False,  # It finds almost nothing to fold, and slows compiling.
         bytecode_cache=_Compiled(),
     )
-    environment.code_generator_class = _Generator
     environment.globals.update(
         gap=gap, verdict_names=wording.VERDICT_NAMES, verdict_marks=wording.VERDICT_MARKS
     )
@@ -77,13 +53,6 @@ def _environment(theme: Path | None) -> jinja2.Environment:
         grouped="{:,}".format,
     )
     return environment
-
-
-def compile_built_in() -> None:
-    environment = _environment(None)
-    for name in environment.list_templates(["html"]):
-        if not name.startswith("default/"):
-            environment.get_template(name)
 
 
 class Templates:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from markupsafe import Markup
+
 from gallery.assess.assessor import Assessed
 from gallery.messages.wording import shorten
 from gallery.model import Problem
 from gallery.model.utf8 import encode
 from gallery.render import urls
-from gallery.render.frame import Frame, gap
 from gallery.render.problem.sample import SampleView
 from gallery.render.problem.trace import opening
 from gallery.render.problem.views import problem_view, spread, tally
@@ -22,8 +23,8 @@ Samples = Mapping[str, SampleView | None]
 
 class Column(NamedTuple):
     arm: SiteArm
-    card: str
-    trace: str
+    card: Markup
+    trace: Markup | None
 
 
 def problem_files(
@@ -67,21 +68,25 @@ class _Pages:
         has_several = any(len(own) > 1 for own in rows.values())
         self._spreads = [spread(site, problem.id, own) for own in rows.values() if has_several]
 
-    def html(self, views: Mapping[str, Sequence[SampleView]]) -> Iterator[tuple[str, bytes]]:
-        frame = self._frame("problem.html", gap("path"), gap("root"), gap("sample"))
+    def html(self, views: Mapping[str, Sequence[SampleView]]) -> Iterator[tuple[str, str]]:
         firsts = {arm: own[0] for arm, own in views.items()}
-        yield self._problem.url, frame.fill(self._fillings(firsts, self._problem.url, None))
+        yield self._sample_page(firsts, self._problem.url, None)
 
         numbered = {arm: {view.row.number: view for view in own} for arm, own in views.items()}
         for number in sorted({view.row.number for own in views.values() for view in own[1:]}):
             path = urls.sample_page(self._problem.id, number, position=1)
-            samples = {arm: own.get(number) for arm, own in numbered.items()}
-            yield path, frame.fill(self._fillings(samples, path, number))
+            yield self._sample_page(
+                {arm: own.get(number) for arm, own in numbered.items()}, path, number
+            )
 
         path, is_pair = self._problem.embed_url, len(views) <= 2
         openings = {arm: opening(own[0].trace) for arm, own in self._by_arm.items() if is_pair}
-        frame = self._frame("embed.html", path, urls.root_of(path), "", openings=openings)
-        yield path, frame.fill(self._cards(firsts, None, urls.root_of(path) + self._problem.url))
+        first, page = next(iter(firsts.values())), urls.root_of(path) + self._problem.url
+        columns = [
+            Column(view.arm, view.card(self._templates, first, page), None)
+            for view in firsts.values()
+        ]
+        yield path, self._page("embed.html", path, "", columns=columns, openings=openings)
 
     def image(self) -> tuple[str, bytes]:
         from gallery.render.problem.preview_image import draw_card  # Pillow is an optional extra.
@@ -89,50 +94,31 @@ class _Pages:
         image = draw_card(self._site, self._problem.heading, self._prompt, self._rows)
         return urls.card_image(self._problem.id), image
 
-    def _frame(self, template: str, path: str, root: str, sample: str, **values: object) -> Frame:
+    def _sample_page(self, samples: Samples, path: str, number: int | None) -> tuple[str, str]:
+        root, templates, first = urls.root_of(path), self._templates, next(iter(samples.values()))
+        columns = []
+        for name, sample in samples.items():
+            arm = self._site.arms[name]
+            if sample:
+                card, trace = sample.card(templates, first, ""), sample.trace(templates, root)
+            else:
+                first_page = encode(root + self._problem.url)
+                card = templates.frame("no_card", arm, number).fill({})
+                trace = templates.frame("no_trace", arm, number).fill({"page": first_page})
+            columns.append(Column(arm, card, trace))
+        which = "" if number is None else f", sample {number}"
+        return path, self._page("problem.html", path, which, columns=columns)
+
+    def _page(self, template: str, path: str, which_sample: str, **values: object) -> str:
         site, problem = self._site, self._problem
         image = urls.card_image(problem.id) if site.cards else None
-        title = f"{problem.heading}{sample} · {site.title}"
-        arms = [site.arms[arm] for arm in self._rows]
-        html = self._templates.page(
+        title = f"{problem.heading}{which_sample} · {site.title}"
+        return self._templates.page(
             template,
-            Page(path, root, title, self._description, image),
+            Page(path, urls.root_of(path), title, self._description, image),
             problem=problem,
-            which_sample=sample,
-            columns=[
-                Column(arm, gap(f"card {arm.slug}"), gap(f"trace {arm.slug}")) for arm in arms
-            ],
+            which_sample=which_sample,
             missing=[arm for arm in site.arms.values() if arm.id not in self._rows],
             spreads=self._spreads,
             **values,
         )
-        return Frame(html)
-
-    def _fillings(self, samples: Samples, path: str, number: int | None) -> dict[str, bytes]:
-        root, templates = urls.root_of(path), self._templates
-        fillings = self._cards(samples, number, "") | {
-            "path": encode(path),
-            "root": encode(root),
-            "sample": b"" if number is None else b", sample %d" % number,
-        }
-        for name, sample in samples.items():
-            arm = self._site.arms[name]
-            if sample:
-                trace = sample.trace(templates, root)
-            else:
-                first_page = encode(root + self._problem.url)
-                trace = templates.frame("no_trace", arm, number).fill({"page": first_page})
-            fillings[f"trace {arm.slug}"] = trace
-        return fillings
-
-    def _cards(self, samples: Samples, number: int | None, page: str) -> dict[str, bytes]:
-        """`page` is where the traces are, if not on the cards' own."""
-        first, templates, cards = next(iter(samples.values())), self._templates, {}
-        for name, sample in samples.items():
-            arm = self._site.arms[name]
-            cards[f"card {arm.slug}"] = (
-                sample.card(templates, first, page)
-                if sample
-                else templates.frame("no_card", arm, number).fill({})
-            )
-        return cards

@@ -6,7 +6,7 @@ frame; what is a sample's own goes into the frame's gaps.
 
 from typing import NamedTuple
 
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from gallery.assess.assessor import Assessed
 from gallery.messages import wording
@@ -17,7 +17,7 @@ from gallery.render import urls
 from gallery.render.problem.trace import Speaker, cast, sections
 from gallery.render.problem.views import answer_markup, text_markup
 from gallery.render.site import SiteArm
-from gallery.render.templates import Templates, quick_escape
+from gallery.render.templates import Templates
 
 _PROSE = 40
 """Characters. A longer answer is set smaller."""
@@ -76,7 +76,7 @@ class SampleView:
             files.append((self._raw_reasoning_url, sample.reasoning))
         return files
 
-    def card(self, templates: Templates, first: "SampleView | None", page: str) -> bytes:
+    def card(self, templates: Templates, first: "SampleView | None", page: str) -> Markup:
         """Its length is compared with that of `first`. Its name links to the trace on `page`."""
         sample, _, row, override = self._assessed
         answer = answer_markup(row.answer)
@@ -110,7 +110,7 @@ class SampleView:
         }
         return templates.frame("card", card).fill(fillings)
 
-    def trace(self, templates: Templates, root: str) -> bytes:
+    def trace(self, templates: Templates, root: str) -> Markup:
         sample, trace, row, _ = self._assessed
         found = sections(trace, self.arm.slug)
         own_prompt = None if sample.problem == self._problem.text else text_markup(sample.problem)
@@ -138,4 +138,4 @@ def _ratio(row: SampleRow, first: SampleView) -> str:
     if not (row.tokens and first.row.tokens):
         return ""
     times = wording.times(row.tokens / first.row.tokens, any_estimated((row, first.row)))
-    return f"{times} {quick_escape(first.arm.label)}"
+    return f"{times} {escape(first.arm.label)}"
