@@ -1,4 +1,4 @@
-"""Helper processes, as plain subprocesses.
+"""Child processes, which exchange pickled messages with their parent over stdin and stdout.
 
 `multiprocessing` would run the caller's script again in each one, and its forked children outlive
 a killed parent and keep its lock.
@@ -6,13 +6,14 @@ a killed parent and keep its lock.
 
 import os
 import pickle
+import queue
 import subprocess
 import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
-from typing import IO, Any, cast
-
-RARE_COLLECTIONS = 50_000
-"""A threshold for the garbage collector. A build makes many objects and almost no cycles."""
+from pathlib import Path
+from typing import IO, Any, NoReturn, cast
 
 CHILD_GONE = (OSError, EOFError, pickle.UnpicklingError)
 """What sending to, or receiving from, a dead child raises."""
@@ -26,15 +27,15 @@ def processes_allowed(jobs: int | None) -> int:
 
 class Child:
     def __init__(self, module: str, first_message: object) -> None:
-        """Run the module's `main`, which must end the process when its stdin closes."""
+        """Run the module's `main`, which should call `serve`."""
         script = (
-            # Ctrl-C is for the parent, and Windows has no process group to shelter in.
-            "import gc, signal, sys; signal.signal(signal.SIGINT, signal.SIG_IGN); "
-            f"gc.set_threshold({RARE_COLLECTIONS}); sys.path[:] = sys.argv[1:]; "
+            "import sys; sys.path[:] = sys.argv[1:]; "
+            # The parent handles Ctrl-C. On Windows it reaches children despite `process_group`.
+            "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN); "
             f"from {module} import main; main()"
         )
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", script, *sys.path],
+            [sys.executable, "-P", "-c", script, *_import_path()],
             process_group=0,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
@@ -48,8 +49,16 @@ class Child:
         pickle.dump(message, self._requests)
         self._requests.flush()
 
-    def receive(self) -> Any:
-        return pickle.load(self._replies)
+    def receive(self, seconds: float | None = None) -> Any:
+        """The next reply. A child that takes longer than `seconds` is killed, and so is gone."""
+        if seconds is None:
+            return pickle.load(self._replies)
+        timer = threading.Timer(seconds, self.kill)
+        timer.start()
+        try:
+            return pickle.load(self._replies)
+        finally:
+            timer.cancel()
 
     def kill(self) -> None:
         self._process.kill()
@@ -58,3 +67,36 @@ class Child:
         self.kill()
         with suppress(OSError):
             self._process.communicate()
+
+
+def _import_path() -> list[str]:
+    """`sys.path` without the current folder, where the user may have a gallery.py of their own."""
+    home = Path(__file__).parents[1]
+    path = [entry for entry in map(Path, sys.path) if not (entry.is_dir() and entry.samefile("."))]
+    return list(map(str, path if home in path else [home, *path]))
+
+
+def serve(answer: Callable[[Iterator[Any]], Iterable[object]]) -> NoReturn:
+    """The child's side: `answer` is given the parent's messages, and yields the replies.
+
+    A fault ends the child without a word, and the parent finds it gone.
+    """
+    replies = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)  # Whatever a library prints must not be taken for a reply.
+    inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    threading.Thread(target=_listen, args=(inbox,), daemon=True).start()
+    try:
+        for reply in answer(iter(inbox.get, object())):
+            pickle.dump(reply, replies)
+            replies.flush()
+    finally:
+        os._exit(1)
+
+
+def _listen(inbox: queue.SimpleQueue[Any]) -> None:
+    """Stdin closes however the parent ends, so the child ends then too, even while it is busy."""
+    try:
+        while True:
+            inbox.put(pickle.load(sys.stdin.buffer))
+    finally:
+        os._exit(0)

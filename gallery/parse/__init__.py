@@ -12,6 +12,8 @@ from gallery.parse.turns.named import (
 )
 from gallery.parse.turns.tagged import has_tagged_turns, split_tagged_turns
 
+__all__ = ["Trace", "parse"]
+
 
 def parse(
     completion: str,

@@ -1,6 +1,4 @@
 import importlib.util
-import subprocess
-import sys
 
 import pytest
 from support import CASES, read_jsonl
@@ -156,11 +154,12 @@ def test_math_verify_is_stopped_at_the_time_limit_and_starts_again():
         math_verify.close()
 
 
-@needs_math_verify
-def test_the_worker_ends_when_its_input_closes():
-    command = [sys.executable, "-m", "gallery.grade.symbolic_worker", "30"]
-    result = subprocess.run(command, input='["1", "2"]\n', capture_output=True, text=True)
-    assert (result.returncode, result.stdout.split()) == (0, ["ready", "false"])
+def test_a_math_verify_that_cannot_be_imported_is_reported(tmp_path, monkeypatch, capfd):
+    (tmp_path / "math_verify.py").write_text("raise ImportError('broken')")
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(GalleryError, match="did not start"):
+        symbolic.MathVerify().equal("1", "1")
+    assert capfd.readouterr().err == ""
 
 
 CAPITALS = "Which is in France?\nA. Rome\nB. Paris\nC. Oslo"
