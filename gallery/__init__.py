@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from os import PathLike
     from pathlib import Path
 
-    from gallery.model import Trace
+    from gallery.parse import Trace
 
 __all__ = ["GalleryError", "build", "parse_trace"]
 

@@ -3,17 +3,15 @@
 Every byte is checked. Times of change would be quicker, but a clone or a copy resets them.
 """
 
-import os
-import pickle
-import sys
-import threading
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from gallery.output.existing import Existing
 from gallery.output.manifest import Listing, read_manifest
-from gallery.processes import CHILD_GONE, Child
+from gallery.processes import CHILD_GONE, Child, serve
 
 FEWEST_FILES = 2_000
 """Fewer are checked in less time than a process takes to start."""
@@ -38,19 +36,11 @@ class Survey:
         return {}
 
 
-def _end_with_parent() -> None:
-    os.read(0, 1)
-    os._exit(0)
+def _replies(messages: Iterator[Any]) -> Iterator[object]:
+    root = next(messages)
+    existing, listed = Existing(root), read_manifest(Path(root), force=False)
+    yield [existing.size_if_intact(name, wanted) for name, wanted in listed.items()]
 
 
 def main() -> None:
-    try:
-        root = pickle.load(sys.stdin.buffer)
-        threading.Thread(target=_end_with_parent, daemon=True).start()
-        existing, listed = Existing(root), read_manifest(Path(root), force=False)
-        sizes = [existing.size_if_intact(name, wanted) for name, wanted in listed.items()]
-        pickle.dump(sizes, sys.stdout.buffer)
-        sys.stdout.flush()
-    finally:
-        # On any fault the parent reads the files itself, and reports the fault if it recurs.
-        os._exit(0)
+    serve(_replies)
