@@ -1,6 +1,5 @@
 """Read gallery.toml, however it was saved, and find the line that a key is on."""
 
-import codecs
 import re
 import tomllib
 from collections.abc import Iterator, Sequence
@@ -8,7 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gallery.messages.errors import GalleryError
+from gallery.messages.errors import Diagnostic, GalleryError, Warn
+from gallery.model import utf8
 
 KeyPath = Sequence[str | int]
 
@@ -40,15 +40,21 @@ class ConfigFile:
         return None if found is None else found + 1
 
 
-def read_config(path: Path) -> ConfigFile:
+def read_config(path: Path, warn: Warn = lambda _: None) -> ConfigFile:
     try:
-        text = _decode(path.read_bytes(), path)
+        data = path.read_bytes()
+        text, is_windows = utf8.decode(data, utf8.marked_encoding(data))
+    except UnicodeError:
+        cause = "The text's encoding cannot be told."
+        raise GalleryError(cause, "Save it as UTF-8.", str(path)) from None
     except OSError as error:
         raise GalleryError(
             f"The configuration cannot be read: {error.strerror}.",
             "Check the path given to --config.",
             str(path),
         ) from None
+    if is_windows:
+        warn(Diagnostic(utf8.WINDOWS_TEXT, utf8.WINDOWS_REMEDY, str(path)))
     text = re.sub(r"\r\n?", "\n", text)
     lines = text.split("\n")
     try:
@@ -75,24 +81,6 @@ def _mangled_tex(value: object) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _mangled_tex(item)
-
-
-def _decode(data: bytes, path: Path) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encodings = ["utf-16"]
-    elif b"\0" in data[:2]:
-        encodings = ["utf-16-le" if data[0] else "utf-16-be"]
-    elif re.search(rb"[\xc2-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}", data):
-        # Some of it is UTF-8, which Windows-1252 would garble without complaint.
-        encodings = ["utf-8-sig"]
-    else:
-        encodings = ["utf-8", "cp1252"]
-    for encoding in encodings:
-        try:
-            return data.decode(encoding)
-        except UnicodeDecodeError:
-            continue
-    raise GalleryError("The text's encoding cannot be told.", "Save it as UTF-8.", str(path))
 
 
 def _remedy(line: str) -> str:

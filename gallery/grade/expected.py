@@ -11,7 +11,7 @@ from gallery.grade.values.read import read_value
 from gallery.grade.values.vocabulary import APPROXIMATE, WORD
 from gallery.parse.answer.boxed import boxed_answer, last_box
 
-_FINAL_LINE = re.compile(r"(?:^|\s)#### ?([^\n#]{1,200})\Z")
+_FINAL_LINE = re.compile(r"(?:^|\s)#### ?((?:[^\n#]|(?<=\w)#){1,200})\Z")
 _REMARK = re.compile(
     rf"\.? \((?=.*{WORD})|[,;] not |; (?=[a-z]{{2}})|(?<!\b[A-Z][a-z])(?<!\b[A-Z])\. (?=[A-Z(])| — "
 )

@@ -6,41 +6,42 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from gallery.messages.errors import Diagnostic
+from gallery.messages.notices import Notices, quoted
 from gallery.model import Arm
 from gallery.readers.record import ArmDetails
-from gallery.readers.source import Source
 
 T = TypeVar("T")
+DOUBTS = "doubts about pairing"
 
 
 def names_from_paths(
-    sources: Sequence[Source], lone_problems: Mapping[Path, str]
+    stems: Mapping[Path, str], lone_problems: Mapping[Path, str]
 ) -> dict[Path, str]:
     """The file's name, or its folder's where the file's name does not tell arms apart.
 
     `lone_problems` has the problem of each file that is a single record.
     """
-    folders = {source.path: Path(os.path.abspath(source.path)).parent for source in sources}  # noqa: PTH100
+    folders = {path: Path(os.path.abspath(path)).parent for path in stems}  # noqa: PTH100
     folders_by_stem = defaultdict(set)
     lone_by_folder = defaultdict(list)
-    for source in sources:
-        folders_by_stem[source.stem].add(folders[source.path])
-        if source.path in lone_problems:
-            lone_by_folder[folders[source.path]].append(lone_problems[source.path])
+    for path, stem in stems.items():
+        folders_by_stem[stem].add(folders[path])
+        if path in lone_problems:
+            lone_by_folder[folders[path]].append(lone_problems[path])
     several_problems = {folder for folder, lone in lone_by_folder.items() if len(set(lone)) > 1}
 
-    def takes_folder(source: Source) -> bool:
-        folder = folders[source.path]
-        if source.stem and source.path in lone_problems and len(lone_by_folder[folder]) > 1:
+    def takes_folder(path: Path) -> bool:
+        folder, stem = folders[path], stems[path]
+        if stem and path in lone_problems and len(lone_by_folder[folder]) > 1:
             # The folder holds a file for each problem of one arm, or for each arm of one problem.
             return folder in several_problems
-        return not source.stem or len(folders_by_stem[source.stem]) > 1
+        return not stem or len(folders_by_stem[stem]) > 1
 
-    by_folder = {source.path for source in sources if takes_folder(source)}
+    by_folder = {path for path in stems if takes_folder(path)}
     folder_names = _folder_names({folders[path] for path in by_folder})
     return {
-        source.path: folder_names[folders[source.path]] if source.path in by_folder else source.stem
-        for source in sources
+        path: folder_names[folders[path]] if path in by_folder else stems[path] for path in stems
     }
 
 
@@ -56,8 +57,22 @@ def _folder_names(folders: set[Path]) -> dict[Path, str]:
     return names
 
 
-def describe_arm(name: str, runs: Sequence[ArmDetails]) -> Arm:
+def describe_arm(name: str, runs: Sequence[ArmDetails], notices: Notices) -> Arm:
     """A detail is the arm's only if its samples agree on it."""
+    if len(recorded := list(dict.fromkeys(run.arm for run in runs if run.arm))) > 1:
+        cause = (
+            f"The name {quoted(name)} joins {len(recorded)} arms that the records tell "
+            f"apart, such as {quoted(recorded[0])} and {quoted(recorded[1])}."
+        )
+        remedy = "Leave out ARM= to keep them apart, or add --field arm= if they are one."
+        notices.add(DOUBTS, Diagnostic(cause, remedy))
+    if len(temperatures := sorted({run.temperature for run in runs} - {None}, key=str)) > 1:
+        cause = (
+            f"The arm {quoted(name)} joins samples of {len(temperatures)} temperatures, "
+            f"such as {temperatures[0]:g} and {temperatures[1]:g}."
+        )
+        remedy = "To keep them apart, use ARM=PATH or --field arm=model+temperature"
+        notices.add(DOUBTS, Diagnostic(cause, remedy))
     usual = [run for run in runs if not run.resampled]
     label = _only(run.label for run in runs)
     return Arm(

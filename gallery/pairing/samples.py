@@ -3,55 +3,28 @@
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from gallery.messages.errors import Diagnostic, one_line
 from gallery.messages.notices import Notices, quoted
 from gallery.model import Arm
+from gallery.pairing.store import SampleFields, StoredProblem, StoredRecord
 from gallery.readers.record import ArmDetails, Statement
-from gallery.readers.source import Source
+from gallery.readers.source import Report
 
-# "1 1/2" is not "11/2".
+# A space between two digits is kept, because "1 1/2" is not "11/2".
 _IDLE_SPACE = re.compile(r"(?<![\d\s])\s+|\s+(?![\d\s])")
 _WHOLE_NUMBER = re.compile(r"0{0,2}(\d{1,18}?)(?:\.0)?")
-
-
-class StoredRecord(NamedTuple):
-    """A record without its trace, as it waits in the database."""
-
-    key: int
-    origin: int
-    line: int | None
-    position: int
-    text: str | None
-    expected: str | None
-    category: str | None
-    note: str | None
-    number: int | None
-    gap: int
-    withheld: bool
-    correct: bool | None
-    tokens: int | None
-    cut_off: bool
-    size: int
-    trace_digest: bytes
 
 
 class Origin(NamedTuple):
     """What many records have in common: their file, their run, and so their arm."""
 
-    source: Source
+    report: Report
     run: ArmDetails
     arm: Arm
     rank: int
     """The arm's place among the arms."""
-
-
-class Joined(NamedTuple):
-    category: str | None
-    summary: tuple[Any, ...]
-    """What `ProblemStore.load` unpacks."""
-    kept: list[StoredRecord]
 
 
 def squeezed(text: str) -> str:
@@ -73,55 +46,65 @@ class Joiner:
         self.duplicates = 0
 
     def join(
-        self, problem_id: str, records: list[StoredRecord], listed: Statement | None
-    ) -> Joined:
+        self, problem_id: str, records: list[StoredRecord], listed: Statement
+    ) -> tuple[StoredProblem, list[StoredRecord]]:
+        """The problem, and the record of each of its samples."""
         by_arm: dict[int, list[StoredRecord]] = {}
-        for facts in records:
-            by_arm.setdefault(self._origins[facts.origin].rank, []).append(facts)
+        for record in records:
+            by_arm.setdefault(self._origins[record.origin].rank, []).append(record)
         arms = [self._numbered(problem_id, by_arm[rank]) for rank in sorted(by_arm)]
-        kept = [facts for arm in arms for _, facts in arm]
-        listed = listed or Statement(None, None, None, None, None, None)
+        kept = [record for arm in arms for _, record in arm]
         text, texts = self._shared(problem_id, "text", listed.text, kept, lambda f: f.text)
         expected, answers = self._shared(
             problem_id, "expected answer", listed.expected, kept, lambda f: f.expected
         )
         samples = [
-            self._sample(number, facts, texts[facts.key], answers[facts.key])
+            self._sample(number, record, texts[record.key], answers[record.key])
             for arm in arms
-            for number, facts in arm
+            for number, record in arm
         ]
         category = listed.category or next((f.category for f in kept if f.category), None)
-        note = listed.note or next((facts.note for facts in kept if facts.note), None)
-        return Joined(category, (text, expected, category, note, samples), kept)
+        note = listed.note or next((record.note for record in kept if record.note), None)
+        return StoredProblem(text, expected, category, note, samples), kept
 
     def _sample(
-        self, number: int, facts: StoredRecord, text: str | None, expected: str | None
-    ) -> tuple[Any, ...]:
-        _, run, arm, _ = self._origins[facts.origin]
-        limit = None if run.max_tokens == arm.max_tokens else run.max_tokens
-        recorded = (facts.correct, facts.tokens, facts.cut_off, limit, run.resampled)
-        return (arm.id, number, facts.withheld, text, expected, *recorded)
+        self, number: int, record: StoredRecord, text: str | None, expected: str | None
+    ) -> SampleFields:
+        origin = self._origins[record.origin]
+        limit = origin.run.max_tokens
+        return {
+            "arm": origin.arm.id,
+            "number": number,
+            "reasoning_withheld": record.withheld,
+            "problem": text,
+            "expected": expected,
+            "correct": record.correct,
+            "tokens": record.tokens,
+            "cut_off": record.cut_off,
+            "max_tokens": None if limit == origin.arm.max_tokens else limit,
+            "resampled": origin.run.resampled,
+        }
 
     def _numbered(
         self, problem_id: str, records: list[StoredRecord]
     ) -> list[tuple[int, StoredRecord]]:
         """One arm's samples in order. Those without a number take the free ones."""
         numbered: dict[int, StoredRecord] = {}
-        for facts in records:
-            if facts.number is not None:
-                if facts.number in numbered:
-                    self._warn_of_duplicate(problem_id, numbered[facts.number], facts)
-                numbered[facts.number] = facts
+        for record in records:
+            if record.number is not None:
+                if record.number in numbered:
+                    self._warn_of_duplicate(problem_id, numbered[record.number], record)
+                numbered[record.number] = record
         number = 0
-        for facts in records:
-            if facts.number is None:
-                number += facts.gap
+        for record in records:
+            if record.number is None:
+                number += record.gap
                 while number in numbered:
                     number += 1
-                numbered[number] = facts
+                numbered[number] = record
                 number += 1
-                if facts.origin != records[0].origin:
-                    self._warn_of_overlap(problem_id, records[0], facts)
+                if record.origin != records[0].origin:
+                    self._warn_of_overlap(problem_id, records[0], record)
         return sorted(numbered.items())
 
     def _shared(
@@ -133,7 +116,7 @@ class Joiner:
         own: Callable[[StoredRecord], str | None],
     ) -> tuple[str | None, dict[int, str | None]]:
         """The problem's value, and each sample's: its own, else its arm's, else the problem's."""
-        givers = {value: facts for facts in reversed(kept) if (value := own(facts))}
+        givers = {value: record for record in reversed(kept) if (value := own(record))}
         common = listed or next(filter(None, map(own, kept)), None)
         differing = [
             value
@@ -141,7 +124,7 @@ class Joiner:
             if value != common and _compared(value) != _compared(common or "")
         ]
         if not differing:
-            return common, {facts.key: common for facts in kept}
+            return common, {record.key: common for record in kept}
         other = "the --problems file" if listed else self._place(givers[common or ""])
         self._warn(
             f"problems with more than one {what}",
@@ -151,9 +134,9 @@ class Joiner:
             "or pair by text with --field id=",
             givers[differing[-1]],
         )
-        ranks = {facts.key: self._origins[facts.origin].rank for facts in kept}
-        of_arm = {ranks[facts.key]: value for facts in reversed(kept) if (value := own(facts))}
-        values = {facts.key: own(facts) or of_arm.get(ranks[facts.key]) for facts in kept}
+        ranks = {record.key: self._origins[record.origin].rank for record in kept}
+        of_arm = {ranks[record.key]: value for record in reversed(kept) if (value := own(record))}
+        values = {record.key: own(record) or of_arm.get(ranks[record.key]) for record in kept}
         distinct = set(differing)
         return common, {
             key: value if value in distinct else common for key, value in values.items()
@@ -174,9 +157,11 @@ class Joiner:
 
     def _warn_of_overlap(self, problem_id: str, earlier: StoredRecord, later: StoredRecord) -> None:
         """Two runs can share a model or a folder, and would then pass for one arm."""
-        first, (source, run, arm, _) = self._origins[earlier.origin], self._origins[later.origin]
-        is_chosen = source.arm or (run.arm and run.arm != run.model)
-        if first.source is source or is_chosen or arm.id in self._overlaps:
+        origin = self._origins[later.origin]
+        run, arm = origin.run, origin.arm
+        is_chosen = origin.report.file.arm or (run.arm and run.arm != run.model)
+        is_one_file = self._origins[earlier.origin].report is origin.report
+        if is_one_file or is_chosen or arm.id in self._overlaps:
             return
         self._overlaps.add(arm.id)
         self._warn(
@@ -188,11 +173,11 @@ class Joiner:
             later,
         )
 
-    def _place(self, facts: StoredRecord) -> str:
-        file = one_line(str(self._origins[facts.origin].source.path))
-        return f"{file}:{facts.line}" if facts.line else f"{file}, record {facts.position + 1}"
+    def _place(self, record: StoredRecord) -> str:
+        file = one_line(self._origins[record.origin].report.path)
+        return f"{file}:{record.line}" if record.line else f"{file}, record {record.position + 1}"
 
-    def _warn(self, kind: str, cause: str, remedy: str, facts: StoredRecord) -> None:
-        file = str(self._origins[facts.origin].source.path)
-        cause = cause if facts.line else f"Record {facts.position + 1}: {cause}"
-        self._notices.add(kind, Diagnostic(cause, remedy, file, facts.line))
+    def _warn(self, kind: str, cause: str, remedy: str, record: StoredRecord) -> None:
+        file = self._origins[record.origin].report.path
+        cause = cause if record.line else f"Record {record.position + 1}: {cause}"
+        self._notices.add(kind, Diagnostic(cause, remedy, file, record.line))

@@ -1,38 +1,121 @@
-"""The throwaway files that hold every problem, so that memory stays flat.
+"""The throwaway files that hold every record and problem, so that memory stays flat.
 
-SQLite holds what must be joined. Traces lie end to end in a plain file, which is quicker, and a
-record's key is where its trace starts.
-
+SQLite holds what must be joined. Traces lie end to end in a plain file, which is quicker.
 Values are packed with `marshal`, which unlike SQLite's text keeps NULs and lone surrogates.
 """
 
 import marshal
 import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypedDict
+
+from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
 from gallery.model import Problem, Sample
 
-SCHEMA = """
+_SCHEMA = """
 PRAGMA page_size = 32768;
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
-CREATE TABLE records (key INTEGER PRIMARY KEY, problem_id BLOB, facts BLOB);
-CREATE TABLE problems (id BLOB PRIMARY KEY, summary BLOB, trace_keys BLOB);
+CREATE TABLE records (key INTEGER PRIMARY KEY, problem_id BLOB, record BLOB);
+CREATE TABLE problems (id BLOB PRIMARY KEY, problem BLOB, keys BLOB);
 """
 
 
-def traces_beside(database: Path) -> Path:
-    return database.with_suffix(".traces")
+class StoredRecord(NamedTuple):
+    """A record without its trace. `key` is where the trace starts in the file of traces."""
+
+    key: int
+    trace_digest: bytes
+    size: int
+    origin: int
+    line: int | None
+    position: int
+    text: str | None
+    expected: str | None
+    category: str | None
+    note: str | None
+    number: int | None
+    gap: int
+    withheld: bool
+    correct: bool | None
+    tokens: int | None
+    cut_off: bool
 
 
-def pack(value: Any) -> bytes:
-    """Equal values give equal bytes, which later versions of the format do not promise."""
+class SampleFields(TypedDict):
+    """The arguments of a `Sample`, apart from its trace."""
+
+    arm: str
+    number: int
+    reasoning_withheld: bool
+    problem: str | None
+    expected: str | None
+    correct: bool | None
+    tokens: int | None
+    cut_off: bool
+    max_tokens: int | None
+    resampled: str | None
+
+
+class StoredProblem(NamedTuple):
+    text: str | None
+    expected: str | None
+    category: str | None
+    note: str | None
+    samples: list[SampleFields]
+
+
+def _pack(value: Any) -> bytes:
+    """Version 2 of the format is the last in which equal values give equal bytes."""
     return marshal.dumps(value, 2)
 
 
-def unpack(packed: bytes) -> Any:
-    return marshal.loads(packed)
+class StoreWriter:
+    def __init__(self, database: Path) -> None:
+        database.unlink(missing_ok=True)
+        self._database = sqlite3.connect(database)
+        self._database.executescript(_SCHEMA)
+        self._traces = database.with_suffix(".traces").open("wb", buffering=1 << 15)
+        self.trace_bytes = 0
+
+    def add_trace(self, completion: str, reasoning: str | None) -> tuple[int, bytes]:
+        """Return the trace's key and its digest."""
+        key, packed = self.trace_bytes, _pack((completion, reasoning))
+        self.trace_bytes += self._traces.write(packed)
+        return key, xxh3_128_digest(packed)
+
+    def add_records(self, records: Iterable[tuple[str | None, StoredRecord]]) -> None:
+        rows = ((r.key, problem_id and _pack(problem_id), _pack(r[:])) for problem_id, r in records)
+        self._database.executemany("INSERT INTO records VALUES (?, ?, ?)", rows)
+        self._database.execute("CREATE INDEX by_problem ON records (problem_id)")
+
+    def set_ids(self, id_by_key: Iterable[tuple[int, str]]) -> None:
+        rows = ((_pack(problem_id), key) for key, problem_id in id_by_key)
+        self._database.executemany("UPDATE records SET problem_id = ? WHERE key = ?", rows)
+
+    def problem_ids(self) -> Iterator[str]:
+        """The ids in order of first appearance."""
+        query = "SELECT problem_id FROM records GROUP BY problem_id ORDER BY min(key)"
+        return (marshal.loads(packed) for (packed,) in self._database.execute(query) if packed)
+
+    def records(self, problem_id: str | None) -> Iterator[StoredRecord]:
+        query = "SELECT record FROM records WHERE problem_id IS ? ORDER BY key"
+        rows = self._database.execute(query, (problem_id and _pack(problem_id),))
+        return (StoredRecord._make(marshal.loads(packed)) for (packed,) in rows)
+
+    def add_problem(self, problem_id: str, problem: StoredProblem, kept: list[StoredRecord]) -> str:
+        """`kept` has the record of each sample. Return a digest of all that `load` will give."""
+        packed_id, packed = _pack(problem_id), _pack(problem[:])
+        row = (packed_id, packed, _pack([record.key for record in kept]))
+        self._database.execute("INSERT INTO problems VALUES (?, ?, ?)", row)
+        return xxh3_128_hexdigest(b"".join([packed_id, packed, *(r.trace_digest for r in kept)]))
+
+    def close(self) -> None:
+        with closing(self._database), self._traces:
+            self._database.commit()
 
 
 class ProblemStore:
@@ -43,26 +126,27 @@ class ProblemStore:
         # SQLite takes a Windows share's host as part of the path.
         if not address.startswith("file:///"):
             address = address.replace("file://", "file:////", 1)
-        self._connection = sqlite3.connect(address, uri=True)
-        self._traces = traces_beside(database).open("rb")
+        self._database = sqlite3.connect(address, uri=True)
+        self._traces = database.with_suffix(".traces").open("rb")
 
     def load(self, problem_id: str) -> Problem:
         """The problem, with its samples grouped by arm and sorted by number."""
-        query = "SELECT summary, trace_keys FROM problems WHERE id = ?"
-        found = self._connection.execute(query, (pack(problem_id),)).fetchone()
+        query = "SELECT problem, keys FROM problems WHERE id = ?"
+        found = self._database.execute(query, (_pack(problem_id),)).fetchone()
         if found is None:
             raise KeyError(problem_id)
-        text, expected, category, note, samples = unpack(found[0])
-        loaded = tuple(map(self._sample, samples, unpack(found[1])))
-        return Problem(problem_id, text, expected, category, note, loaded)
+        fields, keys = map(marshal.loads, found)
+        stored = StoredProblem._make(fields)
+        loaded = tuple(map(self._sample, stored.samples, keys))
+        return Problem(
+            problem_id, stored.text, stored.expected, stored.category, stored.note, loaded
+        )
 
     def close(self) -> None:
-        self._connection.close()
+        self._database.close()
         self._traces.close()
 
-    def _sample(self, summary: tuple[Any, ...], key: int) -> Sample:
-        """`summary` holds the fields of a Sample in order, without its two texts."""
+    def _sample(self, fields: SampleFields, key: int) -> Sample:
         self._traces.seek(key)
         completion, reasoning = marshal.load(self._traces)
-        arm, number, *rest = summary
-        return Sample(arm, number, completion, reasoning, *rest)
+        return Sample(completion=completion, reasoning=reasoning, **fields)

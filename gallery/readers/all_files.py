@@ -11,9 +11,10 @@ from gallery.messages.notices import Notices, quoted
 from gallery.model import Input
 from gallery.readers import diagnosis
 from gallery.readers.discovery import discover, has_data_suffix, may_hold_results
-from gallery.readers.one_file import NOT_AN_OBJECT, read_records, read_statements
+from gallery.readers.one_file import NOT_AN_OBJECT, open_source, read_records
 from gallery.readers.record import Record, Statement
-from gallery.readers.source import Fields, NotResults, Source
+from gallery.readers.source import Fields, InputFile, NotResults, Report, Source
+from gallery.readers.statements import read_statements
 
 _FORMATS_HINT = "Give JSON Lines, JSON, CSV, TSV, Parquet or an Inspect AI log of model outputs."
 
@@ -29,29 +30,32 @@ class Reading:
         skip: Callable[[Path], bool],
     ) -> None:
         self._inputs, self._fields, self._problems = inputs, fields, problems
-        self._sources = discover(inputs, fields, problems, skip)
+        self._files = discover(inputs, fields, problems, skip)
         self._lacking: list[Source] = []
         self._doubtful: list[Source] = []
+        # Only this file's fields are ever listed, so the others' first records are let go.
+        self._first_used: Source | None = None
         self._origins: set[tuple[str, str]] = set()
-        self.used: list[Source] = []
-        self.passed_over: list[tuple[Path, str]] = []
+        self.used: list[Report] = []
+        self.passed_over: list[tuple[str, str]] = []
         self.notices = Notices()
 
-    def records(self) -> Iterator[tuple[Source, Record]]:
-        for source in self._sources:
-            count = 0
+    def records(self) -> Iterator[tuple[Report, Record]]:
+        for file in self._files:
+            report, count = Report(file), 0
             try:
-                if not may_hold_results(source):
+                if not may_hold_results(file):
                     raise NotResults("not a kind of file that holds results")
-                for record in read_records(source):
-                    count += 1
-                    yield source, record
+                with open_source(report) as (source, objects):
+                    for record in read_records(source, objects):
+                        count += 1
+                        yield report, record
             except NotResults as verdict:
-                self._pass_over(source, verdict.reason, verdict.expected)
+                self._pass_over(file, verdict.reason, verdict.expected)
             except GalleryError:
-                if count or source.named or has_data_suffix(source.path):
+                if count or file.named or has_data_suffix(file.path):
                     raise
-                self._pass_over(source, "not readable as results")
+                self._pass_over(file, "not readable as results")
             else:
                 if count:
                     self._keep(source)
@@ -63,85 +67,70 @@ class Reading:
         """The problems that `--problems` lists."""
         if self._problems is None:
             return []
-        file = str(self._problems)
-        if not self._problems.exists():
-            raise GalleryError("There is no such file.", "Check the path after --problems.", file)
-        source = Source(self._problems, self._fields)
-        try:
-            listed = list(read_statements(source))
-        except NotResults as verdict:
-            raise GalleryError(
-                f"This is {verdict.reason}.", "Give a list of problems.", file
-            ) from None
-        listed = [s for s in listed if (s.id or s.text) and (s.text or s.expected or s.category)]
-        if not listed:
-            lines = ["The fields are:", *diagnosis.field_listing(source)]
-            lines.append("Name them with --field id=PATH and --field problem=PATH.")
-            raise GalleryError("No problems were found in this file.", "\n".join(lines), file)
-        self.notices.absorb(source.notices)
-        self._note_origins(source)
+        listed, report = read_statements(self._problems, self._fields)
+        self._absorb(report)
         return listed
 
-    def _note_origins(self, source: Source) -> None:
-        self._origins.update((role, path) for role in source.roles for path in source.roles[role])
+    def _absorb(self, report: Report) -> None:
+        self.notices.absorb(report.notices)
+        self._origins.update((role, path) for role in report.roles for path in report.roles[role])
 
     def _keep(self, source: Source) -> None:
-        self.notices.absorb(source.notices)
-        self._note_origins(source)
-        # Only the first file's fields are ever listed, and a folder may hold thousands.
-        source.head, source.header = source.head if not self.used else [], {}
-        self.used.append(source)
+        self._absorb(source.report)
+        self._first_used = self._first_used or source
+        self.used.append(source.report)
 
-    def _pass_over(self, source: Source, reason: str, expected: bool = True) -> None:
-        if source.named and len(self._sources) == 1:
-            raise GalleryError(f"This is {reason}.", _FORMATS_HINT, str(source.path))
-        self.passed_over.append((source.path, reason))
-        if source.named or (has_data_suffix(source.path) and not expected):
-            warning = Diagnostic(f"Passed over: this is {reason}.", file=str(source.path))
+    def _pass_over(self, file: InputFile, reason: str, expected: bool = True) -> None:
+        if file.named and len(self._files) == 1:
+            raise GalleryError(f"This is {reason}.", _FORMATS_HINT, str(file.path))
+        self.passed_over.append((str(file.path), reason))
+        if file.named or (has_data_suffix(file.path) and not expected):
+            warning = Diagnostic(f"Passed over: this is {reason}.", file=str(file.path))
             self.notices.add("files passed over", warning)
 
     def _judge_empty(self, source: Source) -> None:
-        """A file gave no samples. Is that an error, or was it never meant to?"""
-        if not source.named and not has_data_suffix(source.path):
-            self._pass_over(source, "not readable as results")
+        """Decide whether a file that gave no samples is an error or is passed over."""
+        if not source.file.named and not has_data_suffix(source.file.path):
+            self._pass_over(source.file, "not readable as results")
         elif diagnosis.lacks_role(source):
             self._judge_roleless(source)
         elif source.head:
             self._keep(source)
-        elif set(source.skips) - {NOT_AN_OBJECT} and source.container == "JSON Lines":
-            raise _nothing_usable([source], source.notices)
+        elif set(source.report.skips) - {NOT_AN_OBJECT} and source.report.container == "JSON Lines":
+            raise _nothing_usable([source.report], source.report.notices)
         else:
-            self._pass_over(source, "a file without records", expected=bool(source.skips))
+            self._pass_over(
+                source.file, "a file without records", expected=bool(source.report.skips)
+            )
 
     def _judge_roleless(self, source: Source) -> None:
-        if (source.named and not source.lone) or diagnosis.seems_to_hold_results(source):
+        if (source.file.named and not source.lone) or diagnosis.seems_to_hold_results(source):
             self._lacking.append(source)
             return
         self._doubtful = self._doubtful or [source]
         reason = "a file without completions"
-        if "problem" in source.roles and not source.lone:
+        if "problem" in source.report.roles and not source.lone:
             reason = "a list of problems without completions, which --problems can use"
-        self.passed_over.append((source.path, reason))
+        self.passed_over.append((source.report.path, reason))
         if spare := diagnosis.spare_field(source):
             cause = "Passed over: no field is known to hold the completion."
             remedy = f"If one does, name it, as in --field {shlex.quote(f'completion={spare}')}"
-            self.notices.add("files passed over", Diagnostic(cause, remedy, str(source.path)))
+            self.notices.add("files passed over", Diagnostic(cause, remedy, source.report.path))
 
     def _finish(self) -> None:
         lacking = self._lacking or ([] if self.used else self._doubtful)
         if lacking:
             raise diagnosis.missing_roles(lacking, self._inputs, self._fields, self._problems)
         for role, paths in self._fields.items():
-            if self.used and paths and not any((role, path) in self._origins for path in paths):
-                self._report_unmatched(role, paths[0])
+            if self._first_used and paths and self._origins.isdisjoint((role, p) for p in paths):
+                self._report_unmatched(self._first_used, role, paths[0])
 
-    def _report_unmatched(self, role: str, path: str) -> None:
-        first = self.used[0]
+    def _report_unmatched(self, first: Source, role: str, path: str) -> None:
         close = get_close_matches(path, {key for record in first.head for key in record}, 1)
         cause = f"No record has the field {quoted(path)}, which was given for {role}."
         lines = [f"Did you mean {quoted(close[0])}?"] if close else []
         lines += [
-            f"The fields of {one_line(str(first.path))} are:",
+            f"The fields of {one_line(first.report.path)} are:",
             *diagnosis.field_listing(first),
         ]
         if role in ("id", "completion"):
@@ -151,15 +140,15 @@ class Reading:
     def no_samples(self) -> GalleryError:
         if self.used:
             return _nothing_usable(self.used, self.notices)
-        lines = [f"{one_line(str(path))} is {reason}." for path, reason in self.passed_over[:5]]
+        lines = [f"{one_line(path)} is {reason}." for path, reason in self.passed_over[:5]]
         where = ", ".join(one_line(str(given.path)) for given in self._inputs)
         return GalleryError(
             f"No results were found in {where}.", "\n".join([*lines, _FORMATS_HINT])
         )
 
 
-def _nothing_usable(sources: list[Source], notices: Notices) -> GalleryError:
-    skipped = sum(source.skips.total() for source in sources)
+def _nothing_usable(reports: list[Report], notices: Notices) -> GalleryError:
+    skipped = sum(report.skips.total() for report in reports)
     lines = [str(diagnostic).partition("\n")[0] for diagnostic in notices.folded()[:4]]
     cause = f"There is no usable record: {wording.count(skipped, 'record')} had to be skipped."
-    return GalleryError(cause, "\n".join(lines) or _FORMATS_HINT, str(sources[0].path))
+    return GalleryError(cause, "\n".join(lines) or _FORMATS_HINT, reports[0].path)

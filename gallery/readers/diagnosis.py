@@ -21,28 +21,31 @@ _LONG_TEXT = 200
 
 
 def lacks_role(source: Source) -> bool:
-    """For a file that gave no samples: would a `--field` help?"""
-    if NO_IDENTITY in source.skips:
+    """Whether a `--field` could help a file that gave no samples."""
+    if NO_IDENTITY in source.report.skips:
         return True
-    unknown = "completion" not in source.roles and FAILED not in source.skips
-    return unknown and NO_COMPLETION in source.skips
+    unknown = "completion" not in source.report.roles and FAILED not in source.report.skips
+    return unknown and NO_COMPLETION in source.report.skips
 
 
 def seems_to_hold_results(source: Source) -> bool:
-    """A file like this must not be passed over as if it were a log or a list of problems."""
+    """Whether a file without samples has prose that may be completions, unlike a log."""
     if is_side_file(source):
         return False
-    if NO_IDENTITY in source.skips:
-        return not source.lone or len(_examples(source, source.roles["completion"][0])) > _LONG_TEXT
+    if NO_IDENTITY in source.report.skips:
+        return (
+            not source.lone
+            or len(_examples(source, source.report.roles["completion"][0])) > _LONG_TEXT
+        )
     prose = _unexplained_prose(source)
-    if "problem" in source.roles or ("id" in source.roles and not source.lone):
+    if "problem" in source.report.roles or ("id" in source.report.roles and not source.lone):
         return bool(prose)
     return not source.lone and (len(prose) > 1 or max(prose.values(), default=0) > _LONG_TEXT)
 
 
 def spare_field(source: Source) -> str | None:
     """In records about problems, a field of text with no role: it might be a short completion."""
-    if is_side_file(source) or not {"id", "problem"} & source.roles.keys():
+    if is_side_file(source) or not {"id", "problem"} & source.report.roles.keys():
         return None
     spare = _unexplained(source)
     return max(spare, key=lambda path: _mean_length(spare[path]), default=None)
@@ -61,21 +64,21 @@ def missing_roles(
     for flag in dict.fromkeys([*(flag for flag in flags if flag not in mended), *added]):
         words += ["--field", flag]
     first = sources[0]
-    if NO_IDENTITY in first.skips:
+    if NO_IDENTITY in first.report.skips:
         cause = "These records have neither an id nor a problem text, so they cannot be paired."
     else:
         cause = "No field of these records is known to hold the completion."
     lines = ["The fields are:", *field_listing(first)]
-    if others := [one_line(str(source.path)) for source in sources[1:]]:
+    if others := [one_line(source.report.path) for source in sources[1:]]:
         more = f" and {len(others) - 5:,} more" if len(others) > 5 else ""
         lines.append(f"A role is also missing in {', '.join(others[:5])}{more}.")
-    if NO_IDENTITY not in first.skips and _has_column_per_arm(first):
+    if NO_IDENTITY not in first.report.skips and _has_column_per_arm(first):
         lines.append("If each model has its own field, name them all and add --field arm=@field")
     if "id=@row" in added:
         lines.append("id=@row pairs by position: use it only if every file has the same order.")
     command = subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
     lines += ["If this names the right fields, run:", f"  {command}"]
-    return GalleryError(cause, "\n".join(lines), str(first.path))
+    return GalleryError(cause, "\n".join(lines), first.report.path)
 
 
 def field_listing(source: Source) -> list[str]:
@@ -87,14 +90,14 @@ def field_listing(source: Source) -> list[str]:
 
 
 def _has_column_per_arm(source: Source) -> bool:
-    return len(_unexplained_prose(source)) + ("reasoning" in source.roles) > 1
+    return len(_unexplained_prose(source)) + ("reasoning" in source.report.roles) > 1
 
 
 def _suggestions(source: Source) -> Iterator[str]:
     prose = _unexplained_prose(source)
     ranked = sorted(prose, key=prose.__getitem__, reverse=True)
-    if NO_IDENTITY not in source.skips:
-        taken = {*source.roles.get("id", ()), *source.roles.get("problem", ())}
+    if NO_IDENTITY not in source.report.skips:
+        taken = {*source.report.roles.get("id", ()), *source.report.roles.get("problem", ())}
         paths = [path for path in _paths(source) if path not in taken]
         spare = ranked or [path for path in paths if names.normalised_key(path) not in names.KNOWN]
         spare = [path for path in spare if _texts(source, path)] or paths
@@ -102,7 +105,7 @@ def _suggestions(source: Source) -> Iterator[str]:
         longest = max(spare, key=lambda path: _mean_length(_texts(source, path)), default="FIELD")
         yield f"completion={longest}"
         ranked = ranked[1:]
-    if NO_IDENTITY in source.skips or not {"id", "problem"} & source.roles.keys():
+    if NO_IDENTITY in source.report.skips or not {"id", "problem"} & source.report.roles.keys():
         if source.lone:
             yield "id=@file"
         else:
@@ -111,7 +114,7 @@ def _suggestions(source: Source) -> Iterator[str]:
 
 def _unexplained(source: Source) -> dict[str, list[str]]:
     """The texts of each field that has no role, unless they are all the same."""
-    used = {origin for origins in source.roles.values() for origin in origins}
+    used = {origin for origins in source.report.roles.values() for origin in origins}
     unexplained = {}
     for path in _paths(source):
         if not (

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gallery.messages.errors import GalleryError
 from gallery.model import Input
-from gallery.readers.source import Fields, Source
+from gallery.readers.source import Fields, InputFile
 
 _MANIFEST = ".gallery-manifest.json"
 _DATA_SUFFIX = re.compile(r"\.(jsonl?|ndjson|[ct]sv|parquet|eval)(\.gz|\.zst)?$", re.IGNORECASE)
@@ -23,18 +23,18 @@ def has_data_suffix(path: Path) -> bool:
     return _DATA_SUFFIX.search(path.name) is not None
 
 
-def may_hold_results(source: Source) -> bool:
+def may_hold_results(file: InputFile) -> bool:
     """Code, logs and images in a folder are not even opened."""
-    name = source.path.name
-    return source.named or has_data_suffix(source.path) or bool(_DOUBTFUL_SUFFIX.search(name))
+    name = file.path.name
+    return file.named or has_data_suffix(file.path) or bool(_DOUBTFUL_SUFFIX.search(name))
 
 
 def discover(
     inputs: Sequence[Input], fields: Fields, problems: Path | None, skip: Callable[[Path], bool]
-) -> list[Source]:
+) -> list[InputFile]:
     """Each file once for each arm name given to it, in the order of the inputs."""
     problems_file = problems.resolve() if problems else None
-    found: dict[Path, list[Source]] = {}
+    found: dict[Path, list[InputFile]] = {}
     for given in inputs:
         if not given.path.exists():
             cause = "There is no such file or folder."
@@ -44,17 +44,18 @@ def discover(
             real = path.resolve()
             if named or real != problems_file:
                 stem = _DATA_SUFFIX.sub("", path.name) if has_data_suffix(path) else path.stem
-                _add(found.setdefault(real, []), Source(path, fields, given.arm, named, stem=stem))
-    return [source for sources in found.values() for source in sources]
+                _add(found.setdefault(real, []), InputFile(path, fields, stem, given.arm, named))
+    return [file for files in found.values() for file in files]
 
 
-def _add(earlier: list[Source], source: Source) -> None:
-    for other in earlier:
-        if source.arm in (None, other.arm) or other.arm is None:
-            other.arm = other.arm or source.arm
-            other.named = other.named or source.named
+def _add(earlier: list[InputFile], file: InputFile) -> None:
+    for index, other in enumerate(earlier):
+        if file.arm in (None, other.arm) or other.arm is None:
+            earlier[index] = other._replace(
+                arm=other.arm or file.arm, named=other.named or file.named
+            )
             return
-    earlier.append(source)
+    earlier.append(file)
 
 
 def _walk(

@@ -1,7 +1,8 @@
 """Drafts to records: the one place where values are checked and parallel lists are unzipped.
 
 Besides the twelve roles, a draft may hold `model`, `label`, `temperature`, `max_tokens`,
-`resampled`, `category_blurb`, `options`, `reasoning_tokens`, `withheld`, `error` and `status`.
+`resampled`, `category_blurb`, `options`, `reasoning_tokens`, `withheld`, `error`, `status`
+and `stem`.
 """
 
 import re
@@ -13,7 +14,7 @@ from gallery.messages.notices import quoted
 from gallery.readers import size_limits
 from gallery.readers.fields import chat, coerce
 from gallery.readers.fields.prompts import is_option_index, problem_text, with_options
-from gallery.readers.source import Draft, Source, Unusable
+from gallery.readers.source import Draft, Place, Report, Unusable
 
 FAILED = "its request failed"
 NO_COMPLETION = "it has no completion"
@@ -30,12 +31,12 @@ _INLINE_REASONING = re.compile(r"</think|\[/THINK\]|<think>|<\|channel\|>")
 class Statement(NamedTuple):
     """What a record says of its problem."""
 
-    id: str | None
-    text: str | None
-    expected: str | None
-    category: str | None
-    note: str | None
-    blurb: str | None
+    id: str | None = None
+    text: str | None = None
+    expected: str | None = None
+    category: str | None = None
+    note: str | None = None
+    blurb: str | None = None
 
 
 class ArmDetails(NamedTuple):
@@ -47,9 +48,12 @@ class ArmDetails(NamedTuple):
     temperature: float | None
     max_tokens: int | None
     resampled: str | None
+    stem: str | None
+    """Replaces the file's name as the arm's last resort. If empty, the folder's name does."""
 
 
 class Record(NamedTuple):
+    place: Place
     statement: Statement
     run: ArmDetails
     number: int | None
@@ -85,18 +89,18 @@ def statement_of(draft: Draft) -> Statement:
     )
 
 
-def records_of(draft: Draft, source: Source) -> list[Record]:
+def records_of(draft: Draft, report: Report) -> list[Record]:
     """Every usable sample of a draft. The others are reported as skipped."""
     statement = statement_of(draft)
     completion = draft.get("completion")
     several = isinstance(completion, list) and not _is_one_reply(completion)
     records, gap = [], 0
-    for sample in _unzipped(draft, source) if several else (draft,):
+    for sample in _unzipped(draft, report) if several else (draft,):
         try:
-            records.append(_record(sample, statement, gap, source))
+            records.append(_record(sample, statement, gap, report))
             gap = 0
         except Unusable as problem:
-            source.skip(problem)
+            report.skip(problem)
             gap += 1
     return records
 
@@ -108,7 +112,7 @@ def _is_one_reply(completion: list[Any]) -> bool:
     return chat.is_conversation(completion) and speakers != {"assistant"}
 
 
-def _unzipped(draft: Draft, source: Source) -> list[Draft]:
+def _unzipped(draft: Draft, report: Report) -> list[Draft]:
     count = len(draft["completion"])
     samples = [{**draft, "completion": completion} for completion in draft["completion"]]
     for role in (*_PER_SAMPLE, *_PER_SAMPLE_OR_SHARED):
@@ -120,7 +124,7 @@ def _unzipped(draft: Draft, source: Source) -> list[Draft]:
         else:
             column = [None] * count
             if given := len(value) if isinstance(value, list) else 1:
-                source.warn(
+                report.warn(
                     "lists of unequal length",
                     f"There are {count} completions but {wording.count(given, 'value')} "
                     f"for {role}, so {role} is left empty here.",
@@ -131,30 +135,40 @@ def _unzipped(draft: Draft, source: Source) -> list[Draft]:
     return samples or [{**draft, "completion": None}]
 
 
-def _record(draft: Draft, statement: Statement, gap: int, source: Source) -> Record:
+def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Record:
     get = draft.get
     completion, reasoning, withheld = _reply(draft)
     if statement.id is None and statement.text is None:
         raise Unusable(NO_IDENTITY)
     if len(completion) + len(reasoning or "") > size_limits.TRACE_CHARACTERS:
         cause = f"A trace is over the limit of {size_limits.TRACE_CHARACTERS:,} characters."
-        raise GalleryError(cause, "Shorten or remove it.", str(source.path), source.line)
+        raise GalleryError(cause, "Shorten or remove it.", report.path, report.place.line)
     number, correct, tokens = get("sample"), get("correct"), get("tokens")
     if type(number) is not int or number < 0:
-        number = _checked("sample", number, source)
+        number = _checked("sample", number, report)
     if type(correct) is not bool:
-        correct = _checked("correct", correct, source)
+        correct = _checked("correct", correct, report)
     if type(tokens) is not int or tokens < 0:
-        tokens = _checked("tokens", tokens, source)
+        tokens = _checked("tokens", tokens, report)
     if tokens == 0 and (completion or reasoning):
         tokens = None
     if "reasoning_tokens" in draft and not withheld:
         billed = coerce.as_count(draft["reasoning_tokens"])
         withheld = bool(billed) and _hides_reasoning(completion, reasoning, tokens)
     cut_off = coerce.is_cut_off(get("finish_reason"))
-    run = _run(draft)
+    place, run = report.place, _run(draft)
     return Record(
-        statement, run, number, gap, completion, reasoning, withheld, correct, tokens, cut_off
+        place,
+        statement,
+        run,
+        number,
+        gap,
+        completion,
+        reasoning,
+        withheld,
+        correct,
+        tokens,
+        cut_off,
     )
 
 
@@ -170,6 +184,7 @@ def _run(draft: Draft) -> ArmDetails:
         coerce.as_number(draft["temperature"]) if "temperature" in draft else None,
         coerce.as_count(get("max_tokens")) or None,
         coerce.as_name(resampled),
+        get("stem"),
     )
 
 
@@ -226,7 +241,7 @@ def _is_tagged_within(reasoning: str, completion: str) -> bool:
 
 
 def _hides_reasoning(completion: str, reasoning: str | None, tokens: int | None) -> bool:
-    """Given that reasoning was billed: is it absent, or too short to be more than a summary?"""
+    """Whether reasoning that was billed is absent, or so short that it must be a summary."""
     if not reasoning:
         return not _INLINE_REASONING.search(completion)
     text = reasoning + completion
@@ -236,18 +251,18 @@ def _hides_reasoning(completion: str, reasoning: str | None, tokens: int | None)
     return tokens > 1.1 * (len(_MOST_TOKENS.findall(text)) + wide_bytes) + 20
 
 
-def _checked(role: str, value: Any, source: Source) -> Any:
+def _checked(role: str, value: Any, report: Report) -> Any:
     """A count or a verdict, or None with a warning if the value is neither that nor blank."""
     if value is None:
         return None
     if isinstance(value, list) and len(value) <= 1:
-        return _checked(role, value[0] if value else None, source)
+        return _checked(role, value[0] if value else None, report)
     if role == "tokens" and isinstance(value, list):
         return len(value)
     result = coerce.as_verdict(value) if role == "correct" else coerce.as_count(value)
     if result is None and not coerce.is_blank(value):
         wanted = "a clear true or false" if role == "correct" else "a whole number from 0 up"
-        source.warn(
+        report.warn(
             f"unclear values for {role}",
             f"The value {quoted(str(value))} for {role} is not {wanted}, so it is ignored.",
             f"Name another field with --field {role}=PATH, or none with --field {role}=",

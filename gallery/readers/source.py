@@ -1,8 +1,7 @@
 """What readers share: a file being read, its rows, and the records drawn from them."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,41 +36,55 @@ class NotResults(Exception):
 
 
 class RawRow(NamedTuple):
-    """One line, array item or table row. One that cannot be parsed still takes its position."""
+    """One line, array item or table row. If it cannot be parsed, `value` is an `Unusable`."""
 
     line: int | None
     value: Any
 
 
-@dataclass(slots=True)
-class Source:
-    """One input file, and all that was learnt while reading it."""
-
+class InputFile(NamedTuple):
     path: Path
     fields: Fields
+    stem: str = ""
+    """The file's name without its suffixes."""
     arm: str | None = None
     """The name that `ARM=PATH` gave."""
     named: bool = True
     """The user named this file, as opposed to its folder."""
-    container: str = ""
-    layouts: set[str] = field(default_factory=set)
-    """The tool's format, or the shapes that the records turned out to have."""
-    header: Object = field(default_factory=dict)
+
+
+class Contents(NamedTuple):
+    """What a container found in a file."""
+
+    container: str
+    rows: Iterator[RawRow]
+    header: Mapping[str, Any] = {}
     """What the file says outside its records."""
-    head: list[Object] = field(default_factory=list)
-    """The first records, from which the format and the meaning of fields are judged."""
     lone: bool = False
     """The whole file is one record."""
-    stem: str = ""
-    """Names the arm where nothing else does. If empty, the folder does."""
-    roles: dict[str, list[str]] = field(default_factory=dict)
-    """The fields that filled each role."""
-    remarks: list[str] = field(default_factory=list)
-    skips: Counter[str] = field(default_factory=Counter)
-    notices: Notices = field(default_factory=Notices)
+
+
+class Place(NamedTuple):
+    """Where a record is: its line if it has one, and its row counted from 0."""
+
     line: int | None = None
     position: int = 0
-    """Where reading has got to: the line if there is one, and the row counted from 0."""
+    lone: bool = False
+
+
+class Report:
+    """What the user is told about one file, in warnings and by `gallery check`."""
+
+    def __init__(self, file: InputFile) -> None:
+        self.file, self.path = file, str(file.path)
+        self.container = ""
+        # The tool's format, or the shapes that the records turned out to have.
+        self.layouts: set[str] = set()
+        self.roles: dict[str, list[str]] = {}
+        self.remarks: list[str] = []
+        self.skips: Counter[str] = Counter()
+        self.notices = Notices()
+        self.place = Place()
 
     def use(self, role: str, origin: str) -> None:
         origins = self.roles.setdefault(role, [])
@@ -83,19 +96,30 @@ class Source:
             self.remarks.append(sentence)
 
     def warn(self, kind: str, cause: str, remedy: str = "") -> None:
-        """Warn about the record being read."""
-        if self.line is None and not self.lone:
-            cause = f"Record {self.position + 1}: {cause}"
-        self.notices.add(kind, Diagnostic(cause, remedy, str(self.path), self.line))
+        """Warn about the record being read, which is at `place`."""
+        if self.place.line is None and not self.place.lone:
+            cause = f"Record {self.place.position + 1}: {cause}"
+        self.notices.add(kind, Diagnostic(cause, remedy, self.path, self.place.line))
 
     def warn_of_file(self, kind: str, cause: str, remedy: str = "") -> None:
-        self.notices.add(kind, Diagnostic(cause, remedy, str(self.path)))
+        self.notices.add(kind, Diagnostic(cause, remedy, self.path))
 
     def skip(self, problem: Unusable) -> None:
         self.skips[problem.reason] += 1
         detail = f" ({problem.detail.rstrip('.')})" if problem.detail else ""
         cause = f"Skipped a record because {problem.reason}{detail}."
         self.warn(f"records skipped because {problem.reason}", cause)
+
+
+class Source(NamedTuple):
+    """An open file, as a format sees it."""
+
+    file: InputFile
+    report: Report
+    head: list[Object]
+    """The first records, from which the format and the meaning of fields are judged."""
+    header: Mapping[str, Any] = {}
+    lone: bool = False
 
 
 Translate = Callable[[Object], Iterable[Draft]]

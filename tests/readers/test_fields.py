@@ -69,6 +69,8 @@ def test_only_clear_values_are_verdicts(lines, fields, verdict):
         ({"answer": [1, 2]}, "[1, 2]"),
         ({"answer": ["Paris", "Lutetia"]}, "Any of: Paris; Lutetia"),
         ({"answer": "Twice 4 is 8.\n#### 8"}, "8"),
+        ({"answer": "It is above C.\n#### C#"}, "C#"),
+        ({"answer": "#### Solution\nAdd them."}, "#### Solution\nAdd them."),
         ({"solution": "We halve it. " * 9 + r"So $\boxed{\frac{1}{2}}$."}, r"\frac{1}{2}"),
     ],
 )

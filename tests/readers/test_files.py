@@ -5,10 +5,12 @@ import gzip
 import io
 import json
 import sys
+import zlib
 
 import pytest
 from fixtures.gathering import read, refusal, write
 from support import write_jsonl
+from xopen import xopen, zstd
 
 from gallery.model import Input
 from gallery.readers import size_limits
@@ -43,7 +45,8 @@ ARRIVALS = {
     "bom.jsonl": LINES.encode("utf-8-sig"),
     "utf16.jsonl": LINES.encode("utf-16"),
     "utf16be.jsonl": LINES.encode("utf-16-be"),
-    "windows.jsonl": LINES.encode("cp1252"),
+    "utf32.jsonl": LINES.encode("utf-32"),
+    "unpacked.jsonl.gz": LINES,
     "blank.jsonl": "\r\n" + LINES.replace("\n", "\r\n\r\n"),
     "nan.jsonl": LINES.replace("null", "NaN"),
     "array.jsonl": json.dumps(RECORDS, indent=2),
@@ -58,7 +61,7 @@ ARRIVALS = {
     "split.json": {"columns": list(COLUMNS), "data": [list(row.values()) for row in RECORDS]},
     "plain.csv": table(),
     "tabs.tsv": table("\t").encode("utf-16"),
-    "semicolons.csv": ("sep=;\r\n" + table(";")).encode("cp1252"),
+    "semicolons.csv": ("sep=;\r\n" + table(";")),
     "title.csv": "Results, first run,,,\r\n\r\n" + table() + ",,,,\r\n",
     "pandas.csv.gz": gzip.compress(as_pandas_writes().encode("utf-8-sig")),
 }
@@ -76,6 +79,44 @@ def test_every_arrival_gives_the_same_samples(tmp_path, name):
     result = read(tmp_path)
     assert_is_the_records(result)
     assert result.arms == [name.partition(".")[0]]
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "a.json"])
+def test_windows_text_is_read_with_one_warning(tmp_path, name):
+    text = {"a.jsonl": LINES, "a.csv": table(), "a.json": json.dumps(RECORDS, ensure_ascii=False)}
+    result = read(write(tmp_path / name, text[name].encode("cp1252")))
+    assert f"{name}: The text is not UTF-8, and was read as Windows-1252" in result.warnings.pop()
+    assert_is_the_records(result)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32-le"])
+@pytest.mark.parametrize(
+    "text", ["答案" * 900, "Привет" * 900, "\x1b[0m\x01", "é\ud800"], ids=range(4)
+)
+def test_unicode_is_never_taken_for_anything_else(tmp_path, encoding, text):
+    content = f"ID3,id,completion\n,1,{text}\n".encode(encoding, "surrogatepass")
+    result = read(write(tmp_path / "a.csv", content))
+    assert (result.column("completion"), result.warnings) == ([text], [])
+
+
+def test_one_windows_line_does_not_garble_the_others(tmp_path):
+    content = "id,completion\n1,é×\n".encode() + "2,é×\n3,“a”\n".encode("cp1252")
+    result = read(write(tmp_path / "a.csv", content))
+    assert (result.column("completion"), len(result.warnings)) == (["é×", "é×", "“a”"], 1)
+
+
+@pytest.mark.parametrize("suffix", ["gz", "zst"])
+def test_a_cut_off_archive_keeps_every_whole_record(tmp_path, suffix):
+    lines = "".join(f'{{"id": {n}, "completion": "{n**9}"}}\n' for n in range(6000))
+    path = tmp_path / f"a.jsonl.{suffix}"
+    with xopen(path, "w", threads=0) as file:
+        file.write(lines)
+    assert len(read(path).samples) == 6000
+    packed = path.read_bytes()[:-500]
+    unpacker = zlib.decompressobj(31) if suffix == "gz" else zstd.ZstdDecompressor()
+    result = read(write(path, packed))
+    assert len(result.samples) == unpacker.decompress(packed).count(b"}") > 0
+    assert "cut off" in result.warnings[0]
 
 
 def test_parquet(tmp_path, monkeypatch):
@@ -131,7 +172,7 @@ def test_cut_off_gzip_keeps_what_it_has(tmp_path):
         ("a.jsonl", "not\nJSON\n", "not valid JSON"),
         ("a.jsonl.gz", b"\x1f\x8b" + b"junk" * 9, "damaged"),
         ("a.jsonl", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
-        ("a.csv", "id,completion\n1,Привет\n".encode("cp1251"), "a.csv:2: This line is neither"),
+        ("a.csv", b"id,completion\n1,\x81\xe9\n", "a.csv:2: This line is neither"),
         ("a.csv", 'id,completion\n1,"a "b" c"\n', "a.csv:2: A quotation mark"),
         ("a.csv", "id,output,output\n1,a,b\n", "2 columns are called 'output'"),
     ],

@@ -14,9 +14,9 @@ from gallery.messages.errors import GalleryError
 from gallery.messages.notices import quoted
 from gallery.readers import size_limits
 from gallery.readers.containers import json_text
-from gallery.readers.containers.opening import peek
+from gallery.readers.containers.opening import lines_of, peek
 from gallery.readers.fields import names
-from gallery.readers.source import NotResults, Object, RawRow, Source, Unusable
+from gallery.readers.source import Contents, NotResults, Object, RawRow, Report, Unusable
 
 _SEPARATORS = ",\t;|"
 _SNIFFED_BYTES = 1 << 16
@@ -31,13 +31,12 @@ _LISTS = frozenset(
 _PARALLEL = ("correct", "tokens", "finish_reason", "reasoning", "sample")
 
 
-def read_table(stream: IO[bytes], source: Source) -> Iterator[RawRow]:
+def read_table(stream: IO[bytes], report: Report) -> Contents:
     csv.field_size_limit(size_limits.RECORD_BYTES)
     start = peek(stream, _SNIFFED_BYTES).decode("utf-8", "replace")
-    separator, header_row = _layout(start, source)
-    source.container = "TSV" if separator == "\t" else "CSV"
-    rows = _cells(stream, separator, source)
-    header = _header(next(islice(rows, header_row, None)), source)
+    separator, header_row = _layout(start, report)
+    rows = _cells(stream, separator, report)
+    header = _header(next(islice(rows, header_row, None)), report)
     body = (
         RawRow(line, cells if isinstance(cells, Unusable) else _record(header, cells))
         for line, cells in rows
@@ -45,15 +44,13 @@ def read_table(stream: IO[bytes], source: Source) -> Iterator[RawRow]:
     )
     head = list(islice(body, _SNIFFED_ROWS))
     whole = _whole_number_columns([row.value for row in head if isinstance(row.value, dict)])
-    for row in chain(head, body):
-        if isinstance(row.value, dict):
-            _restore_types(row.value, whole)
-        yield row
+    typed = (_restore_types(row, whole) for row in chain(head, body))
+    return Contents("TSV" if separator == "\t" else "CSV", typed)
 
 
-def _layout(start: str, source: Source) -> tuple[str, int]:
+def _layout(start: str, report: Report) -> tuple[str, int]:
     """The separator, and the number of rows above the header."""
-    given = {names.normalised_key(path) for paths in source.fields.values() for path in paths}
+    given = {names.normalised_key(path) for paths in report.file.fields.values() for path in paths}
     choices = []
     for separator in _SEPARATORS:
         rows = list(islice(csv.reader(io.StringIO(start, ""), delimiter=separator), _SNIFFED_ROWS))
@@ -69,23 +66,20 @@ def _layout(start: str, source: Source) -> tuple[str, int]:
     return max(choices)[1:]
 
 
-def _lines(stream: IO[bytes], source: Source) -> Iterator[str]:
-    limit = size_limits.RECORD_BYTES
-    for number, line in enumerate(iter(lambda: stream.readline(limit + 1), b""), 1):
-        if len(line) > limit:
-            raise size_limits.too_large("This line", limit, str(source.path), number)
+def _lines(stream: IO[bytes], report: Report) -> Iterator[str]:
+    for number, line in lines_of(stream, report):
         try:
-            text = json_text.decode(line, source)
+            text = json_text.decode(line, report)
         except Unusable:
             cause, remedy = "This line is neither UTF-8 nor Windows-1252.", "Save as CSV UTF-8."
-            raise GalleryError(cause, remedy, str(source.path), number) from None
+            raise GalleryError(cause, remedy, report.path, number) from None
         # Old Macintosh files end their lines with a bare carriage return.
         yield from io.StringIO(text, newline="") if "\r" in text[:-2] else (text,)
 
 
-def _cells(stream: IO[bytes], separator: str, source: Source) -> Iterator[tuple[int, Any]]:
+def _cells(stream: IO[bytes], separator: str, report: Report) -> Iterator[tuple[int, Any]]:
     """Each row's first line, and its cells or the reason why it has none."""
-    reader = csv.reader(_lines(stream, source), delimiter=separator, strict=True)
+    reader = csv.reader(_lines(stream, report), delimiter=separator, strict=True)
     line = 1
     try:
         for cells in reader:
@@ -98,25 +92,25 @@ def _cells(stream: IO[bytes], separator: str, source: Source) -> Iterator[tuple[
             return
         if "field limit" in str(error):
             raise size_limits.too_large(
-                "A cell", size_limits.RECORD_BYTES, str(source.path), line
+                "A cell", size_limits.RECORD_BYTES, report.path, line
             ) from None
         # Where a quote is out of place there is no telling where the next row starts.
         raise GalleryError(
             "A quotation mark is out of place in this row.",
             'Inside a quoted cell, write each " as "". Or save the results as JSON Lines.',
-            str(source.path),
+            report.path,
             line,
         ) from None
 
 
-def _header(row: tuple[int, Any], source: Source) -> list[str]:
+def _header(row: tuple[int, Any], report: Report) -> list[str]:
     line, cells = row
     if isinstance(cells, Unusable):
         raise NotResults("neither JSON nor a table with a header")
     for name, count in Counter(cell.strip() for cell in cells).items():
         if count > 1 and names.normalised_key(name) in names.KNOWN:
             cause = f"{count} columns are called {quoted(name)}."
-            raise GalleryError(cause, "Rename all but one.", str(source.path), line)
+            raise GalleryError(cause, "Rename all but one.", report.path, line)
     return list(cells)
 
 
@@ -144,7 +138,9 @@ def _whole_number_columns(head: list[Object]) -> list[str]:
     return [key for key in keys if all(_WHOLE.fullmatch(row[key]) for row in head if row[key])]
 
 
-def _restore_types(record: Object, whole: list[str]) -> None:
+def _restore_types(row: RawRow, whole: list[str]) -> RawRow:
+    if not isinstance(record := row.value, dict):
+        return row
     for key in whole:
         if _WHOLE.fullmatch(record[key]):
             record[key] = record[key].removesuffix(".0")
@@ -157,6 +153,7 @@ def _restore_types(record: Object, whole: list[str]) -> None:
         lists += [key for role in _PARALLEL for key in names.keys_for(role, record)]
     for key in lists:
         record[key] = _as_list(record[key])
+    return row
 
 
 def _as_list(cell: str) -> Any:

@@ -1,26 +1,30 @@
 """Where the records are in a JSON document."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
 from gallery.messages.notices import quoted
 from gallery.readers.fields import chat, names
 from gallery.readers.fields.nesting import ARM_KEY
-from gallery.readers.source import NotResults, Object, Source
+from gallery.readers.source import NotResults, Object, Report
 
 _PROBED = 32
 _OF_ONE_PROBLEM = ("problem", "question", "problemid", "questionid", "uniqueid")
 
 
-def rows_of_document(
-    document: Any, source: Source, is_result: Callable[[Object], bool]
-) -> list[Any]:
+class Found(NamedTuple):
+    rows: list[Any]
+    header: Mapping[str, Any] = {}
+    lone: bool = False
+
+
+def rows_of_document(document: Any, report: Report, is_result: Callable[[Object], bool]) -> Found:
     if not isinstance(document, dict):
-        return document if isinstance(document, list) else [document]
+        return Found(document if isinstance(document, list) else [document])
     if {"format", "arms", "problems"} <= document.keys():
         raise NotResults("a gallery's own data.json")
     if (rows := _from_columns(document)) is not None:
-        return rows
+        return Found(rows)
 
     def holds_results(items: list[Any]) -> bool:
         probed = items[:: len(items) // _PROBED + 1]
@@ -30,18 +34,16 @@ def rows_of_document(
     results = {key: value for key, value in lists.items() if holds_results(value)}
     states_problem = any(names.normalised_key(key) in _OF_ONE_PROBLEM for key in document)
     if results and not states_problem:
-        return _from_lists(results, document, source)
+        return _from_lists(results, document, report)
     if len(lists) == 1 and not states_problem and not is_result(document):
-        return _from_lists(lists, document, source)
+        return _from_lists(lists, document, report)
     for key, keyed in [(None, document), *document.items()]:
         if _is_keyed(keyed) and not states_problem and holds_results(_with_ids(keyed)):
-            if key is not None:
-                source.header = {name: value for name, value in document.items() if name != key}
-            return _with_ids(keyed)
+            header = {name: value for name, value in document.items() if name != key}
+            return Found(_with_ids(keyed), {} if key is None else header)
         if key is None and is_result(document):
             break
-    source.lone = True
-    return [document]
+    return Found([document], lone=True)
 
 
 def _is_record_list(value: Any) -> bool:
@@ -62,11 +64,11 @@ def _with_ids(keyed: Object) -> list[Object]:
     ]
 
 
-def _from_lists(lists: dict[str, list[Any]], document: Object, source: Source) -> list[Any]:
-    source.header = {key: value for key, value in document.items() if key not in lists}
+def _from_lists(lists: dict[str, list[Any]], document: Object, report: Report) -> Found:
+    header = {key: value for key, value in document.items() if key not in lists}
     if len(lists) == 1:
-        return next(iter(lists.values()))
-    source.warn_of_file(
+        return Found(next(iter(lists.values())), header)
+    report.warn_of_file(
         "files with several lists",
         f"This file holds several lists of results ({', '.join(map(quoted, lists))}). "
         "Each is read as an arm.",
@@ -76,7 +78,7 @@ def _from_lists(lists: dict[str, list[Any]], document: Object, source: Source) -
         for item in items:
             if isinstance(item, dict):
                 item[ARM_KEY] = key
-    return [item for items in lists.values() for item in items]
+    return Found([item for items in lists.values() for item in items], header)
 
 
 def _from_columns(document: Object) -> list[Object] | None:

@@ -10,7 +10,7 @@ from gallery.messages.errors import GalleryError, one_line
 from gallery.readers import size_limits
 from gallery.readers.containers import json_text
 from gallery.readers.containers.opening import size_of
-from gallery.readers.source import NotResults, RawRow, Source, Unusable
+from gallery.readers.source import Contents, NotResults, RawRow, Report, Unusable
 
 if sys.version_info >= (3, 14):
     import zipfile
@@ -19,15 +19,20 @@ if sys.version_info >= (3, 14):
 else:
     from backports.zstd import ZstdError, zipfile
 
-# A run that was killed has only the second.
+# A run that was killed has no header.json, only the start of its journal.
 _HEADERS = ("header.json", "_journal/start.json")
 _SAMPLE = re.compile(r"samples/.*_epoch_\d+\.json", re.DOTALL)
 _DAMAGE = (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, RuntimeError, Unusable)
 
 
-def read_archive(stream: IO[bytes], source: Source) -> Iterator[RawRow]:
-    source.container = "ZIP"
-    file = str(source.path)
+def read_archive(stream: IO[bytes], report: Report) -> Contents:
+    members = _members(stream, report)
+    return Contents("ZIP", members, header=next(members).value)
+
+
+def _members(stream: IO[bytes], report: Report) -> Iterator[RawRow]:
+    """The header, and then each sample."""
+    file = report.path
     try:
         archive = zipfile.ZipFile(stream)
         # A sample that was run again is appended under its old name, and the last one counts.
@@ -40,17 +45,17 @@ def read_archive(stream: IO[bytes], source: Source) -> Iterator[RawRow]:
             if members[name].file_size > size_limits.RECORD_BYTES:
                 raise size_limits.too_large(one_line(name), size_limits.RECORD_BYTES, file)
             with archive.open(members[name]) as member:
-                return json_text.parse_record(member.read(members[name].file_size), source)
+                return json_text.parse_record(member.read(members[name].file_size), report)
 
         header = next((load(name) for name in _HEADERS if name in members), None)
-        if header is None and source.path.suffix != ".eval":
+        if header is None and report.file.path.suffix != ".eval":
             raise NotResults("a ZIP archive, such as a workbook, that is no Inspect AI log")
         samples = [name for name in members if name.startswith("samples/") and name[-1] != "/"]
         known = isinstance(header, dict) and "eval" in header
         if not known or not all(map(_SAMPLE.fullmatch, samples)):
             cause = "This is not a layout of Inspect AI log that gallery knows."
             raise GalleryError(cause, "Convert it with: inspect log convert --to json", file)
-        source.header = header or {}
+        yield RawRow(None, header)
         for name in sorted(samples, key=_natural_order):
             try:
                 yield RawRow(None, load(name))

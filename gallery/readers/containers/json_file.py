@@ -10,43 +10,39 @@ from gallery.messages.errors import GalleryError
 from gallery.readers import size_limits
 from gallery.readers.containers import json_text
 from gallery.readers.containers.documents import rows_of_document
-from gallery.readers.containers.opening import size_of
-from gallery.readers.source import Object, RawRow, Source, Unusable
+from gallery.readers.containers.opening import lines_of, size_of
+from gallery.readers.source import Contents, Object, RawRow, Report, Unusable
+
+JSON_LINES = "JSON Lines"
 
 _SPACE = re.compile(r"[\s\ufeff\x1a]*")
 _END_OF_FILE_MARK = b"\x1a"
 
 
-def read_json(
-    stream: IO[bytes], source: Source, is_result: Callable[[Object], bool]
-) -> Iterator[RawRow]:
+def read_json(stream: IO[bytes], report: Report, is_result: Callable[[Object], bool]) -> Contents:
     start = stream.tell()
     whole_lines = [_is_whole(line) for line in islice(_first_lines(stream), 4)]
     stream.seek(start)
-    source.container = "JSON Lines"
-    named_as_lines = bool({".jsonl", ".ndjson"} & {*map(str.lower, source.path.suffixes)})
-    # A document cannot have two whole values in a row, nor go on after its first.
+    named_as_lines = bool({".jsonl", ".ndjson"} & {*map(str.lower, report.file.path.suffixes)})
+    # It is JSON Lines if more follows a whole first line, or two whole lines follow a broken one.
     if len(whole_lines) > 1 and (whole_lines[0] or whole_lines[1:3] == [True, True]):
-        return _read_lines(stream, source)
+        return Contents(JSON_LINES, _read_lines(stream, report))
     if size_of(stream) > size_limits.DOCUMENT_BYTES:
-        raise size_limits.too_large(
-            "This JSON document", size_limits.DOCUMENT_BYTES, str(source.path)
-        )
+        raise size_limits.too_large("This JSON document", size_limits.DOCUMENT_BYTES, report.path)
     try:
-        values, lines = _read_document(stream.read(), source)
+        values, lines = _read_document(stream.read(), report)
     except GalleryError:
         if not any(whole_lines) or not named_as_lines:
             raise
         stream.seek(start)
-        return _read_lines(stream, source)
+        return Contents(JSON_LINES, _read_lines(stream, report))
     if len(values) > 1:
-        return (RawRow(lines.get(id(value)), value) for value in values)
-    rows = rows_of_document(values[0], source, is_result)
-    if source.lone and named_as_lines:
-        source.lone = False
-        return iter([RawRow(lines.get(id(rows[0]), 1), rows[0])])
-    source.container = "JSON"
-    return (RawRow(lines.get(id(value)), value) for value in rows)
+        return Contents(JSON_LINES, (RawRow(lines.get(id(value)), value) for value in values))
+    found = rows_of_document(values[0], report, is_result)
+    if found.lone and named_as_lines:
+        return Contents(JSON_LINES, iter([RawRow(lines.get(id(values[0]), 1), values[0])]))
+    rows = (RawRow(lines.get(id(value)), value) for value in found.rows)
+    return Contents("JSON", rows, found.header, found.lone)
 
 
 def _first_lines(stream: IO[bytes]) -> Iterator[bytes]:
@@ -65,15 +61,12 @@ def _is_whole(line: bytes) -> bool:
     return True
 
 
-def _read_lines(stream: IO[bytes], source: Source) -> Iterator[RawRow]:
-    limit = size_limits.RECORD_BYTES
-    for number, line in enumerate(iter(lambda: stream.readline(limit + 1), b""), 1):
-        if len(line) > limit:
-            raise size_limits.too_large("This line", limit, str(source.path), number)
+def _read_lines(stream: IO[bytes], report: Report) -> Iterator[RawRow]:
+    for number, line in lines_of(stream, report):
         if line.isspace() or line == _END_OF_FILE_MARK:
             continue
         try:
-            value = json_text.parse_record(line, source)
+            value = json_text.parse_record(line, report)
         except Unusable as problem:
             value = problem
         if type(value) is list and value and all(type(item) is dict for item in value):
@@ -82,11 +75,11 @@ def _read_lines(stream: IO[bytes], source: Source) -> Iterator[RawRow]:
             yield RawRow(number, value)
 
 
-def _read_document(data: bytes, source: Source) -> tuple[list[Any], dict[int, int]]:
+def _read_document(data: bytes, report: Report) -> tuple[list[Any], dict[int, int]]:
     """The top-level values, and the line on which each possible record starts, by its `id`."""
     line, remedy = None, "Repair the file, or write it again."
     try:
-        scanner = _Scanner(json_text.decode(data, source))
+        scanner = _Scanner(json_text.decode(data, report))
         values = scanner.values()
         for value in values:
             json_text.inspect(value)
@@ -101,7 +94,7 @@ def _read_document(data: bytes, source: Source) -> tuple[list[Any], dict[int, in
         remedy = "Save it as UTF-8." if reason == json_text.NOT_UTF8 else remedy
     else:
         return values, scanner.lines if scanner.line > 1 else {}
-    raise GalleryError(f"This file cannot be read: {reason}.", remedy, str(source.path), line)
+    raise GalleryError(f"This file cannot be read: {reason}.", remedy, report.path, line)
 
 
 class _Scanner:

@@ -1,36 +1,30 @@
-"""Bytes to text, and text to JSON values, with what Python's `json` writes beyond the standard."""
+"""JSON values, including what Python's `json` writes beyond the standard."""
 
 import json
-import re
 from typing import Any
 
 import orjson
 
+from gallery.model import utf8
 from gallery.readers import size_limits
-from gallery.readers.source import Source, Unusable
+from gallery.readers.source import Report, Unusable
 
 NOT_JSON = "it is not valid JSON"
 TOO_DEEP = f"it is nested more than {size_limits.NESTING} levels deep"
 NOT_UTF8 = "it is not UTF-8 text"
-WINDOWS_TEXT = "The text is not UTF-8, and was read as Windows-1252."
 
 DECODER = json.JSONDecoder(strict=False)
-# Western text has its accents a few at a time. Other scripts, and damaged UTF-8, look like this.
-_NOT_WESTERN = re.compile(rb"[\x80-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2[\x80-\xbf]{2}")
 _LARGEST_EXACT = 2.0**63
 
 
-def decode(data: bytes, source: Source) -> str:
+def decode(data: bytes, report: Report) -> str:
     try:
-        return data.decode("utf-8", "surrogatepass")
-    except UnicodeDecodeError:
-        if _NOT_WESTERN.search(data):
-            raise Unusable(NOT_UTF8) from None
-    try:
-        text = data.decode("cp1252")
-    except UnicodeDecodeError:
+        text, is_windows = utf8.decode(data)
+    except UnicodeError:
         raise Unusable(NOT_UTF8) from None
-    source.remark(WINDOWS_TEXT)
+    if is_windows and utf8.WINDOWS_TEXT not in report.remarks:
+        report.remark(utf8.WINDOWS_TEXT)
+        report.warn_of_file("files read as Windows-1252", utf8.WINDOWS_TEXT, utf8.WINDOWS_REMEDY)
     return text
 
 
@@ -45,7 +39,7 @@ def parse(text: str) -> Any:
         raise Unusable(NOT_JSON, "a number has too many digits") from None
 
 
-def parse_record(data: bytes, source: Source) -> Any:
+def parse_record(data: bytes, report: Report) -> Any:
     """orjson is several times as fast, but refuses NaN and rounds integers beyond 64 bits."""
     try:
         value = orjson.loads(data)
@@ -53,7 +47,7 @@ def parse_record(data: bytes, source: Source) -> Any:
             return value
     except orjson.JSONDecodeError:
         pass
-    value = parse(decode(data.rstrip(), source))
+    value = parse(decode(data.rstrip(), report))
     inspect(value)
     return value
 

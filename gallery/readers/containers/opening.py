@@ -1,28 +1,26 @@
 """Open a file as plain, seekable bytes: decompressed, and UTF-8 if it was UTF-16 or UTF-32."""
 
 import codecs
-import gzip
-import json
-import sys
 import tempfile
-import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import IO
+from io import BufferedIOBase
+from typing import IO, cast
+
+from xopen import xopen
 
 from gallery.messages.errors import GalleryError
+from gallery.model import utf8
 from gallery.readers import size_limits
-from gallery.readers.source import Source
+from gallery.readers.source import Report
 
 CHUNK = 1 << 20
 ZIP_MAGIC = b"PK\x03\x04"
 PARQUET_MAGIC = b"PAR1"
-_GZIP_MAGIC = b"\x1f\x8b"
-_ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 
 
 @contextmanager
-def opened(source: Source) -> Iterator[IO[bytes]]:
+def opened(report: Report) -> Iterator[IO[bytes]]:
     try:
         with ExitStack() as stack:
 
@@ -32,21 +30,23 @@ def opened(source: Source) -> Iterator[IO[bytes]]:
                 spool.seek(0)
                 return spool
 
-            stream: IO[bytes] = stack.enter_context(source.path.open("rb", buffering=CHUNK))
+            stream: IO[bytes] = stack.enter_context(report.file.path.open("rb", buffering=0))
             if not stream.seekable():
                 stream = spooled(_chunks(stream))
-            if peek(stream, 4).startswith((_GZIP_MAGIC, _ZSTD_MAGIC)):
-                stream = spooled(_expanded(stream, source))
-            encoding = json.detect_encoding(peek(stream, 4))
-            if encoding.startswith(("utf-16", "utf-32")):
-                stream = spooled(_transcoded(stream, encoding, source))
-            elif encoding == "utf-8-sig":
+            # xopen goes by a file's name if it has one, and browsers save `.gz` files unpacked.
+            stream = stack.enter_context(open(stream.fileno(), "rb", CHUNK, closefd=False))
+            if xopen(stream, "rb", threads=0) is not stream:
+                stream = spooled(_expanded(stream, report))
+            encoding = utf8.marked_encoding(peek(stream, 4))
+            if encoding == "utf-8-sig":
                 stream.seek(len(codecs.BOM_UTF8))
+            elif encoding:
+                stream = spooled(_transcoded(stream, encoding, report))
             yield stream
     except OSError as error:
         cause = f"This file cannot be read: {error.strerror or error}."
         remedy = "Check the file's permissions, and that the disk has free space."
-        raise GalleryError(cause, remedy, str(source.path)) from None
+        raise GalleryError(cause, remedy, report.path) from None
 
 
 def peek(stream: IO[bytes], size: int) -> bytes:
@@ -67,35 +67,42 @@ def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
     return iter(lambda: stream.read(CHUNK), b"")
 
 
-def _expanded(stream: IO[bytes], source: Source) -> Iterator[bytes]:
+def lines_of(stream: IO[bytes], report: Report) -> Iterator[tuple[int, bytes]]:
+    limit = size_limits.RECORD_BYTES
+    for number, line in enumerate(iter(lambda: stream.readline(limit + 1), b""), 1):
+        if len(line) > limit:
+            raise size_limits.too_large("This line", limit, report.path, number)
+        yield number, line
+
+
+def _expanded(stream: IO[bytes], report: Report) -> Iterator[bytes]:
     limit, total = size_limits.expansion_limit(size_of(stream)), 0
-    damage: tuple[type[Exception], ...] = (gzip.BadGzipFile, zlib.error)
-    if peek(stream, 2) == _GZIP_MAGIC:
-        read = gzip.GzipFile(fileobj=stream).read1
-    else:
-        if sys.version_info >= (3, 14):
-            from compression import zstd
-        else:
-            from backports import zstd
-        read, damage = zstd.ZstdFile(stream).read1, (zstd.ZstdError,)
-    try:
-        while chunk := read(CHUNK):
-            if (total := total + len(chunk)) > limit:
-                raise size_limits.too_large("Decompressed, this file", limit, str(source.path))
-            yield chunk
-    except EOFError:
-        cause = "The compressed data is cut off, so records at the end may be missing."
-        source.warn_of_file("cut-off files", cause, "Copy or write the file again.")
-    except damage as error:
-        cause = f"The compressed data is damaged ({error})."
-        raise GalleryError(cause, "Copy or write the file again.", str(source.path)) from None
+    # A read that meets a cut gives nothing, so the last stretch is read again byte by byte.
+    for size in (1 << 16, 1):
+        stream.seek(0)
+        try:
+            with xopen(stream, "rb", threads=0) as unpacked:
+                unpacked.seek(total)
+                while total <= limit and (chunk := cast(BufferedIOBase, unpacked).read1(size)):
+                    total += len(chunk)
+                    yield chunk
+        except EOFError:
+            continue
+        except Exception as error:  # Each of xopen's decompressors has an error class of its own.
+            cause = f"The compressed data is damaged ({error})."
+            raise GalleryError(cause, "Copy or write the file again.", report.path) from None
+        if total > limit:
+            raise size_limits.too_large("Decompressed, this file", limit, report.path)
+        return
+    cause = "The compressed data is cut off, so records at the end may be missing."
+    report.warn_of_file("cut-off files", cause, "Copy or write the file again.")
 
 
-def _transcoded(stream: IO[bytes], encoding: str, source: Source) -> Iterator[bytes]:
+def _transcoded(stream: IO[bytes], encoding: str, report: Report) -> Iterator[bytes]:
     decoder = codecs.getincrementaldecoder(encoding)("surrogatepass")
     try:
         for chunk in _chunks(stream):
             yield decoder.decode(chunk).encode("utf-8", "surrogatepass")
     except UnicodeError:
         cause = f"This file starts as {encoding.upper()} text, but is not."
-        raise GalleryError(cause, "Save it as UTF-8.", str(source.path)) from None
+        raise GalleryError(cause, "Save it as UTF-8.", report.path) from None

@@ -6,6 +6,8 @@ import re
 from decimal import Decimal
 from typing import Any
 
+from gallery.grade.expected import short_expected
+
 _VERDICTS = {
     **dict.fromkeys(("true", "t", "yes", "y", "correct", "pass", "passed", "1", "1.0"), True),
     **dict.fromkeys(("false", "f", "no", "n", "incorrect", "wrong", "0", "0.0"), False),
@@ -27,9 +29,6 @@ _LENGTH_LIMITS = frozenset(
     )
 )
 _COUNT = re.compile(r"\+?(\d{1,18}|\d{1,3}(?:[,' \xa0\u202f]\d{3}){1,5})(?:[.,]00?)?")
-_FINAL_LINE = re.compile(r"\n#### *(\S[^\n]{0,39})\s*\Z")
-_BOX = re.compile(r"\\boxed\s*\{")
-_BRACE = re.compile(r"\\.|[{}]")
 _WORKED_SOLUTION_LENGTH = 80
 
 
@@ -38,7 +37,7 @@ def is_null(value: Any) -> bool:
 
 
 def is_blank(value: Any) -> bool:
-    """For numbers and verdicts only: as an answer, "None" or "NA" is real."""
+    """Use this only for numbers and verdicts, because "None" or "NA" can be a real answer."""
     return is_null(value) or (isinstance(value, str) and value.strip().lower() in _BLANKS)
 
 
@@ -103,18 +102,7 @@ def as_expected(value: Any) -> str | None:
     text = as_name(value)
     if text is None:
         return None
-    if final_line := _FINAL_LINE.search(text):
-        return final_line[1].strip()
-    return (len(text) > _WORKED_SOLUTION_LENGTH and _only_box(text)) or text
-
-
-def _only_box(text: str) -> str | None:
-    boxes = [box.end() for box in _BOX.finditer(text)]
-    if len(boxes) != 1:
-        return None
-    depth = 1
-    for brace in _BRACE.finditer(text, boxes[0]):
-        depth += {"{": 1, "}": -1}.get(brace[0], 0)
-        if depth == 0:
-            return text[boxes[0] : brace.start()].strip()
-    return None
+    # The whole text is given up only for a result that is marked beyond doubt.
+    has_one_box = len(text) > _WORKED_SOLUTION_LENGTH and text.count("\\boxed") == 1
+    has_final_line = text[text.rfind("\n") :].startswith("\n####")
+    return short_expected(text) if has_one_box or has_final_line else text

@@ -26,12 +26,16 @@ class _Plan(NamedTuple):
 def given_value(source: Source, record: Object, role: str) -> Any:
     """The value at the paths that the user gave for a role, or ABSENT."""
     result = ABSENT
-    for path in source.fields[role]:
+    for path in source.file.fields[role]:
         if path in POSITIONS and path not in record:
-            found = source.position if path == "@row" else source.path.name.partition(".json")[0]
+            found = (
+                source.report.place.position
+                if path == "@row"
+                else source.file.path.name.partition(".json")[0]
+            )
         elif (found := find(record, path)) is ABSENT:
             continue
-        source.use(role, path)
+        source.report.use(role, path)
         if not coerce.is_null(found):
             return found
         result = None
@@ -49,7 +53,7 @@ class FieldFinder:
         # Common names still serve in a file that has none of the paths given for a role.
         self.settled = {
             role
-            for role, paths in source.fields.items()
+            for role, paths in source.file.fields.items()
             if not paths
             or any(path in POSITIONS for path in paths)
             or any(has_any(example, paths) for example in examples)
@@ -66,7 +70,7 @@ class FieldFinder:
             draft[role] = dig(record, *paths)
         for rivalry in plan.rivals:
             self._compare(record, *rivalry)
-        for role in self._source.fields:
+        for role in self._source.file.fields:
             if (value := given_value(self._source, record, role)) is not ABSENT:
                 draft[role] = value
         return draft
@@ -74,7 +78,7 @@ class FieldFinder:
     def _plan(self, record: Object) -> _Plan:
         found = {role: self._candidates(role, record) for role in names.COMMON}
         self._resolve_overlaps(found, record)
-        given = {path for paths in self._source.fields.values() for path in paths}
+        given = {path for paths in self._source.file.fields.values() for path in paths}
         plan = _Plan([], [], [])
         for role, candidates in found.items():
             # A field that the user gave to one role does not also fill another by its name.
@@ -87,14 +91,14 @@ class FieldFinder:
                 plan.paths.append((role, paths))
             filled = [path for path in paths if self._values(path, record)] or paths
             if role in ROLES:
-                self._source.use(role, filled[0])
+                self._source.report.use(role, filled[0])
             rivals = [candidates[name] for name in names.RIVALS.get(role, ()) if name in candidates]
             if role == "completion" and filled[0] != role:
                 columns = [key for key in record if names.arm_of_column(key) and key not in rivals]
                 rivals += [key for key in columns if coerce.as_number(record[key]) is None]
             if role == "expected" and names.normalised_key(filled[0]) == "answer":
                 rivals += [key for key in record if names.normalised_key(key) in names.SECOND_KEYS]
-            # A role's own name is beyond doubt, except where other files use it for something else.
+            # A field named after its role wins outright, but `id` and `completion` are ambiguous.
             if filled[0] in rivals and (filled[0] != role or role in ("id", "completion")):
                 plan.rivals.extend((role, filled[0], path) for path in rivals if path != filled[0])
         return plan
@@ -142,7 +146,7 @@ class FieldFinder:
         if name in names.ROW_COUNTERS and "id" not in self.settled:
             texts = max(variety.values(), default=0)
             if texts and self._variety(path, record) >= 2 * texts and self._first_doubt(path):
-                self._source.warn_of_file(
+                self._source.report.warn_of_file(
                     "ids that may count rows",
                     f"The same problem text comes under several values of {quoted(path)}, "
                     "and each is taken for a problem of its own.",
@@ -177,7 +181,7 @@ class FieldFinder:
         if name in ("score", "scores"):
             # A number here may be a reward or a point on a scale.
             if items and all(item in (0, 1, "0", "1") and type(item) is not bool for item in items):
-                self._source.remark(f"If {name} holds verdicts, add --field correct={name}")
+                self._source.report.remark(f"If {name} holds verdicts, add --field correct={name}")
             return bool(items) and all(str(item).lower() in ("true", "false") for item in items)
         if role == "conversation":
             return not examples or any(map(chat.is_conversation, examples))
@@ -200,7 +204,7 @@ class FieldFinder:
         ):
             return
         self._doubts.add((role, taken, other))
-        self._source.warn(
+        self._source.report.warn(
             f"choices between fields for {role}",
             f"The fields {quoted(taken)} and {quoted(other)} differ, and either could be "
             f"the role {role}. Using {quoted(taken)}.",
@@ -210,7 +214,7 @@ class FieldFinder:
 
 
 def _are_rival_keys(answer: object, other: object, name: str) -> bool:
-    """Texts may be one answer written two ways, and a label of 0 or 1 may be a verdict."""
+    """Only two different numbers conflict. A `label` of 0 or 1 may be a verdict instead."""
     numbers = {coerce.as_number(answer), coerce.as_number(other)}
     is_flag = names.normalised_key(name) == "label" and other in ("0", "1")
     return len(numbers - {None}) == 2 and "," not in f"{answer}{other}" and not is_flag

@@ -30,9 +30,9 @@ class Splitter:
     """Splits wide records, with an object for each arm, and lists of sample objects."""
 
     def __init__(self, source: Source) -> None:
-        self._fields = source.fields
-        self._given = source.fields.get("completion", ())
-        self._layouts = source.layouts
+        self._fields = source.file.fields
+        self._given = source.file.fields.get("completion", ())
+        self._layouts = source.report.layouts
         self._arms = {arm for record in source.head for arm in self._arm_keys(record)}
 
     def split(self, record: Object) -> list[Object]:
@@ -71,7 +71,7 @@ class Splitter:
         return flat
 
     def _arm_keys(self, record: Object) -> list[str]:
-        """One object with a `text` could be anything, but several alike are arms."""
+        """The keys that hold arms. Objects with only a vague `text` count if there are several."""
         keys = [
             key
             for key, value in record.items()

@@ -39,7 +39,7 @@ def _translator(source: Source) -> Translate:
             "model": message.get("model"),
             "completion": {"role": "assistant", "content": message["content"]},
             "tokens": tokens,
-            # Nothing marks thinking as a summary, so its length is held against the count.
+            # Nothing marks thinking as a summary, so its length is compared with the count.
             "reasoning_tokens": tokens if thought else None,
             "finish_reason": message.get("stop_reason"),
         }

@@ -19,7 +19,7 @@ def _recognises(item: Object) -> bool:
 
 
 def _model(metadata: Any, arm: str) -> Any:
-    """An arm with a checkpoint is not its backbone, and must not be shown as that model."""
+    """An arm that was trained further must not be shown as the model it started from."""
     backbone = dig(metadata, f"{arm}_backbone")
     is_trained = backbone and dig(metadata, f"{arm}_checkpoint")
     return f"{backbone} + trained checkpoint" if is_trained else backbone

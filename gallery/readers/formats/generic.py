@@ -10,7 +10,7 @@ from gallery.readers.fields.nesting import ARM_KEY, Splitter
 from gallery.readers.fields.paths import dig
 from gallery.readers.fields.prompts import problem_text
 from gallery.readers.formats.side_files import run_details, summary_of
-from gallery.readers.source import Draft, Object, Source
+from gallery.readers.source import Draft, InputFile, Object, Report, Source
 
 
 class GenericReader:
@@ -21,16 +21,16 @@ class GenericReader:
         self._finder = FieldFinder(source, examples)
         self._system_asks = _system_asks(examples)
         self._details = {**run_details(summary_of(source)), **run_details(source.header)}
-        if source.stem == "rollouts":
-            source.stem = ""
-            self._source.layouts.add("rollouts")
+        if source.file.stem == "rollouts":
+            self._details["stem"] = ""
+            self._source.report.layouts.add("rollouts")
 
     def translate(self, record: Object) -> Iterator[Draft]:
         for flat in self._splitter.split(record):
             draft = self._finder.draft(flat)
             if ARM_KEY in flat and "arm" not in self._finder.settled:
                 draft["arm"] = flat[ARM_KEY]
-                self._source.roles["arm"] = ["each object's key"]
+                self._source.report.roles["arm"] = ["each object's key"]
             if "conversation" in draft:
                 self._read_conversation(draft, flat)
             if extra := draft.get("problem_input"):
@@ -39,7 +39,7 @@ class GenericReader:
                 )
             completion = draft.get("completion")
             if type(completion) is list and completion and isinstance(completion[0], str):
-                self._source.layouts.add("parallel lists")
+                self._source.report.layouts.add("parallel lists")
             for role, value in self._details.items():
                 if draft.get(role) is None:
                     draft[role] = value
@@ -51,20 +51,20 @@ class GenericReader:
             return
         key = next(key for key, value in record.items() if value is messages)
         if "completion" not in draft and "completion" not in self._finder.settled:
-            self._source.layouts.add("chat records")
+            self._source.report.layouts.add("chat records")
             if (reply := chat.last_reply(messages)) is not None:
-                self._source.use("completion", f"{key} (last assistant message)")
+                self._source.report.use("completion", f"{key} (last assistant message)")
                 draft["completion"] = {"role": "assistant", "content": reply.text}
                 draft["reasoning"] = draft.get("reasoning") or reply.reasoning
                 draft["withheld"] = reply.withheld
                 if chat.speaker(messages[-1]) == "user":
-                    self._source.warn(
+                    self._source.report.warn(
                         "conversations that end with the user",
                         "The user's last message has no reply, so the exchange before it is shown.",
                         "If that is only a worked example, remove the record.",
                     )
         if draft.get("problem") is None and "problem" not in self._finder.settled:
-            self._source.use("problem", f"{key} (user message)")
+            self._source.report.use("problem", f"{key} (user message)")
             ends_in_reply = chat.speaker(messages[-1]) != "user" or "withheld" in draft
             asked = chat.before_last_reply(messages) if ends_in_reply else messages
             draft["problem"] = _system_as_user(asked) if self._system_asks else asked
@@ -84,11 +84,11 @@ def _system_as_user(messages: list[Any]) -> list[Any]:
     return [{**m, "role": "user"} if chat.speaker(m) == "system" else m for m in messages]
 
 
-def looks_like_result(record: Object, source: Source) -> bool:
+def looks_like_result(record: Object, file: InputFile) -> bool:
     """Does it have a completion, and something that says which problem that belongs to?"""
-    probe = Source(source.path, source.fields, head=[record], lone=True)
+    probe = Source(file, Report(file), [record], lone=True)
     return any(
         draft.get("completion") is not None
         and (draft.get("id") is not None or draft.get("problem") is not None)
         for draft in GenericReader(probe).translate(record)
-    ) or ("id" in source.fields and any(map(names.is_completion, record)))
+    ) or ("id" in file.fields and any(map(names.is_completion, record)))

@@ -24,9 +24,11 @@ def _translator(source: Source) -> Translate:
     header = source.header
     if as_count(header.get("version", 1)) not in (1, 2):
         cause = f"This Inspect AI log has version {header['version']}, which gallery does not know."
-        raise GalleryError(cause, "Export its samples as JSON Lines.", str(source.path))
+        raise GalleryError(cause, "Export its samples as JSON Lines.", source.report.path)
     if (status := as_name(header.get("status"))) not in (None, "success"):
-        source.remark(f"The run's status is {quoted(status or '')}, so samples may be missing.")
+        source.report.remark(
+            f"The run's status is {quoted(status or '')}, so samples may be missing."
+        )
     task = as_name(dig(header, "eval.task"))
     settings = {
         key: dig(header, *(f"{config}.{key}" for config in _CONFIGS))
@@ -61,7 +63,9 @@ def _translator(source: Source) -> Translate:
             draft.update(reasoning=chat.transcript(steps), tokens=None)
         if dig(output, "choices.1"):
             cause = "This sample has several choices. Only the first, which was scored, is shown."
-            source.warn("samples with further choices", cause, "Use epochs for further samples.")
+            source.report.warn(
+                "samples with further choices", cause, "Use epochs for further samples."
+            )
         yield draft
 
     return translate
@@ -80,7 +84,7 @@ def _verdict(scores: Object, source: Source) -> bool | None:
         return None
     scorer, score = next(iter(scores.items()))
     if len(scores) > 1:
-        source.remark(
+        source.report.remark(
             f"Of several scorers, {quoted(scorer)} gives the verdicts. "
             "For another, add --field correct=scores.NAME.value"
         )

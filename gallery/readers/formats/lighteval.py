@@ -6,7 +6,7 @@ from typing import Any
 
 from gallery.readers.fields.coerce import as_count, as_name, as_verdict
 from gallery.readers.fields.paths import dig
-from gallery.readers.formats.side_files import RUN_TIME, name_after_run
+from gallery.readers.formats.side_files import RUN_TIME, stem_of_run
 from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate
 
 _NAME = re.compile(rf"details_(.+)_({RUN_TIME})")
@@ -27,8 +27,9 @@ def _translator(source: Source) -> Translate:
     if not any(dig(r, "text") for r in responses) and any(dig(r, "logprobs") for r in responses):
         reason = "a log-likelihood task of lighteval, which has no completions"
         raise NotResults(reason, expected=False)
-    name = _NAME.fullmatch(source.stem)
+    name = _NAME.fullmatch(source.file.stem)
     model = _model(source, name[2]) if name else None
+    stem = stem_of_run(source, name[2]) if name else None
 
     def translate(row: Object) -> Iterator[Draft]:
         doc, response = _part(row, "doc"), _part(row, "model_response")
@@ -39,13 +40,14 @@ def _translator(source: Source) -> Translate:
             "id": number and "/".join(filter(None, (task, number))),
             "arm": model,
             "model": model,
+            "stem": stem,
             "problem": doc.get("query"),
             "expected": _golds(doc),
             "completion": completions,
             "reasoning": response.get("reasonings") or None,
             "tokens": [len(ids or ()) or None for ids in response.get("output_tokens") or ()]
             or None,
-            # The metric is the row's, so it is a sample's only where the row has one.
+            # The metric covers the whole row, so it is a verdict only for a lone sample.
             "correct": _verdict(_part(row, "metric")) if len(completions) == 1 else None,
             "category": task,
         }
@@ -54,11 +56,10 @@ def _translator(source: Source) -> Translate:
 
 
 def _model(source: Source, time: str) -> str | None:
-    name_after_run(source, time)
-    *above, folder = source.path.absolute().parent.parts
+    *above, folder = source.file.path.absolute().parent.parts
     if folder != time:
         return None
-    source.use("arm", "the model's folder")
+    source.report.use("arm", "the model's folder")
     return "/".join(above[-2:] if above[-3:-2] == ["details"] else above[-1:])
 
 

@@ -10,7 +10,7 @@ from gallery.readers.containers import json_text
 from gallery.readers.fields import chat
 from gallery.readers.fields.coerce import as_name, as_verdict
 from gallery.readers.fields.paths import dig
-from gallery.readers.formats.side_files import RUN_TIME, name_after_run, read_side_file, run_details
+from gallery.readers.formats.side_files import RUN_TIME, read_side_file, run_details, stem_of_run
 from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate, Unusable
 
 _NAME = re.compile(rf"samples_(.+)_({RUN_TIME})")
@@ -38,9 +38,9 @@ def _translator(source: Source) -> Translate:
     chosen_filter = first.get("filter")
     metrics = [name for name in first.get("metrics") or first if _VERDICT_METRIC.match(name)][:1]
     if metrics:
-        source.use("correct", metrics[0])
+        source.report.use("correct", metrics[0])
     if isinstance(chosen_filter, str):
-        source.remark(f"Verdicts are those of the filter {quoted(chosen_filter)}.")
+        source.report.remark(f"Verdicts are those of the filter {quoted(chosen_filter)}.")
 
     def translate(row: Object) -> Iterator[Draft]:
         # Every filter has its own line for the same completion.
@@ -65,16 +65,15 @@ def _translator(source: Source) -> Translate:
 
 
 def _task_and_run(source: Source) -> tuple[str | None, Draft]:
-    name = _NAME.fullmatch(source.stem)
+    name = _NAME.fullmatch(source.file.stem)
     if name is None:
-        source.remark("The file's name does not give its task, so the id is doc_id alone.")
+        source.report.remark("The file's name does not give its task, so the id is doc_id alone.")
         return None, {}
     results = read_side_file(source, f"results_{name[2]}.json")
-    name_after_run(source, name[2])
     model = dig(results, "model_name", "config.model_args.pretrained", "config.model_args.model")
     if model:
-        source.use("arm", "model_name in the results file")
-    return name[1], {"arm": model, "model": model}
+        source.report.use("arm", "model_name in the results file")
+    return name[1], {"arm": model, "model": model, "stem": stem_of_run(source, name[2])}
 
 
 def _problem(row: Object) -> Draft:

@@ -58,7 +58,9 @@ def _translator(source: Source) -> Translate:
             return
         choices = sorted(body["choices"], key=lambda choice: as_count(choice.get("index")) or 0)
         if len(choices) > 1:
-            source.remark("A token count that covers several choices is not given to any of them.")
+            source.report.remark(
+                "A token count that covers several choices is not given to any of them."
+            )
             usage = {"reasoning_tokens": [usage["reasoning_tokens"]] * len(choices)}
         reasons = [choice.get("finish_reason") for choice in choices]
         yield {

@@ -9,7 +9,7 @@ from gallery.readers.containers.json_text import decode, parse
 from gallery.readers.containers.opening import opened
 from gallery.readers.fields import names
 from gallery.readers.fields.paths import dig
-from gallery.readers.source import Draft, Object, Source, Unusable
+from gallery.readers.source import Draft, InputFile, Object, Report, Source, Unusable
 
 RUN_TIME = r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?"
 
@@ -26,39 +26,42 @@ _DETAILS = {
 
 
 def is_side_file(source: Source) -> bool:
-    return _SIDE_NAME.fullmatch(source.stem) is not None
+    return _SIDE_NAME.fullmatch(source.file.stem) is not None
 
 
 def describes_run(source: Source) -> bool:
-    """Such a file may well have a `prompt`, an `output` or a few examples, but is not samples."""
+    """Whether this is a summary or configuration, even one with a `prompt` or a few examples."""
     if source.lone and source.head and is_side_file(source):
         return not all(names.keys_for(role, source.head[0]) for role in ("id", "problem"))
-    return source.stem == "summary" and bool(source.header)
+    return source.file.stem == "summary" and bool(source.header)
 
 
 def read_side_file(source: Source, name: str) -> Object:
     """The JSON object of this name beside the source, or an empty one."""
-    candidates = (source.path.with_name(name), source.path.with_name(f"{name}.gz"))
+    candidates = (source.file.path.with_name(name), source.file.path.with_name(f"{name}.gz"))
     path = next(filter(Path.is_file, candidates), None)
     if path is None:
         return {}
-    side = Source(path, {})
+    side = Report(InputFile(path, {}))
     with opened(side) as stream:
         try:
             value = parse(decode(stream.read(), side))
         except Unusable as problem:
-            cause = f"This file describes {source.path.name}, but {problem.reason}."
+            cause = f"This file describes {source.file.path.name}, but {problem.reason}."
             raise GalleryError(cause, "Repair it or move it away.", str(path)) from None
-    source.remark(f"Details of the run come from {path.name}.")
+    source.report.notices.absorb(side.notices)
+    source.report.remark(f"Details of the run come from {path.name}.")
     return value if isinstance(value, dict) else {}
 
 
-def name_after_run(source: Source, time: str) -> None:
-    """A run with a file for each task is one arm: its folder, or its time if it shares that."""
+def stem_of_run(source: Source, time: str) -> str:
+    """A run's files are one arm, named after their folder, or their time if runs share it."""
     times = {
-        found for path in source.path.parent.iterdir() for found in re.findall(RUN_TIME, path.name)
+        found
+        for path in source.file.path.parent.iterdir()
+        for found in re.findall(RUN_TIME, path.name)
     }
-    source.stem = time if len(times) > 1 else ""
+    return time if len(times) > 1 else ""
 
 
 def run_details(description: Any) -> Draft:
@@ -74,14 +77,14 @@ def run_details(description: Any) -> Draft:
 
 def summary_of(source: Source) -> Object:
     """`summary.json`, unless other runs share the folder and it could be theirs."""
-    if source.lone or not source.path.with_name("summary.json").is_file():
+    if source.lone or not source.file.path.with_name("summary.json").is_file():
         return {}
     others = [
         path
-        for path in source.path.parent.iterdir()
-        if path.suffixes[-1:] == source.path.suffixes[-1:]
-        and path.name != source.path.name
+        for path in source.file.path.parent.iterdir()
+        if path.suffixes[-1:] == source.file.path.suffixes[-1:]
+        and path.name != source.file.path.name
         and not _SIDE_NAME.fullmatch(path.name.partition(".")[0])
     ]
-    is_rollouts = source.path.name.startswith("rollouts.")
+    is_rollouts = source.file.path.name.startswith("rollouts.")
     return read_side_file(source, "summary.json") if is_rollouts or not others else {}

@@ -13,7 +13,7 @@ def _recognises(row: Object) -> bool:
 
 
 def _translator(source: Source) -> Translate:
-    source.remark("The score is a reward, so it is not taken for a verdict.")
+    source.report.remark("The score is a reward, so it is not taken for a verdict.")
 
     def translate(row: Object) -> Iterator[Draft]:
         yield {
