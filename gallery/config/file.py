@@ -40,7 +40,7 @@ class ConfigFile:
         return None if found is None else found + 1
 
 
-def read_config(path: Path, warn: Warn = lambda _: None) -> ConfigFile:
+def read_config(path: Path, warn: Warn) -> ConfigFile:
     try:
         data = path.read_bytes()
         text, is_windows = utf8.decode(data, utf8.marked_encoding(data))

@@ -28,7 +28,7 @@ def load_options(inputs: Sequence[Input], flags: Mapping[str, Any], warn: Warn) 
             raise GalleryError(f"'{name}' is not an option.", suggest(name, _FLAGS))
     named, force = given.pop("config", None), bool(given.pop("force", False))
     path = config_path(inputs, named)
-    file = read_config(path) if named is not None or path.is_file() else None
+    file = read_config(path, warn) if named is not None or path.is_file() else None
     stored = _stored_settings(file, warn) if file else Settings()
 
     given |= {name: os.fspath(given[name]) for name in _NAMED_PATHS if name in given}
