@@ -6,9 +6,9 @@ from typing import NamedTuple
 from gallery.assess.tokens import TokenCounter
 from gallery.curation.overrides import match_overrides
 from gallery.grade import Grader
-from gallery.model import Override, Problem, Sample, Trace
+from gallery.model import Override, Problem, Sample
 from gallery.model.rows import ProblemRow, SampleRow
-from gallery.parse import parse
+from gallery.parse import Trace, parse
 
 
 class Assessed(NamedTuple):

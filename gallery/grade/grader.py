@@ -7,8 +7,9 @@ from gallery.grade.checker import check, is_mentioned, is_understood
 from gallery.grade.expected import Expected, read_expected
 from gallery.grade.values.notation import as_formula
 from gallery.grade.values.units import is_unit
-from gallery.model import CheckerName, Outcome, Override, Sample, Trace, Verdict
-from gallery.parse.answer.find import ends_in_blank_box, find_answer, without_echo
+from gallery.model import CheckerName, Outcome, Override, Sample, Verdict
+from gallery.parse import Trace
+from gallery.parse.answer.find import Answer, ends_in_blank_box, without_echo
 
 if TYPE_CHECKING:
     from gallery.grade.symbolic import MathVerify
@@ -42,38 +43,35 @@ class Grader:
             self._math_verify.close()
 
     def _outcome(self, sample: Sample, trace: Trace) -> Outcome:
-        if trace.answer is None:
+        answer = trace.found_answer
+        if answer is None:
             return "no_answer" if _stops_short(trace) else "ungraded"
         if not sample.expected:
             return "ungraded"
         expected, problem = read_expected(sample.expected), sample.problem or ""
-        result = _check_once(trace.answer, sample.expected, problem)
+        result = _check_once(answer.text, sample.expected, problem)
         if result is None and self._math_verify:
-            result = _ask(self._math_verify, trace.answer, expected)
+            result = _ask(self._math_verify, answer.text, expected)
         if result is False:
-            result = _second_look(trace, expected, problem)
+            result = _second_look(trace, answer, expected, problem)
         return "ungraded" if result is None else "correct" if result else "incorrect"
 
 
 @lru_cache(maxsize=32)
 def _check_once(answer: str, expected: str, problem: str) -> bool | None:
-    """The samples of a problem often agree."""
+    """Cached, because the samples of a problem often give the same answer."""
     return check(answer, read_expected(expected), problem)
 
 
-def _tagged(trace: Trace) -> str | None:
-    return trace.text[slice(*trace.answer_block)] if trace.answer_block else None
-
-
 def _stops_short(trace: Trace) -> bool:
-    tagged = _tagged(trace)
-    text = trace.response if tagged is None else tagged
+    """Whether the trace surely gives no answer, as against one that was not recognised."""
+    text = trace.text[slice(*trace.answer_block)] if trace.answer_block else trace.response
     return trace.truncated or not text.strip() or ends_in_blank_box(text)
 
 
 def _ask(math_verify: "MathVerify", answer: str, expected: Expected) -> bool | None:
-    # If both sides were understood, the doubt is about rounding, units or form, and math-verify
-    # does not share it: it takes 4 for 4t.
+    # If the built-in checker read both sides, it is unsure because of rounding, units or form.
+    # math-verify is too lenient to settle those: it accepts 4 where 4t is expected.
     if expected.choice or expected.phrase or is_understood(answer, expected):
         return None
     given, wanted = as_formula(answer), as_formula(expected.text)
@@ -81,17 +79,16 @@ def _ask(math_verify: "MathVerify", answer: str, expected: Expected) -> bool | N
     return None if result is False and expected.lenient else result
 
 
-def _second_look(trace: Trace, expected: Expected, problem: str) -> bool | None:
+def _second_look(trace: Trace, answer: Answer, expected: Expected, problem: str) -> bool | None:
     """Before calling an answer incorrect, read what surrounds it."""
     if trace.truncated and trace.answer_block and not trace.text[trace.answer_block.end :].strip():
         return None  # The limit may have cut the answer itself.
-    response = without_echo(trace.response, problem)
-    answer = find_answer(response, _tagged(trace), cut_off=trace.truncated)
-    if answer is None or answer.partial:
+    if answer.partial:
         return None
+    response = without_echo(trace.response, problem)
     is_exclaimed = answer.text.endswith("!") and "\\boxed" not in response
     if is_exclaimed and check(answer.text.rstrip("!"), expected, problem):
-        return None  # It may or may not be a factorial.
+        return None  # The "!" may be a factorial or an exclamation.
     if is_unit(answer.unit.lstrip("\\")):
         return check(f"{answer.text} {answer.unit}", expected, problem)
     if not answer.declared and is_mentioned(expected, response[-_CLOSING_LINES:]):

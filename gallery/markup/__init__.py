@@ -8,11 +8,13 @@ HTML is by then several times as long, and one wide character would double the s
 from collections.abc import Callable
 
 from gallery.markup.blocks import paragraphs_html
-from gallery.markup.characters import PARAGRAPH_END, escape, make_visible
 from gallery.markup.inline import break_lines, emphasize, tie_punctuation
 from gallery.markup.math.bare_tex import is_bare_tex, restore_dollars
 from gallery.markup.math.mathml import formula_html
-from gallery.markup.set_aside import put_back, set_aside
+from gallery.markup.pieces import pieces_html, put_back
+from gallery.scan.characters import CODE_BLOCK, DISPLAY, INLINE, PARAGRAPH_END, escape, make_visible
+from gallery.scan.paragraphs import Paragraphs
+from gallery.scan.set_aside import Formula, set_aside
 
 __all__ = ["answer_html", "author_html", "joined_paragraphs", "paragraphs", "to_html"]
 
@@ -20,37 +22,33 @@ _PARAGRAPH_END = PARAGRAPH_END.encode()
 
 
 def paragraphs(text: str) -> list[str]:
-    """One HTML string per paragraph.
-
-    Each has a permanent link, so this rule must not change: a paragraph ends at a blank line,
-    except inside a code fence or a display formula, or before the indented rest of a list item.
-    """
-    html = joined_paragraphs(text, _PARAGRAPH_END.join).decode()
+    """One HTML string per paragraph."""
+    html = joined_paragraphs(Paragraphs(text), _PARAGRAPH_END.join).decode()
     return html.split(PARAGRAPH_END) if html else []
 
 
-def joined_paragraphs(text: str, join: Callable[[list[bytes]], bytes]) -> bytes:
-    """`join` is given the paragraphs before formulas are put back, which multiply their size."""
-    prose, spans = set_aside(make_visible(text))
-    html = PARAGRAPH_END.join(paragraphs_html(escape(prose)))
-    if not html:
+def joined_paragraphs(text: Paragraphs, join: Callable[[list[bytes]], bytes]) -> bytes:
+    """`join` gets each paragraph's HTML while it is still short: formulas are put back after."""
+    if not text.prose:
         return b""
-    encoded = emphasize(html).encode()
-    return put_back(join(tie_punctuation(encoded).split(_PARAGRAPH_END)), spans)
+    html = emphasize(paragraphs_html(escape(PARAGRAPH_END.join(text.prose)))).encode()
+    return put_back(join(tie_punctuation(html).split(_PARAGRAPH_END)), pieces_html(text.pieces))
 
 
 def to_html(text: str) -> str:
     """A whole turn, prompt or note."""
-    return joined_paragraphs(text, b"".join).decode()
+    return joined_paragraphs(Paragraphs(text), b"".join).decode()
 
 
 def answer_html(text: str) -> str:
     """An answer as phrasing content, for a card or a table cell."""
     text = make_visible(text).strip()
     if is_bare_tex(text):
-        return formula_html("", text, "", False).decode()
-    prose, spans = set_aside(restore_dollars(text), phrasing=True)
-    return put_back(emphasize(break_lines(escape(prose))).encode(), spans).decode()
+        return formula_html(Formula("", text, "", False)).decode()
+    prose, pieces, _ = set_aside(restore_dollars(text))
+    prose = prose.replace(DISPLAY, INLINE).replace(CODE_BLOCK, INLINE)
+    html = emphasize(break_lines(escape(prose))).encode()
+    return put_back(html, pieces_html(pieces, inline=True)).decode()
 
 
 def author_html(text: str) -> str:

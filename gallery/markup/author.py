@@ -5,8 +5,9 @@ import re
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from gallery.markup.characters import CODE_BLOCK, DISPLAY, INLINE, PARAGRAPH_END
-from gallery.markup.set_aside import set_aside
+from gallery.markup.pieces import pieces_html
+from gallery.scan.characters import CODE_BLOCK, DISPLAY, INLINE, PARAGRAPH_END
+from gallery.scan.set_aside import set_aside
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
 _MARK = re.compile(f"[{INLINE}{DISPLAY}{CODE_BLOCK}]")
@@ -31,25 +32,26 @@ _MARKDOWN.disable(["image", "code", "fence"])
 
 
 def commonmark_html(text: str) -> str:
-    prose, spans = set_aside(text)
-    numbers = iter(range(len(spans)))
+    prose, pieces, _ = set_aside(text)
+    typeset = pieces_html(pieces)
+    numbers = iter(range(len(typeset)))
     tokens = _MARKDOWN.parse(
         _MARK.sub(lambda mark: f"{mark[0]}{next(numbers)}{PARAGRAPH_END}", prose)
     )
     _order_headings(tokens)
     html: str = _MARKDOWN.renderer.render(tokens, _MARKDOWN.options, {})
 
-    def span_html(mark: re.Match[str]) -> str:
-        return spans[int(mark[1] or mark[2])].decode()
+    def piece_html(mark: re.Match[str]) -> str:
+        return typeset[int(mark[1] or mark[2])].decode()
 
-    def span_text(mark: re.Match[str]) -> str:
-        return _TAG.sub("", span_html(mark)).replace('"', "&quot;")
+    def piece_text(mark: re.Match[str]) -> str:
+        return _TAG.sub("", piece_html(mark)).replace('"', "&quot;")
 
     # A link's title can hold only text.
-    html = _LINK_TAG.sub(lambda link: _NUMBERED.sub(span_text, link[0]), html)
+    html = _LINK_TAG.sub(lambda link: _NUMBERED.sub(piece_text, link[0]), html)
     html = html.replace("<table>", '<div class="wide"><table>')
     html = html.replace("</table>", "</table></div>").replace("<th></th>", "<td></td>")
-    return _NUMBERED.sub(span_html, html).strip()
+    return _NUMBERED.sub(piece_html, html).strip()
 
 
 def _order_headings(tokens: list[Token]) -> None:

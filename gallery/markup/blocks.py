@@ -1,4 +1,4 @@
-"""Paragraphs, lists, headings, rules and quotes, on escaped text whose spans are set aside.
+"""Lists, headings, rules and quotes, in escaped text with code and formulas set aside.
 
 A line gets structure only where its marker cannot be content. Otherwise it shows as written.
 """
@@ -6,16 +6,14 @@ A line gets structure only where its marker cannot be content. Otherwise it show
 import re
 from dataclasses import dataclass
 
-from gallery.markup.characters import CJK, CODE_BLOCK, DISPLAY, INLINE
 from gallery.markup.inline import break_lines
 from gallery.markup.pipe_tables import table_at
+from gallery.scan.characters import CJK, CODE_BLOCK, DISPLAY, INLINE, PARAGRAPH_END
+from gallery.scan.paragraphs import LIST_ITEM
 
 MAX_LIST_DEPTH = 8
 MAX_QUOTE_DEPTH = 3
 
-_BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
-_INDENTED = re.compile(r"\n[ \t]")
-_ITEM = re.compile(r"[ \t]*+(?:[-*]|(0|[1-9]\d{0,2})([.)]))[ \t]++(?=\S)", re.ASCII)
 _LONE_ITEM = re.compile(r"([1-9]\d?)\. (\S.*+)", re.ASCII)
 # A cheap test that no line of a paragraph can start a block.
 _MARKER = r"[-#|:]|\*(?!\*\w)|\d{1,3}[.)][ \t]|&gt;|___"
@@ -35,41 +33,16 @@ _COLUMN_SUM = re.compile(r"^[ \t]*+[-*] +\$?\d.*+\n[ \t]*+(?:= |[-_=]{3,}+[ \t]*
 _QUOTE = re.compile(rf"&gt;(?= ++(?![-$.]?\d)(?:.*?{_WORDED}))")
 
 
-def split_paragraphs(text: str) -> list[str]:
-    chunks = _BLANK_LINES.split(f"\n\n{text}\n\n")[1:-1]
-    if not _INDENTED.search(text):
-        return chunks
-    groups: list[list[str]] = []
-    in_item = False
-    for chunk in chunks:
-        if chunk[0] in " \t" and groups and (in_item := _ends_in_item(groups[-1][-1], in_item)):
-            groups[-1].append(chunk)
-        else:
-            groups.append([chunk])
-            in_item = False
-    return ["\n\n".join(group) for group in groups]
-
-
-def _ends_in_item(chunk: str, starts_in_item: bool) -> bool:
-    for line in reversed(chunk.split("\n")):
-        if _ITEM.match(line):
-            return True
-        if line[0] not in " \t":
-            return False
-    return starts_in_item
-
-
-def paragraphs_html(text: str) -> list[str]:
-    """Most paragraphs are one plain line, and are not worth a call."""
-    paragraphs = split_paragraphs(text)
-    if CODE_BLOCK in text or "\t" in text:
-        return list(map(_paragraph_html, paragraphs))
-    return [
-        _paragraph_html(paragraph)
-        if "\n" in paragraph or paragraph[0] in _BLOCK_STARTS or "   " in paragraph
-        else f"<p>{paragraph}</p>"
-        for paragraph in paragraphs
-    ]
+def paragraphs_html(text: str) -> str:
+    """`PARAGRAPH_END` parts the paragraphs, both in `text` and in the result."""
+    may_be_plain = CODE_BLOCK not in text and "\t" not in text
+    # Most paragraphs are one plain line, which needs no closer look.
+    return PARAGRAPH_END.join(
+        f"<p>{one}</p>"
+        if may_be_plain and "\n" not in one and one[0] not in _BLOCK_STARTS and "   " not in one
+        else _paragraph_html(one)
+        for one in text.split(PARAGRAPH_END)
+    )
 
 
 def _paragraph_html(paragraph: str) -> str:
@@ -131,7 +104,7 @@ class _Blocks:
         indent = len(line) - len(content)
         if indent and "\t" in line:
             indent = len(line[:indent].expandtabs(4))
-        item = _ITEM.match(line)
+        item = LIST_ITEM.match(line)
         if item and (item[1] or self._is_bullet(item)) and self._open_item(item, indent):
             self._add_text(line[item.end() :])
             return row + 1
@@ -147,7 +120,7 @@ class _Blocks:
         return row + 1
 
     def _is_bullet(self, item: re.Match[str]) -> bool:
-        """Whether the marker is no minus or times sign that carries on the line above."""
+        """Whether the marker is a bullet, and not a sign that continues a sum on the line above."""
         if self.lists or not self.text or not _OPERAND_START.match(item.string, item.end()):
             return self.has_bullets
         return self.has_bullets and self.text[-1].rstrip().endswith((":", "：", ".", "?", "**"))

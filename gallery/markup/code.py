@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 from itertools import groupby
 from typing import TYPE_CHECKING
 
-from gallery.markup.characters import escape
+from gallery.scan.characters import escape
 
 if TYPE_CHECKING:
     from pygments.lexer import Lexer

@@ -6,7 +6,7 @@ Emphasis holds no tag but those named here, so it cannot cross the edge of a blo
 
 import re
 
-from gallery.markup.characters import DISPLAY, INLINE
+from gallery.scan.characters import DISPLAY, INLINE
 
 _OPERAND = r"A-Za-z0-9\u0370-\u03ff²³)\]}"
 # Each pattern starts with its first star and looks back from there, which is far quicker.

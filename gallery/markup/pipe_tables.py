@@ -2,7 +2,7 @@
 
 import re
 
-from gallery.markup.characters import CODE_BLOCK, DISPLAY, INLINE
+from gallery.scan.characters import CODE_BLOCK, DISPLAY, INLINE
 
 _DIVIDER_CELL = re.compile(r"(:?)-++(:?)")
 _BAR = re.compile(r"\|(?<!\\\|)")

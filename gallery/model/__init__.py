@@ -100,51 +100,11 @@ class Block(NamedTuple):
     part: Part
     body: Span
     speaker: str | None = None
-    """The name that is steady across one persona's turns, such as "Persona B"."""
+    """One name for all of a persona's turns, such as "Persona B"."""
     label: Span | None = None
     """The name as written before the body, such as "Persona B (skeptic)"; None if a tag gave it."""
     caption: str | None = None
-    """What a tag said of a block that is no turn, such as "Group solution"."""
-
-
-@dataclass(frozen=True, slots=True)
-class Trace:
-    """Spans over the original text, in the order written.
-
-    Each character of `text` is white space, or lies in one block's label or body, or lies in
-    `markup`: structural tags, special tokens, and the colon, stars or hashes around a label.
-    """
-
-    text: str
-    blocks: tuple[Block, ...]
-    markup: tuple[Span, ...]
-    answer: str | None
-    truncated: bool
-    well_formed: bool | None
-    """None unless the trace has the panel's tags."""
-    answer_block: Span | None = None
-    """The inside of the first `<answer>` block of the response."""
-
-    @property
-    def speakers(self) -> list[str]:
-        """The speaker of each turn, in order."""
-        return [block.speaker for block in self.blocks if block.speaker is not None]
-
-    @property
-    def reasoning(self) -> str:
-        return self._text_of("reasoning")
-
-    @property
-    def response(self) -> str:
-        return self._text_of("response")
-
-    def _text_of(self, part: Part) -> str:
-        pieces = []
-        for block in self.blocks:
-            if block.part == part:
-                label = f"{self.text[slice(*block.label)]}: " if block.label else ""
-                pieces.append(label + self.text[slice(*block.body)])
-        return "\n\n".join(pieces)
+    """The title of a tagged block that is not a turn, such as "Group solution"."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,9 +1,12 @@
 """A completion becomes a Trace: reasoning, in turns or as a monologue, a response and an answer."""
 
-from gallery.model import Block, Span, Trace
-from gallery.parse.answer.find import extract_answer, without_echo
+from itertools import accumulate
+
+from gallery.model import Block, Span
+from gallery.parse.answer.find import Answer, find_answer, without_echo
 from gallery.parse.sections import Layout, lay_out
 from gallery.parse.spans import trim
+from gallery.parse.trace import Trace
 from gallery.parse.turns.named import (
     final_answer_start,
     find_turns,
@@ -11,6 +14,7 @@ from gallery.parse.turns.named import (
     split_turns,
 )
 from gallery.parse.turns.tagged import has_tagged_turns, split_tagged_turns
+from gallery.scan.offsets import Offsets
 
 __all__ = ["Trace", "parse"]
 
@@ -34,13 +38,12 @@ def parse(
     if not truncated and [section.kind for section in layout.sections] == ["plain"]:
         blocks = _with_response(blocks)
 
-    response = "\n\n".join(text[slice(*block.body)] for block in blocks if block.part == "response")
-    tagged = _tagged_answer(text, layout)
+    tagged = _tagged_spans(layout)
     return Trace(
         text=text,
         blocks=tuple(blocks),
         markup=tuple(sorted(layout.markup)),
-        answer=extract_answer(without_echo(response, problem), tagged, cut_off=truncated),
+        found_answer=_answer(text, blocks, tagged, problem, truncated),
         truncated=truncated,
         well_formed=layout.has_whole_debate and bool(tagged) if layout.has_panel_tags else None,
         answer_block=layout.answer_block,
@@ -88,9 +91,26 @@ def _with_response(blocks: list[Block]) -> list[Block]:
     return blocks[:last] + [block._replace(part="response") for block in blocks[last:]]
 
 
-def _tagged_answer(text: str, layout: Layout) -> str | None:
+def _tagged_spans(layout: Layout) -> list[Span] | None:
     """The inside of the answer block, without any special tokens."""
     if layout.answer_block is None:
         return None
-    inside = (span for kind, span in layout.sections if kind == "answer")
-    return " ".join(text[slice(*span)] for span in inside if span.end <= layout.answer_block.end)
+    end = layout.answer_block.end
+    return [span for kind, span in layout.sections if kind == "answer" and span.end <= end]
+
+
+def _answer(
+    text: str, blocks: list[Block], tagged: list[Span] | None, problem: str | None, cut_off: bool
+) -> Answer | None:
+    """The answer block is searched if there is one, and otherwise the response."""
+    response = [block.body for block in blocks if block.part == "response"]
+    spans, gap = (response, "\n\n") if tagged is None else (tagged, " ")
+    joined = gap.join(text[start:end] for start, end in spans)
+    searched = without_echo(joined, problem) if tagged is None else joined
+    answer = find_answer(searched, tagged=tagged is not None, cut_off=cut_off)
+    if answer is None:
+        return None
+    lengths = (end - start + len(gap) for start, end in spans[:-1])
+    starts = accumulate(lengths, initial=len(searched) - len(joined))
+    offsets = Offsets(list(starts), [span.start for span in spans])
+    return answer._replace(span=offsets.to_source(*answer.span))

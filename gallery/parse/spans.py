@@ -24,6 +24,12 @@ def trim(text: str, start: int, end: int) -> Span:
     return Span(first.start(), end)
 
 
+def span_of(part: str, text: str, start: int = 0) -> Span:
+    """The first place at or after `start` where `part` stands in `text`."""
+    start = text.index(part, start)
+    return Span(start, start + len(part))
+
+
 def code_spans(text: str, start: int, end: int) -> list[Span]:
     """Inline code and fences, in order. One that is never closed hides nothing."""
     if text.find("`", start, end) < 0 and text.find("~~~", start, end) < 0:

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from gallery.grade import Grader, answer_key
 from gallery.grade.checker import check
 from gallery.grade.expected import read_expected
-from gallery.model import Block, Sample, Span, Trace
-from gallery.parse.answer.find import extract_answer
+from gallery.model import Block, Sample, Span
+from gallery.parse import Trace
+from gallery.parse.answer.find import find_answer
 
 OPENERS = r"\boxed{ \boxed{1} \boxed{} \frac \sqrt \text{ { ( [ $ \ ** 1 0 1, 9^ 9! - ± = #### √"
 OTHERS = r"2 x i e9 } ) ] , . / : | ∞ % ° _8 \pi \log_ \binom \overline{3}"
@@ -17,9 +18,9 @@ FRAGMENTS = [*OPENERS.split(), " ", "\n", "answer is ", "Answer:", " or ", "答�
 
 def outcome(response, expected, problem=None):
     block = Block("response", Span(0, len(response)))
-    answer = extract_answer(response, None, cut_off=False)
+    answer = find_answer(response)
     trace = Trace(response, (block,), (), answer, truncated=False, well_formed=None)
-    answer_key(answer or "")
+    answer_key(trace.answer or "")
     sample = Sample("arm", 0, response, problem=problem, expected=expected)
     return Grader("builtin", regrade=False).grade(sample, trace, None).outcome
 

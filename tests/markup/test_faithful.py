@@ -11,8 +11,9 @@ from markdown_it import MarkdownIt
 from support import read_jsonl
 
 from gallery.markup import answer_html, author_html, to_html
-from gallery.markup.blocks import paragraphs_html, split_paragraphs, structured_html
-from gallery.markup.characters import CODE_BLOCK, DISPLAY, escape, make_visible
+from gallery.markup.blocks import paragraphs_html, structured_html
+from gallery.scan.characters import escape, make_visible
+from gallery.scan.paragraphs import Paragraphs
 
 FRAGMENTS = [
     *"$\\{}()[]^_&%#*`|:<>\"'",
@@ -91,11 +92,11 @@ def test_the_authors_text_is_well_formed(text):
 @settings(max_examples=300)
 @given(
     st.sampled_from(["", "1. ", "12. "]),
-    st.lists(st.sampled_from([*FRAGMENTS, CODE_BLOCK, DISPLAY]), max_size=8).map("".join),
+    st.lists(st.sampled_from([*FRAGMENTS, "[asy]a[/asy]", "$$x$$"]), max_size=8).map("".join),
 )
 def test_the_short_path_and_the_full_one_agree(start, text):
-    text = escape(start + text)
-    assert paragraphs_html(text) == list(map(structured_html, split_paragraphs(text)))
+    for paragraph in Paragraphs(start + text).prose:
+        assert paragraphs_html(escape(paragraph)) == structured_html(escape(paragraph))
 
 
 phrases = st.lists(

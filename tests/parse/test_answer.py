@@ -2,7 +2,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gallery.parse.answer.find import extract_answer
+from gallery.parse import parse
+from gallery.parse.answer.find import find_answer
+
+
+def extract_answer(response, *, cut_off):
+    answer = find_answer(response, cut_off=cut_off)
+    return answer and answer.text
+
 
 FINISHED = [
     (r"So $\boxed{\frac{1}{2}}$.", r"\frac{1}{2}"),
@@ -80,12 +87,12 @@ CUT_OFF = [
 
 @pytest.mark.parametrize(("response", "answer"), FINISHED)
 def test_finished_response(response, answer):
-    assert extract_answer(response, None, cut_off=False) == answer
+    assert extract_answer(response, cut_off=False) == answer
 
 
 @pytest.mark.parametrize(("response", "answer"), CUT_OFF)
 def test_cut_off_response(response, answer):
-    assert extract_answer(response, None, cut_off=True) == answer
+    assert extract_answer(response, cut_off=True) == answer
 
 
 @pytest.mark.parametrize(
@@ -93,7 +100,7 @@ def test_cut_off_response(response, answer):
     [(" 37 / 216 ", "37 / 216"), (r"$\boxed{5}$", "5"), ("The answer is 5.", "5"), (" ", None)],
 )
 def test_the_tagged_answer_wins(tagged, answer):
-    assert extract_answer(r"\boxed{9}", tagged, cut_off=False) == answer
+    assert parse(rf"\boxed{{9}} <answer>{tagged}</answer>").answer == answer
 
 
 PIECES = [
@@ -115,10 +122,10 @@ PIECES = [
 
 @given(st.lists(st.sampled_from(PIECES)).map("".join), st.booleans())
 def test_the_answer_is_in_the_models_own_characters(response, cut_off):
-    answer = extract_answer(response, None, cut_off=cut_off)
+    answer = extract_answer(response, cut_off=cut_off)
     assert answer is None or (answer.strip() and answer in response)
 
 
 def test_a_closing_check_is_not_the_answer():
     response = "The tallest tree is 12 m.\n\nTo check our work:\nThe sum is 12 + 6 = 18."
-    assert extract_answer(response, None, cut_off=False) == "The tallest tree is 12 m."
+    assert extract_answer(response, cut_off=False) == "The tallest tree is 12 m."

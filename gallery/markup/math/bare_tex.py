@@ -2,8 +2,8 @@
 
 import re
 
-from gallery.markup.math.dollars import count_words
-from gallery.markup.math.tex import TEXT_GROUP
+from gallery.scan.dollars import count_words
+from gallery.scan.tex import TEXT_GROUP
 
 _TEXT_GROUP = re.compile(TEXT_GROUP)
 _TEX = re.compile(r"\\[A-Za-z$%{,!; ]|\^|\{,\}|(?<![A-Za-z_]{2})(?<!^_)_[{\w](?![a-z_])")

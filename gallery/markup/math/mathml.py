@@ -5,10 +5,11 @@ from functools import lru_cache
 
 from math_core import LatexError, LatexToMathML
 
-from gallery.markup.characters import escape
 from gallery.markup.math.browsers import adapt
 from gallery.markup.math.rewrite import preserve, repair
 from gallery.markup.math.safety import MAX_LENGTH, is_safe
+from gallery.scan.characters import escape
+from gallery.scan.set_aside import Formula
 
 # About the number of symbols that fit on a line of a phone.
 LONG = 18
@@ -20,12 +21,12 @@ _RAW_NAME = re.compile("(?<=>)[<&](?=\u0338?</)")
 _FORBIDDEN = re.compile(r"<[^>]*?(?: id=| href=|color:)")
 
 
-def formula_html(opener: str, tex: str, closer: str, display: bool) -> bytes:
-    render = _cached_html if len(tex) <= _CACHED_LENGTH else _html
-    return render(opener, tex, closer, display)
+def formula_html(formula: Formula) -> bytes:
+    return _cached_html(formula) if len(formula.tex) <= _CACHED_LENGTH else _html(formula)
 
 
-def _html(opener: str, tex: str, closer: str, display: bool) -> bytes:
+def _html(formula: Formula) -> bytes:
+    opener, tex, closer, display = formula
     content = _typeset(tex, display)
     if content is None:
         html = f'<code class="math-error">{escape(opener + tex + closer)}</code>'
@@ -59,7 +60,7 @@ def _typeset(tex: str, display: bool) -> str | None:
     # Half of all formulas have no command, and so nothing for the steps below to find.
     if "\\" not in tex and "'" not in tex and tex.isascii():
         return mathml.partition(">")[2]
-    # The rewrites remove these commands, but TeX has many ways to spell an argument.
+    # `preserve` removes colours, links and labels, but it may miss an unusual spelling of one.
     if ("color" in tex or "ref" in tex or "label" in tex) and _FORBIDDEN.search(mathml):
         return None
     # math-core leaves an operator name of one character unescaped.

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from gallery.markup.math.tex import TEXT_COMMAND, TEXT_GROUP, TOKEN, braced
+from gallery.scan.tex import TEXT_COMMAND, TEXT_GROUP, TOKEN, braced
 
 # Text that must be present, a pattern, and its replacement. Few formulas meet any trigger, so
 # patterns are compiled only when first needed.

@@ -6,7 +6,7 @@ doubles its running time, so that forty of them take hours.
 
 import re
 
-from gallery.markup.math.tex import TOKEN, braced
+from gallery.scan.tex import TOKEN, braced
 
 MAX_LENGTH = 8_000
 MAX_DEPTH = 160

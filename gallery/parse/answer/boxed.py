@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from gallery.model import Span
 from gallery.parse.answer.sentences import SUPPOSITION
 
 _OPENER = re.compile(r"\\(?:boxed|fbox)(?:\s{0,9}\{| +([^\s${}]{1,40}))")
@@ -54,6 +55,10 @@ def last_box(text: str, end: int) -> Box | None:
 
 
 def boxed_answer(text: str, last: Box) -> str:
+    return text[slice(*boxed_span(text, last))]
+
+
+def boxed_span(text: str, last: Box) -> Span:
     """The inside of `last`, or the whole run of boxes if several give the answer together."""
     first = last
     insides = {last.inside}
@@ -66,7 +71,10 @@ def boxed_answer(text: str, last: Box) -> str:
             break
         first = earlier
         insides.add(earlier.inside)
-    return last.inside if first is last else _with_delimiters(text, first.start, last.end)
+    if first is not last:
+        return _with_delimiters(text, first.start, last.end)
+    start = text.rindex(last.inside, last.start, last.end - (text[last.end - 1] == "}"))
+    return Span(start, start + len(last.inside))
 
 
 def is_part_of_formula(text: str, box: Box) -> bool:
@@ -83,12 +91,12 @@ def _joins(gap: str) -> bool:
     return not _FULL_STOP.search(gap) or bool(_ADDS_ANOTHER.search(gap))
 
 
-def _with_delimiters(text: str, start: int, end: int) -> str:
+def _with_delimiters(text: str, start: int, end: int) -> Span:
     """Widen a run that leaves one formula and enters another, so that its delimiters pair up."""
     for opener, closer in (("$$", "$$"), ("$", "$"), ("\\(", "\\)"), ("\\[", "\\]")):
         if closer in text[start:end]:
             before = text.rfind(opener, max(0, start - _LONGEST_GAP), start)
             after = text.find(closer, end, end + _LONGEST_GAP)
             if before >= 0 and after >= 0:
-                return text[before : after + len(closer)]
-    return text[start:end]
+                return Span(before, after + len(closer))
+    return Span(start, end)

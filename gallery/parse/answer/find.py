@@ -3,12 +3,13 @@
 import re
 from typing import NamedTuple
 
-from gallery.parse.answer.boxed import boxed_answer, is_part_of_formula, last_box
+from gallery.model import Span
+from gallery.parse.answer.boxed import boxed_span, is_part_of_formula, last_box
 from gallery.parse.answer.implied import implied_answer
 from gallery.parse.answer.sentences import DOUBT, LETTER_OR_DIGIT, TAKES_IT_BACK, WORD
 from gallery.parse.answer.stated import last_statement
 
-# Patterns see only this much of a response's end and start, which bounds their cost.
+# Patterns see only this many characters at a response's end and start, which bounds their cost.
 _TAIL = 1500
 _HEAD = 300
 _SHORTEST_ECHO = 20
@@ -20,6 +21,7 @@ _UNIT_AFTER_BOX = re.compile(r"(?:[\s$]|\\[)\], ]|\\text\{){0,6}(\\?%|[a-z]{3,12
 
 class Answer(NamedTuple):
     text: str
+    span: Span
     declared: bool
     """It was boxed, tagged or called the answer, and is not merely the last thing said."""
     unit: str = ""
@@ -34,18 +36,12 @@ def without_echo(response: str, problem: str | None) -> str:
     return response.removeprefix(prompt) if len(prompt) >= _SHORTEST_ECHO else response
 
 
-def extract_answer(response: str, tagged: str | None, *, cut_off: bool) -> str | None:
-    """`response` is the text after the reasoning; `tagged` is inside its first `<answer>` block."""
-    answer = find_answer(response, tagged, cut_off=cut_off)
-    return answer.text if answer else None
-
-
-def find_answer(response: str, tagged: str | None, *, cut_off: bool) -> Answer | None:
-    if tagged is not None:
-        text = tagged.strip()
-        if not text or ends_in_blank_box(text):
+def find_answer(response: str, *, tagged: bool = False, cut_off: bool = False) -> Answer | None:
+    """`response` is what follows the reasoning or, if `tagged`, the inside of an answer block."""
+    if tagged:
+        if not response or ends_in_blank_box(response):
             return None
-        return _declared(text, cut_off=False) or Answer(text, True)
+        return _declared(response, cut_off=False) or Answer(response, Span(0, len(response)), True)
     question = _NEXT_QUESTION.search(response)
     if question and (answer := _declared(response[: question.start()], cut_off=False)):
         return answer
@@ -54,7 +50,7 @@ def find_answer(response: str, tagged: str | None, *, cut_off: bool) -> Answer |
     if cut_off or ends_in_blank_box(response):
         return None
     implied = implied_answer(response)
-    return Answer(implied, False) if implied else None
+    return Answer(response[slice(*implied)], implied, False) if implied else None
 
 
 def ends_in_blank_box(text: str) -> bool:
@@ -66,14 +62,14 @@ def ends_in_blank_box(text: str) -> bool:
 def _declared(text: str, cut_off: bool) -> Answer | None:
     box = last_box(text, len(text))
     if box and not box.inside:
-        after = _stated(text[box.end :], cut_off)
+        after = _stated(text, box.end, cut_off)
         if after or not LETTER_OR_DIGIT.search(text, box.end):
             return after
         box = last_box(text, box.start)
     if box is None or not box.inside:
-        return _stated(text, cut_off)
+        return _stated(text, 0, cut_off)
     rest = text[box.end :]
-    revised = _stated(rest, cut_off)
+    revised = _stated(text, box.end, cut_off)
     if revised and not WORD.search(revised.text) and box.inside not in revised.text:
         return revised
     if cut_off and DOUBT.search(rest[:_TAIL]):
@@ -82,14 +78,20 @@ def _declared(text: str, cut_off: bool) -> Answer | None:
         return None
     unit = _UNIT_AFTER_BOX.match(rest)
     partial = is_part_of_formula(text, box)
-    return Answer(boxed_answer(text, box), True, unit[1] if unit else "", partial)
+    span = boxed_span(text, box)
+    return Answer(text[slice(*span)], span, True, unit[1] if unit else "", partial)
 
 
-def _stated(text: str, cut_off: bool) -> Answer | None:
-    """What was last called the answer near the end, or else in the opening line."""
-    found = last_statement(text[-_TAIL:], cut_off)
-    if found is None and len(text) > _TAIL and not DOUBT.search(text):
-        line, newline, _ = text[:_HEAD].lstrip().partition("\n")
-        opening = last_statement(line, cut_off=not newline)
-        found = opening if opening and len(WORD.findall(opening)) < 4 else None
-    return Answer(found, True) if found else None
+def _stated(text: str, start: int, cut_off: bool) -> Answer | None:
+    """What the text from `start` last calls the answer near its end, or else in its first line."""
+    at = max(start, len(text) - _TAIL)
+    found = last_statement(text[at:], cut_off)
+    if found is None and at > start and not DOUBT.search(text[start:]):
+        line, newline, _ = text[start : start + _HEAD].lstrip().partition("\n")
+        at, found = text.index(line, start), last_statement(line, cut_off=not newline)
+        if found and len(WORD.findall(line[slice(*found)])) >= 4:
+            return None
+    if found is None or found.start == found.end:
+        return None
+    span = Span(at + found.start, at + found.end)
+    return Answer(text[slice(*span)], span, True)

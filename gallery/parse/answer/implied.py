@@ -2,6 +2,7 @@
 
 import re
 
+from gallery.model import Span
 from gallery.parse.answer.sentences import (
     DIGIT,
     DOUBT,
@@ -11,6 +12,7 @@ from gallery.parse.answer.sentences import (
     split_sentences,
     trimmed,
 )
+from gallery.parse.spans import span_of
 
 _CONCLUSION = re.compile(
     r"[\W_]*(?:(?:so|thus|hence|therefore|consequently|finally|in (?:total|conclusion|summary)"
@@ -35,14 +37,17 @@ _TAIL = 1500
 _SHORT = 300
 
 
-def implied_answer(response: str) -> str | None:
+def implied_answer(response: str) -> Span | None:
     """The closing result, or if nothing concludes, an opening choice or bold-ended sentence."""
-    closing = _closing_result(_before_check(response[-_TAIL:]), whole=len(response) <= _SHORT)
-    if closing and _CONCLUSION.match(closing):
-        return closing
-    if opening := _BOLD_OPENING.match(response):
-        return opening[0].strip()
-    return _opening_choice(response) or closing
+    tail = _before_check(response[-_TAIL:])
+    closing = _closing_result(tail, whole=len(response) <= _SHORT)
+    if not (closing and _CONCLUSION.match(closing)):
+        bold = _BOLD_OPENING.match(response)
+        if opening := bold[0].strip() if bold else _opening_choice(response):
+            return span_of(opening, response)
+    if not closing:
+        return None
+    return span_of(closing, response, max(len(response) - _TAIL, 0) + tail.rindex(closing))
 
 
 def _before_check(tail: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 
+from gallery.model import Span
 from gallery.parse.answer.sentences import (
     DIGIT,
     DOUBT,
@@ -14,6 +15,7 @@ from gallery.parse.answer.sentences import (
     split_sentences,
     trimmed,
 )
+from gallery.parse.spans import span_of
 
 _ANSWER_WORD = re.compile(
     r"answer|antwort|réponse|respuesta|resposta|risposta|ответ|jibu|答案|答え|答(?=[:：])|정답|####"
@@ -51,7 +53,7 @@ _DISPLAY = re.compile(r" {0,9}(?:\$\$.+?\$\$|\\\[.+?\\\])", re.S)
 _LEADS_ON = re.compile(r"(?:[:：=]|\b(?:is|are|be))[*\s]{0,9}$")
 
 
-def last_statement(text: str, cut_off: bool) -> str | None:
+def last_statement(text: str, cut_off: bool) -> Span | None:
     # "İ" is the one letter whose lower case is longer, which would shift every position.
     mentions = list(_ANSWER_WORD.finditer(text.replace("İ", "I").lower()))
     for mention in reversed(mentions[-8:]):
@@ -61,7 +63,7 @@ def last_statement(text: str, cut_off: bool) -> str | None:
         rest = text[text.find(value, mention.end()) + len(value) :]
         if cut_off and (DOUBT.search(rest) or not ("\n" in rest or rest.startswith(". "))):
             continue
-        return trimmed(value)
+        return span_of(trimmed(value), text, text.index(value, mention.end()))
     return None
 
 

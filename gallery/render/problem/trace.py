@@ -1,17 +1,17 @@
 """A trace as sections of linkable turns and paragraphs."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from functools import lru_cache, partial
+from functools import partial
 from html import escape
-from itertools import count, groupby, islice
+from itertools import groupby
 from typing import NamedTuple
 
 from markupsafe import Markup
 
 from gallery.markup import joined_paragraphs, to_html
-from gallery.model import Block, Part, Trace
+from gallery.model import Block, Part
 from gallery.model.utf8 import encode
+from gallery.parse.trace import Trace, Unit
 
 SPEAKER_COLOURS = 6
 _EXCERPT_CHARACTERS = 520
@@ -36,53 +36,37 @@ def cast(trace: Trace) -> dict[str, Speaker]:
 
 
 def sections(trace: Trace, anchor: str) -> list[Section]:
-    """Turns take the first numbers, so that `t3` is the third turn even after a preamble.
-
-    A long trace has thousands of paragraphs, so they are joined here and not in a template.
-    """
-    turns = len(trace.speakers)
-    speakers = cast(trace) if turns else {}
-    turn_numbers, paragraph_numbers = count(1), count(turns + 1)
-    found = []
-    for part, blocks in groupby(trace.blocks, key=lambda block: block.part):
-        units: list[bytes] = []
-        for block in blocks:
-            body = trace.text[slice(*block.body)]
-            if block.speaker is not None:
-                number = next(turn_numbers)
-                pin = (
-                    f'<a class="pin" href="#{anchor}-t{number}" '
-                    f'aria-label="Link to turn {number}">{number}</a>'
-                )
-                attribute = f' id="{anchor}-t{number}"'
-                turn = _turn(trace, block, speakers[block.speaker], body, attribute, pin)
-                units.append(encode(turn))
-                continue
+    """A long trace has thousands of paragraphs, so they are joined here and not in a template."""
+    speakers, found = cast(trace), []
+    for part, passages in groupby(trace.passages, key=lambda passage: passage.block.part):
+        html: list[bytes] = []
+        for block, units, paragraphs in passages:
             if block.caption:
-                units.append(encode(f'<p class="caption">{escape(block.caption)}</p>\n'))
-            units.append(joined_paragraphs(body, partial(_linked, anchor, part, paragraph_numbers)))
-        found.append(Section(part, b"".join(units)))
+                html.append(encode(f'<p class="caption">{escape(block.caption)}</p>\n'))
+            if paragraphs:
+                html.append(joined_paragraphs(paragraphs, partial(_linked, anchor, part, units)))
+            elif block.speaker is not None:
+                html.append(_linked_turn(trace, anchor, units[0], speakers[block.speaker]))
+        found.append(Section(part, b"".join(html)))
     return found
 
 
-def _linked(anchor: str, part: Part, numbers: Iterator[int], paragraphs: list[bytes]) -> bytes:
-    pieces = [b"</div></div>\n"] * (3 * len(paragraphs))
-    pieces[::3] = map(_paragraph_openers(anchor, part), islice(numbers, len(paragraphs)))
-    pieces[1::3] = paragraphs
-    return b"".join(pieces)
-
-
-@lru_cache(maxsize=32)
-def _paragraph_openers(anchor: str, part: Part) -> Callable[[int], bytes]:
-    """A cache whose key is one number is the quickest kind."""
-    return lru_cache(maxsize=2048)(partial(_paragraph_opener, anchor, part))
-
-
-def _paragraph_opener(anchor: str, part: Part, number: int) -> bytes:
-    return encode(
-        f'<div class="unit" id="{anchor}-t{number}"><a class="pin" href="#{anchor}-t{number}" '
-        f'aria-label="Link to paragraph {number}"></a><div data-part="{part}">'
+def _linked(anchor: str, part: Part, units: list[Unit], paragraphs: list[bytes]) -> bytes:
+    template = encode(
+        f'<div class="unit" id="{anchor}-t%d"><a class="pin" href="#{anchor}-t%d" '
+        f'aria-label="Link to paragraph %d"></a><div data-part="{part}">%b</div></div>\n'
     )
+    return b"".join(
+        template % (unit.number, unit.number, unit.number, html)
+        for unit, html in zip(units, paragraphs, strict=True)
+    )
+
+
+def _linked_turn(trace: Trace, anchor: str, unit: Unit, speaker: Speaker) -> bytes:
+    number, target = unit.number, f"{anchor}-t{unit.number}"
+    pin = f'<a class="pin" href="#{target}" aria-label="Link to turn {number}">{number}</a>'
+    body = trace.text[slice(*unit.block.body)]
+    return encode(_turn(trace, unit.block, speaker, body, f' id="{target}"', pin))
 
 
 def opening(trace: Trace) -> Markup:
@@ -107,7 +91,7 @@ def opening(trace: Trace) -> Markup:
 def _turn(
     trace: Trace, block: Block, speaker: Speaker, body: str, attribute: str = "", pin: str = ""
 ) -> str:
-    # A name that the model wrote is trace text. One that stands for a tag is not.
+    # `data-part` holds only what the model wrote, so a name taken from a tag goes outside it.
     if block.label:
         between = trace.text[block.label.end : block.body.start]
         written = trace.text[slice(*block.label)] + "".join(c for c in ":：" if c in between)

@@ -1,6 +1,8 @@
-"""Make every character fit for HTML, and name the ones this leaves free for use as marks."""
+"""Makes every character safe to show, which frees the control characters to serve as marks."""
 
 import re
+
+from gallery.scan.offsets import Offsets
 
 # `make_visible` leaves no control character but tab and newline, so no text can forge these.
 INLINE = "\x01"  # stands for inline code or an inline formula
@@ -14,6 +16,7 @@ CJK = "\u3000-\u9fff\uac00-\ud7af\uff00-\uffef"
 _PICTURES = {code: 0x2400 + code for code in range(32) if chr(code) not in "\t\n"} | {127: 0x2421}
 _CONTROL_BYTES = bytes(_PICTURES)
 _SURROGATE = re.compile("[\ud800-\udfff]")
+_CHANGES_LENGTH = re.compile(f"\r\n|{_SURROGATE.pattern}")
 
 
 def make_visible(text: str) -> str:
@@ -26,6 +29,15 @@ def make_visible(text: str) -> str:
     if len(data.translate(None, _CONTROL_BYTES)) == len(data):
         return text
     return text.replace("\r\n", "\n").replace("\r", "\n").translate(_PICTURES)
+
+
+def visible_offsets(text: str) -> Offsets:
+    """The way back from `make_visible(text)` to `text`."""
+    visible, source = [0], [0]
+    for change in _CHANGES_LENGTH.finditer(text):
+        visible.append(visible[-1] + change.start() - source[-1] + len(make_visible(change[0])))
+        source.append(change.end())
+    return Offsets(visible, source)
 
 
 def escape(text: str) -> str:

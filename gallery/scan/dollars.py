@@ -2,8 +2,8 @@
 
 import re
 
-from gallery.markup.characters import CJK
-from gallery.markup.math.tex import TEXT_GROUP
+from gallery.scan.characters import CJK
+from gallery.scan.tex import TEXT_GROUP
 
 _NOT_PROSE = re.compile(
     rf"{TEXT_GROUP}|\\(?:begin|end|mathrm|operatorname)\{{[^{{}}]*+\}}|\\[A-Za-z]+"

@@ -1,0 +1,106 @@
+"""A parsed completion, and the numbering of its turns and paragraphs."""
+
+from bisect import bisect_right
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import count
+from typing import NamedTuple
+
+from gallery.model import Block, Part, Span
+from gallery.parse.answer.find import Answer
+from gallery.scan.paragraphs import Paragraphs
+
+
+class Unit(NamedTuple):
+    """A turn, with its label, or a paragraph outside any turn. Number 7 is linked as `#arm-t7`."""
+
+    number: int
+    span: Span
+    block: Block
+
+    @property
+    def part(self) -> Part:
+        return self.block.part
+
+
+class Passage(NamedTuple):
+    """A block and its units."""
+
+    block: Block
+    units: list[Unit]
+    paragraphs: Paragraphs | None
+    """Kept so that rendering need not find the formulas again. A turn has None."""
+
+
+@dataclass(frozen=True)
+class Trace:
+    """Spans over the original text, in the order written.
+
+    Each character of `text` is white space, or lies in one block's label or body, or lies in
+    `markup`: structural tags, special tokens, and the colon, stars or hashes around a label.
+    """
+
+    text: str
+    blocks: tuple[Block, ...]
+    markup: tuple[Span, ...]
+    found_answer: Answer | None
+    truncated: bool
+    well_formed: bool | None
+    """None unless the trace has the panel's tags."""
+    answer_block: Span | None = None
+    """The inside of the first `<answer>` block of the response."""
+
+    @property
+    def answer(self) -> str | None:
+        return self.found_answer.text if self.found_answer else None
+
+    @property
+    def answer_span(self) -> Span | None:
+        return self.found_answer.span if self.found_answer else None
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        """Turns take the first numbers, so that `t3` is the third turn even after a preamble."""
+        turn_numbers, paragraph_numbers = count(1), count(len(self.speakers) + 1)
+        passages = []
+        for block in self.blocks:
+            if block.speaker is None:
+                paragraphs = Paragraphs(self.text[slice(*block.body)])
+                spans = paragraphs.spans(block.body.start)
+                units = [Unit(next(paragraph_numbers), span, block) for span in spans]
+                passages.append(Passage(block, units, paragraphs))
+            else:
+                span = Span((block.label or block.body).start, block.body.end)
+                passages.append(Passage(block, [Unit(next(turn_numbers), span, block)], None))
+        return passages
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        """Every turn and paragraph, in the order written."""
+        return [unit for passage in self.passages for unit in passage.units]
+
+    def unit_at(self, offset: int) -> Unit | None:
+        """The unit that holds this character of `text`. None if it lies between units."""
+        after = bisect_right(self.units, offset, key=lambda unit: unit.span.start)
+        return self.units[after - 1] if after and offset < self.units[after - 1].span.end else None
+
+    @property
+    def speakers(self) -> list[str]:
+        """The speaker of each turn, in order."""
+        return [block.speaker for block in self.blocks if block.speaker is not None]
+
+    @property
+    def reasoning(self) -> str:
+        return self._text_of("reasoning")
+
+    @property
+    def response(self) -> str:
+        return self._text_of("response")
+
+    def _text_of(self, part: Part) -> str:
+        pieces = []
+        for block in self.blocks:
+            if block.part == part:
+                label = f"{self.text[slice(*block.label)]}: " if block.label else ""
+                pieces.append(label + self.text[slice(*block.body)])
+        return "\n\n".join(pieces)

@@ -1,0 +1,1 @@
+"""Where a text's code, formulas and paragraphs are. Nothing here typesets them."""
