@@ -89,7 +89,7 @@ def _check_listed(
     if expected.choice:
         letter = None if choice else listed_letter(text, problem)
         return letter == expected.choice if letter else None
-    # A letter beside another option's wording says two things.
+    # A letter followed by the wording of a different option is ambiguous.
     if choice is None or (choice[1] and listed_letter(choice[1], problem) != choice[0]):
         return None
     letter = listed_letter(expected.text, problem)

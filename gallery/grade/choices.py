@@ -57,7 +57,7 @@ def listed_letter(wording: str, problem: str) -> str | None:
     """The letter of the one option that the problem lists with exactly this wording."""
     options = _OPTION.findall(problem[-5000:])
     letters = "".join(letter for letter, _ in options)
-    # Worked examples have options of their own, and a lone letter or digit may itself be a label.
+    # Letters that start again belong to worked examples. One character may be a label, not wording.
     if len(letters) < 2 or not "ABCDEFGHIJ".startswith(letters) or len(wording) < 2:
         return None
     found = [letter for letter, option in options if plain_notation(option) == wording]
@@ -71,7 +71,7 @@ def read_phrase(text: str) -> str | None:
 
 
 def same_phrase(answer: str, phrase: str, problem: str) -> bool | None:
-    """Different words may mean the same, so they differ only if they are known alternatives."""
+    """Other words may be a synonym, so they count as wrong only if a known alternative."""
     opening = _OPENING_WORD.match(answer.casefold())
     given = opening[1] if opening else read_phrase(answer)
     if given is not None:

@@ -11,7 +11,7 @@ from gallery.grade.values.notation import LONGEST, plain_notation
 from gallery.grade.values.read import read_value
 from gallery.grade.values.units import read_unit
 
-# Answers to one problem leave these out as often as they write them.
+# Answers that differ only by these are grouped together, since models often omit them.
 _IMPLIED_UNITS = (read_unit("$"), read_unit("°"))
 
 

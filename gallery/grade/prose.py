@@ -50,7 +50,7 @@ class Mention(NamedTuple):
 def check_sentence(
     sentence: str, emphasised: list[str], problem: str, check: Callable[[Value], bool | None]
 ) -> bool | None:
-    """Correct needs the one value that answers. Incorrect needs every value to be wrong."""
+    """True if the value given as the answer is right, and False only if every value is wrong."""
     claim = _NEITHER_THING.sub("", _claim(sentence))
     if (value := _predicate(claim)) is not None:
         return check(value)
@@ -88,7 +88,7 @@ def _checked(mentions: list[Mention], check: Callable[[Value], bool | None]) -> 
 
 
 def _predicate(claim: str) -> Value | None:
-    """The 9 of "The number of primes between 10 and 40 is 9", whatever the subject holds."""
+    """The value after the verb: 9 in "The number of primes between 10 and 40 is 9"."""
     *subject, predicate = _COPULA.split(claim)
     if not subject or not _HAS_NUMBER.search(predicate) or _SUPPOSES.search(claim):
         return None

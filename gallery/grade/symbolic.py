@@ -87,6 +87,7 @@ def _equal(answer: str, expected: str) -> bool | None:
         return None
     if verify(wanted, given, timeout_seconds=None, raise_on_error=True):
         return True
-    # It reads a unit or an unknown command as a variable, so only like things surely differ.
+    # math-verify reads a unit or an unknown command as a variable, so its "no" is trusted only
+    # when both sides have the same variables.
     symbols = [{str(symbol) for symbol in one[0].free_symbols} for one in (given, wanted)]
     return False if symbols[0] == symbols[1] else None

@@ -9,7 +9,7 @@ import re
 from gallery.scan.characters import DISPLAY, INLINE
 
 _OPERAND = r"A-Za-z0-9\u0370-\u03ff²³)\]}"
-# Each pattern starts with its first star and looks back from there, which is far quicker.
+# Each pattern starts with a star and then looks behind it: `re` finds a literal start quickly.
 _NOT_AN_OPERATOR = rf"(?<![{_OPERAND}\\*^_/]\*)"
 _BOTH = re.compile(rf"\*{_NOT_AN_OPERATOR}\*\*([^\s*<][^*<\n]*+)(?<![\s\\])\*\*\*(?!\*)")
 _STRONG = re.compile(

@@ -82,7 +82,7 @@ def _matches(pattern: re.Pattern[str], text: str, start: int, end: int) -> list[
 
 
 def _bare_words(text: str, start: int, end: int) -> Iterator[Tag]:
-    """Decoding without special tokens leaves plain words, which count only at the very start."""
+    """Markers that decoding left as plain words. They count only if the text opens with one."""
     if opener := _BARE_THINK.match(text, start, end):
         yield Tag(*opener.span(1), "think")
         if closer := _BARE_ANSWER.search(text, opener.end(1), end):
@@ -137,7 +137,7 @@ def _outside_code(text: str, tags: list[Tag], start: int, end: int) -> list[Tag]
     last = next((tag for tag in reversed(visible) if tag.kind in ("think", "debate")), None)
     if last is None or last.closes:
         return visible
-    # Code left open in the reasoning seems to run on into the response, over the real closer.
+    # A fence left open in the reasoning can pair with one in the response, and hide the closer.
     for closer in tags:
         if closer.start > last.start and closer.closes and closer.kind == last.kind:
             code = code_spans(text, closer.end, end)

@@ -208,7 +208,7 @@ class _Evaluator:
         return _numeral(token)
 
     def _variable(self, name: str) -> Number:
-        """An arbitrary value that the name fixes. One point is negative, to tell |x| from x."""
+        """A variable's test value, derived from its name. One is negative, to tell |x| from x."""
         self.variables.add(name)
         seed = pow(int.from_bytes(name.encode()) + 131 * self._point, 5, 9973)
         return Fraction(10007 + 3 * seed, -10009 if self._point == 1 else 10009)
@@ -239,9 +239,9 @@ class _Evaluator:
         bracketed = self._tokens[-1] in _CLOSERS
         argument = self._atom() if bracketed else self._signed()
         if name in _OF_AN_ANGLE and isinstance(argument, Fraction) and argument.denominator <= 2:
-            raise ValueError  # Is "cos 60" in degrees?
+            raise ValueError  # "cos 60" may be in degrees or in radians.
         following = self._tokens[-1]
         if not bracketed and following not in NAMES and following[:1].isalpha():
-            raise ValueError  # Does "sin 2x" end before the x?
+            raise ValueError  # "sin 2x" may mean sin(2x) or sin(2) times x.
         x = complex(argument)
         return _power(_FUNCTIONS[name](x) if base is None else cmath.log(x, base), exponent)

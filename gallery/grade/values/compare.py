@@ -61,7 +61,7 @@ def _equal(a: Number, b: Number) -> bool | None:
     gap, size = magnitude(a - b), max(magnitude(a), magnitude(b))
     if gap <= 1e-13 * size and size < 1e12:
         return True
-    # Floats cancel badly near zero.
+    # Rounding error can leave a tiny float where the exact result is zero.
     return False if gap > 1e-9 * size and (gap > 1e-12 or (a and b)) else None
 
 

@@ -64,7 +64,7 @@ _LATEX = str.maketrans(
 
 @lru_cache(maxsize=64)
 def plain_notation(text: str) -> str:
-    """`text` without what only affects its look."""
+    """`text` without delimiters, fonts and spacing, and with one spelling for each symbol."""
     if not text.isascii():
         text = _SUPERSCRIPT.sub(lambda run: f"^{{{_compatible(run[0])}}}", text)
         text = _SUBSCRIPT.sub(lambda run: f"_{{{_compatible(run[0])}}}", text)

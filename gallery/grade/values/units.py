@@ -12,7 +12,7 @@ class Unit(NamedTuple):
 
 
 PERCENT = Unit("percent", Fraction(1, 100))
-# For each dimension, "size spelling spelling…". A plural s is understood.
+# Each unit is written as its size, followed by its spellings. A plural s may be added to any.
 _TABLE = {
     "percent": "1/100 % percent pct prozent",
     "angle": f"1 ° degree deg grad 度, {180 / math.pi} radian rad",
@@ -60,7 +60,7 @@ def is_unit(word: str) -> bool:
 
 
 def read_unit(words: str) -> Unit | None:
-    """The unit that `words` opens with. A noun such as "apples" is none."""
+    """The unit that `words` opens with. A noun such as "apples" is not a unit."""
     words = words.lower().strip()
     words = _RATES.get(words, words).replace("per cent", "%")
     power = _POWER.search(words)

@@ -20,7 +20,7 @@ _MATH_IN_TEXT = re.compile(
     rf"|\^(?:\d|\\circ|{_FLAT_GROUP})|\\(?:sqrt|[dt]?frac{_FLAT_GROUP}){_FLAT_GROUP})"
     r"|\\.|([&_#$])"
 )
-# The originals number their rows or are unknown to math-core.
+# These environments are replaced because they number their rows or math-core lacks them.
 _ENVIRONMENTS = {
     **dict.fromkeys(["align", "alignat", "alignedat", "eqnarray", "flalign", "split"], "aligned"),
     **dict.fromkeys(["equation", "gather", "multline"], "gathered"),

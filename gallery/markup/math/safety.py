@@ -11,7 +11,7 @@ from gallery.scan.tex import TOKEN, braced
 MAX_LENGTH = 8_000
 MAX_DEPTH = 160
 MAX_OPEN_BRACKETS = 7
-MAX_TIES = 200  # a run of `~` costs the square of its length
+MAX_TIES = 200  # math-core takes quadratic time on a run of `~`.
 
 _DEFINITION = re.compile(
     r"\\(?:[gex]?def|let|futurelet|global|(?:re)?new(?:command|environment)|providecommand"

@@ -51,7 +51,7 @@ def implied_answer(response: str) -> Span | None:
 
 
 def _before_check(tail: str) -> str:
-    """A last paragraph that only checks the result ends in other numbers."""
+    """Drop a last paragraph that only checks the result, since its numbers are not the answer."""
     before, gap, last = tail.rstrip().rpartition("\n\n")
     if not gap or not _CHECK.match(last) or DOUBT.search(last):
         return tail

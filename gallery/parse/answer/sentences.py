@@ -10,7 +10,7 @@ LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 DOUBT = re.compile(
     r"\b(?:wait|but|however|hmm+|actually|alternatively|let me|let's|re-?check|hold on)\b", re.I
 )
-# Each is searched for in the text that leads up to, or follows, an answer.
+# An answer does not count if a supposition leads up to it, or if the model then takes it back.
 SUPPOSITION = re.compile(
     r"\b(?:if|had|without|otherwise|unless)\b(?:[^.\n]|\.\d){0,150}\bwould\b[^.\n]{0,40}$", re.I
 )

@@ -81,7 +81,7 @@ def _value_after(text: str, mention: re.Match[str]) -> str | None:
         return None
     opens_line = _HEADING_START.fullmatch(before)
     label = _LABEL_END.match(text, end) or (opens_line and _HEADING_END.match(text, end))
-    # "Correct answers: 56" counts them.
+    # A plural within a line, as in "Correct answers: 56", gives a count and not the answer.
     if label and (opens_line or not label[0].startswith("s")):
         return _labelled(text[label.end() :])
     verb = _VERB.match(text, end)

@@ -12,7 +12,7 @@ PANEL_ROLES = _words("""
     experte expertin experto experta esperto especialista panelista moderador modérateur
     эксперт персона модератор 专家 專家 専門家 角色 主持人 전문가
 """)
-"""Whoever bears one of these is a speaker, whatever the problem is about."""
+"""A label with one of these words is a speaker, whatever the problem is about."""
 
 _PANEL_STEMS = [role for role in PANEL_ROLES if not any(o in role for o in PANEL_ROLES - {role})]
 

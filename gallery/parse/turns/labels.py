@@ -18,7 +18,7 @@ _MOST_WORDS = 6
 class Label(NamedTuple):
     start: int
     end: int
-    """With `start`, takes in the colon and any stars or hashes."""
+    """From `start` to here is the whole label, with its colon and any stars or hashes."""
     written: Span
     name: str
     place: Place
@@ -33,7 +33,7 @@ class _Reading(NamedTuple):
     place: Place
 
 
-# Ratios, times and URLs are passed over.
+# The colon of a ratio, a time or a URL does not end a label.
 _COLON = re.compile(r"[:：](?<=[\w)）\]*. ].)(?!//|[:=]|(?<=\d:)\d|(?<=\b[A-Z]:)[A-Z]\b)")
 _HEADING = re.compile(r"(?:\#{1,6} |\*\*|\[)[^\n:：]{2,80}(?=\n|\Z)")
 _HEADING_START = re.compile(r"\n[ \t]{0,3}(?=[#*\[])")

@@ -40,7 +40,7 @@ def find_turns(text: str, span: Span, problem: str) -> list[Label]:
 
 
 def find_untagged_turns(text: str, span: Span, problem: str) -> list[Label]:
-    """Nothing, unless the stretch opens as a debate does and two voices speak in it."""
+    """The labels of a stretch that opens like a debate and has two speakers, or else none."""
     opening = text[span.start : min(span.end, span.start + _OPENING)]
     if not any(map(opening.__contains__, (":", "：", "#", "**"))):
         return []

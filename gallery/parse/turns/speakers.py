@@ -1,4 +1,4 @@
-"""Decide which labels are speakers, from their words and from the company they keep."""
+"""Decide which labels are speakers, from their words and from the other labels nearby."""
 
 import re
 from collections import Counter
@@ -50,7 +50,7 @@ def _standing(name: str) -> Standing:
     bearers = [words[head]] if written[-1].islower() else words
     if any(map(label_words.is_panel_role, bearers)):
         return "panel"
-    is_tally = written[-1].islower() and name.endswith("s")  # "Total students"
+    is_tally = written[-1].islower() and name.endswith("s")  # As in "Total students".
     if (any(map(label_words.is_other_role, bearers)) and not is_tally) or name == "All":
         return "role"
     if any(map(label_words.is_heading, words)) or _NOT_A_SURNAME.search(name):
@@ -67,7 +67,7 @@ def signals_debate(label: Label, *, opens: bool) -> bool:
 
 
 def find_speakers(text: str, span: Span, problem: str, declared: list[str]) -> list[Label]:
-    """The labels that start the turns of a debate, each with its speaker's steady name."""
+    """The labels that start the turns of a debate, with one spelling for each speaker."""
     spellings = {name_key(name): name for name in declared}
     labels = find_labels(text, span, frozenset(spellings))
     cast = _Cast(text, span, problem, frozenset(spellings), labels)
@@ -81,7 +81,7 @@ def find_speakers(text: str, span: Span, problem: str, declared: list[str]) -> l
 
 @lru_cache(maxsize=256)
 def is_in_problem(name: str, problem: str) -> bool:
-    """As a whole word: "Al" is not in "Also"."""
+    """Whether the problem has the name as a whole word: "Al" is not in "Also"."""
     at = problem.find(name)
     while at >= 0 and name.isascii() and _INSIDE_WORD.match(problem, at + len(name)):
         at = problem.find(name, at + 1)
@@ -167,7 +167,8 @@ class _Cast:
             return
         opens = labels[0].start == self.span.start
         if is_closed:
-            # Beside a numbered or declared cast, a guest must open the talk or keep joining it.
+            # Where the cast is numbered or declared, another name counts only if it opens the
+            # debate or has more than one turn with a word such as "I" or "we".
             personal = (label for label in labels if _FIRST_PERSON.match(self.text, label.end))
             turns = Counter(_describe(label.name).key for label in personal)
             self.keys.update(key for key, count in turns.items() if count > 1)
