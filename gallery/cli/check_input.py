@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import PurePath
 
 from gallery.messages import wording
@@ -36,27 +35,25 @@ def _folded(files: Sequence[FileReport]) -> Iterator[FileReport]:
     """Many files of one folder that were read alike are reported as one."""
     groups = defaultdict(list)
     for file in files:
-        groups[PurePath(file.path).parent, file.format, *sorted(file.roles.items())].append(file)
+        roles = frozenset((role, *origins) for role, origins in file.roles.items())
+        groups[PurePath(file.path).parent, file.format, roles].append(file)
     for (folder, *_), alike in groups.items():
         if len(alike) <= _MOST_ALIKE:
             yield from alike
             continue
-        samples: Counter[str] = Counter()
+        first = alike[0]
+        total = FileReport(f"{folder} ({len(alike):,} files)", first.container, first.layouts)
+        total.roles, total.remarks = first.roles, first.remarks
         for file in alike:
-            samples.update(file.samples)
-        yield replace(
-            alike[0],
-            path=f"{folder} ({len(alike):,} files)",
-            samples=samples,
-            problems=0,
-            skips={"": sum(sum(file.skips.values()) for file in alike)},
-        )
+            total.samples.update(file.samples)
+            total.skips.update(file.skips)
+        yield total
 
 
 def _file(file: FileReport) -> Iterator[str]:
     counts = [wording.count(file.problems, "problem")] if file.problems else []
-    counts.append(wording.count(sum(file.samples.values()), "sample"))
-    if skipped := sum(file.skips.values()):
+    counts.append(wording.count(file.samples.total(), "sample"))
+    if skipped := file.skips.total():
         counts.append(f"{skipped:,} skipped")
     yield one_line(file.path)
     yield f"  format: {file.format}"
@@ -136,6 +133,6 @@ def _skipped(inventory: Inventory) -> Iterator[str]:
 
 
 def _total(inventory: Inventory) -> Iterator[str]:
-    samples = sum(sum(file.samples.values()) for file in inventory.files)
+    samples = sum(file.samples.total() for file in inventory.files)
     counts = ((len(inventory.arms), "arm"), (len(inventory.entries), "problem"))
     yield ", ".join(wording.count(*count) for count in (*counts, (samples, "sample")))

@@ -18,11 +18,18 @@ class Notices:
         self.counts: Counter[str] = Counter()
         self._first: dict[str, list[Diagnostic]] = {}
 
-    def add(self, kind: str, diagnostic: Diagnostic) -> None:
+    def add(
+        self,
+        kind: str,
+        cause: str,
+        remedy: str = "",
+        file: str | None = None,
+        line: int | None = None,
+    ) -> None:
         self.counts[kind] += 1
         first = self._first.setdefault(kind, [])
         if len(first) < SHOWN:
-            first.append(diagnostic)
+            first.append(Diagnostic(cause, remedy, file, line))
 
     def absorb(self, other: "Notices") -> None:
         self.counts.update(other.counts)

@@ -1,7 +1,8 @@
 """What is known about the input once it is read: everything but the text."""
 
+from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gallery.model import Arm
 
@@ -22,20 +23,26 @@ class Entry:
     has_expected: bool
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False)
 class FileReport:
-    """How one file was understood."""
+    """How one file was understood. Reading fills it in, and pairing adds the counts."""
 
     path: str
-    format: str
-    roles: Mapping[str, tuple[str, ...]]
+    container: str = ""
+    layouts: set[str] = field(default_factory=set)
+    """The tool's format, or the shapes that the records turned out to have."""
+    roles: dict[str, list[str]] = field(default_factory=dict)
     """The fields that filled each role."""
-    samples: Mapping[str, int]
+    samples: Counter[str] = field(default_factory=Counter)
     """By arm."""
-    problems: int
-    skips: Mapping[str, int]
+    problems: int = 0
+    skips: Counter[str] = field(default_factory=Counter)
     """By reason."""
-    remarks: tuple[str, ...]
+    remarks: list[str] = field(default_factory=list)
+
+    @property
+    def format(self) -> str:
+        return ", ".join([self.container, *sorted(self.layouts)])
 
 
 @dataclass(frozen=True, slots=True)

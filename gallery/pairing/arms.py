@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
-from gallery.messages.errors import Diagnostic
 from gallery.messages.notices import Notices, quoted
 from gallery.model import Arm
 from gallery.readers.record import ArmDetails
@@ -16,7 +15,7 @@ DOUBTS = "doubts about pairing"
 
 
 def names_from_paths(
-    stems: Mapping[Path, str], lone_problems: Mapping[Path, str]
+    stems: Mapping[Path, str], lone_problems: Mapping[Path, str | None]
 ) -> dict[Path, str]:
     """The file's name, or its folder's where the file's name does not tell arms apart.
 
@@ -65,14 +64,14 @@ def describe_arm(name: str, runs: Sequence[ArmDetails], notices: Notices) -> Arm
             f"apart, such as {quoted(recorded[0])} and {quoted(recorded[1])}."
         )
         remedy = "Leave out ARM= to keep them apart, or add --field arm= if they are one."
-        notices.add(DOUBTS, Diagnostic(cause, remedy))
+        notices.add(DOUBTS, cause, remedy)
     if len(temperatures := sorted({run.temperature for run in runs} - {None}, key=str)) > 1:
         cause = (
             f"The arm {quoted(name)} joins samples of {len(temperatures)} temperatures, "
             f"such as {temperatures[0]:g} and {temperatures[1]:g}."
         )
         remedy = "To keep them apart, use ARM=PATH or --field arm=model+temperature"
-        notices.add(DOUBTS, Diagnostic(cause, remedy))
+        notices.add(DOUBTS, cause, remedy)
     usual = [run for run in runs if not run.resampled]
     label = _only(run.label for run in runs)
     return Arm(

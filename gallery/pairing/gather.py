@@ -2,17 +2,17 @@
 
 import hashlib
 import sqlite3
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 
 from xxhash import xxh3_128_digest
 
-from gallery.messages.errors import Diagnostic, GalleryError, Warn
+from gallery.messages.errors import GalleryError, Warn
 from gallery.messages.notices import quoted
 from gallery.model import Input
-from gallery.model.inventory import Entry, FileReport, Inventory
+from gallery.model.inventory import Entry, Inventory
 from gallery.pairing.arms import DOUBTS, describe_arm, names_from_paths
 from gallery.pairing.samples import Joiner, Origin, squeezed
 from gallery.pairing.store import StoredRecord, StoreWriter
@@ -55,12 +55,10 @@ def derived_id(text: str) -> str:
 class _Pairing:
     def __init__(self, store: StoreWriter, reading: Reading) -> None:
         self._store = store
-        self._reading = reading
+        self._reading, self._notices = reading, reading.notices
         self._runs: dict[tuple[Report, ArmDetails], int] = {}
-        self._lone_problems: dict[Path, str] = {}
+        self._lone_problems: dict[Path, str | None] = {}
         self._blurbs: dict[str, str] = {}
-        self._samples: dict[Report, Counter[str]] = defaultdict(Counter)
-        self._problem_counts: Counter[Report] = Counter()
 
     def collect(self, on_progress: Callable[[int], None] | None) -> Inventory:
         statements = self._reading.statements()
@@ -69,11 +67,12 @@ class _Pairing:
             raise self._reading.no_samples()
         self._give_ids(statements)
         origins = self._origins()
-        joiner = Joiner(origins, self._reading.notices)
+        joiner = Joiner(origins, self._notices)
         entries = tuple(self._store_problems(joiner, origins, self._by_id(statements)))
         arms = tuple(dict.fromkeys(origin.arm for origin in origins))
         if len(arms) > 1 and all(len(entry.arms) == 1 for entry in entries):
-            self._warn(
+            self._notices.add(
+                DOUBTS,
                 "No problem is in more than one arm, so nothing is side by side.",
                 "If the arms share problems under different ids, name the right field with "
                 "--field id=PATH, or pair by text with --field id=",
@@ -84,7 +83,7 @@ class _Pairing:
             self._blurbs,
             skipped=sum(report.skips.total() for report in self._reading.used),
             duplicates=joiner.duplicates,
-            files=tuple(map(self._summary, self._reading.used)),
+            files=tuple(self._reading.used),
             passed_over=tuple(self._reading.passed_over),
         )
 
@@ -95,28 +94,26 @@ class _Pairing:
         for report, record in self._reading.records():
             statement, place = record.statement, record.place
             if place.lone:
-                self._lone_problems.setdefault(
-                    report.file.path, statement.id or statement.text or ""
-                )
+                self._lone_problems.setdefault(report.file.path, statement.id or statement.text)
             self._keep_blurb(statement)
             key, digest = self._store.add_trace(record.completion, record.reasoning)
             stored = StoredRecord(
-                key=key,
-                trace_digest=digest,
-                size=len(record.completion) + len(record.reasoning or ""),
-                origin=self._runs.setdefault((report, record.run), len(self._runs)),
-                line=place.line,
-                position=place.position,
-                text=statement.text,
-                expected=statement.expected,
-                category=statement.category,
-                note=statement.note,
-                number=record.number,
-                gap=record.gap,
-                withheld=record.withheld,
-                correct=record.correct,
-                tokens=record.tokens,
-                cut_off=record.cut_off,
+                key,
+                digest,
+                len(record.completion) + len(record.reasoning or ""),
+                self._runs.setdefault((report, record.run), len(self._runs)),
+                place.line,
+                place.position,
+                statement.text,
+                statement.expected,
+                statement.category,
+                statement.note,
+                record.number,
+                record.gap,
+                record.withheld,
+                record.correct,
+                record.tokens,
+                record.cut_off,
             )
             yield statement.id, stored
             if on_progress:
@@ -153,8 +150,7 @@ class _Pairing:
                     f"Problems {first} and {second} have the same text, "
                     f"so records with that text and no id are taken for {first}."
                 )
-                warning = Diagnostic(cause, "Give those records an id.")
-                self._reading.notices.add("texts with more than one id", warning)
+                self._notices.add("texts with more than one id", cause, "Give those records an id.")
         self._store.set_ids((key, next(iter(known[new]), new)) for key, new in wanted.items())
 
     def _origins(self) -> list[Origin]:
@@ -168,7 +164,7 @@ class _Pairing:
         runs: dict[str, list[ArmDetails]] = defaultdict(list)
         for name, (_, run) in zip(names, self._runs, strict=True):
             runs[name].append(run)
-        arms = {name: describe_arm(name, runs[name], self._reading.notices) for name in runs}
+        arms = {name: describe_arm(name, runs[name], self._notices) for name in runs}
         ranks = {name: rank for rank, name in enumerate(runs)}
         return [
             Origin(report, run, arms[name], ranks[name])
@@ -190,8 +186,9 @@ class _Pairing:
             problem, kept = joiner.join(problem_id, records, statement or Statement())
             its_origins = [origins[record.origin] for record in kept]
             for origin in its_origins:
-                self._samples[origin.report][origin.arm.id] += 1
-            self._problem_counts.update({origin.report for origin in its_origins})
+                origin.report.samples[origin.arm.id] += 1
+            for report in {origin.report for origin in its_origins}:
+                report.problems += 1
             arms = tuple(dict.fromkeys(origin.arm.id for origin in its_origins))
             yield Entry(
                 problem_id,
@@ -203,7 +200,8 @@ class _Pairing:
                 has_expected=problem.expected is not None,
             )
         if listed and not any_listed:
-            self._warn(
+            self._notices.add(
+                DOUBTS,
                 f"No id in the --problems file, such as {quoted(next(iter(listed)))}, "
                 f"matches one in the results, such as {quoted(problem_id)}.",
                 "Name the id's field in each with --field id=PATH, repeated.",
@@ -216,22 +214,7 @@ class _Pairing:
             earlier = listed.get(problem_id, statement)
             if (earlier.text, earlier.expected) != (statement.text, statement.expected):
                 cause = f"The --problems file has two versions of {quoted(problem_id)}."
-                warning = Diagnostic(f"{cause} The later one is used.")
-                self._reading.notices.add("problems listed twice", warning)
+                self._notices.add("problems listed twice", f"{cause} The later one is used.")
             listed[problem_id] = statement
             self._keep_blurb(statement)
         return listed
-
-    def _warn(self, cause: str, remedy: str) -> None:
-        self._reading.notices.add(DOUBTS, Diagnostic(cause, remedy))
-
-    def _summary(self, report: Report) -> FileReport:
-        return FileReport(
-            report.path,
-            format=", ".join([report.container, *sorted(report.layouts)]),
-            roles={role: tuple(origins) for role, origins in report.roles.items()},
-            samples=self._samples[report],
-            problems=self._problem_counts[report],
-            skips=report.skips,
-            remarks=tuple(report.remarks),
-        )

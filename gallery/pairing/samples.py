@@ -5,10 +5,10 @@ import unicodedata
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from gallery.messages.errors import Diagnostic, one_line
+from gallery.messages.errors import one_line
 from gallery.messages.notices import Notices, quoted
 from gallery.model import Arm
-from gallery.pairing.store import SampleFields, StoredProblem, StoredRecord
+from gallery.pairing.store import StoredProblem, StoredRecord, StoredSample
 from gallery.readers.record import ArmDetails, Statement
 from gallery.readers.source import Report
 
@@ -69,21 +69,11 @@ class Joiner:
 
     def _sample(
         self, number: int, record: StoredRecord, text: str | None, expected: str | None
-    ) -> SampleFields:
-        origin = self._origins[record.origin]
-        limit = origin.run.max_tokens
-        return {
-            "arm": origin.arm.id,
-            "number": number,
-            "reasoning_withheld": record.withheld,
-            "problem": text,
-            "expected": expected,
-            "correct": record.correct,
-            "tokens": record.tokens,
-            "cut_off": record.cut_off,
-            "max_tokens": None if limit == origin.arm.max_tokens else limit,
-            "resampled": origin.run.resampled,
-        }
+    ) -> StoredSample:
+        run, arm = self._origins[record.origin].run, self._origins[record.origin].arm
+        limit = None if run.max_tokens == arm.max_tokens else run.max_tokens
+        recorded = (record.correct, record.tokens, record.cut_off, limit, run.resampled)
+        return StoredSample(arm.id, number, record.withheld, text, expected, *recorded)
 
     def _numbered(
         self, problem_id: str, records: list[StoredRecord]
@@ -180,4 +170,4 @@ class Joiner:
     def _warn(self, kind: str, cause: str, remedy: str, record: StoredRecord) -> None:
         file = self._origins[record.origin].report.path
         cause = cause if record.line else f"Record {record.position + 1}: {cause}"
-        self._notices.add(kind, Diagnostic(cause, remedy, file, record.line))
+        self._notices.add(kind, cause, remedy, file, record.line)

@@ -9,7 +9,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple, TypedDict
+from typing import Any, NamedTuple
 
 from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
@@ -45,8 +45,8 @@ class StoredRecord(NamedTuple):
     cut_off: bool
 
 
-class SampleFields(TypedDict):
-    """The arguments of a `Sample`, apart from its trace."""
+class StoredSample(NamedTuple):
+    """The fields of a `Sample`, apart from the trace."""
 
     arm: str
     number: int
@@ -65,7 +65,7 @@ class StoredProblem(NamedTuple):
     expected: str | None
     category: str | None
     note: str | None
-    samples: list[SampleFields]
+    samples: list[StoredSample]
 
 
 def _pack(value: Any) -> bytes:
@@ -108,7 +108,8 @@ class StoreWriter:
 
     def add_problem(self, problem_id: str, problem: StoredProblem, kept: list[StoredRecord]) -> str:
         """`kept` has the record of each sample. Return a digest of all that `load` will give."""
-        packed_id, packed = _pack(problem_id), _pack(problem[:])
+        *shared, samples = problem
+        packed_id, packed = _pack(problem_id), _pack((*shared, [s[:] for s in samples]))
         row = (packed_id, packed, _pack([record.key for record in kept]))
         self._database.execute("INSERT INTO problems VALUES (?, ?, ?)", row)
         return xxh3_128_hexdigest(b"".join([packed_id, packed, *(r.trace_digest for r in kept)]))
@@ -135,18 +136,16 @@ class ProblemStore:
         found = self._database.execute(query, (_pack(problem_id),)).fetchone()
         if found is None:
             raise KeyError(problem_id)
-        fields, keys = map(marshal.loads, found)
-        stored = StoredProblem._make(fields)
-        loaded = tuple(map(self._sample, stored.samples, keys))
-        return Problem(
-            problem_id, stored.text, stored.expected, stored.category, stored.note, loaded
-        )
+        stored, keys = StoredProblem._make(marshal.loads(found[0])), marshal.loads(found[1])
+        samples = tuple(map(self._sample, map(StoredSample._make, stored.samples), keys))
+        shared = (stored.text, stored.expected, stored.category, stored.note)
+        return Problem(problem_id, *shared, samples)
 
     def close(self) -> None:
         self._database.close()
         self._traces.close()
 
-    def _sample(self, fields: SampleFields, key: int) -> Sample:
+    def _sample(self, stored: StoredSample, key: int) -> Sample:
         self._traces.seek(key)
         completion, reasoning = marshal.load(self._traces)
-        return Sample(completion=completion, reasoning=reasoning, **fields)
+        return Sample(completion=completion, reasoning=reasoning, **stored._asdict())

@@ -6,7 +6,7 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from gallery.messages import wording
-from gallery.messages.errors import Diagnostic, GalleryError, one_line
+from gallery.messages.errors import GalleryError, one_line
 from gallery.messages.notices import Notices, quoted
 from gallery.model import Input
 from gallery.readers import diagnosis
@@ -85,8 +85,9 @@ class Reading:
             raise GalleryError(f"This is {reason}.", _FORMATS_HINT, str(file.path))
         self.passed_over.append((str(file.path), reason))
         if file.named or (has_data_suffix(file.path) and not expected):
-            warning = Diagnostic(f"Passed over: this is {reason}.", file=str(file.path))
-            self.notices.add("files passed over", warning)
+            self.notices.add(
+                "files passed over", f"Passed over: this is {reason}.", file=str(file.path)
+            )
 
     def _judge_empty(self, source: Source) -> None:
         """Decide whether a file that gave no samples is an error or is passed over."""
@@ -115,7 +116,7 @@ class Reading:
         if spare := diagnosis.spare_field(source):
             cause = "Passed over: no field is known to hold the completion."
             remedy = f"If one does, name it, as in --field {shlex.quote(f'completion={spare}')}"
-            self.notices.add("files passed over", Diagnostic(cause, remedy, source.report.path))
+            self.notices.add("files passed over", cause, remedy, source.report.path)
 
     def _finish(self) -> None:
         lacking = self._lacking or ([] if self.used else self._doubtful)
@@ -135,7 +136,7 @@ class Reading:
         ]
         if role in ("id", "completion"):
             raise GalleryError(cause, "\n".join(lines))
-        self.notices.add("fields that match nothing", Diagnostic(cause, "\n".join(lines)))
+        self.notices.add("fields that match nothing", cause, "\n".join(lines))
 
     def no_samples(self) -> GalleryError:
         if self.used:

@@ -62,7 +62,7 @@ def open_source(report: Report) -> Iterator[tuple[Source, Iterator[Object]]]:
 def read_records(source: Source, objects: Iterator[Object]) -> Iterator[Record]:
     if not source.file.named and describes_run(source):
         raise NotResults("a run's summary or configuration")
-    layout = next((f for f in FORMATS.values() if any(map(f.recognises, source.head))), None)
+    layout = next((f for f in FORMATS if any(map(f.recognises, source.head))), None)
     translate = _tool_translator(layout, source) if layout else GenericReader(source).translate
     for record in objects:
         try:
@@ -91,7 +91,7 @@ def _contents(stream: IO[bytes], report: Report) -> Contents:
     if opener == b"{" or suffixes & _JSON_SUFFIXES or (opener == b"[" and not is_table):
 
         def is_result(record: Object) -> bool:
-            is_tools = any(layout.recognises(record) for layout in FORMATS.values())
+            is_tools = any(layout.recognises(record) for layout in FORMATS)
             return is_tools or looks_like_result(record, report.file)
 
         return read_json(stream, report, is_result)

@@ -1,12 +1,11 @@
 """What readers share: a file being read, its rows, and the records drawn from them."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gallery.messages.errors import Diagnostic
 from gallery.messages.notices import Notices
+from gallery.model.inventory import FileReport
 
 Object = dict[str, Any]
 Fields = Mapping[str, Sequence[str]]
@@ -72,19 +71,12 @@ class Place(NamedTuple):
     lone: bool = False
 
 
-class Report:
-    """What the user is told about one file, in warnings and by `gallery check`."""
+class Report(FileReport):
+    """Collects what the user is told about one file, in warnings and by `gallery check`."""
 
     def __init__(self, file: InputFile) -> None:
-        self.file, self.path = file, str(file.path)
-        self.container = ""
-        # The tool's format, or the shapes that the records turned out to have.
-        self.layouts: set[str] = set()
-        self.roles: dict[str, list[str]] = {}
-        self.remarks: list[str] = []
-        self.skips: Counter[str] = Counter()
-        self.notices = Notices()
-        self.place = Place()
+        super().__init__(str(file.path))
+        self.file, self.notices, self.place = file, Notices(), Place()
 
     def use(self, role: str, origin: str) -> None:
         origins = self.roles.setdefault(role, [])
@@ -99,10 +91,10 @@ class Report:
         """Warn about the record being read, which is at `place`."""
         if self.place.line is None and not self.place.lone:
             cause = f"Record {self.place.position + 1}: {cause}"
-        self.notices.add(kind, Diagnostic(cause, remedy, self.path, self.place.line))
+        self.notices.add(kind, cause, remedy, self.path, self.place.line)
 
     def warn_of_file(self, kind: str, cause: str, remedy: str = "") -> None:
-        self.notices.add(kind, Diagnostic(cause, remedy, self.path))
+        self.notices.add(kind, cause, remedy, self.path)
 
     def skip(self, problem: Unusable) -> None:
         self.skips[problem.reason] += 1

@@ -21,7 +21,8 @@ _END_OF_FILE_MARK = b"\x1a"
 
 def read_json(stream: IO[bytes], report: Report, is_result: Callable[[Object], bool]) -> Contents:
     start = stream.tell()
-    whole_lines = [_is_whole(line) for line in islice(_first_lines(stream), 4)]
+    pieces = iter(lambda: stream.readline(size_limits.RECORD_BYTES), b"")
+    whole_lines = list(map(_is_whole, islice(filter(bytes.strip, pieces), 4)))
     stream.seek(start)
     named_as_lines = bool({".jsonl", ".ndjson"} & {*map(str.lower, report.file.path.suffixes)})
     # It is JSON Lines if more follows a whole first line, or two whole lines follow a broken one.
@@ -43,11 +44,6 @@ def read_json(stream: IO[bytes], report: Report, is_result: Callable[[Object], b
         return Contents(JSON_LINES, iter([RawRow(lines.get(id(values[0]), 1), values[0])]))
     rows = (RawRow(lines.get(id(value)), value) for value in found.rows)
     return Contents("JSON", rows, found.header, found.lone)
-
-
-def _first_lines(stream: IO[bytes]) -> Iterator[bytes]:
-    lines = iter(lambda: stream.readline(size_limits.RECORD_BYTES), b"")
-    return (line for line in lines if not line.isspace())
 
 
 def _is_whole(line: bytes) -> bool:

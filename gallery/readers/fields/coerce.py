@@ -14,19 +14,9 @@ _VERDICTS = {
     **dict.fromkeys(("fail", "failed"), False),
 }
 _BLANKS = frozenset(("", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"))
-_LENGTH_LIMITS = frozenset(
-    (
-        "length",
-        "lengthlimit",
-        "maxlength",
-        "maxnewtokens",
-        "maxoutputtokens",
-        "maxtokens",
-        "modelcontextwindowexceeded",
-        "modellength",
-        "tokenlimit",
-        "truncated",
-    )
+_LENGTH_LIMIT = re.compile(
+    r"length(limit)?|max(length|(new|output)?tokens)|model(length|contextwindowexceeded)"
+    r"|tokenlimit|truncated|true"
 )
 _COUNT = re.compile(r"\+?(\d{1,18}|\d{1,3}(?:[,' \xa0\u202f]\d{3}){1,5})(?:[.,]00?)?")
 _WORKED_SOLUTION_LENGTH = 80
@@ -89,7 +79,7 @@ def is_cut_off(finish_reason: Any) -> bool:
     if isinstance(finish_reason, dict):
         finish_reason = finish_reason.get("type") or finish_reason.get("reason")
     word = re.sub(r"[^a-z]", "", str(finish_reason).lower().rpartition(".")[2])
-    return word in _LENGTH_LIMITS or word == "true"
+    return _LENGTH_LIMIT.fullmatch(word) is not None
 
 
 def as_expected(value: Any) -> str | None:

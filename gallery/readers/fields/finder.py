@@ -199,9 +199,8 @@ class FieldFinder:
             return
         if role in ("completion", "problem") and str(second) in str(first):
             return
-        if names.normalised_key(other) in names.SECOND_KEYS and not _are_rival_keys(
-            first, second, other
-        ):
+        is_second_key = names.normalised_key(other) in names.SECOND_KEYS
+        if is_second_key and not _are_rival_keys(first, second, other):
             return
         self._doubts.add((role, taken, other))
         self._source.report.warn(

@@ -12,6 +12,4 @@ from gallery.readers.formats import (
 from gallery.readers.source import Format
 
 _MODULES = (anthropic_batch, case_study, inspect_log, lighteval, lm_eval, openai_batch, verl)
-FORMATS: dict[str, Format] = {
-    module.__name__.rpartition(".")[2]: module.FORMAT for module in _MODULES
-}
+FORMATS: list[Format] = [module.FORMAT for module in _MODULES]
