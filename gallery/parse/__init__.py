@@ -113,4 +113,4 @@ def _answer(
     lengths = (end - start + len(gap) for start, end in spans[:-1])
     starts = accumulate(lengths, initial=len(searched) - len(joined))
     offsets = Offsets(list(starts), [span.start for span in spans])
-    return answer._replace(span=offsets.to_source(*answer.span))
+    return answer._replace(span=Span(*offsets.to_source(answer.span)))

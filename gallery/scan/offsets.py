@@ -1,9 +1,8 @@
 """The way back from a place in a rewritten text to the same place in its source."""
 
 from bisect import bisect_right
+from collections.abc import Iterable
 from typing import NamedTuple
-
-from gallery.model import Span
 
 
 class Offsets(NamedTuple):
@@ -12,10 +11,7 @@ class Offsets(NamedTuple):
     rewritten: list[int]
     source: list[int]
 
-    def shifted(self, by: int) -> "Offsets":
-        return Offsets(self.rewritten, [offset + by for offset in self.source])
-
-    def to_source(self, start: int, end: int) -> Span:
-        rewritten, source = self
-        first, last = bisect_right(rewritten, start) - 1, bisect_right(rewritten, end) - 1
-        return Span(start - rewritten[first] + source[first], end - rewritten[last] + source[last])
+    def to_source(self, offsets: Iterable[int], plus: int = 0) -> list[int]:
+        shifts = [to + plus - at for at, to in zip(self.rewritten, self.source, strict=True)]
+        later = self.rewritten[1:]
+        return [offset + shifts[bisect_right(later, offset)] for offset in offsets]

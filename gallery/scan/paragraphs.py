@@ -5,14 +5,15 @@ indented rest of a list item.
 """
 
 import re
-from itertools import pairwise, starmap
+from collections.abc import Iterator
+from itertools import accumulate
 
 from gallery.model import Span
 from gallery.scan.characters import make_visible, visible_offsets
 from gallery.scan.set_aside import set_aside
 
 LIST_ITEM = re.compile(r"[ \t]*+(?:[-*]|(0|[1-9]\d{0,2})([.)]))[ \t]++(?=\S)", re.ASCII)
-_BLANK_LINES = re.compile(r"\n(?:[ \t]*+\n)++")
+_BLANK_LINES = re.compile(r"(\n(?:[ \t]*+\n)++)")
 
 
 class Paragraphs:
@@ -21,29 +22,35 @@ class Paragraphs:
     def __init__(self, text: str) -> None:
         self._text, self._visible = text, make_visible(text)
         prose, self.pieces, self._offsets = set_aside(self._visible)
-        self._bounds = _bounds(prose)
-        self.prose = [prose[start:end] for start, end in self._bounds]
+        self._edges = edges = _edges(prose)
+        self.prose = [prose[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
 
-    def spans(self, start: int) -> list[Span]:
+    def spans(self, start: int) -> Iterator[Span]:
         """Where each paragraph is in a longer text that holds this one at `start`."""
         if self._visible is self._text:
-            return list(starmap(self._offsets.shifted(start).to_source, self._bounds))
-        in_visible = starmap(self._offsets.to_source, self._bounds)
-        return list(starmap(visible_offsets(self._text).shifted(start).to_source, in_visible))
+            edges = self._offsets.to_source(self._edges, start)
+        else:
+            edges = visible_offsets(self._text).to_source(
+                self._offsets.to_source(self._edges), start
+            )
+        return map(Span, edges[::2], edges[1::2])
 
 
-def _bounds(prose: str) -> list[tuple[int, int]]:
-    """The start and end of each paragraph."""
-    bounds: list[tuple[int, int]] = []
-    in_item, previous = False, 0
-    # With a blank line added at each end, every stretch of text lies between two matches.
-    for before, after in pairwise(_BLANK_LINES.finditer(f"\n\n{prose}\n\n")):
-        start, end = before.end() - 2, after.start() - 2
-        may_continue = prose[start] in " \t" and bool(bounds)
-        in_item = may_continue and _ends_in_item(prose[previous : bounds[-1][1]], in_item)
-        bounds.append((bounds.pop()[0] if in_item else start, end))
-        previous = start
-    return bounds
+def _edges(prose: str) -> list[int]:
+    """Where the first paragraph starts and ends, then the second, and so on."""
+    # With a blank line added at each end, the parts are: nothing, gap, text, ..., gap, nothing.
+    parts = _BLANK_LINES.split(f"\n\n{prose}\n\n")
+    edges = list(accumulate(map(len, parts), initial=-2))[2:-2]
+    if "\n " not in prose and "\n\t" not in prose:
+        return edges
+    chunks, joined, in_item = parts[2:-2:2], edges[:2], False
+    for at in range(1, len(chunks)):
+        in_item = chunks[at][0] in " \t" and _ends_in_item(chunks[at - 1], in_item)
+        if in_item:
+            joined[-1] = edges[2 * at + 1]
+        else:
+            joined += edges[2 * at : 2 * at + 2]
+    return joined
 
 
 def _ends_in_item(lines: str, starts_in_item: bool) -> bool:
