@@ -4,9 +4,11 @@ import difflib
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from itertools import islice
 
 # Escape sequences and direction overrides would let a user's text repaint the terminal.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+_MOST_NAMES = 24
 
 
 def printable(text: str) -> str:
@@ -68,7 +70,9 @@ def missing_extra(extra: str, purpose: str) -> GalleryError:
 
 
 def suggest(name: str, valid: Iterable[str]) -> str:
-    """A remedy that gives the nearest valid name."""
+    """A remedy that gives the nearest valid name if it is close, or else some valid ones."""
     by_folded = {choice.casefold(): choice for choice in valid}
-    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0)
-    return f"The nearest valid name is '{one_line(by_folded[nearest[0]])}'." if nearest else ""
+    if nearest := difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.7):
+        return f"The nearest valid name is '{one_line(by_folded[nearest[0]])}'."
+    shown = ", ".join(one_line(choice, 40) for choice in islice(by_folded.values(), _MOST_NAMES))
+    return shown and f"Valid names: {shown}{', …' if len(by_folded) > _MOST_NAMES else '.'}"
