@@ -12,7 +12,7 @@ from gallery.config.file import ConfigFile, KeyPath, read_config
 from gallery.config.inputs import config_path
 from gallery.config.schema import Settings, Tables
 from gallery.messages.errors import Diagnostic, GalleryError, Warn, one_line, suggest
-from gallery.model import ROLES, Input, Override
+from gallery.model import ROLES, AuthorNote, Input, Override
 from gallery.model.options import FLAGS, TYPES, Link, Options
 
 _PATHS = [name for name in FLAGS if TYPES[name] == Path | None]
@@ -117,11 +117,15 @@ def _dotted(keys: KeyPath) -> str:
 
 
 def _known_values(table: BaseModel) -> dict[str, Any]:
-    return table.model_dump(include=set(type(table).model_fields), exclude_none=True)
+    values = {name: getattr(table, name) for name in type(table).model_fields}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _options(settings: Tables, file: ConfigFile | None, force: bool) -> Options:
-    lines = dict(enumerate(file.lines_of_tables("verdicts"))) if file else {}
+    verdict_lines, note_lines = (
+        dict(enumerate(file.lines_of_tables(name) if file else ()))
+        for name in ("verdicts", "notes")
+    )
     values: dict[str, Any] = {
         **_known_values(settings),
         **{name: Path(path) if (path := getattr(settings, name)) else None for name in _PATHS},
@@ -134,9 +138,13 @@ def _options(settings: Tables, file: ConfigFile | None, force: bool) -> Options:
         },
         "arms": {arm: _known_values(table) for arm, table in settings.arms.items()},
         "verdicts": {
-            Override(**_known_values(table)): lines.get(index)
+            Override(**_known_values(table)): verdict_lines.get(index)
             for index, table in enumerate(settings.verdicts)
             if table.verdict
+        },
+        "notes": {
+            AuthorNote(**_known_values(table)): note_lines.get(index)
+            for index, table in enumerate(settings.notes)
         },
     }
     return Options(config=file.path if file else None, force=force, **values)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
-from gallery.model import Outcome
+from gallery.model import Outcome, Turns
 from gallery.model.options import FLAGS, TYPES
 
 
@@ -19,6 +19,13 @@ def _link_url(url: str) -> str:
 
 def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
+
+
+def _turns(value: Any) -> Turns:
+    ends = value if isinstance(value, list) and len(value) == 2 else [value, value]
+    if not all(type(end) is int for end in ends) or not 0 < ends[0] <= ends[1]:
+        raise ValueError("it must be a number from 1, or the first and the last, such as [3, 5]")
+    return Turns(*ends)
 
 
 Texts = Annotated[list[str], BeforeValidator(_as_list)]
@@ -54,6 +61,18 @@ class VerdictTable(_Table):
     hash: str | None = None
 
 
+class NoteTable(_Table):
+    problem: str
+    text: str = ""
+    title: str | None = None
+    arm: str | None = None
+    sample: Annotated[int, Field(ge=0)] | None = None
+    hash: str | None = None
+    turn: Annotated[Any, AfterValidator(_turns)] = None
+    by: str | None = None
+    featured: bool = False
+
+
 def _flag_key(name: str) -> tuple[Any, None]:
     # A path stays text until it is known what it is relative to.
     kinds: dict[Any, Any] = {Path | None: str, int | None: Positive}
@@ -68,6 +87,7 @@ class Tables(_Table):
     fields: dict[str, Texts] = {}
     arms: dict[str, ArmTable] = {}
     verdicts: list[VerdictTable] = []
+    notes: list[NoteTable] = []
 
 
 _FLAG_KEYS: dict[str, Any] = {name: _flag_key(name) for name in FLAGS}

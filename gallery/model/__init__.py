@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 Outcome = Literal["correct", "incorrect", "no_answer", "ungraded"]
-GradedBy = Literal["override", "recorded", "checker"]
+GradedBy = Literal["override", "recorded", "checker", "judge"]
 CheckerName = Literal["builtin", "math-verify"]
 TokenSource = Literal["recorded", "tokenizer", "estimate"]
 Part = Literal["reasoning", "response"]
@@ -109,7 +109,7 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Override:
-    """A verdict from gallery.toml."""
+    """A verdict from gallery.toml, or from `gallery judge`."""
 
     problem: str
     arm: str
@@ -119,6 +119,28 @@ class Override:
     note: str | None = None
     by: str | None = None
     hash: str | None = None
+
+
+class Turns(NamedTuple):
+    """The numbers of a run of turns or paragraphs, with both ends included."""
+
+    first: int
+    last: int
+
+
+@dataclass(frozen=True, slots=True)
+class AuthorNote:
+    """A note from gallery.toml."""
+
+    problem: str
+    text: str = ""
+    title: str | None = None
+    arm: str | None = None
+    sample: int | None = None
+    hash: str | None = None
+    turn: Turns | None = None
+    by: str | None = None
+    featured: bool = False
 
 
 class Verdict(NamedTuple):

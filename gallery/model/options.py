@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
-from gallery.model import CheckerName, Override
+from gallery.model import AuthorNote, CheckerName, Override
 
 CONFIG_NAME = "gallery.toml"
 
@@ -100,6 +100,7 @@ class Options:
         None, "Render only the first N samples per arm. Statistics cover all.", "N", "4"
     )
     cards: bool = _flag(False, "Draw a preview image per problem.", example="false")
+    search: bool = _flag(True, "Let readers search inside the traces. Default: on.", example="true")
     jobs: int | None = _flag(None, "The most processes. Default: one per core.", "N")
     strict: bool = _flag(False, "Turn every warning into an error.")
     quiet: bool = _flag(False, "Print no progress and no closing line.")
@@ -117,6 +118,7 @@ class Options:
     """For each configured arm, the attributes of `Arm` that gallery.toml sets."""
     verdicts: Mapping[Override, int | None] = field(default_factory=dict)
     """Each override, with its line in gallery.toml."""
+    notes: Mapping[AuthorNote, int | None] = field(default_factory=dict)
 
 
 FLAGS: dict[str, Flag] = {

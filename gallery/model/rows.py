@@ -34,12 +34,36 @@ class SampleRow(NamedTuple):
         return Length(self.tokens, self.tokens_from == "estimate")
 
 
+class Quoted(NamedTuple):
+    """A turn or a paragraph of an excerpt, in the model's own characters."""
+
+    speaker: str | None
+    text: str
+    is_cut: bool
+    """More follows that is not quoted."""
+
+
+class PlacedNote(NamedTuple):
+    """Where a note stands. With no arm it is on the prompt, and with a fault it is nowhere."""
+
+    arm: str | None = None
+    sample: int = 0
+    position: int = 0
+    """The sample's place among its arm's, which decides its page."""
+    excerpt: Sequence[Quoted] = ()
+    """Only a featured note has one."""
+    fault: str = ""
+    remedy: str = ""
+
+
 class ProblemRow(NamedTuple):
     id: str
     problem: str | None
     expected: str | None
     category: str | None
     samples: Sequence[SampleRow]
+    notes: Sequence[PlacedNote] = ()
+    """One for each of the problem's notes, in the order of gallery.toml."""
 
     def of(self, arm: str) -> list[SampleRow]:
         return [sample for sample in self.samples if sample.arm == arm]

@@ -2,6 +2,7 @@
 
 from gallery.assess.assessor import Assessor, problem_row
 from gallery.assess.tokens import TokenCounter
+from gallery.curation.notes import place_note
 from gallery.grade import Grader
 from gallery.output.staging import Files, stage_all
 from gallery.pairing.store import ProblemStore
@@ -25,10 +26,13 @@ class BatchRunner:
     def _do(self, task: Task) -> Result:
         job, problem = self._job, self._store.load(task.id)
         assessed = self._assessor.assess(problem, task.overrides)
-        row = problem_row(problem, assessed)
+        traces = {item.row: item.trace for item in assessed} if task.notes else {}
+        places = [place_note(note, traces, job.site.max_samples) for note in task.notes]
+        row = problem_row(problem, assessed)._replace(notes=places or ())
         if job.staging is None:
             return Result(row, Files("{}"))
-        made = problem_files(job.site, self._templates, problem, assessed, task.surroundings)
+        notes = {note: at for note, at in zip(task.notes, places, strict=True) if not at.fault}
+        made = problem_files(job.site, self._templates, problem, assessed, task.surroundings, notes)
         return Result(row, stage_all(job.staging, made))
 
     def close(self) -> None:

@@ -9,7 +9,7 @@ from typing import Any
 
 import xxhash
 
-from gallery.model.rows import ProblemRow, SampleRow
+from gallery.model.rows import PlacedNote, ProblemRow, Quoted, SampleRow
 from gallery.model.utf8 import encode
 from gallery.output.folder import OutputFolder
 from gallery.output.staging import Files
@@ -65,11 +65,13 @@ def _key(*values: object) -> str:
 
 
 def _row(stored: list[Any]) -> ProblemRow:
-    *about, samples = stored
+    *about, samples, notes = stored
     # Arms and verdicts repeat with every sample, and JSON gives each its own string.
     shared: dict[str, str] = {}
     samples = [[shared.setdefault(v, v) if type(v) is str else v for v in own] for own in samples]
-    return ProblemRow._make([*about, list(map(SampleRow._make, samples))])
+    placed = [PlacedNote._make(note) for note in notes]
+    placed = [note._replace(excerpt=list(map(Quoted._make, note.excerpt))) for note in placed]
+    return ProblemRow._make([*about, list(map(SampleRow._make, samples)), placed or ()])
 
 
 def _job_key(job: Job) -> str:

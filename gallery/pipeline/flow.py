@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from gallery.curation.overrides import report_overrides
+from gallery.curation.report import report_unmatched
 from gallery.messages.errors import GalleryError
 from gallery.messages.wording import extent
 from gallery.model import Arm
@@ -85,13 +85,12 @@ def _work(run: Invocation, scratch: Path, folder: OutputFolder | None) -> _Worke
             arms = arrange_arms(inventory, options, reporter.warn)
             job = plan_job(arms, options, database, folder.staging if folder else None)
             tasks = plan_tasks(inventory, options)
-            site_wide = (arms, options.intro, options.links, options.caveats, inventory.skipped)
-            cache = Cache(job, tasks, site_wide, folder)
+            cache = Cache(job, tasks, _site_wide(arms, options, inventory), folder)
         pending = [task for task in tasks if task.id not in cache.results]
         with closing(pool.run(job, pending)) as arriving:
             done = {result.row.id: result for result in reporter.track(arriving, len(pending))}
     results = [cache.results.get(task.id) or done[task.id] for task in tasks]
-    report_overrides(options, [result.row for result in results], reporter.warn)
+    report_unmatched(options, [result.row for result in results], reporter.warn)
     return _Worked(inventory, arms, job.site, results, cache)
 
 
@@ -108,6 +107,12 @@ def _read(run: Invocation, database: Path, folder: OutputFolder | None, pool: Po
         # A rebuild may turn out to need no worker.
         on_progress=pool.expect if folder is None or folder.is_new else None,
     )
+
+
+def _site_wide(arms: list[Arm], options: Options, inventory: Inventory) -> object:
+    """What the overview depends on besides the job and the tasks."""
+    texts = (options.intro, options.links, options.caveats, list(options.notes))
+    return arms, texts, inventory.skipped
 
 
 def _study(worked: _Worked, options: Options) -> Study:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from gallery.model import CheckerName, Override
+from gallery.model import AuthorNote, CheckerName, Override
 from gallery.model.rows import ProblemRow
 from gallery.output.staging import Files
 from gallery.render.site import Site, Surroundings
@@ -29,6 +29,7 @@ class Task(NamedTuple):
     digest: str
     size: int
     overrides: tuple[Override, ...]
+    notes: tuple[AuthorNote, ...]
     surroundings: Surroundings
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gallery.assess.tokens import load_tokenizer
 from gallery.messages.errors import Diagnostic, GalleryError, Warn, missing_extra, one_line, suggest
-from gallery.model import Arm, Override
+from gallery.model import Arm, AuthorNote, Override
 from gallery.model.inventory import Entry, Inventory
 from gallery.model.options import Options
 from gallery.pipeline.job import Job, Task
@@ -65,6 +65,9 @@ def plan_tasks(inventory: Inventory, options: Options) -> list[Task]:
     overrides: defaultdict[str, list[Override]] = defaultdict(list)
     for override in options.verdicts:
         overrides[override.problem].append(override)
+    notes: defaultdict[str, list[AuthorNote]] = defaultdict(list)
+    for note in options.notes:
+        notes[note.problem].append(note)
 
     ids = [entry.id for entry in entries]
     _refuse_shared_slugs(ids, "problems")
@@ -74,6 +77,7 @@ def plan_tasks(inventory: Inventory, options: Options) -> list[Task]:
             entry.digest,
             entry.size,
             tuple(overrides.get(entry.id, ())),
+            tuple(notes.get(entry.id, ())),
             Surroundings(previous, following, inventory.blurbs.get(entry.category or "")),
         )
         for previous, entry, following in zip([None, *ids], entries, [*ids[1:], None], strict=False)

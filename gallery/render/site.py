@@ -32,6 +32,7 @@ class Site:
     base_url: str | None
     max_samples: int | None
     cards: bool
+    search: bool
 
     @property
     def index_url(self) -> str:
@@ -71,7 +72,13 @@ def describe_site(arms: Sequence[Arm], options: Options) -> Site:
     }
     title = options.title or _default_title(arms)
     return Site(
-        title, shown, options.index_page, options.base_url, options.max_samples, options.cards
+        title,
+        shown,
+        options.index_page,
+        options.base_url,
+        options.max_samples,
+        options.cards,
+        options.search,
     )
 
 

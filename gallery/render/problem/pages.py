@@ -7,7 +7,8 @@ from markupsafe import Markup
 
 from gallery.assess.assessor import Assessed
 from gallery.messages.wording import shorten
-from gallery.model import Problem
+from gallery.model import AuthorNote, Problem
+from gallery.model.rows import PlacedNote
 from gallery.model.utf8 import encode
 from gallery.render import urls
 from gallery.render.problem.sample import SampleView
@@ -33,6 +34,7 @@ def problem_files(
     problem: Problem,
     assessed: Sequence[Assessed],
     surroundings: Surroundings,
+    notes: Mapping[AuthorNote, PlacedNote],
 ) -> Iterator[tuple[str, str | bytes]]:
     by_arm = {arm: [item for item in assessed if item.row.arm == arm] for arm in site.arms}
     by_arm = {arm: items for arm, items in by_arm.items() if items}
