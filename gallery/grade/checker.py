@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from functools import partial
+from functools import lru_cache, partial
 
 from gallery.grade.choices import listed_letter, read_choice, same_choice, same_phrase
-from gallery.grade.expected import Expected
+from gallery.grade.expected import Expected, read_expected
 from gallery.grade.prose import check_sentence, mentions_any, numerals
 from gallery.grade.values.arithmetic import magnitude
 from gallery.grade.values.compare import any_of, same
@@ -150,3 +150,12 @@ def _may_be_in_the_wrong_form(text: str, value: Value, expected: Expected, probl
         # In puzzles that ask for an expression, only the numbers given may be used.
         return not Counter(numerals(text)) <= Counter(numerals(problem))
     return False
+
+
+@lru_cache(maxsize=256)
+def compare(value: str, other: str, problem: str = "") -> bool | None:
+    """Whether `value` is surely the same as `other`, which is an answer or the expected one.
+
+    Cached, because the samples of a problem often give the same answer.
+    """
+    return check(value, read_expected(other), problem)

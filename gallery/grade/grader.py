@@ -1,9 +1,8 @@
 """Chooses among an override, a recorded verdict and the checker."""
 
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from gallery.grade.checker import check, is_mentioned, is_understood
+from gallery.grade.checker import check, compare, is_mentioned, is_understood
 from gallery.grade.expected import Expected, read_expected
 from gallery.grade.values.notation import as_formula
 from gallery.grade.values.units import is_unit
@@ -49,18 +48,12 @@ class Grader:
         if not sample.expected:
             return "ungraded"
         expected, problem = read_expected(sample.expected), sample.problem or ""
-        result = _check_once(answer.text, sample.expected, problem)
+        result = compare(answer.text, sample.expected, problem)
         if result is None and self._math_verify:
             result = _ask(self._math_verify, answer.text, expected)
         if result is False:
             result = _second_look(trace, answer, expected, problem)
         return "ungraded" if result is None else "correct" if result else "incorrect"
-
-
-@lru_cache(maxsize=32)
-def _check_once(answer: str, expected: str, problem: str) -> bool | None:
-    """Cached, because the samples of a problem often give the same answer."""
-    return check(answer, read_expected(expected), problem)
 
 
 def _stops_short(trace: Trace) -> bool:
