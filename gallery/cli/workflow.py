@@ -50,17 +50,19 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
-      - id: pages
-        uses: actions/configure-pages@v5
+      - name: Find the site's address
+        run: |
+          url=$(gh api "repos/$GITHUB_REPOSITORY/pages" --jq .html_url)
+          echo "BASE_URL=$url" >> "$GITHUB_ENV"
+        env:
+          GH_TOKEN: ${{ github.token }}
       - run: pip install "trace-gallery[cards,math,parquet,tokenizers] @ $GALLERY_SOURCE"
       - run: gallery build "$GALLERY_INPUT" "$RUNNER_TEMP/site" --base-url "$BASE_URL"
-        env:
-          BASE_URL: ${{ steps.pages.outputs.base_url }}
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: ${{ runner.temp }}/site
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
 """
 
 
