@@ -17,15 +17,19 @@ class Existing:
         self._absent: dict[str, str | None] = {"": None}
         self._obstacles: dict[str, str | None] = {"": None}
 
-    def read(self, name: str) -> bytes | None:
-        """None unless `name` is a regular file that no link leads to."""
-        target = f"{self._root}/{name}"
+    def is_file(self, name: str) -> bool:
+        """Whether `name` is a regular file that no link leads to."""
+        if self.obstacle(folder_of(name)):
+            return False
         try:
-            if self.obstacle(folder_of(name)) or not stat.S_ISREG(os.lstat(target).st_mode):
-                return None
+            return stat.S_ISREG(os.lstat(f"{self._root}/{name}").st_mode)
         except FileNotFoundError:
+            return False
+
+    def read(self, name: str) -> bytes | None:
+        if not self.is_file(name):
             return None
-        with io.FileIO(target) as file:
+        with io.FileIO(f"{self._root}/{name}") as file:
             return file.readall()
 
     def size_if_intact(self, name: str, wanted: str) -> int | None:

@@ -111,7 +111,9 @@ class OutputFolder:
             for name in self._listed
             if name not in files and os.path.normpath(f"{self._root}/{name}") not in protected
         ]
-        return Plan(files, size, self._differing(staged, files, protected, warn), stale)
+        write = self._differing(staged, files, protected, warn)
+        self._check_writable([*write, *filter(self._existing.is_file, stale)])
+        return Plan(files, size, write, stale)
 
     def _differing(
         self, staged: Sequence[str], files: Listing, protected: Collection[str], warn: Warn
@@ -182,6 +184,17 @@ class OutputFolder:
         # Git may have changed the line ends, in either direction.
         unix = data.replace(b"\r\n", b"\n")
         return digest(unix) in hashes or digest(unix.replace(b"\n", b"\r\n")) in hashes
+
+    def _check_writable(self, names: Iterable[str]) -> None:
+        """A folder that refused a rename midway would leave the site half changed."""
+        folders = {folder_of(self._existing.first_absent(name) or name): name for name in names}
+        for folder, name in folders.items():
+            if not os.access(f"{self._root}/{folder}", os.W_OK | os.X_OK):
+                raise GalleryError(
+                    "This file must change, but its folder is read-only.",
+                    f"Allow writing in {self.path / folder}, or build into another folder.",
+                    str(self.path / name),
+                )
 
     def _check_way(self, name: str) -> None:
         if obstacle := self._existing.obstacle(folder_of(name)):

@@ -15,7 +15,9 @@ Listing = Mapping[str, str]
 """Path within OUT to hash. While a commit is under way, old and new hashes joined by spaces."""
 
 # A manifest arrives with a cloned repository, so it may name nothing outside the site.
-_INSIDE = re.compile(r"(?:(?!\.\.?/|\.git/)[^/\\:\0]+/)*(?!\.\.?$|\.git$)[^/\\:\0]+", re.IGNORECASE)
+_HASHES = re.compile(r"\w+(?: \w+)*", re.ASCII)
+_NAME = r"[^/\\:\0\ud800-\udfff]{1,255}"
+_INSIDE = re.compile(rf"(?:(?!\.\.?/|\.git/){_NAME}/)*(?!\.\.?$|\.git$){_NAME}", re.IGNORECASE)
 
 
 def read_manifest(out: Path, force: bool) -> Listing:
@@ -29,11 +31,13 @@ def read_manifest(out: Path, force: bool) -> Listing:
                 str(path),
             )
         files: Listing = manifest["files"]
-        if all(_INSIDE.fullmatch(name) and hashes.split() for name, hashes in files.items()):
+        if all(
+            _INSIDE.fullmatch(name) and _HASHES.fullmatch(hashes) for name, hashes in files.items()
+        ):
             return files
     except FileNotFoundError:
         return {}
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         pass
     if force:
         return {}

@@ -1,9 +1,12 @@
 """The tool owns its files, never the folder."""
 
 import json
+import os
+import subprocess
+import sys
 
 import pytest
-from support import build, contents, record, write_jsonl
+from support import build, command, contents, record, write_jsonl
 
 import gallery
 
@@ -105,3 +108,33 @@ def test_a_site_near_the_limits_of_github_pages_is_warned_of(tmp_path, capsys, m
     monkeypatch.setattr("gallery.output.size.NEAR_SITE_LIMIT", 1000)
     build(tmp_path, [record()])
     assert "--max-samples" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "[" * 100_000,
+        '{"format": 1, "files": {"\\ud800": "a"}}',
+        '{"format": 1, "files": {"a": "\\ud800"}}',
+    ],
+    ids=["nested", "surrogate name", "surrogate hash"],
+)
+def test_a_manifest_that_no_build_wrote_is_called_damaged(tmp_path, text):
+    site = build(tmp_path, [record()])
+    (site / ".gallery-manifest.json").write_text(text)
+    with pytest.raises(gallery.GalleryError, match="damaged"):
+        build(tmp_path, [record()])
+    assert build(tmp_path, [record()], force=True) == site
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no read-only folders")
+def test_a_read_only_subfolder_is_named_and_nothing_changes(tmp_path):
+    site = build(tmp_path, [record()])
+    before = contents(site)
+    run = write_jsonl(tmp_path / "in" / "run.jsonl", [record(answer=6)])
+    (site / "embed").chmod(0o555)
+    # Root writes anywhere, unless it gives that power up.
+    humbled = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    done = subprocess.run([*humbled, *command("build", run, site)], capture_output=True, text=True)
+    assert (done.returncode, contents(site)) == (1, before)
+    assert "embed/a.html: This file must change, but its folder is read-only" in done.stderr
