@@ -33,13 +33,13 @@ def build(
     Warnings go to standard error. Bad input raises GalleryError and leaves `out` as it was.
     """
     import os
-    from pathlib import Path
 
+    from gallery.config.inputs import parse_output
     from gallery.pipeline.flow import build_site
     from gallery.pipeline.start import start
 
     run = start([inputs] if isinstance(inputs, str | os.PathLike) else inputs, options)
-    return build_site(run, Path(out)).overview
+    return build_site(run, parse_output(out)).overview
 
 
 def parse_trace(text: str) -> Trace:

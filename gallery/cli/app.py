@@ -1,6 +1,7 @@
 """Arguments and exit codes. Each command imports its work when it runs, so help is quick."""
 
 import io
+import os
 import signal
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from gallery.cli.flags import Inputs, Version, with_shared_flags
-from gallery.messages.errors import GalleryError, one_line
+from gallery.messages.errors import Diagnostic, GalleryError, one_line
 from gallery.messages.wording import file_size
 
 app = typer.Typer(
@@ -36,11 +37,12 @@ def build(
     out: Annotated[str, Argument(metavar="OUT", help="The folder for the site.")],
 ) -> None:
     """Write the site."""
+    from gallery.config.inputs import parse_output
     from gallery.pipeline.flow import build_site
     from gallery.pipeline.start import start
 
     run = start(inputs, flags)
-    built = build_site(run, Path(out))
+    built = build_site(run, parse_output(out))
     if not run.options.quiet:
         print(
             f"Built {built.extent}: {file_size(built.size)} in {built.files:,} files, "
@@ -130,7 +132,28 @@ def run() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that staged files are removed.
     try:
-        app(prog_name="gallery")
+        try:
+            app(prog_name="gallery")
+        finally:
+            sys.stdout.flush()
     except GalleryError as error:
-        print(f"error: {error}", file=sys.stderr)
+        _fail(str(error))
+    except BrokenPipeError:
+        _drop_output()  # The reader, such as `head`, has had enough.
         sys.exit(1)
+    except OSError as error:
+        _drop_output()
+        place = error.filename or "standard output"
+        _fail(str(Diagnostic(f"{error.strerror}.", "Check that the disk has room.", str(place))))
+    except MemoryError:
+        _fail("There is not enough memory.\n  Use fewer processes, with --jobs 1, or less input.")
+
+
+def _drop_output() -> None:
+    """Python would otherwise try again at exit, and print that it failed."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _fail(message: str) -> None:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(1)

@@ -26,6 +26,19 @@ def parse_inputs(arguments: Iterable[PathLike]) -> list[Input]:
     return inputs
 
 
+def parse_output(argument: PathLike) -> Path:
+    """OUT comes last, so a forgotten one makes an input pass for it."""
+    usage = "Give the folder for the site last: gallery build INPUT... OUT"
+    if not os.fspath(argument).strip():
+        raise GalleryError("OUT is empty.", f"{usage}\nFor the current folder, write a dot.")
+    (as_input,) = parse_inputs([argument])
+    if as_input.arm and as_input.path.exists():
+        raise GalleryError(
+            "This is an input, as ARM=PATH, in the place of OUT.", usage, str(argument)
+        )
+    return Path(argument)
+
+
 def config_path(inputs: Sequence[Input], given: PathLike | None) -> Path:
     """Where the configuration is, or would be."""
     if given is not None:

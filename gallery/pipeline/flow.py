@@ -16,12 +16,13 @@ from gallery.model.inventory import Inventory
 from gallery.model.options import Options
 from gallery.output.folder import OutputFolder, open_output
 from gallery.output.size import check_size
-from gallery.output.staging import Files
+from gallery.output.staging import STAGING_PREFIX, Files
 from gallery.pairing.gather import gather
 from gallery.pipeline.cache import CACHE_NAME, Cache
 from gallery.pipeline.job import Result
 from gallery.pipeline.plan import arrange_arms, plan_job, plan_tasks
 from gallery.pipeline.pool import Pool
+from gallery.pipeline.published import warn_of_moved_traces
 from gallery.pipeline.start import Invocation
 from gallery.render.site import Site
 from gallery.render.theme_files import assets, theme_files
@@ -55,12 +56,14 @@ def build_site(run: Invocation, out: Path) -> Built:
     on_wait = partial(reporter.say, f"Waiting for another build into {out} to finish.")
     with _naming_disk_faults(out), open_output(out, options.force, on_wait) as folder:
         worked = _work(run, folder.staging, folder)
+        rows = [result.row for result in worked.results]
+        changed = {row.id: row for row in rows if row.id not in worked.cache.results}
+        warn_of_moved_traces(folder, changed, reporter.warn)
         files = _stage_rest(worked, options, folder)
         plan = folder.plan(files, _sources(worked.inventory, options), reporter.warn)
         check_size(plan.size, reporter.warn)
         reporter.settle(options.strict)
         folder.commit(plan)
-    rows = [result.row for result in worked.results]
     overview = out / options.index_page
     return Built(extent(rows), overview, plan.size.total, len(plan.files), len(plan.write))
 
@@ -150,8 +153,10 @@ def _naming_disk_faults(folder: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, sqlite3.OperationalError) as error:
+        # A rename names its target second. A staged file's name would mean nothing to the user.
+        file = str(getattr(error, "filename2", None) or getattr(error, "filename", None) or folder)
         raise GalleryError(
             f"The work could not be finished: {getattr(error, 'strerror', None) or error}.",
             "Check that the disk has room and that you may write here, then run it again.",
-            str(folder),
+            str(folder) if STAGING_PREFIX in file else file,
         ) from None

@@ -7,7 +7,15 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from gallery.assess.tokens import load_tokenizer
-from gallery.messages.errors import Diagnostic, GalleryError, Warn, missing_extra, one_line, suggest
+from gallery.messages.errors import (
+    Diagnostic,
+    GalleryError,
+    Warn,
+    missing_extra,
+    one_line,
+    printable,
+    suggest,
+)
 from gallery.model import Arm, AuthorNote, Override
 from gallery.model.inventory import Entry, Inventory
 from gallery.model.options import Options
@@ -31,9 +39,13 @@ def arrange_arms(inventory: Inventory, options: Options, warn: Warn) -> list[Arm
             warn(Diagnostic(cause, suggest(name, found), str(options.config)))
     arms += [arm for arm in inventory.arms if arm.id not in options.arms]
     _warn_of_shared_anchors(arms, warn)
+    arms = [
+        replace(arm, label=printable(arm.label), model=arm.model and printable(arm.model))
+        for arm in arms
+    ]
     labels = Counter(arm.label for arm in arms)
     return [
-        replace(arm, label=f"{arm.label} ({arm.id})") if labels[arm.label] > 1 else arm
+        replace(arm, label=f"{arm.label} ({printable(arm.id)})") if labels[arm.label] > 1 else arm
         for arm in arms
     ]
 

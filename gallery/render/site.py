@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 from urllib.parse import quote
 
+from markupsafe import Markup, escape
+
+from gallery.messages.errors import printable
 from gallery.messages.wording import listed
 from gallery.model import Arm
 from gallery.model.options import Options
@@ -22,6 +25,11 @@ class SiteArm(NamedTuple):
     model: str | None
     temperature: float | None
     max_tokens: int | None
+
+    @property
+    def hook(self) -> Markup:
+        """The exact id for an attribute, with any control character as a reference."""
+        return Markup("".join(c if c.isprintable() else f"&#{ord(c)};" for c in escape(self.id)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,7 +78,7 @@ def describe_site(arms: Sequence[Arm], options: Options) -> Site:
         )
         for index, arm in enumerate(arms)
     }
-    title = options.title or _default_title(arms)
+    title = printable(options.title or "") or _default_title(arms)
     return Site(
         title,
         shown,
