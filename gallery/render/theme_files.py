@@ -24,7 +24,7 @@ _BUNDLES = {
         f"js/{name}.js"
         for name in (
             *_COMMON_SCRIPTS,
-            *("samples", "arms", "columns", "progress", "personas", "quote", "share"),
+            *("units", "samples", "arms", "columns", "progress", "personas", "quote", "share"),
         )
     ],
     "embed.js": ["js/scrollers.js"],
