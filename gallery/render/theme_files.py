@@ -1,5 +1,7 @@
 """Templates and static files: the built-in ones, with a user's theme laid over them."""
 
+import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,26 +11,25 @@ _PACKAGE = Path(__file__).parent.parent
 # A wheel has templates/ and static/ inside the package; a checkout has them beside it.
 BUILT_IN = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
-_COMMON_SCRIPTS = ("keys", "scrollers", "dialogs")
+_COMMON_STYLES = "colours base badges text math code"
+_PROBLEM_STYLES = "problem trace"
+_OVERVIEW_STYLES = "overview figures list"
+_COMMON_SCRIPTS = "keys scrollers dialogs"
+
+# The files that make each bundle, in order. site.css has every style, since a theme's own base.html
+# may link to it from any page.
 _BUNDLES = {
-    "site.css": [
-        f"css/{name}.css"
-        for name in (
-            *("colours", "base", "badges", "text", "math", "code"),
-            *("overview", "figures", "list", "problem", "trace", "embed", "print"),
-        )
-    ],
-    "scheme.js": ["js/scheme.js"],
-    "overview.js": [f"js/{name}.js" for name in (*_COMMON_SCRIPTS, "find", "steps")],
-    "problem.js": [
-        f"js/{name}.js"
-        for name in (
-            *_COMMON_SCRIPTS,
-            *("units", "samples", "arms", "columns", "progress", "personas", "quote", "share"),
-        )
-    ],
-    "embed.js": ["js/scrollers.js"],
+    "site.css": f"{_COMMON_STYLES} {_OVERVIEW_STYLES} {_PROBLEM_STYLES} embed print",
+    "problem.css": f"{_COMMON_STYLES} {_PROBLEM_STYLES} print",
+    "scheme.js": "scheme",
+    "overview.js": f"{_COMMON_SCRIPTS} find steps",
+    "problem.js": f"{_COMMON_SCRIPTS} units samples arms columns progress personas quote share",
+    "embed.js": "scrollers",
 }
+_FOR_DEVELOPERS = re.compile(
+    rb"^[ \t]*(?://.*\n|/\*(?:[^*]|\*(?!/))*\*/\n|\n)|^[ \t]+", re.MULTILINE
+)
+"""Lines of comment, blank lines and indentation, which no reader needs to download."""
 
 
 def _files_under(folder: Path) -> dict[str, Path]:
@@ -60,13 +61,23 @@ def theme_files(theme: Path | None) -> list[tuple[str, Path]]:
 def assets(theme: Path | None) -> Iterator[tuple[str, bytes]]:
     """A theme's file replaces the built-in one of its name. Its other stylesheets come last."""
     files = _files_under(BUILT_IN / "static") | (_files_under(theme / "static") if theme else {})
-    bundles = {name: list(parts) for name, parts in _BUNDLES.items()}
-    styles = bundles["site.css"]
-    styles += [name for name in files if name.endswith(".css") and name not in styles]
+    bundles = {name: _parts(name) for name in _BUNDLES}
+    added = [name for name in files if name.endswith(".css") and name not in bundles["site.css"]]
     for name, parts in bundles.items():
-        texts = (files[part].read_bytes().removeprefix(b"\xef\xbb\xbf") for part in parts)
-        yield f"assets/{name}", b"\n".join(texts).replace(b"\r\n", b"\n")
+        if name.endswith(".css"):
+            parts += added
+        yield f"assets/{name}", b"\n".join(_bundled(files[part]) for part in parts)
     bundled = {part for parts in bundles.values() for part in parts}
     for name, path in files.items():
         if name not in bundled:
             yield f"assets/{name}", path.read_bytes()
+
+
+def _parts(bundle: str) -> list[str]:
+    kind = bundle.rpartition(".")[2]
+    return [f"{kind}/{name}.{kind}" for name in _BUNDLES[bundle].split()]
+
+
+def _bundled(path: Path) -> bytes:
+    text = path.read_bytes().removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
+    return _FOR_DEVELOPERS.sub(b"", text) if path.is_relative_to(BUILT_IN / "static") else text
