@@ -4,7 +4,7 @@
 
   const markScrollers = () => {
     // Rows of the list only fade, and measuring them would lay out all that are off screen.
-    const boxes = [...document.querySelectorAll(":is(.wide, span.long, pre, .unit > [data-part]):not(.rows *)")];
+    const boxes = [...document.querySelectorAll(":is(.wide, span.long, pre, .unit > [data-part], .run > *):not(.rows *)")];
     const scrolls = boxes.map((box) => box.scrollWidth > box.clientWidth + 1);
     boxes.forEach((box, index) => {
       box.toggleAttribute("data-scrolls", scrolls[index]);

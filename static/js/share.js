@@ -1,5 +1,5 @@
 // Copies a link, a quote or an iframe snippet.
-/* global markdownQuote */
+/* global markdownQuote, units */
 {
   const dialog = document.getElementById("_copy");
   const field = dialog.querySelector("textarea");
@@ -31,12 +31,13 @@
     const trace = place.closest(".trace");
     if (!trace) return heading;
     const arm = trace.querySelector("h2").textContent.replace(" sample ", ", sample ");
-    const unit = place.querySelector(":scope > .pin")?.ariaLabel.replace("Link to ", "");
+    const unit = place === trace ? null : units.nameOf(place);
     return [heading, arm, unit].filter(Boolean).join(", ");
   };
 
   const share = (button) => {
-    const place = button.closest(".unit, .trace") ?? document.querySelector(".prompt") ?? document.querySelector(".question");
+    const place = (actions.contains(button) ? document.querySelector(".aimed") : button.closest(".trace")) ??
+      document.querySelector(".prompt") ?? document.querySelector(".question");
     const address = Object.assign(new URL(location), { hash: place.id }).href;
     if (button.dataset.copy === "link") copy(address, "Link");
     else copy(markdownQuote(place, sourceOf(place), address), "Quote");
@@ -58,7 +59,7 @@
     actions.append(button.cloneNode(true));
   }
   addEventListener("aim", ({ detail: target }) => {
-    if (target.matches(".unit")) target.append(actions);
+    if (target.matches(units.SELECTOR)) units.putAfter(target, actions);
     else actions.remove();
   });
 

@@ -109,10 +109,11 @@ def test_links_and_quotes_are_copied_with_formulas_as_tex(visit, tmp_path):
     site = build(tmp_path, [record(completion=f"<think>{thought}</think>5")])
     address = f"{site.as_uri()}/p/a.html"
     tab = visit(address)
-    tab.locator("#panel-t2 .pin").press("Enter")
-    tab.locator("#panel-t2").get_by_role("button", name="Copy link").click()
+    tab.locator("#panel-t2").hover()
+    tab.get_by_role("link", name="Link to paragraph 2").click()
+    tab.locator("#panel .text").get_by_role("button", name="Copy link").click()
     assert clipboard(tab) == f"{address}#panel-t2"
-    tab.locator("#panel-t2").get_by_role("button", name="Copy quote").click()
+    tab.locator("#panel .text").get_by_role("button", name="Copy quote").click()
     assert clipboard(tab).split("\n") == [
         "> So 2\\*3 is **not** $\\frac{1}{2}$, for \\$4:",
         ">",
@@ -190,6 +191,7 @@ def test_on_a_phone_a_picked_sample_shows_and_a_reload_keeps_the_arm(visit, base
 def test_linking_to_a_turn_in_view_does_not_move_the_page(visit, base):
     tab = visit(f"{base}/p/dominoes.html#thinking-answer")
     tab.wait_for_load_state("networkidle")
-    tab.locator("#panel-answer .pin").first.click()
+    tab.locator("#panel-answer .run > *").first.hover()
+    tab.locator("#panel > .pin").click()
     expect(tab.locator("#panel-answer .aimed")).to_be_in_viewport()
     expect(tab.locator("#thinking-answer")).to_be_in_viewport()

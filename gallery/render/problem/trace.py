@@ -52,14 +52,15 @@ def sections(trace: Trace, anchor: str) -> list[Section]:
 
 
 def _linked(anchor: str, part: Part, units: list[Unit], paragraphs: list[bytes]) -> bytes:
-    template = encode(
-        f'<div class="unit" id="{anchor}-t%d"><a class="pin" href="#{anchor}-t%d" '
-        f'aria-label="Link to paragraph %d"></a><div data-part="{part}">%b</div></div>\n'
-    )
-    return b"".join(
-        template % (unit.number, unit.number, unit.number, html)
-        for unit, html in zip(units, paragraphs, strict=True)
-    )
+    """A paragraph that is one `<p>` takes its id itself. Any other gets a wrapper."""
+    name = anchor.encode()
+    html = [
+        b'<p id="%b-t%d"%b' % (name, unit.number, one[2:])
+        if one.startswith(b"<p>") and one.find(b"</p>") == len(one) - 4
+        else b'<div id="%b-t%d">%b</div>' % (name, unit.number, one)
+        for unit, one in zip(units, paragraphs, strict=True)
+    ]
+    return b'<div class="run" data-part="%b">\n%b\n</div>\n' % (part.encode(), b"\n".join(html))
 
 
 def _linked_turn(trace: Trace, anchor: str, unit: Unit, speaker: Speaker) -> bytes:
