@@ -1,5 +1,6 @@
 """Place the author's notes: on a prompt, on a sample's card, or beside its turns."""
 
+import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 
 from gallery.curation.pins import Fault, pinned_sample
@@ -8,6 +9,11 @@ from gallery.model.rows import PlacedNote, Quoted, SampleRow
 from gallery.parse.trace import Trace, Unit
 
 _EXCERPT_CHARACTERS = 600
+
+
+def note_key(note: AuthorNote) -> str:
+    """The value of a note's `data-note`, by which review mode finds its block again."""
+    return hashlib.sha256(ascii(note).encode()).hexdigest()[:8]
 
 
 def place_note(
