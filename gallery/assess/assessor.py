@@ -1,8 +1,11 @@
 """Parse, count and grade the samples of one problem."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
+from gallery.assess.landmarks import Landmarks, find_landmarks
+from gallery.assess.shape import packed_shape
 from gallery.assess.tokens import TokenCounter
 from gallery.curation.overrides import match_overrides
 from gallery.grade import Grader
@@ -11,11 +14,16 @@ from gallery.model.rows import ProblemRow, SampleRow
 from gallery.parse import Trace, parse
 
 
-class Assessed(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Assessed:
     sample: Sample
     trace: Trace
     row: SampleRow
     override: Override | None
+    landmarks: Landmarks
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter((self.sample, self.trace, self.row, self.override))
 
 
 class Assessor:
@@ -45,6 +53,8 @@ class Assessor:
             cut_off=sample.cut_off or at_limit,
         )
         verdict = self._grader.grade(sample, trace, override)
+        landmarks = find_landmarks(sample, trace, verdict.outcome)
+        loop = landmarks.longest_loop
         row = SampleRow(
             arm=sample.arm,
             number=sample.number,
@@ -62,8 +72,13 @@ class Assessor:
             resampled=sample.resampled,
             override_answer=override.answer if override else None,
             credit=override.by if override else None,
+            stated_at=landmarks.first("final"),
+            left_expected_at=landmarks.first("expected"),
+            loop_at=loop.at if loop else None,
+            loop_repeats=loop.repeats if loop else 0,
+            shape=packed_shape(trace, landmarks),
         )
-        return Assessed(sample, trace, row, override)
+        return Assessed(sample, trace, row, override, landmarks)
 
 
 def problem_row(problem: Problem, assessed: Sequence[Assessed]) -> ProblemRow:

@@ -26,6 +26,15 @@ class SampleRow(NamedTuple):
     """The answer in the words of the author of an override."""
     credit: str | None
     """Who gave the override."""
+    stated_at: int | None = None
+    """The first turn or paragraph that states the final answer."""
+    left_expected_at: int | None = None
+    """The first that states the expected answer, in a sample that ends otherwise."""
+    loop_at: int | None = None
+    """Where the longest loop starts."""
+    loop_repeats: int = 0
+    shape: str = ""
+    """What the list's map draws, as packed by `gallery.assess.shape`."""
 
     @property
     def length(self) -> "Length | None":
