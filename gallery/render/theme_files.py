@@ -11,7 +11,7 @@ _PACKAGE = Path(__file__).parent.parent
 # A wheel has templates/ and static/ inside the package; a checkout has them beside it.
 BUILT_IN = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
-_COMMON_STYLES = "colours base badges text math code"
+_COMMON_STYLES = "colours base badges text math code map"
 _PROBLEM_STYLES = "problem trace"
 _OVERVIEW_STYLES = "overview figures list"
 _COMMON_SCRIPTS = "keys scrollers dialogs"
