@@ -46,6 +46,14 @@ class Arm:
     max_tokens: int | None = None
 
 
+class Message(NamedTuple):
+    """Where one message of a chat among agents lies in a completion, written as `Name: text`."""
+
+    start: int
+    colon: int
+    end: int
+
+
 @dataclass(frozen=True, slots=True)
 class Sample:
     """One completion of one problem, as it was recorded."""
@@ -67,6 +75,8 @@ class Sample:
     """This sample's own limit, where it is not its arm's."""
     resampled: str | None = None
     """Why the sample was drawn again."""
+    messages: tuple[Message, ...] = ()
+    """Empty unless the file records who said what."""
 
     @property
     def hash(self) -> str:
