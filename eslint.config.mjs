@@ -14,4 +14,5 @@ export default [
       "no-restricted-properties": ["error", { property: "innerHTML" }],
     },
   },
+  { files: ["gallery/server/browser/**"], languageOptions: { sourceType: "module" } },
 ];

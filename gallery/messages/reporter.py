@@ -15,6 +15,7 @@ _FEWEST_FOR_A_BAR = 50
 class Reporter:
     def __init__(self) -> None:
         self.quiet = False
+        self.printed: list[Diagnostic] = []
         self._warnings: list[Diagnostic] = []
 
     def warn(self, warning: Diagnostic) -> None:
@@ -28,6 +29,7 @@ class Reporter:
                 "\n".join(map(str, warnings))
                 + f"\n--strict makes {count(len(warnings), 'warning')} an error."
             )
+        self.printed += warnings
         for warning in warnings:
             print(f"warning: {warning}", file=sys.stderr)
 
