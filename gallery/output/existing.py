@@ -3,8 +3,10 @@
 import io
 import os
 import stat
+from collections.abc import Iterator
 
-from gallery.output.staging import digest
+from gallery.output.size import Size
+from gallery.output.staging import Files, digest, hashes_of
 
 
 def folder_of(name: str) -> str:
@@ -32,9 +34,21 @@ class Existing:
         with io.FileIO(f"{self._root}/{name}") as file:
             return file.readall()
 
-    def size_if_intact(self, name: str, wanted: str) -> int | None:
-        data = self.read(name)
-        return len(data) if data is not None and digest(data) == wanted else None
+    def lines(self, name: str) -> Iterator[str]:
+        """A text file's lines, streamed, and each ending in a plain newline."""
+        if self.is_file(name):
+            with open(f"{self._root}/{name}", encoding="utf-8", errors="replace") as file:
+                yield from file
+
+    def size_if_intact(self, files: Files) -> Size | None:
+        """None unless every one of the files is in place, byte for byte."""
+        size = Size()
+        for name, wanted in hashes_of(files).items():
+            data = self.read(name)
+            if data is None or digest(data) != wanted:
+                return None
+            size.add(name, len(data))
+        return size
 
     def first_absent(self, name: str) -> str | None:
         """The topmost part of the path that OUT lacked. A new folder moves in whole."""

@@ -1,12 +1,12 @@
 """Put a staged site in place. This is the only code that replaces or deletes a file in OUT."""
 
-import io
 import os
 import shutil
 import tempfile
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from gallery.messages.errors import Diagnostic, GalleryError, Warn
@@ -20,22 +20,25 @@ from gallery.output.staging import (
     Content,
     Files,
     digest,
+    digest_of_pieces,
     hashes_of,
     stage_all,
     staged_path,
 )
-from gallery.output.survey import FEWEST_FILES, Survey
-from gallery.processes import processes_allowed
 
 _FINAL_MANIFEST = f"{MANIFEST_NAME}.final"
 
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    files: Listing
+    total_files: int
     size: Size
+    changed: Listing
+    """The files that the manifest lacks, or lists with another hash."""
     write: Sequence[str]
+    stale: Sequence[str]
     delete: Sequence[str]
+    """The stale files that are no input."""
 
 
 class OutputFolder:
@@ -44,87 +47,76 @@ class OutputFolder:
         self.staging = staging
         self._force = force
         self._root = os.path.realpath(path)
-        self._listed = read_manifest(path, force)
+        # A large site's whole list is not kept until `plan`, when the rows have been let go.
+        self._top = {
+            name: hashes for name, hashes in read_manifest(path, force).items() if "/" not in name
+        }
         self._held: dict[Files, Size] = {}
         self._existing = Existing(self._root)
-        self._survey: Survey | None = None
+
+    @cached_property
+    def _listed(self) -> Listing:
+        return read_manifest(self.path, self._force)
 
     @property
     def is_new(self) -> bool:
-        return not self._listed
+        return not self._top
 
     def stage(self, made: Iterable[tuple[str, Content]]) -> Files:
         return stage_all(self.staging, made)
 
     def is_generated(self, path: Path) -> bool:
-        name = os.path.realpath(path).removeprefix(self._root + os.sep).replace(os.sep, "/")
+        if not (real := os.path.realpath(path)).startswith(self._root + os.sep):
+            return False
+        name = real.removeprefix(self._root + os.sep).replace(os.sep, "/")
         return name in self._listed or name.startswith(STAGING_PREFIX)
 
     def is_users(self, name: str) -> bool:
-        return name not in self._listed and os.path.lexists(f"{self._root}/{name}")
+        """For a name at the top of the site."""
+        return name not in self._top and os.path.lexists(f"{self._root}/{name}")
 
     def generated_lines(self, name: str) -> Iterator[str]:
-        """The lines of a listed file, or none unless it is as the tool wrote it."""
-        data = self._existing.read(name)
-        if data and self._is_unedited(name, data):
-            yield from (line.decode(errors="replace") for line in io.BytesIO(data))
+        """The lines of a file at the top of the site, or none unless it is as the tool wrote it."""
+        if digest_of_pieces(self._existing.lines(name)) in self._top.get(name, "").split():
+            yield from self._existing.lines(name)
 
-    @contextmanager
-    def surveying(self, jobs: int | None) -> Iterator[None]:
-        """Meanwhile, another process does the reading that `holds` will need."""
-        if processes_allowed(jobs) > 1 and len(self._listed) >= FEWEST_FILES:
-            self._survey = Survey(self._root, self._listed)
-        try:
-            yield
-        finally:
-            if self._survey:
-                self._survey.close()
-            self._survey = None
-
-    def holds(self, files: Files) -> bool:
+    def holds(self, files: Files, surveyed: Size | None = None) -> bool:
         """Whether these files are all in place, byte for byte. If so, they need not be staged."""
-        size = Size()
-        for name, wanted in hashes_of(files).items():
-            length = self._size_if_intact(name, wanted)
-            if length is None:
-                return False
-            size.add(name, length)
-        self._held[files] = size
-        return True
+        if size := surveyed or self._existing.size_if_intact(files):
+            self._held[files] = size
+        return size is not None
 
     def plan(self, groups: Iterable[Files], inputs: Collection[Path], warn: Warn) -> Plan:
         """Decide what to write, in the order given, or refuse. Nothing in OUT changes yet."""
-        files: dict[str, str] = {}
-        staged: list[str] = []
-        size = Size()
+        changed: dict[str, str] = {}
+        staged: dict[str, str] = {}
+        unused, size = set(self._listed), Size()
         for group in groups:
-            files |= (hashes := hashes_of(group))
+            hashes = hashes_of(group)
+            unused.difference_update(hashes)
+            changed |= {name: new for name, new in hashes.items() if self._listed.get(name) != new}
             if group in self._held:
                 size.absorb(self._held[group])
             else:
-                staged += hashes
+                staged |= hashes
         for name in staged:
             size.add(name, os.stat(staged_path(self.staging, name)).st_size)
         protected = {os.path.realpath(path) for path in inputs}
-        stale = [
-            name
-            for name in self._listed
-            if name not in files and os.path.normpath(f"{self._root}/{name}") not in protected
-        ]
-        write = self._differing(staged, files, protected, warn)
-        self._check_writable([*write, *filter(self._existing.is_file, stale)])
-        return Plan(files, size, write, stale)
+        write = self._differing(staged, protected, warn)
+        stale = sorted(unused)
+        delete = [n for n in stale if os.path.normpath(f"{self._root}/{n}") not in protected]
+        self._check_writable([*write, *filter(self._existing.is_file, delete)])
+        total = len(self._listed) - len(stale) + sum(name not in self._listed for name in changed)
+        return Plan(total, size, changed, write, stale, delete)
 
-    def _differing(
-        self, staged: Sequence[str], files: Listing, protected: Collection[str], warn: Warn
-    ) -> list[str]:
+    def _differing(self, staged: Listing, protected: Collection[str], warn: Warn) -> list[str]:
         write, foreign, edited = [], [], []
         for name in staged:
             self._check_way(name)
             if not self._existing.first_absent(name):
                 self._check_target(name, protected)
                 data = self._existing.read(name)
-                if data is not None and digest(data) == files[name]:
+                if data is not None and digest(data) == staged[name]:
                     continue
                 if name not in self._listed or data is None:
                     foreign.append(name)
@@ -137,10 +129,16 @@ class OutputFolder:
 
     def commit(self, plan: Plan) -> None:
         """The manifest goes first, so that the next build can repair any interruption."""
-        if not plan.write and plan.files == self._listed:
+        if not (plan.write or plan.changed or plan.stale):
             return
-        self.stage([(MANIFEST_NAME, manifest_text(self._old_and_new(plan.files)))])
-        self.stage([(_FINAL_MANIFEST, manifest_text(plan.files))])
+        listed = self._listed
+        either = {
+            name: listed[name] if new in listed[name] else f"{listed[name]} {new}"
+            for name, new in plan.changed.items()
+            if name in listed
+        }
+        self.stage([(MANIFEST_NAME, manifest_text(listed, plan.changed, either))])
+        self.stage([(_FINAL_MANIFEST, manifest_text(listed, plan.changed, without=plan.stale))])
 
         self._place(MANIFEST_NAME, MANIFEST_NAME)
         for name in dict.fromkeys(
@@ -150,15 +148,6 @@ class OutputFolder:
         for name in plan.delete:
             self._delete(name)
         self._place(_FINAL_MANIFEST, MANIFEST_NAME)
-
-    def _old_and_new(self, files: Listing) -> Listing:
-        if not self._listed:
-            return files
-        both = {**files, **self._listed}
-        for name, new in files.items():
-            if new not in both[name]:
-                both[name] += f" {new}"
-        return both
 
     def _place(self, staged: str, name: str) -> None:
         os.replace(staged_path(self.staging, staged), f"{self._root}/{name}")
@@ -171,11 +160,6 @@ class OutputFolder:
             while (name := folder_of(name)) and not self._existing.obstacle(name):
                 with suppress(FileNotFoundError):
                     os.rmdir(f"{self._root}/{name}")
-
-    def _size_if_intact(self, name: str, wanted: str) -> int | None:
-        if self._survey and (size := self._survey.size_if_intact(name, wanted)) is not None:
-            return size
-        return self._existing.size_if_intact(name, wanted)
 
     def _is_unedited(self, name: str, data: bytes) -> bool:
         hashes = self._listed.get(name, "").split()

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from gallery.messages.errors import GalleryError
@@ -48,8 +48,13 @@ def read_manifest(out: Path, force: bool) -> Listing:
     )
 
 
-def manifest_text(files: Listing) -> Iterator[str]:
-    """Sorted, with a file to a line, and in pieces so that a long list is never held as text."""
+def manifest_text(*listings: Listing, without: Iterable[str] = ()) -> Iterator[str]:
+    """Later listings win. A file goes on each line, and a long list is never held as text."""
+    files: dict[str, str] = {}
+    for listing in listings:
+        files |= listing
+    for name in without:
+        del files[name]
     names = sorted(files)
     yield f'{{"format": {FORMAT}, "files": {{'
     for start in range(0, len(names), _PIECE):

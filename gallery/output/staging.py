@@ -22,6 +22,13 @@ def digest(data: bytes) -> str:
     return xxhash.xxh3_64_hexdigest(data)
 
 
+def digest_of_pieces(pieces: Iterable[str]) -> str:
+    hasher = xxhash.xxh3_64()
+    for piece in pieces:
+        hasher.update(encode(piece))
+    return hasher.hexdigest()
+
+
 def hashes_of(files: Files) -> dict[str, str]:
     hashes: dict[str, str] = orjson.loads(files)
     return hashes

@@ -1,7 +1,7 @@
 """Results of the last build, kept in OUT, so that what is unchanged is not done again."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -12,24 +12,25 @@ import xxhash
 from gallery.model.rows import PlacedNote, ProblemRow, Quoted, SampleRow
 from gallery.model.utf8 import encode
 from gallery.output.folder import OutputFolder
+from gallery.output.size import Size
 from gallery.output.staging import Files
+from gallery.pipeline.cache_lines import CACHE_NAME, Line, read_lines
 from gallery.pipeline.job import Job, Result, Task
+from gallery.pipeline.survey import Survey
 from gallery.render.theme_files import theme_files
-
-CACHE_NAME = ".gallery-cache"
 
 _PACKAGE = Path(__file__).parent.parent
 _LIBRARIES = ("jinja2", "markdown-it-py", "math-core", "pygments")
 
 
 class Cache:
-    """A line per problem, and one for the site-wide files: a key, its files and its row.
-
-    The key covers the code that wrote the line, so the form of a line may change freely.
-    """
-
     def __init__(
-        self, job: Job, tasks: Sequence[Task], site_wide: object, out: OutputFolder | None
+        self,
+        job: Job,
+        tasks: Sequence[Task],
+        site_wide: object,
+        out: OutputFolder | None,
+        survey: Survey,
     ) -> None:
         """`site_wide` is whatever the overview depends on besides the job and the tasks."""
         job_key = _job_key(job)
@@ -38,16 +39,13 @@ class Cache:
         self.results: dict[str, Result] = {}
         self.site_files: Files | None = None
         if out:
-            self._recall(out)
+            self._recall(out, survey.intact())
 
-    def _recall(self, out: OutputFolder) -> None:
+    def _recall(self, out: OutputFolder, surveyed: Mapping[str, Size]) -> None:
         """Keep each line whose key matches and whose files are intact."""
         wanted = {*self._keys, self._site_key}
-        for line in out.generated_lines(CACHE_NAME):
-            key, _, rest = line.partition("\t")
-            stored, _, row = rest.partition("\t")
-            files = Files(stored)
-            if key in wanted and out.holds(files):
+        for key, files, row in read_lines(out.generated_lines(CACHE_NAME)):
+            if key in wanted and out.holds(files, surveyed.get(key)):
                 if key == self._site_key:
                     self.site_files = files
                 else:
@@ -55,9 +53,9 @@ class Cache:
                     self.results[result.row.id] = result
 
     def text(self, results: Sequence[Result], site_files: Files) -> Iterator[str]:
-        for key, (row, files) in zip(self._keys, results, strict=True):
-            yield f"{key}\t{files}\t{json.dumps(row, separators=(',', ':'))}\n"
-        yield f"{self._site_key}\t{site_files}\t\n"
+        for key, result in zip(self._keys, results, strict=True):
+            yield str(Line(key, result.files, json.dumps(result.row, separators=(",", ":"))))
+        yield str(Line(self._site_key, site_files, ""))
 
 
 def _key(*values: object) -> str:

@@ -2,8 +2,8 @@
 
 import sqlite3
 import tempfile
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -14,19 +14,24 @@ from gallery.messages.wording import extent
 from gallery.model import Arm
 from gallery.model.inventory import Inventory
 from gallery.model.options import Options
+from gallery.model.rows import ProblemRow
 from gallery.output.folder import OutputFolder, open_output
 from gallery.output.size import check_size
 from gallery.output.staging import STAGING_PREFIX, Files
 from gallery.pairing.gather import gather
-from gallery.pipeline.cache import CACHE_NAME, Cache
+from gallery.pipeline.cache import Cache
+from gallery.pipeline.cache_lines import CACHE_NAME
 from gallery.pipeline.job import Result
 from gallery.pipeline.plan import arrange_arms, plan_job, plan_tasks
 from gallery.pipeline.pool import Pool
 from gallery.pipeline.published import warn_of_moved_traces
 from gallery.pipeline.start import Invocation
+from gallery.pipeline.survey import Survey
 from gallery.render.site import Site
 from gallery.render.theme_files import assets, theme_files
 from gallery.stats.study import Study, summarise
+
+OnRows = Callable[[Site, list[ProblemRow]], None]
 
 
 class Examined(NamedTuple):
@@ -51,21 +56,24 @@ class _Worked(NamedTuple):
     cache: Cache
 
 
-def build_site(run: Invocation, out: Path) -> Built:
+class _Staged(NamedTuple):
+    extent: str
+    files: list[Files]
+    sources: list[Path]
+
+
+def build_site(run: Invocation, out: Path, on_rows: OnRows | None = None) -> Built:
+    """`on_rows` is shown the rows, which are let go before the site is put in place."""
     options, reporter = run.options, run.reporter
     on_wait = partial(reporter.say, f"Waiting for another build into {out} to finish.")
     with _naming_disk_faults(out), open_output(out, options.force, on_wait) as folder:
-        worked = _work(run, folder.staging, folder)
-        rows = [result.row for result in worked.results]
-        changed = {row.id: row for row in rows if row.id not in worked.cache.results}
-        warn_of_moved_traces(folder, changed, reporter.warn)
-        files = _stage_rest(worked, options, folder)
-        plan = folder.plan(files, _sources(worked.inventory, options), reporter.warn)
+        staged = _stage(run, folder, on_rows)
+        plan = folder.plan(staged.files, staged.sources, reporter.warn)
         check_size(plan.size, reporter.warn)
         reporter.settle(options.strict)
         folder.commit(plan)
     overview = out / options.index_page
-    return Built(extent(rows), overview, plan.size.total, len(plan.files), len(plan.write))
+    return Built(staged.extent, overview, plan.size.total, plan.total_files, len(plan.write))
 
 
 def examine(run: Invocation) -> Examined:
@@ -79,16 +87,27 @@ def examine(run: Invocation) -> Examined:
     return Examined(worked.inventory, worked.site, _study(worked, run.options))
 
 
+def _stage(run: Invocation, folder: OutputFolder, on_rows: OnRows | None) -> _Staged:
+    worked = _work(run, folder.staging, folder)
+    rows = [result.row for result in worked.results]
+    if on_rows:
+        on_rows(worked.site, rows)
+    changed = {row.id: row for row in rows if row.id not in worked.cache.results}
+    warn_of_moved_traces(folder, changed, run.reporter.warn)
+    files = _stage_rest(worked, run.options, folder)
+    return _Staged(extent(rows), files, _sources(worked.inventory, run.options))
+
+
 def _work(run: Invocation, scratch: Path, folder: OutputFolder | None) -> _Worked:
     """Read the input and do each problem. Pages are rendered only if there is a folder."""
     options, reporter, database = run.options, run.reporter, scratch / "records.sqlite"
     with closing(Pool(options.jobs)) as pool:
-        with folder.surveying(options.jobs) if folder else nullcontext():
+        with closing(Survey(folder.path if folder else None, options.jobs)) as survey:
             inventory = _read(run, database, folder, pool)
             arms = arrange_arms(inventory, options, reporter.warn)
             job = plan_job(arms, options, database, folder.staging if folder else None)
             tasks = plan_tasks(inventory, options)
-            cache = Cache(job, tasks, _site_wide(arms, options, inventory), folder)
+            cache = Cache(job, tasks, _site_wide(arms, options, inventory), folder, survey)
         pending = [task for task in tasks if task.id not in cache.results]
         with closing(pool.run(job, pending)) as arriving:
             done = {result.row.id: result for result in reporter.track(arriving, len(pending))}

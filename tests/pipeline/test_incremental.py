@@ -9,8 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import build, contents, record
 
-from gallery.output.manifest import read_manifest
-from gallery.output.survey import FEWEST_FILES, Survey
+from gallery.pipeline.survey import SMALLEST_CACHE, Survey
 
 IDS = st.sampled_from(["a", "b", "C/1"])
 ARMS = st.sampled_from(["panel", "thinking"])
@@ -105,10 +104,10 @@ def test_a_template_moved_out_of_the_way_stops_applying(tmp_path):
 
 
 def test_damage_is_found_in_a_site_large_enough_for_a_second_process_to_check(tmp_path):
-    records = [record(str(id), arm) for id in range(FEWEST_FILES // 4) for arm in "ab"]
+    records = [record(str(id), arm) for id in range(600) for arm in "ab"]
     site = build(tmp_path, records, jobs=2)
     clean = contents(site)
-    assert sum(data is not None for data in clean.values()) > FEWEST_FILES
+    assert len(clean[".gallery-cache"]) > SMALLEST_CACHE
     assert rewritten(tmp_path, records, jobs=2) == set()
 
     edited, before = site / "p/7.html", (site / "p/7.html").stat()
@@ -120,16 +119,14 @@ def test_damage_is_found_in_a_site_large_enough_for_a_second_process_to_check(tm
     assert contents(site) == clean
 
 
-def test_a_survey_vouches_only_for_what_it_read(tmp_path):
+def test_a_survey_vouches_only_for_what_it_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("gallery.pipeline.survey.SMALLEST_CACHE", 0)
     site = build(tmp_path, [record("a"), record("b")])
-    listed = read_manifest(site, force=False)
+    keys = [line.split()[0] for line in (site / ".gallery-cache").read_text().splitlines()]
     (site / "p/b.html").write_text("damaged")
-    with closing(Survey(str(site), listed)) as survey:
-        size = (site / "p/a.html").stat().st_size
-        assert survey.size_if_intact("p/a.html", listed["p/a.html"]) == size
-        assert survey.size_if_intact("p/a.html", listed["p/b.html"]) is None
-        assert survey.size_if_intact("p/b.html", listed["p/b.html"]) is None
+    with closing(Survey(site, jobs=2)) as survey:
+        assert set(keys) - set(survey.intact()) == {keys[1]}
 
-    (site / ".gallery-manifest.json").write_text("so that its process fails")
-    with closing(Survey(str(site), listed)) as survey:
-        assert survey.size_if_intact("p/a.html", listed["p/a.html"]) is None
+    (site / ".gallery-cache").write_text("so that its process fails")
+    with closing(Survey(site, jobs=2)) as survey:
+        assert survey.intact() == {}
