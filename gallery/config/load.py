@@ -12,7 +12,7 @@ from gallery.config.file import ConfigFile, KeyPath, read_config
 from gallery.config.inputs import config_path
 from gallery.config.schema import Settings, Tables
 from gallery.messages.errors import Diagnostic, GalleryError, Warn, one_line, suggest
-from gallery.model import ROLES, AuthorNote, Input, Override
+from gallery.model import ROLES, Arm, AuthorNote, Input, Override
 from gallery.model.options import FLAGS, TYPES, Link, Options
 
 _PATHS = [name for name in FLAGS if TYPES[name] == Path | None]
@@ -126,6 +126,7 @@ def _options(settings: Tables, file: ConfigFile | None, force: bool) -> Options:
         dict(enumerate(file.lines_of_tables(name) if file else ()))
         for name in ("verdicts", "notes")
     )
+    arms = {arm: _known_values(table) for arm, table in settings.arms.items()}
     values: dict[str, Any] = {
         **_known_values(settings),
         **{name: Path(path) if (path := getattr(settings, name)) else None for name in _PATHS},
@@ -136,7 +137,11 @@ def _options(settings: Tables, file: ConfigFile | None, force: bool) -> Options:
             for role, paths in settings.fields.items()
             if role in ROLES
         },
-        "arms": {arm: _known_values(table) for arm, table in settings.arms.items()},
+        "arms": {
+            arm: {key: value for key, value in table.items() if key in Arm.__annotations__}
+            for arm, table in arms.items()
+        },
+        "sampling": {arm: table for arm, table in arms.items() if "url" in table},
         "verdicts": {
             Override(**_known_values(table)): verdict_lines.get(index)
             for index, table in enumerate(settings.verdicts)

@@ -47,6 +47,12 @@ class ArmTable(_Table):
     model: str | None = None
     temperature: Annotated[float, Field(ge=0, allow_inf_nan=False)] | None = None
     max_tokens: Positive | None = None
+    # Only `gallery sample` uses the rest, and it checks them further.
+    url: str | None = None
+    api_key_env: str | None = None
+    template: str | None = None
+    stop: Texts | None = None
+    request: dict[str, Any] | None = None
 
 
 class VerdictTable(_Table):

@@ -58,6 +58,7 @@ def missing_extra(extra: str, purpose: str) -> GalleryError:
     """The package is not on PyPI, so the remedy names the extra's own library."""
     libraries = {
         "cards": "pillow",
+        "embeddings": "sentence-transformers",
         "math": "math-verify",
         "parquet": "pyarrow",
         "tokenizers": "tokenizers huggingface-hub",

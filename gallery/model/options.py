@@ -116,6 +116,8 @@ class Options:
     caveats: tuple[str, ...] = ()
     arms: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
     """For each configured arm, the attributes of `Arm` that gallery.toml sets."""
+    sampling: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """The whole table of each arm that has a `url`, for `gallery sample`."""
     verdicts: Mapping[Override, int | None] = field(default_factory=dict)
     """Each override, with its line in gallery.toml."""
     notes: Mapping[AuthorNote, int | None] = field(default_factory=dict)

@@ -34,7 +34,7 @@ def arrange_arms(inventory: Inventory, options: Options, warn: Warn) -> list[Arm
     for name, settings in options.arms.items():
         if name in found:
             arms.append(replace(found[name], **settings))
-        else:
+        elif name not in options.sampling:  # An arm with a server may not be sampled yet.
             cause = f"[arms] names '{one_line(name)}', which is not an arm of the input."
             warn(Diagnostic(cause, suggest(name, found), str(options.config)))
     arms += [arm for arm in inventory.arms if arm.id not in options.arms]
