@@ -104,7 +104,7 @@ def test_a_template_moved_out_of_the_way_stops_applying(tmp_path):
 
 
 def test_damage_is_found_in_a_site_large_enough_for_a_second_process_to_check(tmp_path):
-    records = [record(str(id), arm) for id in range(600) for arm in "ab"]
+    records = [record(str(id), arm) for id in range(700) for arm in "ab"]
     site = build(tmp_path, records, jobs=2)
     clean = contents(site)
     assert len(clean[".gallery-cache"]) > SMALLEST_CACHE
