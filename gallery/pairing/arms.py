@@ -2,12 +2,14 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
+from gallery.messages.errors import GalleryError
 from gallery.messages.notices import Notices, quoted
 from gallery.model import Arm
+from gallery.readers import size_limits
 from gallery.readers.record import ArmDetails
 
 T = TypeVar("T")
@@ -56,6 +58,33 @@ def _folder_names(folders: set[Path]) -> dict[Path, str]:
     return names
 
 
+def limit_arms(names: Collection[str], from_paths: bool) -> None:
+    if len(names) <= size_limits.ARMS:
+        return
+    examples = " and ".join(map(quoted, sorted(names)[:2]))
+    cause = f"There are more arms than the limit of {size_limits.ARMS}, such as {examples}."
+    remedy = (
+        "Each file is read as an arm. If they are shards of one run, give their folder as "
+        "ARM=PATH.\nIf each folder is a run, add --field arm=@folder"
+        if from_paths
+        else "The field that names the arm may hold something else, such as a request's id. "
+        "Name another with --field arm=PATH, or none with --field arm="
+    )
+    raise GalleryError(cause, remedy)
+
+
+def check_names(names: Iterable[str], notices: Notices) -> None:
+    first_spelt: dict[str, str] = {}
+    for name in names:
+        if (other := first_spelt.setdefault(name.casefold(), name)) != name:
+            notices.add(
+                "arms with like names",
+                f"The arms {quoted(other)} and {quoted(name)} differ only in letter case, "
+                "and are kept apart.",
+                "If they are one arm, spell them alike, or give their files one name as ARM=PATH.",
+            )
+
+
 def describe_arm(name: str, runs: Sequence[ArmDetails], notices: Notices) -> Arm:
     """A detail is the arm's only if its samples agree on it."""
     if len(recorded := list(dict.fromkeys(run.arm for run in runs if run.arm))) > 1:
@@ -79,7 +108,7 @@ def describe_arm(name: str, runs: Sequence[ArmDetails], notices: Notices) -> Arm
         label if label and label.endswith(f" {name}") else name,
         _only(run.model for run in runs if run.model),
         _only(run.temperature for run in runs if run.temperature is not None),
-        _only(run.max_tokens for run in usual),
+        _only(run.max_tokens for run in usual if run.max_tokens),
     )
 
 

@@ -13,7 +13,7 @@ from gallery.messages.errors import GalleryError, Warn
 from gallery.messages.notices import quoted
 from gallery.model import Input
 from gallery.model.inventory import Entry, Inventory
-from gallery.pairing.arms import DOUBTS, describe_arm, names_from_paths
+from gallery.pairing.arms import DOUBTS, check_names, describe_arm, limit_arms, names_from_paths
 from gallery.pairing.samples import Joiner, Origin, squeezed
 from gallery.pairing.store import StoredRecord, StoreWriter
 from gallery.readers.all_files import Reading
@@ -75,7 +75,9 @@ class _Pairing:
                 DOUBTS,
                 "No problem is in more than one arm, so nothing is side by side.",
                 "If the arms share problems under different ids, name the right field with "
-                "--field id=PATH, or pair by text with --field id=",
+                "--field id=PATH, or pair by text with --field id=\n"
+                "If the files are parts of one run, give their folder as ARM=PATH, and add "
+                "--field category=@file if each is a task.",
             )
         return Inventory(
             arms,
@@ -91,12 +93,18 @@ class _Pairing:
         self, on_progress: Callable[[int], None] | None
     ) -> Iterator[tuple[str | None, StoredRecord]]:
         """Store each record's trace, and yield the rest of the record with its problem's id."""
+        recorded: set[str] = set()
         for report, record in self._reading.records():
+            if (arm := report.file.arm or record.run.arm) and arm not in recorded:
+                recorded.add(arm)
+                limit_arms(recorded, from_paths=False)
             statement, place = record.statement, record.place
             if place.lone:
                 self._lone_problems.setdefault(report.file.path, statement.id or statement.text)
             self._keep_blurb(statement)
-            key, digest = self._store.add_trace(record.completion, record.reasoning)
+            key, digest = self._store.add_trace(
+                record.completion, record.reasoning, record.messages
+            )
             stored = StoredRecord(
                 key,
                 digest,
@@ -164,6 +172,8 @@ class _Pairing:
         runs: dict[str, list[ArmDetails]] = defaultdict(list)
         for name, (_, run) in zip(names, self._runs, strict=True):
             runs[name].append(run)
+        limit_arms(runs, from_paths=True)
+        check_names(runs, self._notices)
         arms = {name: describe_arm(name, runs[name], self._notices) for name in runs}
         ranks = {name: rank for rank, name in enumerate(runs)}
         return [

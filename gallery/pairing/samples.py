@@ -8,6 +8,7 @@ from typing import NamedTuple
 from gallery.messages.errors import one_line
 from gallery.messages.notices import Notices, quoted
 from gallery.model import Arm
+from gallery.pairing.lending import ByKey, may_be_several, own_answers
 from gallery.pairing.store import StoredProblem, StoredRecord, StoredSample
 from gallery.readers.record import ArmDetails, Statement
 from gallery.readers.source import Report
@@ -58,6 +59,8 @@ class Joiner:
         expected, answers = self._shared(
             problem_id, "expected answer", listed.expected, kept, lambda f: f.expected
         )
+        if may_be_several(kept, texts, listed):
+            answers = own_answers(kept, texts, answers, listed)
         samples = [
             self._sample(number, record, texts[record.key], answers[record.key])
             for arm in arms
@@ -104,7 +107,7 @@ class Joiner:
         listed: str | None,
         kept: list[StoredRecord],
         own: Callable[[StoredRecord], str | None],
-    ) -> tuple[str | None, dict[int, str | None]]:
+    ) -> tuple[str | None, ByKey]:
         """The problem's value, and each sample's: its own, else its arm's, else the problem's."""
         givers = {value: record for record in reversed(kept) if (value := own(record))}
         common = listed or next(filter(None, map(own, kept)), None)
@@ -121,7 +124,8 @@ class Joiner:
             f"The {what} of problem {quoted(problem_id)} differs from the one in {other}. "
             "Each sample keeps its own.",
             "If these are different problems, name a better id with --field id=PATH, "
-            "or pair by text with --field id=",
+            "or pair by text with --field id=\n"
+            "If ids start again in each file, add the file's name, as in --field id=@file+id",
             givers[differing[-1]],
         )
         ranks = {record.key: self._origins[record.origin].rank for record in kept}

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
-from gallery.model import Problem, Sample
+from gallery.model import Message, Problem, Sample
 
 _SCHEMA = """
 PRAGMA page_size = 32768;
@@ -81,9 +81,11 @@ class StoreWriter:
         self._traces = database.with_suffix(".traces").open("wb", buffering=1 << 15)
         self.trace_bytes = 0
 
-    def add_trace(self, completion: str, reasoning: str | None) -> tuple[int, bytes]:
+    def add_trace(
+        self, completion: str, reasoning: str | None, messages: Iterable[Message]
+    ) -> tuple[int, bytes]:
         """Return the trace's key and its digest."""
-        key, packed = self.trace_bytes, _pack((completion, reasoning))
+        key, packed = self.trace_bytes, _pack((completion, reasoning, [m[:] for m in messages]))
         self.trace_bytes += self._traces.write(packed)
         return key, xxh3_128_digest(packed)
 
@@ -147,5 +149,8 @@ class ProblemStore:
 
     def _sample(self, stored: StoredSample, key: int) -> Sample:
         self._traces.seek(key)
-        completion, reasoning = marshal.load(self._traces)
-        return Sample(completion=completion, reasoning=reasoning, **stored._asdict())
+        completion, reasoning, places = marshal.load(self._traces)
+        messages = tuple(map(Message._make, places))
+        return Sample(
+            completion=completion, reasoning=reasoning, messages=messages, **stored._asdict()
+        )

@@ -13,7 +13,8 @@ from gallery.readers.fields import chat, names
 from gallery.readers.fields.coerce import as_number, as_text
 from gallery.readers.fields.paths import dig
 from gallery.readers.formats.side_files import is_side_file
-from gallery.readers.record import FAILED, NO_COMPLETION, NO_IDENTITY
+from gallery.readers.record import NO_IDENTITY
+from gallery.readers.record.reply import FAILED, NO_COMPLETION
 from gallery.readers.source import Fields, Source
 
 _MOST_FIELDS = 40

@@ -13,7 +13,7 @@ _MANIFEST = ".gallery-manifest.json"
 _DATA_SUFFIX = re.compile(r"\.(jsonl?|ndjson|[ct]sv|parquet|eval)(\.gz|\.zst)?$", re.IGNORECASE)
 _DOUBTFUL_SUFFIX = re.compile(r"^[^.]*$|\.(txt|out|gz|zst)$", re.IGNORECASE)
 _NEVER_DATA = re.compile(
-    r"\.|~\$|(gallery\.toml|__pycache__|__MACOSX|node_modules)$|.*\.html?$"
+    r"\.|~\$|(gallery\.(toml|judgements|dispersion)|__pycache__|__MACOSX|node_modules)$|.*\.html?$"
     r"|(readme|licen[cs]e|copying|notice|cname)(\.md|\.txt|\.rst)?$",
     re.IGNORECASE,
 )

@@ -78,7 +78,11 @@ def test_text_is_shared_where_absent_and_kept_where_it_differs(tmp_path):
         record(arm="other"),
     ]
     result = read(write_jsonl(tmp_path / "x.jsonl", rows))
-    assert result.column("problem", "expected") == [("Q", "1 1/2")] * 3 + [("R", "11/2")] * 2
+    assert result.column("problem", "expected") == [
+        ("Q", None),
+        *[("Q", "1 1/2")] * 2,
+        *[("R", "11/2")] * 2,
+    ]
     assert len(result.warnings) == 2
     assert re.search(r"x.jsonl:4: The text of problem 'a' differs .*x.jsonl:2", result.warnings[0])
 

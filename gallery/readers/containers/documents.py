@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from gallery.messages.notices import quoted
-from gallery.readers.fields import chat, names
+from gallery.readers.fields import agents, chat, names
 from gallery.readers.fields.nesting import ARM_KEY
 from gallery.readers.source import NotResults, Object, Report
 
@@ -49,7 +49,7 @@ def rows_of_document(document: Any, report: Report, is_result: Callable[[Object]
 def _is_record_list(value: Any) -> bool:
     if not isinstance(value, list) or chat.is_conversation(value) or chat.is_parts(value):
         return False
-    return any(isinstance(item, dict) for item in value)
+    return any(isinstance(item, dict) for item in value) and not agents.is_group_chat(value)
 
 
 def _is_keyed(value: Any) -> bool:

@@ -19,12 +19,12 @@ _LARGEST_EXACT = 2.0**63
 
 def decode(data: bytes, report: Report) -> str:
     try:
-        text, is_windows = utf8.decode(data)
+        text, warning = utf8.decode(data)
     except UnicodeError:
         raise Unusable(NOT_UTF8) from None
-    if is_windows and utf8.WINDOWS_TEXT not in report.remarks:
-        report.remark(utf8.WINDOWS_TEXT)
-        report.warn_of_file("files read as Windows-1252", utf8.WINDOWS_TEXT, utf8.WINDOWS_REMEDY)
+    if warning and warning not in report.remarks:
+        report.remark(warning)
+        report.warn_of_file("files that are not clean UTF-8", warning, utf8.WINDOWS_REMEDY)
     return text
 
 

@@ -47,6 +47,10 @@ def opened(report: Report) -> Iterator[IO[bytes]]:
         cause = f"This file cannot be read: {error.strerror or error}."
         remedy = "Check the file's permissions, and that the disk has free space."
         raise GalleryError(cause, remedy, report.path) from None
+    except MemoryError:
+        cause = "There is not enough memory to read this file."
+        remedy = "A JSON document is held whole. Save it as JSON Lines, which is read line by line."
+        raise GalleryError(cause, remedy, report.path) from None
 
 
 def peek(stream: IO[bytes], size: int) -> bytes:

@@ -2,8 +2,11 @@
 
 from typing import Any, NamedTuple
 
+from gallery.model import Message
 from gallery.readers.fields.coerce import as_text
 from gallery.readers.fields.paths import dig
+
+CONTENTS = ("content", "value", "parts", "text", "prompt", "message")
 
 _SPEAKERS = {
     **dict.fromkeys(("user", "human", "prompter"), "user"),
@@ -20,6 +23,7 @@ class Reply(NamedTuple):
     reasoning: str | None = None
     withheld: bool = False
     """Some of the reasoning is a summary, or redacted."""
+    messages: tuple[Message, ...] = ()
 
 
 def speaker(message: Any) -> str | None:
@@ -43,12 +47,14 @@ def is_parts(value: Any) -> bool:
 
 
 def read_message(message: dict[str, Any]) -> Reply:
-    replies = [read_content(dig(message, "content", "value", "parts", "text", "prompt"))]
+    replies = [read_content(dig(message, *CONTENTS))]
     if reasoning := dig(message, "reasoning_content", "reasoning", "thinking"):
         replies.append(Reply("", read_content(reasoning).text))
     if refusal := message.get("refusal"):
         replies.append(read_content(refusal))
     replies += [Reply(_shown_apart(call)) for call in message.get("tool_calls") or ()]
+    if call := message.get("function_call"):
+        replies.append(Reply(_shown_apart(call)))
     return _joined(replies)
 
 
@@ -59,13 +65,17 @@ def read_content(content: Any) -> Reply:
     return Reply(as_text(content) or "")
 
 
-def last_reply(messages: list[Any]) -> Reply | None:
-    """The last assistant message. Steps since the user last spoke count as its reasoning."""
+def last_reply(messages: list[Any], whole: bool = False) -> Reply | None:
+    """The last assistant message. Steps since the user last spoke count as its reasoning.
+
+    With `whole`, the messages hold no prompt, so all the earlier ones are such steps.
+    """
     start, end = _last_exchange(messages)
     if start == end:
         return None
     reply = read_message(messages[end - 1])
-    reasoning = "\n\n".join(filter(None, (transcript(messages[start : end - 1]), reply.reasoning)))
+    steps = transcript(messages[0 if whole else start : end - 1])
+    reasoning = "\n\n".join(filter(None, (steps, reply.reasoning)))
     return reply._replace(reasoning=reasoning or None)
 
 

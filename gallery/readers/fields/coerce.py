@@ -8,6 +8,8 @@ from typing import Any
 
 from gallery.grade.expected import short_expected
 
+COUNT_LIMIT = 10**18
+
 _VERDICTS = {
     **dict.fromkeys(("true", "t", "yes", "y", "correct", "pass", "passed", "1", "1.0"), True),
     **dict.fromkeys(("false", "f", "no", "n", "incorrect", "wrong", "0", "0.0"), False),
@@ -16,7 +18,7 @@ _VERDICTS = {
 _BLANKS = frozenset(("", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"))
 _LENGTH_LIMIT = re.compile(
     r"length(limit)?|max(length|(new|output)?tokens)|model(length|contextwindowexceeded)"
-    r"|tokenlimit|truncated|true"
+    r"|tokenlimit|truncated|repetition|true"
 )
 _COUNT = re.compile(r"\+?(\d{1,18}|\d{1,3}(?:[,' \xa0\u202f]\d{3}){1,5})(?:[.,]00?)?")
 _WORKED_SOLUTION_LENGTH = 80
@@ -53,7 +55,7 @@ def as_name(value: Any) -> str | None:
 
 def as_count(value: Any) -> int | None:
     if type(value) is int:
-        return value if value >= 0 else None
+        return value if 0 <= value < COUNT_LIMIT else None
     match = None if value is None else _COUNT.fullmatch(as_name(value) or "")
     return int(re.sub(r"\D", "", match[1])) if match else None
 

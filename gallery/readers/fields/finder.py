@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from gallery.messages.notices import quoted
 from gallery.model import ROLES
-from gallery.readers.fields import chat, coerce, names
+from gallery.readers.fields import agents, chat, coerce, names
 from gallery.readers.fields.paths import ABSENT, dig, find, has_any
 from gallery.readers.source import Draft, Object, Source
 
@@ -129,10 +129,15 @@ class FieldFinder:
         if "problem" not in self.settled:
             self._resolve_problem(found, record)
         talk = self._candidates("conversation", record, names.CONVERSATIONS)
+        talk = talk or {key: key for key in record if self._is_group_chat(key, record)}
         if talk:
             found["conversation"] = talk
         elif not found["completion"] and (problems or "problem" in self.settled):
             found["completion"] = self._candidates("completion", record, names.VAGUE_COMPLETIONS)
+
+    def _is_group_chat(self, key: str, record: Object) -> bool:
+        is_list = isinstance(record[key], list)
+        return is_list and any(map(agents.is_group_chat, self._values(key, record)))
 
     def _resolve_problem(self, found: dict[str, dict[str, str]], record: Object) -> None:
         problems = found["problem"]
@@ -184,7 +189,11 @@ class FieldFinder:
                 self._source.report.remark(f"If {name} holds verdicts, add --field correct={name}")
             return bool(items) and all(str(item).lower() in ("true", "false") for item in items)
         if role == "conversation":
-            return not examples or any(map(chat.is_conversation, examples))
+            return (
+                not examples
+                or any(map(chat.is_conversation, examples))
+                or any(map(agents.is_group_chat, examples))
+            )
         if role == "id":
             return not examples or not all(isinstance(value, list | dict) for value in examples)
         return not items or any(_could_be(role, name, item) for item in items)

@@ -3,7 +3,7 @@
 from itertools import chain
 from typing import Any
 
-from gallery.readers.fields import chat, names
+from gallery.readers.fields import agents, chat, names
 from gallery.readers.fields.paths import ABSENT, find, has_any
 from gallery.readers.source import Object, Source
 
@@ -16,7 +16,19 @@ EACH_FIELD = "@field"
 _HOLDERS = frozenset(("arms", "models", "results", "runs", "samples", "rollouts", "attempts"))
 _NEVER_ARMS = frozenset(("result", "data", "record", "sample", "choice", "message"))
 _NEVER_SAMPLES = frozenset(
-    ("meta", "metadata", "config", "args", "params", "usage", "doc", "extrainfo", "judge", "grader")
+    (
+        "meta",
+        "metadata",
+        "config",
+        "args",
+        "params",
+        "usage",
+        "doc",
+        "extrainfo",
+        "judge",
+        "grader",
+        "settings",
+    )
 )
 _PER_SAMPLE = ("correct", "tokens", "finish_reason", "reasoning")
 _ALWAYS_FLAT = frozenset(("completion", "response", "output"))
@@ -107,6 +119,8 @@ class Splitter:
         arm = None if is_holder or name in _NEVER_ARMS else key
         if isinstance(value, list):
             if chat.is_parts(value) or chat.is_conversation(value):
+                return []
+            if not is_holder and agents.is_group_chat(value):
                 return []
             if not any(self._is_sample(item, is_holder) for item in value):
                 return []

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from gallery.readers.fields import chat, names
+from gallery.readers.fields import agents, chat, names
 from gallery.readers.fields.finder import FieldFinder
 from gallery.readers.fields.nesting import ARM_KEY, Splitter
 from gallery.readers.fields.paths import dig
@@ -45,11 +45,24 @@ class GenericReader:
                     draft[role] = value
             yield draft
 
+    def _read_group_chat(self, draft: Draft, key: str) -> None:
+        report, settled = self._source.report, self._finder.settled
+        if "completion" not in draft and "completion" not in settled:
+            report.layouts.add("chats among agents")
+            report.use("completion", f"{key} (every message)")
+            draft["completion"] = draft["conversation"]
+        if draft.get("problem") is None and "problem" not in settled:
+            report.use("problem", f"{key} (first message)")
+            draft["problem"] = agents.opening(draft["conversation"])
+
     def _read_conversation(self, draft: Draft, record: Object) -> None:
         messages = draft["conversation"]
+        key = next((key for key, value in record.items() if value is messages), "")
+        if agents.is_group_chat(messages):
+            self._read_group_chat(draft, key)
+            return
         if not chat.is_conversation(messages):
             return
-        key = next(key for key, value in record.items() if value is messages)
         if "completion" not in draft and "completion" not in self._finder.settled:
             self._source.report.layouts.add("chat records")
             if (reply := chat.last_reply(messages)) is not None:
