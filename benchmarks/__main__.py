@@ -6,30 +6,12 @@ import os
 import platform
 import re
 import shutil
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from typing import NamedTuple
 
-
-class Timing(NamedTuple):
-    seconds: float
-    peak_megabytes: float
-    """Of the largest single process."""
-    output: str
-
-
-def timed(*command: object) -> Timing:
-    start = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read() if process.stdout else ""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"Failed: {command}")
-    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return Timing(time.perf_counter() - start, usage.ru_maxrss * bytes_per_unit / 1e6, output)
+from benchmarks.growth import time_growth
+from benchmarks.timing import GALLERY, Timing, timed
 
 
 def contender(*arguments: object) -> Timing:
@@ -50,7 +32,7 @@ def time_builds(run: Path, site: Path, jobs: list[int], baseline: Timing | None)
                 'verdict = "correct"\n'
             )
         flags = [f"--jobs={count}" for count in jobs]
-        timing = timed(sys.executable, "-m", "gallery", "build", run, site, *flags)
+        timing = timed(*GALLERY, "build", run, site, *flags)
         report(name, timing, baseline)
         print(f"    {timing.output.partition('. Open')[0]}")
 
@@ -95,7 +77,11 @@ def main() -> None:
     parser.add_argument("--megabytes", type=float, default=50)
     parser.add_argument("--jobs", type=int, nargs=1, default=[])
     parser.add_argument("--builds-only", action="store_true", help="skip the comparisons")
+    parser.add_argument("--growth", action="store_true", help="time awkward shapes instead")
     arguments = parser.parse_args()
+    if arguments.growth:
+        time_growth()
+        return
 
     with tempfile.TemporaryDirectory(prefix="gallery-bench-") as scratch:
         run, site = Path(scratch, "run.jsonl"), Path(scratch, "site")

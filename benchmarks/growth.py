@@ -1,0 +1,92 @@
+"""Build inputs of awkward shapes, each at a quarter of its size and in full, to show the growth."""
+
+import json
+import tempfile
+from collections.abc import Callable, Iterable
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.timing import GALLERY, timed
+
+
+def _record(problem: int, arm: int, sample: int = 0, categories: int = 1) -> dict[str, object]:
+    answer = (problem * 7 + arm * 3 + sample) % 5
+    return {
+        "id": f"p{problem}",
+        "arm": f"arm-{arm}",
+        "problem": f"What is {problem} less {problem}?",
+        "expected": "0",
+        "category": f"Category {problem % categories}",
+        "completion": f"<think>Try {sample}.\n\nThen check.</think>It is \\boxed{{{answer}}}.",
+    }
+
+
+def _write(path: Path, records: Iterable[dict[str, object]]) -> None:
+    with path.open("w", encoding="utf-8") as file:
+        file.writelines(json.dumps(record) + "\n" for record in records)
+
+
+def _samples(folder: Path, size: int) -> None:
+    _write(folder / "run.jsonl", (_record(*of) for of in product(range(2), range(2), range(size))))
+
+
+def _arms(folder: Path, size: int) -> None:
+    cells = product(range(2 * size), range(size))
+    _write(folder / "run.jsonl", (_record(*cell, categories=size) for cell in cells))
+
+
+def _problems(folder: Path, size: int) -> None:
+    _write(folder / "run.jsonl", (_record(*of) for of in product(range(size), range(2))))
+
+
+def _overrides(folder: Path, size: int) -> None:
+    _problems(folder, size)
+    block = '[[verdicts]]\nproblem = "other-{}"\narm = "arm-0"\nverdict = "correct"\n'
+    (folder / "gallery.toml").write_text("".join(map(block.format, range(size))), "utf-8")
+
+
+def _shards(folder: Path, size: int) -> None:
+    for shard in range(size):
+        records = (_record(2 * shard + row, 0) | {"arm": None} for row in range(2))
+        _write(folder / f"run{shard}x.jsonl", records)
+
+
+class Shape(NamedTuple):
+    name: str
+    write: Callable[[Path, int], None]
+    sizes: tuple[int, int]
+    out: str = "site"
+    rebuilds: bool = False
+    status: int = 0
+
+
+SHAPES = (
+    Shape("2 problems × 2 arms × N samples", _samples, (256, 1024)),
+    Shape("N arms × N categories", _arms, (25, 50)),
+    Shape("N overrides that match nothing", _overrides, (500, 2000)),
+    Shape("Rebuild of N problems, OUT beside", _problems, (2500, 10_000), rebuilds=True),
+    Shape("Rebuild of N problems, OUT inside", _problems, (2500, 10_000), "in/site", rebuilds=True),
+    Shape("N shards as arms, refused", _shards, (500, 2000), status=1),
+)
+
+
+def time_growth() -> None:
+    print(f"{'':36}{'N':>7}{'seconds':>9}{'peak MB':>9}{'site MB':>9}{'overview MB':>13}")
+    for shape in SHAPES:
+        for size in shape.sizes:
+            with tempfile.TemporaryDirectory(prefix="gallery-bench-") as scratch:
+                folder, site = Path(scratch, "in"), Path(scratch, shape.out)
+                folder.mkdir()
+                shape.write(folder, size)
+                for _ in range(1 + shape.rebuilds):
+                    timing = timed(*GALLERY, "build", folder, site, status=shape.status, quiet=True)
+                print(
+                    f"{shape.name:36}{size:7,}{timing.seconds:9.1f}{timing.peak_megabytes:9.0f}"
+                    f"{_megabytes(site.rglob('*')):9.1f}{_megabytes(site.glob('*.html')):13.2f}",
+                    flush=True,
+                )
+
+
+def _megabytes(paths: Iterable[Path]) -> float:
+    return sum(path.stat().st_size for path in paths if path.is_file()) / 1e6
