@@ -1,71 +1,71 @@
 """The wording by which a trace states an answer or checks its work.
 
 A wrong mark is worse than none, so only plain statements count. Each search starts from a cue word,
-because reading every sentence would cost more than the rest of a build.
+because reading every sentence would cost more than the rest of a build. Cue words lack their first
+letter, so that one search finds them with and without a capital.
 """
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from gallery.model import Span
 from gallery.parse.answer.boxed import is_part_of_formula, last_box
 
 _REACH = 160
 """Characters. No more of a sentence is read on either side of a cue."""
-_SENTENCE_END = re.compile(r"[.!?]+(?=[\s*\"”]|$)|[\n。！？]")
+_SENTENCE_END = re.compile(r"[.!?](?=[\s*\"”]|$)|[\n。！？]|$")
 _THROUGH_LAST_END = re.compile(r".*(?:[.!?]\s|[\n。！？])", re.S)
 
-# Cue words lack their first letter, so that one search finds them with and without a capital.
-_ANSWER_CUES = ("nswer", "NSWER", "orrect option", "orrect choice")
+_ANSWER_CUES = ("nswer", "NSWER", "orrect ", "答案")
 _VERB = re.compile(
-    r"(?:\*\*)?(?::| (?:is|(?:would|should|must|might) be)\b:?)"
-    r"(?:,? (?:indeed|still|just|simply|likely|probably|actually|therefore),?)*[\s*]{0,6}",
+    r"(?:(?<! )|option|choice)\*{0,2}"
+    r"(?:[:：]| (?:is|(?:would|should|must|might) be)(?![a-z]):?|(?:应该|就)?[是为]：?)"
+    r"(?:,? (?:indeed|still|just|simply|likely|probably|actually|therefore),?)?[\s*]{0,6}",
     re.I,
 )
 _NOT_ASSERTED = re.compile(
-    r"\b(?:if|whether|suppose|unless|not|can[’']t|cannot|format|option)\b", re.I
-)
-_TERM = (
-    r"[-−]?(?:\\?\$)?(?:[\d√π]|sqrt(?=\()|\\(?:[dt]?frac|sqrt|pi))"
-    r"(?:[^\s,.;:?!*]|[.,]\d|\*(?=\w))*+"
-)
-_VALUE = re.compile(
-    r"\$\$?(?P<dollars>[^$\n]{1,120})\$\$?(?!\d)"
-    r"|\\[(\[](?P<brackets>.{1,120}?)\\[)\]]"
-    r"|(?:[Oo]ption )?(?P<letter>\([A-J]\)|[A-J](?=[.,)*]|$|\n))"
-    r"|(?P<tuple>[(\[][-−\d√π][^()\[\]\n]{0,40},[^()\[\]\n]{1,40}[)\]])"
-    rf"|(?P<number>{_TERM})",
-    re.S,
-)
-_RUNS_ON = re.compile(
-    r"\*{0,2},? ?(?:[-+−–×·/^=<>±÷√π(\\\d]|\* |[a-z] ?[-+=]"
-    r"|(?:or|and|to|plus|minus|times|over|divided|multiplied|squared|choose|mod|sqrt|pi)\b)"
-)
-
-_CHECK_CUES = ("erify", "ouble-check", "ouble check", "o be sure", "anity check")
-_CHECK = re.compile(
-    r"\b(?:let(?: me|[’']s| us)|I(?:[’']ll| will| should| need to| can)|we (?:can|should))"
-    r"(?: \w+){0,2} (?:verify|double[- ]check)|\bto be sure,|\bsanity check|\bto double[- ]check",
+    r"\b(?:if|whether|suppos\w+|assum\w+|unless|not|\w+n[’']t|cannot|format|example|says|states"
+    r"|check|wrong)\b|如果|假设|是否|不",
     re.I,
 )
+_VALUE = re.compile(
+    r"""(?: \$\$?[^$\n]{1,120}\$\$?(?!\d)                           # a formula
+        | \\[(\[].{1,120}?\\[)\]]
+        | (?:[Oo]ption\ )?(?:\([A-J]\)|[A-J](?=[.,)*。\n]|$))       # an option
+        | [(\[][-−\d√π][^()\[\]\n]{0,40},[^()\[\]\n]{1,40}[)\]]     # a tuple
+        | (?!(?<=\n)\d+\.\ |\d+\)\ )[-−]?(?:\\?\$)?                 # a number, but no list's
+          (?:[\d√π]|sqrt\(|\\(?:[dt]?frac|sqrt|pi))(?:[\w√°%/^\\{}()]|[.,]\d|\*(?=\w))*+
+    )""",
+    re.S | re.X | re.ASCII,
+)
+_RUNS_ON = re.compile(
+    r"!|\*{0,2},? ?(?:[-+−–×·/^&=≈<>±÷√π²³(\\\d]|\* |[a-z] ?[-+=]|:\d"
+    r"|(?:or|and|to|plus|minus|times|over|divided|multiplied|squared|choose|mod|sqrt|pi)\b)"
+)
+_NEXT_WORD = re.compile(r"(?: [a-z]{1,20}\b)?")
+
+_CHECK_CUES = ("erif", "heck", "onfirm", " sure")
+_CHECK = re.compile(
+    r"""(?:[Ll]et(?:\ me|[’']s|\ us) | I(?:[’']ll|\ will|\ should|\ need\ to) | [Ww]e\ can | [Tt]o )
+        (?:\ (?:just|also|quickly|now))?
+        \ (?: verify | (?:double|cross)[-\ ]check | confirm | be\ sure,
+            | make\ sure(?!\ I\ (?:under|get|parse))
+            | (?:re)?check\ (?:again|once|(?:my|our)\ |(?:that|this|it)(?:[.:]|\ again)) )
+    | [Ss]anity\ check | (?<![^\n])[#*\ ]{0,8}Verification\b""",
+    re.X,
+)
 
 
-class Statement(NamedTuple):
-    value: Span
-    wording: Span
-    """From the cue to the end of the value, with its delimiters."""
-
-
-def statements(text: str, answer: str | None) -> list[Statement]:
+def stated_values(text: str, answer: str | None) -> list[Span]:
     """In the order written. `answer` is the final one, which counts as a value in any form."""
-    found = list(_boxes(text))
+    values = list(_boxed_values(text))
     for cue in _ANSWER_CUES:
         for at in _places(text, cue):
             verb = _VERB.match(text, at + len(cue))
-            if verb and (statement := _value_at(text, at - 1, verb.end(), answer)):
-                found.append(statement)
-    return sorted(statement for statement in found if _is_asserted(text, statement.wording))
+            value = _value_at(text, verb.end(), answer) if verb else None
+            if value and _is_asserted(text, at, value.end):
+                values.append(value)
+    return sorted(values)
 
 
 def checks(text: str) -> list[int]:
@@ -74,45 +74,46 @@ def checks(text: str) -> list[int]:
         at
         for cue in _CHECK_CUES
         for at in _places(text, cue)
-        if _CHECK.search(text, max(0, at - 40), at + len(cue) + 1)
+        if (found := _CHECK.search(text, max(0, at - 28), at + 20))
+        and found.start() <= at < found.end()
     )
 
 
-def sentence_around(text: str, span: Span) -> Span:
-    earliest = max(0, span.start - _REACH)
-    before = _THROUGH_LAST_END.match(text, earliest, span.start)
-    after = _SENTENCE_END.search(text, span.end, span.end + _REACH)
-    return Span(before.end() if before else earliest, after.end() if after else span.end)
-
-
 def _places(text: str, cue: str) -> Iterator[int]:
-    at = text.find(cue, 1)
-    while at > 0:
+    at = text.find(cue)
+    while at >= 0:
         yield at
         at = text.find(cue, at + len(cue))
 
 
-def _boxes(text: str) -> Iterator[Statement]:
+def _boxed_values(text: str) -> Iterator[Span]:
     at = text.find("\\boxed")
     while at >= 0:
         following = text.find("\\boxed", at + 1)
         box = last_box(text, min(at + 2 * _REACH, len(text) if following < 0 else following))
-        if box and box.inside and not is_part_of_formula(text, box):
+        is_whole = box and box.inside and not is_part_of_formula(text, box)
+        if box and is_whole and _is_asserted(text, box.start, box.end):
             start = text.index(box.inside, at + len("\\boxed"))
-            yield Statement(Span(start, start + len(box.inside)), Span(box.start, box.end))
+            yield Span(start, start + len(box.inside))
         at = following
 
 
-def _value_at(text: str, cue: int, start: int, answer: str | None) -> Statement | None:
+def _value_at(text: str, start: int, answer: str | None) -> Span | None:
     if answer and text.startswith(answer, start) and _SENTENCE_END.match(text, start + len(answer)):
-        end = start + len(answer)
-        return Statement(Span(start, end), Span(cue, end))
+        return Span(start, start + len(answer))
     value = _VALUE.match(text, start, start + _REACH)
     if value is None or "\\boxed" in value[0] or _RUNS_ON.match(text, value.end()):
         return None
-    return Statement(Span(*value.span(value.lastgroup or 0)), Span(cue, value.end()))
+    # The checker needs the next word, as in "5 million" or "2 hours".
+    word = _NEXT_WORD.match(text, value.end())
+    return Span(start, (word or value).end())
 
 
-def _is_asserted(text: str, wording: Span) -> bool:
-    start, end = sentence_around(text, wording)
-    return text[end - 1] not in "?？" and not _NOT_ASSERTED.search(text, start, wording.start)
+def _is_asserted(text: str, cue: int, end: int) -> bool:
+    """Whether the sentence is no question, and nothing before the cue supposes or denies it."""
+    earliest = max(0, cue - _REACH)
+    before = _THROUGH_LAST_END.match(text, earliest, cue)
+    stop = _SENTENCE_END.search(text, end, end + _REACH)
+    if stop and stop[0] in ("?", "？"):
+        return False
+    return not _NOT_ASSERTED.search(text, before.end() if before else earliest, cue)

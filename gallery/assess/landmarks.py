@@ -7,6 +7,7 @@ from gallery.assess import cues
 from gallery.assess.loops import Loop, find_loops, loop_length
 from gallery.grade import compare
 from gallery.model import Outcome, Sample, Span
+from gallery.parse.answer.find import without_echo
 from gallery.parse.trace import Trace, Unit
 
 Standing = Literal["final", "expected", "other", "stated"]
@@ -56,19 +57,22 @@ def find_landmarks(sample: Sample, trace: Trace, verdict: Outcome) -> Landmarks:
 
 
 def _stated(sample: Sample, trace: Trace, verdict: Outcome) -> Iterator[Stated]:
-    values = [statement.value for statement in cues.statements(trace.text, trace.answer)]
-    if final := trace.answer_span:
-        apart = [value for value in values if value.end <= final.start or final.end <= value.start]
-        values = sorted([*apart, final])
+    values, final = cues.stated_values(trace.text, trace.answer), trace.answer_span
+    if final:
+        # What follows the final answer is a remark, or a question that a base model made up.
+        values = [*(value for value in values if value.end <= final.start), final]
+    # Some tools return the prompt with the completion, and its worked examples are no answer.
+    echo = len(trace.text) - len(without_echo(trace.text, sample.problem))
     standings: dict[str, Standing] = {}
     for value in values:
-        text = trace.text[slice(*value)].strip()
+        unit, text = trace.unit_at(value.start), trace.text[slice(*value)]
+        if unit is None or value.start < echo:
+            continue
         if value == final or text == trace.answer:
             standings[text] = "final"
         elif text not in standings and len(standings) < _MOST_COMPARED:
             standings[text] = _standing(text, sample, trace.answer, verdict)
-        if unit := trace.unit_at(value.start):
-            yield Stated(unit, value, standings.get(text, "stated"))
+        yield Stated(unit, value, standings.get(text, "stated"))
 
 
 def _standing(value: str, sample: Sample, final: str | None, verdict: Outcome) -> Standing:

@@ -1,26 +1,20 @@
 """A trace's shape: its stretches and landmarks, each at its share of the way through the text."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from gallery.assess.landmarks import Landmarks
 from gallery.assess.loops import loop_length
-from gallery.parse.trace import Trace
+from gallery.parse.trace import Trace, Unit
 
 VOICES = tuple(f"voice-{number}" for number in range(1, 7))
 """The colours of speakers, given out in the order in which they first speak."""
-
-_PRECEDENCE = ("expected", "other", "final", "stated", "check")
+MARKS = ("expected", "final", "other", "stated", "check", "noted")
 """Of marks that would touch, the earliest in this list is drawn."""
+
 _LETTERS = dict(zip(VOICES, "ABCDEF", strict=True)) | {
-    "thinks": "t",
-    "responds": "r",
-    "loop": "l",
-    "expected": "e",
-    "other": "o",
-    "final": "f",
-    "stated": "s",
+    kind: kind[0] for kind in ("thinks", "responds", "loop", "expected", "final", "other")
 }
 _KINDS = {letter: kind for kind, letter in _LETTERS.items()}
 _PACKED = re.compile(r"(\D)(\d+)(?:-(\d+))?")
@@ -33,19 +27,12 @@ class Piece(NamedTuple):
     kind: str
     start: float
     end: float
-    unit: int = 0
-    """The number of its first turn or paragraph."""
-
-
-def extent(trace: Trace) -> tuple[int, float]:
-    """Where the text shown starts, and the percentage that one character takes."""
-    start, end = trace.units[0].span.start, trace.units[-1].span.end
-    return start, 100 / max(1, end - start)
+    unit: Unit | None = None
+    """Where it starts. A packed shape does not keep this."""
 
 
 def stretches(trace: Trace, narrowest: float) -> list[Piece]:
-    """A stretch for each turn, monologue and response. A very short turn joins the next."""
-    origin, scale = extent(trace)
+    """A stretch for each turn, monologue and response. A very short one joins the next."""
     voices: dict[str, str] = {}
     pieces: list[Piece] = []
     for block, units, _ in trace.passages:
@@ -54,52 +41,59 @@ def stretches(trace: Trace, narrowest: float) -> list[Piece]:
         kind = "thinks" if block.part == "reasoning" else "responds"
         if block.speaker is not None:
             kind = voices.setdefault(block.speaker, VOICES[len(voices) % len(VOICES)])
-        end = (units[-1].span.end - origin) * scale
-        last = pieces[-1] if pieces else None
-        if last and last.end - last.start < narrowest:
-            longer = last.kind if last.end - last.start > end - last.end else kind
-            pieces[-1] = Piece(longer, last.start, end, last.unit)
-        elif last and last.kind == kind and block.speaker is None:
-            pieces[-1] = last._replace(end=end)
-        else:
-            pieces.append(Piece(kind, last.end if last else 0, end, units[0].number))
+        start, end = pieces[-1].end if pieces else 0, _along(trace, units[-1].span.end)
+        piece = Piece(kind, start, end, units[0])
+        if pieces and (_width(pieces[-1]) < narrowest or _goes_on(pieces[-1], piece)):
+            last = pieces.pop()
+            piece = max(last, piece, key=_width)._replace(start=last.start, end=end)
+        pieces.append(piece)
     return pieces
 
 
 def loops(trace: Trace, landmarks: Landmarks) -> list[Piece]:
     """The longest few, in the order written."""
-    origin, scale = extent(trace)
-    longest = sorted(landmarks.loops, key=loop_length)[-_MOST_LOOPS:]
     return [
-        Piece("loop", (loop.span.start - origin) * scale, (loop.span.end - origin) * scale, loop.at)
-        for loop in sorted(longest)
+        Piece("loop", _along(trace, loop.span.start), _along(trace, loop.span.end), loop.units[0])
+        for loop in sorted(sorted(landmarks.loops, key=loop_length)[-_MOST_LOOPS:])
     ]
 
 
 def answers(trace: Trace, landmarks: Landmarks) -> Iterator[Piece]:
-    origin, scale = extent(trace)
     for unit, value, standing in landmarks.stated:
-        at = (value.start - origin) * scale
-        yield Piece(standing, at, at, unit.number)
+        at = _along(trace, value.start)
+        yield Piece(standing, at, at, unit)
+
+
+def at_units(trace: Trace, kind: str, units: Iterable[Unit]) -> Iterator[Piece]:
+    for unit in units:
+        at = _along(trace, unit.span.start)
+        yield Piece(kind, at, at, unit)
 
 
 def spaced(marks: Iterable[Piece], gap: float) -> list[Piece]:
-    """The marks that remain when those closer than `gap` are merged, from left to right."""
+    """From left to right, the marks that remain when those closer than `gap` are merged."""
     kept: list[Piece] = []
-    for mark in sorted(marks, key=lambda mark: _PRECEDENCE.index(mark.kind)):
-        if all(abs(mark.start - other.start) >= gap for other in kept):
+    for mark in sorted(marks, key=lambda mark: MARKS.index(mark.kind)):
+        if _is_clear(mark.start, kept, gap):
             kept.append(mark)
+        elif mark.kind == "final" and kept[-1].kind == "expected":
+            kept = _with_room_for(mark, kept, gap)
     return sorted(kept, key=lambda mark: mark.start)
 
 
 def packed_shape(trace: Trace, landmarks: Landmarks) -> str:
     """A coarse shape in a few characters, such as "t0-86r86-100o12f40", for a row to hold."""
-    if not trace.units:
-        return ""
     bands = [*stretches(trace, narrowest=4), *loops(trace, landmarks)]
+    # Nearly every response states its final answer, so a list would show that in every row.
+    telling = [
+        mark
+        for mark in answers(trace, landmarks)
+        if mark.kind in ("expected", "other")
+        or (mark.kind == "final" and mark.unit and mark.unit.part == "reasoning")
+    ]
     packed = [f"{_LETTERS[band.kind]}{band.start:.0f}-{band.end:.0f}" for band in bands]
-    marks = spaced(answers(trace, landmarks), gap=5)
-    return "".join(packed + [f"{_LETTERS[mark.kind]}{mark.start:.0f}" for mark in marks])
+    packed += [f"{_LETTERS[mark.kind]}{mark.start:.0f}" for mark in spaced(telling, gap=5)]
+    return "".join(packed)
 
 
 def unpacked_shape(packed: str) -> tuple[list[Piece], list[Piece]]:
@@ -109,3 +103,30 @@ def unpacked_shape(packed: str) -> tuple[list[Piece], list[Piece]]:
     for letter, start, end in _PACKED.findall(packed):
         (bands if end else marks).append(Piece(_KINDS[letter], int(start), int(end or start)))
     return bands, marks
+
+
+def _along(trace: Trace, offset: int) -> float:
+    start, end = trace.units[0].span.start, trace.units[-1].span.end
+    return min(100, max(0, 100 * (offset - start) / max(1, end - start)))
+
+
+def _width(piece: Piece) -> float:
+    return piece.end - piece.start
+
+
+def _goes_on(last: Piece, piece: Piece) -> bool:
+    return last.kind == piece.kind and piece.kind not in VOICES
+
+
+def _is_clear(at: float, marks: Sequence[Piece], gap: float) -> bool:
+    return all(abs(at - mark.start) >= gap for mark in marks)
+
+
+def _with_room_for(final: Piece, expected: list[Piece], gap: float) -> list[Piece]:
+    """Both matter too much to be merged, so the first final answer moves the nearest aside."""
+    nearest = min(expected, key=lambda mark: abs(mark.start - final.start))
+    at = final.start + (gap if nearest.start > final.start else -gap)
+    at = min(100, max(0, at))
+    others = [mark for mark in expected if _is_clear(mark.start, [final], gap)]
+    others = [mark for mark in others if abs(mark.start - at) >= gap]
+    return [*others, nearest._replace(start=at, end=at), final]
