@@ -23,7 +23,7 @@ _BUNDLES = {
     "problem.css": f"{_COMMON_STYLES} {_PROBLEM_STYLES} print",
     "scheme.js": "scheme",
     "overview.js": f"{_COMMON_SCRIPTS} find steps",
-    "problem.js": f"{_COMMON_SCRIPTS} units samples arms columns progress personas quote share",
+    "problem.js": f"{_COMMON_SCRIPTS} units samples arms columns progress personas quote share map",
     "embed.js": "scrollers",
 }
 _FOR_DEVELOPERS = re.compile(
