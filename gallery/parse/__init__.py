@@ -1,9 +1,11 @@
 """A completion becomes a Trace: reasoning, in turns or as a monologue, a response and an answer."""
 
+from collections.abc import Sequence
 from itertools import accumulate
 
-from gallery.model import Block, Span
+from gallery.model import Block, Message, Span
 from gallery.parse.answer.find import Answer, find_answer, without_echo
+from gallery.parse.chat import split_chat
 from gallery.parse.sections import Layout, lay_out
 from gallery.parse.spans import trim
 from gallery.parse.trace import Trace
@@ -18,6 +20,8 @@ from gallery.scan.offsets import Offsets
 
 __all__ = ["Trace", "parse"]
 
+_BOX_OPENER, _BOX_CLOSER = "<|begin_of_box|>", "<|end_of_box|>"
+
 
 def parse(
     completion: str,
@@ -25,12 +29,16 @@ def parse(
     reasoning: str | None = None,
     problem: str | None = None,
     cut_off: bool = False,
+    messages: Sequence[Message] = (),
 ) -> Trace:
     """Split a trace. Never raises, and loses no text.
 
     `reasoning` is reasoning that came in a field of its own. Names in `problem` are not taken
     for speakers. `cut_off` says that the finish reason or the token count shows truncation.
+    `messages` are the turns of a chat, where the input records them.
     """
+    if messages:
+        return _chat(completion, reasoning or "", messages, cut_off)
     text = (reasoning or "") + completion
     layout = lay_out(text, len(reasoning or ""), cut_off=cut_off)
     truncated = cut_off or layout.unfinished
@@ -39,15 +47,30 @@ def parse(
         blocks = _with_response(blocks)
 
     tagged = _tagged_spans(layout)
+    searched = _between_box_tokens(text, blocks) if tagged is None else tagged
     return Trace(
         text=text,
         blocks=tuple(blocks),
         markup=tuple(sorted(layout.markup)),
-        found_answer=_answer(text, blocks, tagged, problem, truncated),
+        found_answer=_answer(text, blocks, searched, problem, truncated),
         truncated=truncated,
         well_formed=layout.has_whole_debate and bool(tagged) if layout.has_panel_tags else None,
         answer_block=layout.answer_block,
     )
+
+
+def _chat(completion: str, reasoning: str, messages: Sequence[Message], cut_off: bool) -> Trace:
+    text = reasoning + completion
+    markup: list[Span] = []
+    blocks = split_chat(text, len(reasoning), messages, markup)
+    if reasoning.strip():
+        blocks.insert(0, Block("reasoning", trim(text, 0, len(reasoning))))
+    # The closing message may hold reasoning of its own, whose drafts are no answer.
+    start, end = next(block.body for block in blocks if block.part == "response")
+    closing = parse(text[start:end], cut_off=cut_off)
+    if answer := closing.found_answer:
+        answer = answer._replace(span=Span(start + answer.span.start, start + answer.span.end))
+    return Trace(text, tuple(blocks), tuple(markup), answer, closing.truncated, well_formed=None)
 
 
 def _blocks(text: str, layout: Layout, problem: str) -> list[Block]:
@@ -97,6 +120,15 @@ def _tagged_spans(layout: Layout) -> list[Span] | None:
         return None
     end = layout.answer_block.end
     return [span for kind, span in layout.sections if kind == "answer" and span.end <= end]
+
+
+def _between_box_tokens(text: str, blocks: list[Block]) -> list[Span] | None:
+    """GLM models mark their answer with a pair of special tokens."""
+    for block in reversed(blocks):
+        start, end = block.body
+        if block.part == "response" and text.endswith(_BOX_OPENER, 0, start):
+            return [block.body] if text.startswith(_BOX_CLOSER, end) else None
+    return None
 
 
 def _answer(

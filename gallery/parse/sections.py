@@ -74,6 +74,7 @@ class _Splitter:
         self.content_end = self._content_end()
         self.open: set[Kind] = self._opened_by_prompt()
         self.debate_start: int | None = None
+        self.in_response_tag = False
         self.previous_end = span.start
 
     def run(self) -> bool:
@@ -88,6 +89,8 @@ class _Splitter:
                 self._debate(tag)
             elif tag.kind == "think":
                 self._think(tag)
+            elif tag.kind == "response":
+                self._response(tag)
             else:
                 self._conversation(tag)
             self.previous_end = tag.end
@@ -145,6 +148,13 @@ class _Splitter:
                 self.debate_start = len(sections)
             self.open.add("debate")
 
+    def _response(self, tag: Tag) -> None:
+        """`<response>` is structural only straight after the reasoning. Elsewhere it may be XML."""
+        follows_reasoning = bool(self.layout.sections) and self._follows_cut(tag) and not self.open
+        if self.in_response_tag if tag.closes else follows_reasoning:
+            self._cut(tag)
+            self.in_response_tag = not tag.closes
+
     def _conversation(self, tag: Tag) -> None:
         """Inside a conversation, `<think>` marks a turn."""
         if tag.closes:
@@ -176,6 +186,8 @@ class _Splitter:
         if tag.kind == "answer" and tag.closes and "answer" in self.open:
             self._cut(tag)
             self._close_answer(by_tag=True)
+        elif tag.kind == "response" and tag.closes:
+            self._response(tag)
         elif tag.kind == "debate" and tag.closes and self._follows_cut(tag):
             self.layout.has_panel_tags = True
             self._cut(tag)

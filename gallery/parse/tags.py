@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple, get_args
 
 from gallery.parse.spans import code_spans, covers
 
-Kind = Literal["think", "synonym", "debate", "answer", "conversation", "token"]
+Kind = Literal["think", "synonym", "debate", "answer", "response", "conversation", "token"]
 
 
 class Tag(NamedTuple):
@@ -19,6 +19,7 @@ class Tag(NamedTuple):
 # Not every `<|word|>` is a token: `-1<|x|>0` is mathematics.
 _TOKENS = (
     r"(?:im_start|start)\|>(?:(?:assistant|user|system)\b)?"
+    r"|(?:open|close)\|>(?:response|message)<\|sep\|>"
     r"|start_header_id\|>\w{1,12}<\|end_header_id\|>"
     r"|(?:[a-z]{2,12}_\w{2,30}|endoftext|endofturn|end|return|call|message|channel|constrain"
     r"|eos|eot|pad|assistant|user|observation)\|>"
@@ -26,15 +27,18 @@ _TOKENS = (
 # A group is named after its kind of tag, with "_end" for a closer.
 _ANGLED = re.compile(
     rf"""<(?:
-      (?P<think>(?:seed:)?think>|\|(?:begin_of_thought|start_thinking)\|>|\|im_start\|>think\b
+      (?P<think>(?:[a-z]{{1,12}}:)?think>|\|open\|>think<\|sep\|>
+        |\|(?:begin_of_thought|start_thinking)\|>|\|im_start\|>think\b
         |\|channel\|>(?:analysis|commentary)|\|channel>thought)
-    | (?P<think_end>/(?:seed:)?think>|\|(?:end_of_thought|end_thinking)\|>|\|im_start\|>answer\b
+    | (?P<think_end>/(?:[a-z]{{1,12}}:)?think>|\|close\|>think<\|sep\|>
+        |\|(?:end_of_thought|end_thinking)\|>|\|im_start\|>answer\b
         |\|channel\|>final|channel\|>)
     | (?P<synonym>(?:thinking|thought|reasoning)>)
     | (?P<synonym_end>/(?:thinking|thought|reasoning)>)
     | (?P<debate>mul?ti[-_ ]?persona[-_ ]?debate>)
     | (?P<debate_end>/mul?ti[-_ ]?persona[-_ ]?debate>)
     | (?P<answer>answer>) | (?P<answer_end>/answer>)
+    | (?P<response>response>) | (?P<response_end>/response>)
     | (?P<conversation>conversation>) | (?P<conversation_end>/conversation>)
     | (?P<token>\|(?:{_TOKENS})|｜[\w▁]{{1,30}}｜>|start_of_turn>(?:model|user)?|end_of_turn>
         |turn\|>|(?:seed:)?[be]os>|pad>|/s>(?=\s*(?:\Z|</s>|<pad>)))
@@ -48,11 +52,15 @@ _GROUPS = {
 # Tags with no angle bracket, by a substring that is quick to look for.
 _OTHER_TAGS = {
     "THINK]": r"\[(?:(?P<think>THINK)|(?P<think_end>/THINK))\]",
+    "[|": r"(?P<token>\[\|(?:endofturn|assistant|user|system)\|\])",
     "◁": r"◁(?:(?P<think>think)|(?P<think_end>/think))▷",
     "assistant": r"assistant(?:(?P<think_end>final)|(?P<token>analysis|commentary))",
 }
-_BARE_THINK = re.compile(r"\s*(think)[ \t\r]*\n")
-_BARE_ANSWER = re.compile(r"\n(answer)[ \t\r]*(?:\n|\Z)")
+# The words that open and close the reasoning of s1 and of Granite.
+_BARE_PAIRS = [
+    (re.compile(r"\s*(think)[ \t\r]*\n"), re.compile(r"\n(answer)[ \t\r]*(?:\n|\Z)")),
+    (re.compile(r"\s*(Here is my thought process:)"), re.compile(r"(Here is my response:)")),
+]
 _BARE_CHANNEL = re.compile(r"\s*((?:assistant)?analysis|final(?=[A-Z]))")
 _TALKED_ABOUT = re.compile(
     r"(?:[ .…]{0,5}</\w{1,20}>)? ?(?:(?:tags?|tokens?)\b|标签)| (?:and|or|blocks?)\b|[.,](?:\s|\Z)"
@@ -83,11 +91,15 @@ def _matches(pattern: re.Pattern[str], text: str, start: int, end: int) -> list[
 
 def _bare_words(text: str, start: int, end: int) -> Iterator[Tag]:
     """Markers that decoding left as plain words. They count only if the text opens with one."""
-    if opener := _BARE_THINK.match(text, start, end):
-        yield Tag(*opener.span(1), "think")
-        if closer := _BARE_ANSWER.search(text, opener.end(1), end):
-            yield Tag(*closer.span(1), "think", closes=True)
-    elif channel := _BARE_CHANNEL.match(text, start, end):
+    for opens, closes in _BARE_PAIRS:
+        if opener := opens.match(text, start, end):
+            closer = closes.search(text, opener.end(1), end)
+            # A whole sentence with no closer may be any model's way to begin its response.
+            if closer or opener[1].isalpha():
+                yield Tag(*opener.span(1), "think")
+            if closer:
+                yield Tag(*closer.span(1), "think", closes=True)
+    if channel := _BARE_CHANNEL.match(text, start, end):
         following = text[channel.end() : channel.end() + 1]
         if following.isupper() or following == "<" or text.find("assistantfinal", start, end) > 0:
             yield Tag(*channel.span(1), "think", closes=channel[1] == "final")

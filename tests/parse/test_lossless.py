@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from gallery.parse import parse
 
 MARKUP = re.compile(
-    r"[\s*_#:：\[\]]+|</?[\w: -]+>(model|user)?|<[|｜]?[\w▁]+[|｜]?>[a-z]*|\[/?THINK\]|◁/?think▷"
+    r"[\s*_#:：\[\]–—-]+|</?[\w: -]+>(model|user)?|<[|｜]?[\w▁]+[|｜]?>[a-z]*|\[/?THINK\]|◁/?think▷"
     r"|think|answer|(assistant)?(analysis|commentary|final)"
+    r"|Here is my [a-z ]+:|\[\|\w+\|\]|<\|\w+\|>\w+<\|sep\|>"
 )
 FRAGMENTS = [
     *("<think>", "</think>", "<mutipersonaDebate>", "</mutipersonaDebate>", "<answer>"),
@@ -21,6 +22,8 @@ FRAGMENTS = [
     *("Expert 1:", "Expert 2: ", "\n**Skeptic:** ", "\n### Ada\n", "Ben", "Dr. ", "专家1：", "A: "),
     *("\nStart collaboration!", "\nFinish collaboration!", "\nFinal answer: ", " (role)", " tags"),
     *("**", "*", "_", "#", "[", "]", "(", ")", ":", "<", "`", "```", '"', "- ", ". ", "Yes", "7"),
+    *("\nExpert A - ", "\n[Solver] ", "[Round 1 — Critic]\n", "<response>", "</response>"),
+    *("<verdict>", "</verdict>", "<|begin_of_box|>", "<|end_of_box|>", "<mm:think>"),
     *(" ", "  ", "\n", "\r\n", "\u2028", "\x1c", "\ud800"),
 ]
 TEXTS = st.lists(st.sampled_from(FRAGMENTS) | st.text(max_size=2), max_size=30).map("".join)

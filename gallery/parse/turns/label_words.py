@@ -21,12 +21,14 @@ OTHER_ROLES = _words("""
     speaker participant agent thinker reasoner proposer challenger synthesizer summarizer
     validator evaluator explorer planner teacher tutor student professor engineer programmer
     developer researcher philosopher geometer accountant advisor adviser consultant chair leader
-    everyone
+    everyone affirmative proponent opponent
     mathematiker physiker skeptiker kritiker lehrer mathématicien matemático математик скептик
     数学家 物理学家 老师 学生 助手 用户 怀疑者
 """)
 _ROLE_ENDINGS = ("ist", "ician")
 _NO_ROLES = _words("list checklist twist exist consist assist gist")
+
+SIDES = frozenset({"affirmative side", "negative side"})
 
 TITLES = _words("dr. dr prof. prof mr. mr mrs. mrs ms. ms")
 

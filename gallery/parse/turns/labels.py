@@ -49,6 +49,12 @@ _LAST_SENTENCE_END = re.compile(
 )
 _LIST_MARK = re.compile(r"\s*(?:[-*+•>|]|\d{1,3}[.)])\s")
 _ROLE = re.compile(r" [-–—] [^-–—.!?]{1,40}$|, (?:[Tt]he |an? )?[A-Z][a-z]+(?: [A-Z][a-z]+)*$")
+_ROUND = re.compile(r"(?i:round|turn) \d\d?(?: [-–—|]|,) ")
+_COLONLESS = re.compile(
+    r"(?:^|(?<=[.!?] ))(?:(\*{0,2}\[[^\n\]:]{2,60}\]\*{0,2})(?= +\S)"
+    r"|(\*{0,2}[A-Z][\w ()]{1,40}?\*{0,2}) [-–—](?= +[^\s\d]))",
+    re.MULTILINE,
+)
 _WORD = re.compile(r"[^\W_][\w'’#-]{0,29}\.?|#\d\d?|&")
 
 
@@ -66,6 +72,16 @@ def find_labels(text: str, span: Span, declared: frozenset[str] = frozenset()) -
         if not (labels and label.start < labels[-1].end) and not covers(code, label.start):
             labels.append(label)
     return labels
+
+
+def find_colonless_labels(text: str, span: Span, declared: frozenset[str]) -> Iterator[Label]:
+    """Names that open a line or a sentence, in square brackets or before a dash."""
+    code = code_spans(text, *span)
+    for match in _COLONLESS.finditer(text[slice(*span)]):
+        start = span.start + match.start()
+        reading = _read(match[1] or match[2], "line", declared)
+        if reading and reading.place == "line" and not covers(code, start):
+            yield _placed(reading, start, span.start + match.end())
 
 
 def _before_colons(text: str, span: Span, declared: frozenset[str]) -> Iterator[Label]:
@@ -149,13 +165,16 @@ def _read(clause: str, place: Place, declared: frozenset[str]) -> _Reading | Non
     written = Span(written_start, written_start + len(bare))
     if bare.endswith((")", "）", "]")):
         bare = bare[: max(0, *map(bare.rfind, "(（["))].rstrip("*_ ")
+    name_end = written_start + len(bare)
     if place != "inline":
+        if numbered := _ROUND.match(bare):
+            bare = bare[numbered.end() :]
         role = _ROLE.search(bare)
         name = bare[: role.start()].rstrip("*_") if role else bare
         is_address = role and name.casefold() in INTRODUCERS
         if not is_address and (_is_name(name) or name_key(name) in declared):
             return _Reading(start, written, name, place)
-    return _read_inline(clause[: written_start + len(bare)], written.end)
+    return _read_inline(clause[:name_end], written.end)
 
 
 def _read_inline(core: str, written_end: int) -> _Reading | None:

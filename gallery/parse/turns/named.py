@@ -5,7 +5,7 @@ import re
 from gallery.model import Block, Span
 from gallery.parse.spans import trim
 from gallery.parse.turns.label_words import mentions_panel_role
-from gallery.parse.turns.labels import Label, find_labels
+from gallery.parse.turns.labels import Label, find_colonless_labels, find_labels
 from gallery.parse.turns.speakers import (
     find_speakers,
     is_in_problem,
@@ -17,6 +17,7 @@ _OPENING = 600
 """A debate with no tags must show itself within this many characters."""
 
 _MAY_OPEN_WITH_LABEL = re.compile(r"[#*\[]|[^\n:：]{1,160}+[:：]")
+_MAY_OPEN_WITHOUT_COLON = re.compile(r"\*{0,2}\[|[^\n.]{1,44} [-–—] ")
 _PARTICIPANTS = re.compile(
     r"\n[#* ]{0,8}(?:Participants|Panelists|Personas|Teilnehmer|Participantes|Partecipanti"
     r"|Участники|参与者|参加者|참가자)[* ]{0,3}[:：]\*{0,2}(.+|(?:\s{1,9}[-*•] .+)+)"
@@ -42,14 +43,18 @@ def find_turns(text: str, span: Span, problem: str) -> list[Label]:
 def find_untagged_turns(text: str, span: Span, problem: str) -> list[Label]:
     """The labels of a stretch that opens like a debate and has two speakers, or else none."""
     opening = text[span.start : min(span.end, span.start + _OPENING)]
-    if not any(map(opening.__contains__, (":", "：", "#", "**"))):
+    if not any(map(opening.__contains__, (":", "：", "#", "**", "[", " - ", " – ", " — "))):
         return []
     # Finding labels is slow. One that is not at the very start counts only if it names a role.
     labels = []
-    if mentions_panel_role(opening):
+    if names_role := mentions_panel_role(opening):
         labels = find_labels(text, Span(span.start, span.start + len(opening)))
     elif _MAY_OPEN_WITH_LABEL.match(opening):
         labels = find_labels(text, Span(span.start, span.start + len(opening.partition("\n")[0])))
+    if names_role or _MAY_OPEN_WITHOUT_COLON.match(opening):
+        labels += find_colonless_labels(
+            text, Span(span.start, span.start + len(opening)), frozenset()
+        )
     if not _declared(text, span)[0] and not any(
         signals_debate(label, opens=label.start == span.start)
         and not is_in_problem(label.name, problem)

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from gallery.model import Span
 from gallery.parse.turns import label_words
-from gallery.parse.turns.labels import Label, find_labels, name_key
+from gallery.parse.turns.labels import Label, find_colonless_labels, find_labels, name_key
 
 Standing = Literal["panel", "role", "unknown", "heading"]
 
@@ -38,7 +38,9 @@ def _describe(name: str) -> _Name:
 
 
 def _standing(name: str) -> Standing:
-    written = name.split()
+    if name.casefold() in label_words.SIDES:
+        return "role"
+    written = name.replace("_", " ").split()
     words = [label_words.stem(word) for word in written]
     if not words:
         return "unknown"
@@ -71,12 +73,27 @@ def find_speakers(text: str, span: Span, problem: str, declared: list[str]) -> l
     spellings = {name_key(name): name for name in declared}
     labels = find_labels(text, span, frozenset(spellings))
     cast = _Cast(text, span, problem, frozenset(spellings), labels)
+    admitted = list(filter(cast.admits, labels))
+    if len({label.name for label in admitted}) < 2:
+        admitted = colonless_speakers(text, span, frozenset(spellings)) or admitted
     turns = []
-    for label in labels:
-        if cast.admits(label):
-            name = spellings.setdefault(_describe(label.name).key, label.name)
-            turns.append(label if name == label.name else label._replace(name=name))
+    for label in admitted:
+        name = spellings.setdefault(_describe(label.name).key, label.name)
+        turns.append(label if name == label.name else label._replace(name=name))
     return turns
+
+
+def colonless_speakers(text: str, span: Span, declared: frozenset[str]) -> list[Label]:
+    """Turns that open with `Expert A - ` or `[Solver] `, if two roles or declared names do so.
+
+    Prose and formulas have these forms too, so they count only where nothing else marks turns.
+    """
+    labels = [
+        label
+        for label in find_colonless_labels(text, span, declared)
+        if _describe(label.name).standing in ("panel", "role") or name_key(label.name) in declared
+    ]
+    return labels if len({label.name for label in labels}) > 1 else []
 
 
 @lru_cache(maxsize=256)

@@ -10,7 +10,7 @@ from gallery.parse.turns.named import find_turns, split_turns
 _SIGN = re.compile(r"<(?:cast_of_characters|think\d\d?)>")
 _TAG = re.compile(r"<(/?)([A-Za-z_]{1,40})(\d{0,2})>")
 _ROLE = re.compile(r"Role: *(\w+)")
-_SCENES = ("cast_of_characters", "conversation", "group_solution")
+_SCENES = {"cast_of_characters": "Cast", "conversation": "", "group_solution": "Group solution"}
 _VOICES = ("think", "persona", "speaker", "character")
 
 
@@ -30,6 +30,8 @@ class _Stage:
     def __init__(self, text: str, problem: str, markup: list[Span]) -> None:
         self.text, self.problem, self.markup = text, problem, markup
         self.blocks: list[Block] = []
+        self.scenes = dict(_SCENES)
+        """The caption of each tag that holds something other than one turn."""
         self.scene: str | None = None
         self.voice: str | None = None
         """The persona whose tag is open."""
@@ -43,14 +45,16 @@ class _Stage:
         closed = {tag[2] + tag[3] for tag in tags if tag[1]}
         for tag in tags:
             closes, name, number = bool(tag[1]), tag[2].lower(), tag[3]
-            if self._names_a_guest(tag, closed):
+            if self._is_conclusion(tag, tags):
+                self.scenes[name] = name.replace("_", " ").capitalize()
+            elif self._names_a_guest(tag, closed):
                 self.by_role.setdefault(name + number, tag[2] + number)
-            is_known = name in _SCENES or name in _VOICES or name + number in self.by_role
+            is_known = name in self.scenes or name in _VOICES or name + number in self.by_role
             if not is_known or covers(code, tag.start()):
                 continue
             self._add(trim(self.text, position, tag.start()))
             self.markup.append(Span(*tag.span()))
-            if name in _SCENES:
+            if name in self.scenes:
                 self.scene, self.voice = None if closes else name, None
             else:
                 voice = None if closes else self._voice(name, number)
@@ -58,6 +62,17 @@ class _Stage:
             position = tag.end()
         self._add(trim(self.text, position, span.end))
         return self.blocks
+
+    def _is_conclusion(self, tag: re.Match[str], tags: list[re.Match[str]]) -> bool:
+        """A last element whose name is new, such as `<panel_verdict>`, is no one's turn."""
+        name = tag[2].lower()
+        return (
+            tags[-2:-1] == [tag]
+            and tags[-1][0] == f"</{tag[2]}>"
+            and self.scene == "conversation"
+            and self.voice is None
+            and not (name in self.scenes or name in _VOICES or name in self.by_role)
+        )
 
     def _names_a_guest(self, tag: re.Match[str], closed: set[str]) -> bool:
         """`<Ada>…</Ada>` on its own line of a conversation is a turn, though not in the cast."""
@@ -67,7 +82,7 @@ class _Stage:
             and self.voice is None
             and self.text[tag.start() - 1] == "\n"
             and tag[2] + tag[3] in closed
-            and not (name in _SCENES or name in _VOICES or is_heading(name))
+            and not (name in self.scenes or name in _VOICES or is_heading(name))
         )
 
     def _voice(self, name: str, number: str) -> str | None:
@@ -101,4 +116,5 @@ class _Stage:
             turns = find_turns(self.text, body, self.problem)
             self.blocks += split_turns(self.text, body, turns, self.markup)
         else:
-            self.blocks.append(Block("reasoning", body, caption=self.scene and "Group solution"))
+            caption = self.scene and self.scenes[self.scene]
+            self.blocks.append(Block("reasoning", body, caption=caption))
