@@ -5,7 +5,6 @@ from itertools import accumulate
 
 from gallery.model import Block, Message, Span
 from gallery.parse.answer.find import Answer, find_answer, without_echo
-from gallery.parse.chat import split_chat
 from gallery.parse.sections import Layout, lay_out
 from gallery.parse.spans import trim
 from gallery.parse.trace import Trace
@@ -15,6 +14,7 @@ from gallery.parse.turns.named import (
     find_untagged_turns,
     split_turns,
 )
+from gallery.parse.turns.recorded import closing_turn, recorded_turns, said
 from gallery.parse.turns.tagged import has_tagged_turns, split_tagged_turns
 from gallery.scan.offsets import Offsets
 
@@ -37,9 +37,9 @@ def parse(
     for speakers. `cut_off` says that the finish reason or the token count shows truncation.
     `messages` are the turns of a chat, where the input records them.
     """
-    if messages:
-        return _chat(completion, reasoning or "", messages, cut_off)
     text = (reasoning or "") + completion
+    if messages:
+        return _chat(text, len(reasoning or ""), messages, problem, cut_off)
     layout = lay_out(text, len(reasoning or ""), cut_off=cut_off)
     truncated = cut_off or layout.unfinished
     blocks = _blocks(text, layout, problem or "")
@@ -59,18 +59,25 @@ def parse(
     )
 
 
-def _chat(completion: str, reasoning: str, messages: Sequence[Message], cut_off: bool) -> Trace:
-    text = reasoning + completion
-    markup: list[Span] = []
-    blocks = split_chat(text, len(reasoning), messages, markup)
-    if reasoning.strip():
-        blocks.insert(0, Block("reasoning", trim(text, 0, len(reasoning))))
-    # The closing message may hold reasoning of its own, whose drafts are no answer.
-    start, end = next(block.body for block in blocks if block.part == "response")
-    closing = parse(text[start:end], cut_off=cut_off)
+def _chat(
+    text: str, start: int, messages: Sequence[Message], problem: str | None, cut_off: bool
+) -> Trace:
+    """Nothing inside a message is structure. The closing turn alone is searched for the answer."""
+    turns = recorded_turns(text, messages, start)
+    last = closing_turn(text, turns)
+    closing = parse(said(text, turns[last]), problem=problem, cut_off=cut_off)
     if answer := closing.found_answer:
-        answer = answer._replace(span=Span(start + answer.span.start, start + answer.span.end))
-    return Trace(text, tuple(blocks), tuple(markup), answer, closing.truncated, well_formed=None)
+        answer = answer._replace(span=Span(*(turns[last].body.start + at for at in answer.span)))
+    before = [Block("reasoning", trim(text, 0, start))] if text[:start].strip() else []
+    response = [turn._replace(part="response") for turn in turns[last:]]
+    return Trace(
+        text=text,
+        blocks=(*before, *turns[:last], *response),
+        markup=tuple(Span(start + one.colon, start + one.colon + 1) for one in messages),
+        found_answer=answer,
+        truncated=closing.truncated,
+        well_formed=None,
+    )
 
 
 def _blocks(text: str, layout: Layout, problem: str) -> list[Block]:
