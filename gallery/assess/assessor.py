@@ -7,10 +7,12 @@ from typing import Any
 from gallery.assess.landmarks import Landmarks, find_landmarks
 from gallery.assess.shape import packed_shape
 from gallery.assess.tokens import TokenCounter
+from gallery.curation.judgements import judged_override
 from gallery.curation.overrides import match_overrides
 from gallery.grade import Grader
-from gallery.model import Override, Problem, Sample
+from gallery.model import Override, Problem, Sample, Verdict
 from gallery.model.rows import ProblemRow, SampleRow
+from gallery.model.side_files import Judgement
 from gallery.parse import Trace, parse
 
 
@@ -34,14 +36,18 @@ class Assessor:
         self._counter = counter
         self._limits = limits
 
-    def assess(self, problem: Problem, overrides: Sequence[Override]) -> list[Assessed]:
+    def assess(
+        self, problem: Problem, overrides: Sequence[Override], judgements: Sequence[Judgement] = ()
+    ) -> list[Assessed]:
         matched = match_overrides(overrides, problem.samples)
         return [
-            self._assess_sample(sample, matched.get((sample.arm, sample.number)))
+            self._assess_sample(sample, matched.get((sample.arm, sample.number)), judgements)
             for sample in problem.samples
         ]
 
-    def _assess_sample(self, sample: Sample, override: Override | None) -> Assessed:
+    def _assess_sample(
+        self, sample: Sample, override: Override | None, judgements: Sequence[Judgement]
+    ) -> Assessed:
         tokens = self._counter.count(sample)
         limit = sample.max_tokens or self._limits[sample.arm]
         # An estimate is too rough to show that a limit was reached.
@@ -53,6 +59,9 @@ class Assessor:
             cut_off=sample.cut_off or at_limit,
         )
         verdict = self._grader.grade(sample, trace, override)
+        if judgements and verdict.graded_by is None:
+            override = judged_override(sample, judgements)
+            verdict = Verdict(override.verdict, "judge") if override else verdict
         landmarks = find_landmarks(sample, trace, verdict.outcome)
         loop = landmarks.longest_loop
         row = SampleRow(
