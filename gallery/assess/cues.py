@@ -13,7 +13,7 @@ from gallery.parse.answer.boxed import is_part_of_formula, last_box
 
 _REACH = 160
 """Characters. No more of a sentence is read on either side of a cue."""
-_SENTENCE_END = re.compile(r"[.!?](?=[\s*\"”]|$)|[\n。！？]|$")
+_SENTENCE_END = re.compile(r"[.!?](?=[\s*\"”<]|$)|[\n。！？]|$")
 _THROUGH_LAST_END = re.compile(r".*(?:[.!?]\s|[\n。！？])", re.S)
 
 _ANSWER_CUES = ("nswer", "NSWER", "orrect ", "答案")
@@ -39,7 +39,7 @@ _VALUE = re.compile(
     re.S | re.X | re.ASCII,
 )
 _RUNS_ON = re.compile(
-    r"!|\*{0,2},? ?(?:[-+−–×·/^&=≈<>±÷√π²³(\\\d]|\* |[a-z] ?[-+=]|:\d"
+    r"!|\*{0,2},? ?(?:[-+−–×·/^&=≈>±÷√π²³(\\\d]|<(?![/|])|\* |[a-z] ?[-+=]|:\d"
     r"|(?:or|and|to|plus|minus|times|over|divided|multiplied|squared|choose|mod|sqrt|pi)\b)"
 )
 _NEXT_WORD = re.compile(r"(?: [a-z]{1,20}\b)?")
@@ -51,7 +51,7 @@ _CHECK = re.compile(
         \ (?: verify | (?:double|cross)[-\ ]check | confirm | be\ sure,
             | make\ sure(?!\ I\ (?:under|get|parse))
             | (?:re)?check\ (?:again|once|(?:my|our)\ |(?:that|this|it)(?:[.:]|\ again)) )
-    | [Ss]anity\ check | (?<![^\n])[#*\ ]{0,8}Verification\b""",
+    | [Ss]anity\ check | (?<![^\n>])[#*\ ]{0,8}Verification\b""",
     re.X,
 )
 
@@ -91,7 +91,8 @@ def _boxed_values(text: str) -> Iterator[Span]:
     while at >= 0:
         following = text.find("\\boxed", at + 1)
         box = last_box(text, min(at + 2 * _REACH, len(text) if following < 0 else following))
-        is_whole = box and box.inside and not is_part_of_formula(text, box)
+        is_filled = box and box.inside and "\\phantom" not in box.inside
+        is_whole = box and is_filled and not is_part_of_formula(text, box)
         if box and is_whole and _is_asserted(text, box.start, box.end):
             start = text.index(box.inside, at + len("\\boxed"))
             yield Span(start, start + len(box.inside))
