@@ -5,13 +5,15 @@ import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
 
+from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 from gallery.messages.errors import one_line
 from gallery.messages.wording import extent
 from gallery.stats import tables
+from gallery.stats.findings import findings
 from gallery.stats.study import Study
-from gallery.stats.tables import Table
+from gallery.stats.table import Table
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]|$~#]")
 _ENTITIES = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;"}
@@ -21,29 +23,38 @@ def as_text(title: str, study: Study, caveats: Sequence[str]) -> str:
     columns = shutil.get_terminal_size((100, 24)).columns
     width = min(columns, 100)
     parts = [f"{one_line(title)}\n{extent(study.rows)}"]
-    parts += [textwrap.fill(one_line(finding), width) for finding in _findings(study)]
-    parts += [f"{table.title}\n{_aligned(table, columns)}" for table in _tables(study)]
+    parts += [textwrap.fill(one_line(finding), width) for finding in findings(study.figures)]
+    for table in _tables(study):
+        lines = [
+            table.title,
+            _aligned(table, columns),
+            textwrap.fill(one_line(table.remark), width),
+        ]
+        parts.append("\n".join(filter(None, lines)))
     notes = [
         textwrap.fill(one_line(note), width, initial_indent="- ", subsequent_indent="  ")
-        for note in (*caveats, *(note.text for note in study.notes))
+        for note in (*caveats, *_notes(study))
     ]
     return "\n\n".join([*parts, "\n".join(["Notes", *notes])] if notes else parts)
 
 
 def as_markdown(title: str, study: Study, caveats: Sequence[str]) -> str:
-    parts = [f"## {_escaped(title)}", f"{extent(study.rows)}.", *map(_escaped, _findings(study))]
-    parts += [f"### {table.title}\n\n{_piped(table)}" for table in _tables(study)]
-    # Caveats are the author's own Markdown.
-    notes = [*map(one_line, caveats), *(_escaped(note.text) for note in study.notes)]
+    parts = [
+        f"## {_escaped(title)}",
+        f"{extent(study.rows)}.",
+        *map(_escaped, findings(study.figures)),
+    ]
+    for table in _tables(study):
+        parts += filter(None, [f"### {table.title}", _piped(table), _escaped(table.remark)])
+    notes = [*map(_without_html, caveats), *map(_escaped, _notes(study))]
     if notes:
         parts += ["### Notes", "\n".join(f"- {note}" for note in notes)]
     return "\n\n".join(parts)
 
 
-def _findings(study: Study) -> list[str]:
-    duel = study.figures.duel
-    found = [tables.accuracy_finding(duel), tables.length_finding(duel)] if duel else []
-    return [finding for finding in found if finding]
+def _notes(study: Study) -> list[str]:
+    notes = [note.text for note in study.notes]
+    return [*notes, study.dispersion.caveat] if study.dispersion else notes
 
 
 def _tables(study: Study) -> Iterator[Table]:
@@ -52,9 +63,13 @@ def _tables(study: Study) -> Iterator[Table]:
         tables.accuracy_table(figures),
         tables.pair_table(figures),
         tables.pass_at_k_table(study.repeated),
+        tables.band_table(figures),
         tables.length_table(figures),
+        tables.pair_length_table(figures.duel),
         tables.category_table(study.categories, figures),
     ]
+    if study.dispersion:
+        found += [study.dispersion.arm_table, study.dispersion.pair_table]
     return (table for table in found if table)
 
 
@@ -84,6 +99,14 @@ def _piped(table: Table) -> str:
     rule = ["---" if column < table.labels else "---:" for column in range(len(table.headers))]
     rows = [[_escaped(cell) for cell in row] for row in (table.headers, *table.rows)]
     return "\n".join(f"| {' | '.join(row)} |" for row in (rows[0], rule, *rows[1:]))
+
+
+def _without_html(caveat: str) -> str:
+    """The author's own Markdown. The site shows tags in it as text, and so must a post."""
+    line = one_line(caveat)
+    blocks = MarkdownIt().parse(line)
+    kinds = {token.type for block in blocks for token in (block, *(block.children or ()))}
+    return line.replace("<", "&lt;") if kinds & {"html_block", "html_inline"} else line
 
 
 def _escaped(text: str) -> str:

@@ -1,5 +1,6 @@
 """How numbers and lists are written, the same on pages and in the terminal."""
 
+import unicodedata
 from collections.abc import Iterable, Sequence
 
 from gallery.model import Outcome
@@ -29,6 +30,13 @@ def listed(items: Iterable[str], most: int = 6) -> str:
     if len(names) > most:
         names[most - 1 :] = [f"{len(names) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def isolated(name: str) -> str:
+    """A right-to-left name ends in a left-to-right mark, or it would pull in the next figure."""
+    if name.isascii() or {"R", "AL", "AN"}.isdisjoint(map(unicodedata.bidirectional, name)):
+        return name
+    return f"{name}\N{LEFT-TO-RIGHT MARK}"
 
 
 def percent(share: float) -> str:

@@ -1,17 +1,18 @@
 """Each arm's mean embedding dispersion, and the paired differences between arms."""
 
+import math
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from gallery.messages.wording import percent
+from gallery.messages.wording import isolated, percent
 from gallery.model import Arm
 from gallery.model.rows import ProblemRow
 from gallery.model.side_files import Method, SideFiles, Spread
-from gallery.stats.estimators import Interval, standard_error, t_critical
-from gallery.stats.tables import Table, make_table
+from gallery.stats.estimators import Interval, t_critical
+from gallery.stats.table import Table, make_table
 
 _MOST_ARMS_IN_ALL_PAIRS = 6
 """With more, each arm is set against the first alone."""
@@ -53,7 +54,7 @@ class Dispersion:
     def arm_table(self) -> Table | None:
         rows = [
             {
-                "Arm": arm.arm.label,
+                "Arm": isolated(arm.arm.label),
                 "Problems": f"{len(arm.by_problem):,}",
                 "Mean dispersion": f"{arm.mean:.3f}",
                 "Share of text read": percent(arm.share_read),
@@ -66,8 +67,8 @@ class Dispersion:
     def pair_table(self) -> Table | None:
         rows = [
             {
-                "Arm": pair.a.label,
-                "Against": pair.b.label,
+                "Arm": isolated(pair.a.label),
+                "Against": isolated(pair.b.label),
                 "Problems": f"{pair.problems:,}",
                 "Difference": _signed(pair.diff),
                 "95% interval": " to ".join(map(_signed, pair.ci or ())),
@@ -122,7 +123,8 @@ def _pair(a: ArmDispersion, b: ArmDispersion) -> PairDispersion | None:
         return None
     mean, interval = statistics.fmean(differences), None
     if len(differences) > 1:
-        margin = t_critical(len(differences) - 1) * standard_error(differences)
+        error = statistics.stdev(differences) / math.sqrt(len(differences))
+        margin = t_critical(len(differences) - 1) * error
         interval = (mean - margin, mean + margin)
     return PairDispersion(a.arm, b.arm, len(differences), mean, interval)
 

@@ -4,17 +4,33 @@ import math
 import statistics
 from collections.abc import Sequence
 from functools import cache
+from operator import mul
+from typing import NamedTuple
 
 Interval = tuple[float, float]
 
 _Z = statistics.NormalDist().inv_cdf(0.975)
+_MOST_EXACT_FREEDOM = 200
 
 
-@cache
-def pass_at_k(graded: int, correct: int, k: int) -> float:
-    """The chance that k samples drawn without replacement hold a correct one."""
-    draws = math.comb(graded, k)
-    return (draws - math.comb(graded - correct, k)) / draws
+class Difference(NamedTuple):
+    diff: float
+    se: float | None
+    ci: Interval
+
+
+def pass_curve(samples: int, correct: int, depth: int) -> list[float]:
+    """For each k from 1 to `depth`, the chance that k of the samples hold a correct one."""
+    curve, chance = [], 0.0
+    for drawn in range(depth):
+        # A further draw helps only where all the draws before it missed.
+        chance += (1 - chance) * correct / max(samples - drawn, correct)
+        curve.append(1.0 if drawn >= samples - correct else chance)
+    return curve
+
+
+def weighted_mean(values: Sequence[float], counts: Sequence[int]) -> float:
+    return math.fsum(map(mul, values, counts)) / sum(counts)
 
 
 def share_interval(share: float, problems: int) -> Interval:
@@ -25,28 +41,44 @@ def share_interval(share: float, problems: int) -> Interval:
     return max(0.0, centre - margin), min(1.0, centre + margin)
 
 
-def standard_error(values: Sequence[float]) -> float:
-    mean = statistics.fmean(values)
-    variance = math.fsum((value - mean) ** 2 for value in values) / (len(values) - 1)
-    return math.sqrt(variance / len(values))
+def mean_difference(differences: Sequence[float], counts: Sequence[int]) -> Difference:
+    """`counts` says how many problems have each difference.
+
+    The t interval is padded with one −1 and one +1, so that agreement cannot give it no width.
+    """
+    problems, mean = sum(counts), weighted_mean(differences, counts)
+    variance = weighted_mean([(value - mean) ** 2 for value in differences], counts)
+    error = math.sqrt(variance / (problems - 1)) if problems > 1 else None
+    padded = problems + 2
+    centre = mean * problems / padded
+    padded_variance = (problems * (variance + mean**2) + 2) / padded - centre**2
+    margin = t_critical(padded - 1) * math.sqrt(padded_variance / (padded - 1))
+    return Difference(mean, error, (max(-1.0, centre - margin), min(1.0, centre + margin)))
 
 
-def difference_interval(differences: Sequence[float]) -> Interval:
-    """A t interval, padded with one −1 and one +1 so that agreement cannot give it no width."""
-    padded = [*differences, -1.0, 1.0]
-    centre = statistics.fmean(padded)
-    margin = t_critical(len(padded) - 1) * standard_error(padded)
-    return max(-1.0, centre - margin), min(1.0, centre + margin)
+def quartiles(values: Sequence[float]) -> list[float]:
+    """The lower quartile, the median and the upper quartile."""
+    return statistics.quantiles(values, method="inclusive") if values[1:] else [values[0]] * 3
 
 
 @cache
 def t_critical(freedom: int) -> float:
     """Student's two-sided 95% point. SciPy would be a large dependency for this one number."""
+    if freedom > _MOST_EXACT_FREEDOM:
+        return _t_expansion(freedom)
     low, high = 0.0, math.pi / 2
     for _ in range(50):
         angle = (low + high) / 2
         low, high = (angle, high) if _t_central_mass(angle, freedom) < 0.95 else (low, angle)
     return math.sqrt(freedom) * math.tan(low)
+
+
+def _t_expansion(freedom: int) -> float:
+    """Fisher's series in 1 / freedom, which is good to eight places where it is used."""
+    first = (_Z**3 + _Z) / 4
+    second = (5 * _Z**5 + 16 * _Z**3 + 3 * _Z) / 96
+    third = (3 * _Z**7 + 19 * _Z**5 + 17 * _Z**3 - 15 * _Z) / 384
+    return _Z + first / freedom + second / freedom**2 + third / freedom**3
 
 
 def _t_central_mass(angle: float, freedom: int) -> float:

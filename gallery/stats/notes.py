@@ -3,14 +3,16 @@
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
-from gallery.messages.wording import count, listed, percent
+from gallery.messages.wording import count, isolated, listed, percent
 from gallery.model.options import Options
 from gallery.model.rows import SampleRow
-from gallery.stats.figures import ArmFigures, Figures
+from gallery.model.side_files import SideFiles
+from gallery.stats.arms import ArmFigures
+from gallery.stats.figures import Figures
+from gallery.stats.judging import judge_notes
 
 FEW_PROBLEMS = 30
-_MUCH_UNGRADED = 0.2
-"""Past this share of an arm, the note stands beside the headline figures."""
+HOW_TO_SETTLE = "gallery serve --review or gallery judge"
 
 Topic = Literal["data", "accuracy", "length"]
 
@@ -21,25 +23,26 @@ class Note(NamedTuple):
     text: str
 
 
-def raise_notes(figures: Figures, skipped: int, options: Options) -> list[Note]:
+def raise_notes(figures: Figures, skipped: int, options: Options, side: SideFiles) -> list[Note]:
     notes = [Note("data", text) for text in _coverage(figures, skipped, options.max_samples)]
     if not figures.judged:
         text = "No answer was judged right or wrong, so only lengths are compared."
         notes.append(Note("data", text))
     else:
-        if unjudged := listed(arm.arm.label for arm in figures.arms if not arm.scores):
+        if unjudged := listed(arm.name for arm in figures.arms if not arm.scores):
             text = f"No answer of {unjudged} was judged right or wrong, so no accuracy is shown."
             notes.append(Note("data", text))
         notes += _ungraded(figures)
         notes += [Note("accuracy", text) for text in _sampling(figures)]
         notes += [Note("accuracy", text) for text in _grading(figures, options.regrade)]
+    notes += [Note("data", text) for text in judge_notes(figures.samples, side)]
     notes += [Note("length", text) for text in (*_limits(figures), *_counting(figures))]
     return notes
 
 
 def _spread(figures: Figures, test: Callable[[SampleRow], object]) -> str:
     """Such as "3 samples (1 of Panel and 2 of Thinking)"; empty if no sample passes the test."""
-    found = [(arm.arm.label, sum(1 for s in arm.samples if test(s))) for arm in figures.arms]
+    found = [(arm.name, sum(1 for s in arm.samples if test(s))) for arm in figures.arms]
     found = [(label, number) for label, number in found if number]
     if not found:
         return ""
@@ -55,7 +58,7 @@ def _grouped(figures: Figures, value: Callable[[ArmFigures], str]) -> str:
     """Such as "8 for Panel; 4 for Thinking"; empty if the arms agree."""
     groups: dict[str, list[str]] = {}
     for arm in figures.arms:
-        groups.setdefault(value(arm), []).append(arm.arm.label)
+        groups.setdefault(value(arm), []).append(arm.name)
     if len(groups) == 1:
         return ""
     return "; ".join(f"{shown} for {listed(labels, 3)}" for shown, labels in groups.items())
@@ -103,37 +106,45 @@ def _sampling(figures: Figures) -> Iterator[str]:
             "problems the intervals are wide, and one verdict moves the result."
         )
     drawn = [arm for arm in figures.arms if arm.scores and arm.sample_counts[1] > 1]
-    if short := [arm for arm in drawn if len(arm.pass_at_k) < arm.sample_counts[1]]:
-        depths = listed(map(str, sorted({len(arm.pass_at_k) for arm in short})))
+    if short := [arm for arm in drawn if len(arm.estimates) < arm.sample_counts[1]]:
+        depths = listed(map(str, sorted({len(arm.estimates) for arm in short})))
         yield (
-            f"Over all problems, pass@k for {listed(arm.arm.label for arm in short)} stops at "
+            f"Over all problems, pass@k for {listed(arm.name for arm in short)} stops at "
             f"k = {depths}: the fewest graded samples of any one problem."
         )
     if len(figures.pairs) > 1:
         yield (
-            f"The {len(figures.pairs)} paired intervals are not adjusted for one another, "
+            f"The {len(figures.pairs):,} paired intervals are not adjusted for one another, "
             "so one may exclude zero by chance."
         )
 
 
 def _ungraded(figures: Figures) -> Iterator[Note]:
-    if found := _spread(figures, lambda sample: sample.verdict == "ungraded"):
-        is_large = any(arm.ungraded > _MUCH_UNGRADED * len(arm.samples) for arm in figures.arms)
+    found = _spread(figures, lambda sample: sample.verdict == "ungraded")
+    ranged = [arm for arm in figures.arms if arm.scores and arm.is_ranged]
+    if ranged:
+        whose = "" if len(ranged) == len(figures.arms) else f" of {listed(a.name for a in ranged)}"
         yield Note(
-            "data" if is_large else "accuracy",
+            "data",
+            f"Still ungraded: {found}. So the accuracy{whose} is a range, from all of them wrong "
+            f"to all of them right. The author can settle them with {HOW_TO_SETTLE}.",
+        )
+    elif found:
+        yield Note(
+            "accuracy",
             f"Accuracy leaves out what is ungraded: {found}. "
             "These may be easier or harder than the rest.",
         )
 
 
 def _grading(figures: Figures, regraded: bool) -> Iterator[str]:
-    overridden = [sample for sample in figures.samples if sample.graded_by == "override"]
-    if overridden:
-        credits = dict.fromkeys(sample.credit or "the site's author" for sample in overridden)
-        yield (
-            f"Overrides set {len(overridden):,} of the {count(len(figures.samples), 'verdict')}. "
-            f"They were given by {listed(credits)}."
-        )
+    credits = [
+        s.credit or "the site's author" for s in figures.samples if s.graded_by == "override"
+    ]
+    if credits:
+        share = f"{len(credits):,} of the {count(len(figures.samples), 'sample')}"
+        names = listed(map(isolated, dict.fromkeys(credits)))
+        yield f"{share} {'was' if len(credits) == 1 else 'were'} judged by {names}."
     if found := _spread(figures, lambda sample: sample.disputed):
         yield f"The checker disputes the recorded verdict of {found}. The recorded verdict stands."
     if regraded:
@@ -163,7 +174,7 @@ def _limits(figures: Figures) -> Iterator[str]:
         if arm.per_correct and lost:
             share = percent(lost / sum(sample.tokens or 0 for sample in graded))
             yield (
-                f"Cut-off samples inflate the tokens per correct sample of {arm.arm.label}: "
+                f"Cut-off samples inflate the tokens per correct sample of {arm.name}: "
                 f"they hold {share} of the tokens counted."
             )
 

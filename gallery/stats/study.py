@@ -1,13 +1,16 @@
 """Everything that is known about a comparison once each problem has its row."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from gallery.model import Arm
 from gallery.model.inventory import Inventory
 from gallery.model.options import Options
 from gallery.model.rows import ProblemRow
-from gallery.stats.figures import ArmFigures, Figures, by_category, measure
+from gallery.model.side_files import SideFiles
+from gallery.stats.arms import ArmFigures
+from gallery.stats.dispersion import Dispersion, measure_dispersion
+from gallery.stats.figures import Figures, by_category, measure
 from gallery.stats.notes import Note, raise_notes
 
 UNCATEGORISED = "No category"
@@ -22,6 +25,8 @@ _COMMON = 0.8
 class Study:
     rows: Sequence[ProblemRow]
     blurbs: Mapping[str, str]
+    uncategorised: str
+    """The name for the problems that have no category, which no real category has."""
     measured: Figures
     measured_categories: Mapping[str, Figures]
     """These two follow the definitions to the letter, for data.json."""
@@ -32,14 +37,21 @@ class Study:
     repeated: Figures
     """What pass@k is shown for: all problems, or else those with enough graded samples."""
     notes: Sequence[Note]
+    dispersion: Dispersion | None
 
 
 def summarise(
-    rows: Sequence[ProblemRow], arms: Sequence[Arm], options: Options, inventory: Inventory
+    rows: Sequence[ProblemRow],
+    arms: Sequence[Arm],
+    options: Options,
+    inventory: Inventory,
+    side: SideFiles | None = None,
 ) -> Study:
+    side = side or SideFiles()
     measured, groups = measure(rows, arms), by_category(rows)
+    uncategorised = _unused_name(groups)
     categories = {
-        name or UNCATEGORISED: measure(group, arms)
+        name or uncategorised: measure(group, arms)
         for name, group in groups.items()
         if 1 < len(groups) <= MOST_CATEGORIES
     }
@@ -49,28 +61,33 @@ def summarise(
     return Study(
         rows=rows,
         blurbs=inventory.blurbs,
+        uncategorised=uncategorised,
         measured=measured,
         measured_categories=categories,
         figures=figures,
         categories={name: own.without_accuracy_of(unjudged) for name, own in categories.items()},
         repeated=measure(deep, arms).without_accuracy_of(unjudged) if deep else figures,
-        notes=raise_notes(figures, inventory.skipped, options),
+        notes=raise_notes(figures, inventory.skipped, options, side),
+        dispersion=measure_dispersion(rows, arms, side),
     )
+
+
+def _unused_name(categories: Collection[str | None]) -> str:
+    name = UNCATEGORISED
+    while name in categories:
+        name = f"({name})"
+    return name
 
 
 def _repeated_rows(rows: Sequence[ProblemRow], figures: Figures) -> list[ProblemRow]:
     """Empty unless leaving out the problems with few samples gives a longer curve."""
-    needs = [(arm, need) for arm in figures.arms if (need := _depth(arm)) > len(arm.pass_at_k)]
-    deep = [
-        row
-        for row in rows
-        if all(row.id in arm.scores and arm.scores[row.id].graded >= need for arm, need in needs)
-    ]
+    needs = [(arm, need) for arm in figures.arms if (need := _depth(arm)) > len(arm.estimates)]
+    deep = [row for row in rows if all(arm.depths.get(row.id, 0) >= need for arm, need in needs)]
     return deep if needs and len(deep) >= _FEWEST_REPEATED else []
 
 
 def _depth(arm: ArmFigures) -> int:
-    counts = sorted((found.graded for found in arm.scores.values()), reverse=True)
+    counts = sorted(arm.depths.values(), reverse=True)
     if len(counts) < _FEWEST_REPEATED:
         return 0
     return max(counts[int(_COMMON * (len(counts) - 1))], min(counts[_FEWEST_REPEATED - 1], 2))

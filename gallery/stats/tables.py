@@ -1,38 +1,35 @@
-"""The figures as tables and sentences of plain text, for pages, the terminal and Markdown."""
+"""The figures as tables."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from itertools import islice
 
 from gallery.messages import wording
 from gallery.model.rows import median_length
-from gallery.stats.figures import ArmFigures, Difference, Figures, PairFigures
+from gallery.stats.arms import BANDS, ArmFigures, Estimate
+from gallery.stats.estimators import Difference
+from gallery.stats.figures import Figures
+from gallery.stats.pairs import PairFigures, Ratios, every_pair
+from gallery.stats.table import Cells, Table, make_table
 
-Cells = dict[str, str]
-
-
-@dataclass(frozen=True, slots=True)
-class Table:
-    title: str
-    headers: list[str]
-    rows: list[list[str]]
-    labels: int
-    """How many columns at the left name the row. The rest hold figures."""
-
-
-def make_table(title: str, rows: Sequence[Cells], labels: int = 1) -> Table | None:
-    """Columns with nothing in them are left out, and so is a table of labels alone."""
-    headers = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
-    if len(headers) <= labels:
-        return None
-    return Table(title, headers, [[row[name] or "–" for name in headers] for row in rows], labels)
+MOST_EVEN_STEPS = 16
+MOST_CATEGORY_ROWS = 300
 
 
 def accuracy_table(figures: Figures) -> Table | None:
     if not figures.judged:
         return None
     k = _common_k(figures)
-    rows = [{"Arm": arm.arm.label, **_accuracy_cells(arm, k)} for arm in figures.arms]
+    rows = [{"Arm": arm.name, **_accuracy_cells(arm, k)} for arm in figures.arms]
     return make_table("Accuracy", rows)
+
+
+def band_table(figures: Figures) -> Table | None:
+    rows = [
+        {"Arm": arm.name} | {f"{name.title()} correct": f"{arm.bands[name]:,}" for name in BANDS}
+        for arm in figures.arms
+        if arm.scores and figures.repeats
+    ]
+    return make_table("Problems, by how often their graded samples are correct", rows)
 
 
 def length_table(figures: Figures) -> Table | None:
@@ -43,117 +40,149 @@ def length_table(figures: Figures) -> Table | None:
         like_for_like = median_length(common) if len(shared) < figures.problems else None
         rows.append(
             {
-                "Arm": arm.arm.label,
+                "Arm": arm.name,
                 "Samples": f"{len(arm.samples):,}",
                 **_length_cells(arm),
                 f"Median on the {len(shared):,} shared problems": wording.tokens(like_for_like),
                 "Token limit": f"{arm.arm.max_tokens:,}" if arm.arm.max_tokens else "",
+                "Temperature": "" if arm.arm.temperature is None else str(arm.arm.temperature),
             }
         )
     return make_table("Length", rows)
 
 
 def pair_table(figures: Figures) -> Table | None:
-    rows = [_pair_cells(pair) for pair in figures.pairs]
-    return make_table("Paired comparison", rows, labels=2)
+    rows = [_pair_cells(pair) for pair in figures.shown_pairs]
+    return make_table("Paired comparison", rows, labels=2, remark=unshown_pairs(figures))
+
+
+def unshown_pairs(figures: Figures) -> str:
+    if len(figures.shown_pairs) == len(figures.pairs):
+        return ""
+    return (
+        "Each arm is compared only with the next in accuracy. "
+        f"data.json has all {len(figures.pairs):,} pairs."
+    )
+
+
+def pair_length_table(pair: PairFigures | None) -> Table | None:
+    if pair is None:
+        return None
+    a, b = pair.a.name, pair.b.name
+    names = ("All", "Both correct", f"Only {a} correct", f"Only {b} correct", "Neither correct")
+    rows = [
+        {
+            "Samples with the same problem and number": name,
+            "Pairs": f"{found.n:,}",
+            f"{b} is longer": f"{found.b_longer:,}",
+            "Median ratio": _ratio(found),
+        }
+        for name, found in zip(names, pair.lengths().values(), strict=True)
+        if found.n
+    ]
+    remark = f"The ratio is the tokens of {b} over those of {a}."
+    return make_table("Paired lengths", rows, remark=remark)
+
+
+def shown_ks(deepest: int) -> list[int]:
+    """Every k of a short curve, and the powers of two and the last k of a long one."""
+    if deepest <= MOST_EVEN_STEPS:
+        return list(range(1, deepest + 1))
+    return sorted({deepest, *(2**power for power in range(deepest.bit_length()))})
 
 
 def pass_at_k_table(figures: Figures) -> Table | None:
-    deepest = max(len(arm.pass_at_k) for arm in figures.arms)
+    deepest = max(len(arm.estimates) for arm in figures.arms)
     if deepest < 2:
         return None
-    pair = figures.duel
+    # A difference as graded would not be that of two ranges.
+    pair = None if any(arm.is_ranged for arm in figures.arms) else figures.duel
+    differences = pair.pass_at_k if pair else []
     rows = []
-    for k in range(1, deepest + 1):
+    for k in shown_ks(deepest):
         row = {"k": str(k)}
         for arm in figures.arms:
             cell = ""
-            if k in arm.pass_at_k:
-                share = wording.percent(arm.pass_at_k[k])
-                cell = f"{share} ({wording.percent_range(arm.interval(k))})"
-            row[f"{arm.arm.label} (95% interval)"] = cell
-        rows.append(row | _difference_cells(pair.pass_at_k.get(k) if pair else None))
-    return make_table(f"pass@k on {wording.count(figures.problems, 'problem')}", rows)
+            if k <= len(arm.estimates):
+                found = arm.estimates[k - 1]
+                cell = f"{_share(found)} ({wording.percent_range(found.interval)})"
+            row[f"{arm.name} (95% interval)"] = cell
+        rows.append(row | _difference_cells(differences[k - 1] if k <= len(differences) else None))
+    remark = "data.json has every k." if len(rows) < deepest else ""
+    return make_table(f"pass@k on {wording.count(figures.problems, 'problem')}", rows, 1, remark)
 
 
 def category_summary(categories: Mapping[str, Figures], overall: Figures) -> Table | None:
     """One line per category, with a column per arm."""
+    if not categories:
+        return None
     rows, judged = [], overall.judged
     for name, figures in categories.items():
-        found = {arm.arm: arm for arm in figures.arms}
-        row = {"Category": name, "Problems": f"{figures.problems:,}"}
-        for arm in (each.arm for each in overall.arms):
-            row[arm.label] = _headline(found[arm], judged) if arm in found else ""
-        rows.append(row)
-    return make_table("Accuracy by category" if judged else "Median tokens by category", rows)
+        found = {arm.arm.id: _headline(arm, judged) for arm in figures.arms}
+        cells = (found.get(arm.arm.id) or "–" for arm in overall.arms)
+        rows.append([wording.isolated(name), f"{figures.problems:,}", *cells])
+    headers = ["Category", "Problems", *(arm.name for arm in overall.arms)]
+    title = "Accuracy by category" if judged else "Median tokens by category"
+    return Table(title, headers, rows, labels=1)
 
 
 def category_table(categories: Mapping[str, Figures], overall: Figures) -> Table | None:
     k, judged = _common_k(overall), overall.judged
-    rows = [
+    rows = (
         {
-            "Category": name,
-            "Arm": arm.arm.label if len(overall.arms) > 1 else "",
+            "Category": wording.isolated(name),
+            "Arm": arm.name if len(overall.arms) > 1 else "",
             **(_accuracy_cells(arm, k) if judged else {"Samples": f"{len(arm.samples):,}"}),
             **_length_cells(arm),
         }
         for name, figures in categories.items()
         for arm in figures.arms
-    ]
-    return make_table("Each arm by category", rows, labels=min(len(overall.arms), 2))
+    )
+    return _capped("Each arm by category", rows, labels=min(len(overall.arms), 2))
 
 
 def category_pair_table(categories: Mapping[str, Figures]) -> Table | None:
-    rows = [
-        {"Category": name, **_pair_cells(pair)}
+    rows = (
+        {"Category": wording.isolated(name), **_pair_cells(pair)}
         for name, figures in categories.items()
-        for pair in figures.pairs
-    ]
-    return make_table("Paired comparison by category", rows, labels=3)
-
-
-def accuracy_finding(pair: PairFigures) -> str:
-    """It names a more accurate arm only where the interval excludes zero."""
-    diff, _, (low, high) = pair.pass_at_k[1]
-    first, second = pair.a, pair.b
-    scope = f"On the {wording.count(pair.problems, 'problem')} graded in both"
-    if pair.higher is None:
-        return (
-            f"{scope}, the difference in accuracy ({first.label} minus {second.label}) is "
-            f"{wording.points(diff)} points. Its 95% interval, "
-            f"{wording.points_range((low, high))}, includes zero, "
-            "so these results do not tell the two apart."
-        )
-    if pair.higher is second:
-        first, second, diff, low, high = second, first, -diff, -high, -low
-    return (
-        f"{scope}, the accuracy of {first.label} is {diff * 100:.1f} points above that of "
-        f"{second.label} (95% interval {wording.points_range((low, high))})."
+        for pair in every_pair(figures.arms)
     )
+    return _capped("Paired comparison by category", rows, labels=3)
 
 
-def length_finding(pair: PairFigures) -> str | None:
-    n, ratio, estimated = pair.both_correct
-    if ratio is None:
-        return None
-    return (
-        f"Where both are correct, {pair.b.label} is {wording.times(ratio, estimated)} the length "
-        f"of {pair.a.label} (median of {wording.count(n, 'pair')} of samples)."
-    )
+def _capped(title: str, rows: Iterator[Cells], labels: int) -> Table | None:
+    shown = list(islice(rows, MOST_CATEGORY_ROWS))
+    remark = f"These are only the first {len(shown)} rows. data.json has them all."
+    return make_table(title, shown, labels, remark if next(rows, None) else "")
 
 
 def _headline(arm: ArmFigures, judged: bool) -> str:
     if not judged:
         return wording.tokens(arm.median)
-    if arm.accuracy is None:
+    if not arm.scores:
         return ""
-    if arm.sample_counts[1] == 1:
-        return f"{arm.total.correct:,} of {arm.total.graded:,}"
-    return wording.percent(arm.accuracy)
+    return _correct(arm) if arm.sample_counts[1] == 1 else _share(arm.estimates[0])
 
 
 def _common_k(figures: Figures) -> int:
-    return min((len(arm.pass_at_k) for arm in figures.arms if arm.pass_at_k), default=1)
+    return min((len(arm.estimates) for arm in figures.arms if arm.scores), default=1)
+
+
+def _share(found: Estimate) -> str:
+    if found.low == found.high:
+        return wording.percent(found.low)
+    return wording.percent_range((found.low, found.high))
+
+
+def _correct(arm: ArmFigures) -> str:
+    correct = arm.total.correct
+    if arm.is_ranged:
+        return f"{correct:,} to {correct + arm.ungraded:,} of {len(arm.samples):,}"
+    return f"{correct:,} of {arm.total.graded:,}"
+
+
+def _ratio(found: Ratios) -> str:
+    return "" if found.median is None else wording.times(found.median, found.estimated)
 
 
 def _share_of_samples(number: int | None, arm: ArmFigures) -> str:
@@ -163,12 +192,12 @@ def _share_of_samples(number: int | None, arm: ArmFigures) -> str:
 
 
 def _accuracy_cells(arm: ArmFigures, k: int) -> Cells:
-    accuracy = arm.accuracy
+    found = arm.estimates
     return {
-        "Accuracy": "" if accuracy is None else wording.percent(accuracy),
-        "95% interval": "" if accuracy is None else wording.percent_range(arm.interval()),
-        f"pass@{k}": wording.percent(arm.pass_at_k[k]) if k > 1 and k in arm.pass_at_k else "",
-        "Correct": f"{arm.total.correct:,} of {arm.total.graded:,}" if arm.scores else "",
+        "Accuracy": _share(found[0]) if found else "",
+        "95% interval": wording.percent_range(found[0].interval) if found else "",
+        f"pass@{k}": _share(found[k - 1]) if 1 < k <= len(found) else "",
+        "Correct": _correct(arm) if found else "",
         "Ungraded": f"{arm.ungraded:,}" if arm.ungraded else "",
         "Graded problems": f"{len(arm.scores):,}",
     }
@@ -192,15 +221,17 @@ def _difference_cells(found: Difference | None) -> Cells:
 
 
 def _pair_cells(pair: PairFigures) -> Cells:
-    n, ratio, estimated = pair.both_correct
-    solved = zip(("Both", "Only A", "Only B", "Neither"), pair.solved, strict=True)
+    lengths = pair.lengths()["both_correct"]
+    solved = zip(("Both", "Only A", "Only B", "Neither"), pair.solved.values(), strict=True)
+    extremes = wording.points_range((pair.worst.diff, pair.best.diff))
+    ahead = "A" if pair.ahead is pair.a else "B" if pair.ahead else "Neither"
     return {
-        "A": pair.a.label,
-        "B": pair.b.label,
-        "Problems": f"{pair.problems:,}",
-        **_difference_cells(pair.pass_at_k[1]),
+        "A": pair.a.name,
+        "B": pair.b.name,
+        "Ahead": "In doubt" if pair.is_unsettled else ahead,
+        "Graded in both": f"{pair.problems:,}",
+        **_difference_cells(pair.difference),
+        "A − B, with the ungraded": extremes if pair.ungraded else "",
         **{name: f"{number:,}" for name, number in solved},
-        "Length B ÷ A, both correct": (
-            "" if ratio is None else f"{wording.times(ratio, estimated)} (n = {n:,})"
-        ),
+        "Length B ÷ A, both correct": f"{_ratio(lengths)} (n = {lengths.n:,})" if lengths.n else "",
     }

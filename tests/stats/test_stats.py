@@ -7,7 +7,11 @@ import statistics
 import pytest
 from support import build, data_of, page, record, text_of
 
-from gallery.stats.estimators import difference_interval, share_interval, t_critical
+from gallery.stats.estimators import mean_difference, share_interval, t_critical
+
+
+def difference_interval(differences):
+    return mean_difference(differences, [1] * len(differences)).ci
 
 
 def graded(id, arm, verdicts, tokens=100):
@@ -128,7 +132,7 @@ def test_the_data_raises_its_own_notes(tmp_path):
         "ungraded: 1 sample of a",
         "missing problems",
         "estimated",
-        "Overrides set 1 of the 5",
+        "1 of the 5 samples was judged by the site's author",
         "1 record skipped",
     ):
         assert words in shown
@@ -147,7 +151,7 @@ def test_cut_off_samples_alone_give_an_arm_no_accuracy_on_the_page(tmp_path):
     tree = page(site / "index.html")
     assert "No answer of b was judged" in text_of(tree, ".findings")
     assert "points above" not in text_of(tree, "main")
-    assert set(tree.xpath("//li/@data-outcome")) == {""}
+    assert set(tree.xpath("//li/@data-outcome")) <= {"", "unknown"}
     assert data_of(site)["stats"]["arms"]["b"]["judged"] is False
 
 
@@ -155,4 +159,4 @@ def test_one_short_problem_does_not_cut_the_pass_at_k_curve(tmp_path):
     records = [s for n in range(10) for s in graded(str(n), "a", [True, False] * (4 if n else 1))]
     tree = page(build(tmp_path, records) / "index.html")
     assert "only the 9 problems" in text_of(tree, "#accuracy figcaption")
-    assert len(tree.cssselect("#accuracy figure tbody tr")) == 8
+    assert len(tree.cssselect("#accuracy .beneath tbody tr")) == 8

@@ -1,7 +1,7 @@
-"""The site's files for programs: data.json, the search index and the sitemap."""
+"""The site's files for programs: data.json and the sitemap."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from html import escape
 from typing import Any
 
@@ -10,12 +10,13 @@ import orjson
 from gallery.model.rows import ProblemRow
 from gallery.render import urls
 from gallery.render.site import Site
-from gallery.stats.figures import ArmFigures, Figures, PairFigures
+from gallery.stats.arms import ArmFigures
+from gallery.stats.estimators import share_interval
+from gallery.stats.pairs import PairFigures, every_pair
 from gallery.stats.study import Study
 
 DATA_FORMAT = 1
 _SITEMAP_LIMIT = 50_000
-_SEARCHED_ANSWER = 400
 
 
 def _json(value: object) -> str:
@@ -23,7 +24,7 @@ def _json(value: object) -> str:
 
 
 def _quick_json(value: object) -> str:
-    """The same text as `_json`, for a value with no floats."""
+    """The same value as `_json` writes, several times as fast."""
     try:
         return orjson.dumps(value).decode()
     except orjson.JSONEncodeError:  # a lone surrogate, or an integer beyond 64 bits
@@ -42,11 +43,21 @@ def data_json(site: Site, study: Study, caveats: Sequence[str]) -> Iterator[str]
     yield f'{{"format":{DATA_FORMAT},"title":{_json(site.title)},\n'
     yield f'"arms":{_json(arms)},\n"problems":['
     for index, row in enumerate(study.rows):
-        yield f"{',' if index else ''}\n{_quick_json(_problem(site, row))}"
-    stats = _stats(study.measured)
-    stats["categories"] = {name: _stats(own) for name, own in study.measured_categories.items()}
+        problem = _problem(site, row)
+        if study.dispersion:
+            problem["dispersion"] = study.dispersion.of_problem(row.id)
+        yield f"{',' if index else ''}\n{_quick_json(problem)}"
+    yield '\n],\n"stats":{'
+    yield from _stats(study.measured.arms, study.measured.pairs, with_length=True)
+    if study.dispersion:
+        yield f',"dispersion":{_json(study.dispersion.as_data())}'
+    yield ',"categories":{'
+    for index, (name, own) in enumerate(study.measured_categories.items()):
+        yield f"{',' if index else ''}\n{_json(name)}:{{"
+        yield from _stats(own.arms, every_pair(own.arms), with_length=False)
+        yield "}"
     notes = [note.text for note in study.notes]
-    yield f'\n],\n"stats":{_json(stats)},\n"notes":{_json(notes)},\n"caveats":{_json(caveats)}}}\n'
+    yield f'}}}},\n"notes":{_json(notes)},\n"caveats":{_json(caveats)}}}\n'
 
 
 def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
@@ -65,6 +76,11 @@ def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
             "truncated": sample.truncated,
             "well_formed": sample.well_formed,
             "speakers": sample.speakers,
+            "stated_at": sample.stated_at,
+            "left_expected_at": sample.left_expected_at,
+            "loop": {"at": sample.loop_at, "repeats": sample.loop_repeats}
+            if sample.loop_at
+            else None,
         }
         for arm in site.arms
         for position, sample in enumerate(row.of(arm))
@@ -79,11 +95,14 @@ def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
     }
 
 
-def _stats(figures: Figures) -> dict[str, Any]:
-    return {
-        "arms": {arm.arm.id: _arm_stats(arm) for arm in figures.arms},
-        "pairs": [_pair_stats(pair) for pair in figures.pairs],
-    }
+def _stats(
+    arms: Sequence[ArmFigures], pairs: Iterable[PairFigures], with_length: bool
+) -> Iterator[str]:
+    """The members of an object. Pairs grow as the square of the arms, so they are streamed."""
+    yield f'"arms":{_json({arm.arm.id: _arm_stats(arm) for arm in arms})},"pairs":['
+    for index, pair in enumerate(pairs):
+        yield f"{',' if index else ''}{_quick_json(_pair_stats(pair, with_length))}"
+    yield "]"
 
 
 def _arm_stats(arm: ArmFigures) -> dict[str, Any]:
@@ -96,35 +115,34 @@ def _arm_stats(arm: ArmFigures) -> dict[str, Any]:
         "well_formed": arm.well_formed,
         "judged": arm.is_judged,
         "accuracy": arm.accuracy,
-        "accuracy_ci": arm.interval() if arm.scores else None,
-        "pass_at_k": arm.pass_at_k,
+        "accuracy_ci": share_interval(arm.pass_at_k[0], len(arm.scores)) if arm.scores else None,
+        "accuracy_range": arm.accuracy_range,
+        "pass_at_k": dict(enumerate(arm.pass_at_k, 1)),
+        "bands": arm.bands,
         "median_tokens": arm.median.tokens if arm.median else None,
         "tokens_per_correct": arm.per_correct.tokens if arm.per_correct else None,
     }
 
 
-def _pair_stats(pair: PairFigures) -> dict[str, Any]:
-    return {
-        "a": pair.a.id,
-        "b": pair.b.id,
+def _pair_stats(pair: PairFigures, with_length: bool) -> dict[str, Any]:
+    lengths = pair.lengths()
+    both_correct = lengths["both_correct"]
+    stats = {
+        "a": pair.a.arm.id,
+        "b": pair.b.arm.id,
         "problems": pair.problems,
-        "solved": pair.solved._asdict(),
-        "pass_at_k": {k: difference._asdict() for k, difference in pair.pass_at_k.items()},
-        "both_correct": {"n": pair.both_correct.n, "median_ratio": pair.both_correct.median_ratio},
+        "ahead": pair.ahead.arm.id if pair.ahead else None,
+        "solved": pair.solved,
+        "pass_at_k": {str(k): found._asdict() for k, found in enumerate(pair.pass_at_k, 1)},
+        "both_correct": {"n": both_correct.n, "median_ratio": both_correct.median},
     }
-
-
-def search_index(rows: Sequence[ProblemRow]) -> Iterator[str]:
-    """A script, since a page opened from file:// cannot fetch. It is in the overview's order."""
-    yield "window.gallerySearch = ["
-    for row in rows:
-        answers = dict.fromkeys(
-            text for s in row.samples for text in (s.answer, s.override_answer) if text
-        )
-        texts = [row.id, row.category, row.problem, row.expected]
-        texts += [answer[:_SEARCHED_ANSWER] for answer in answers]
-        yield f"\n{json.dumps(' '.join(filter(None, texts)))},"
-    yield "\n];\n"
+    if with_length:
+        stats["both_correct_quartiles"] = both_correct.quartiles
+        stats["length"] = {
+            group: {"n": found.n, "median_ratio": found.median, "b_longer": found.b_longer}
+            for group, found in lengths.items()
+        }
+    return stats
 
 
 def sitemap(site: Site, rows: Sequence[ProblemRow]) -> Iterator[str]:

@@ -1,39 +1,46 @@
 """Each arm's pass@k curve, with its interval."""
 
 import math
+from itertools import cycle
 from typing import NamedTuple
 
+from gallery.messages.wording import count, listed
+from gallery.render.overview.charts.chart import Chart, Key, Margins, sentences, short_labels
 from gallery.render.overview.charts.scale import Tick
-from gallery.stats.figures import Figures
-from gallery.stats.tables import Table, pass_at_k_table
+from gallery.render.site import Site
+from gallery.stats.study import Study
+from gallery.stats.tables import MOST_EVEN_STEPS, pass_at_k_table, shown_ks
 
-_MOST_EVEN_STEPS = 16
+_MOST_BANDS = 3
+_SHAPES = ("disc", "square", "up", "diamond", "down", "cross")
 _AXES = ((80, 5), (50, 10), (0, 25))
 """Where the axis may start, in percent, and its step. High curves would be flat lines from 0."""
 
+Points = list[tuple[float, float]]
+
 
 class Curve(NamedTuple):
-    arm: str
-    points: list[tuple[float, float]]
-    band: list[tuple[float, float]]
+    key: Key
+    points: Points
+    ceiling: Points
+    """With every ungraded sample right, for an arm whose accuracy is a range."""
+    band: Points
 
 
-class PassChart(NamedTuple):
+class Curves(NamedTuple):
     ticks: list[Tick]
     shares: list[Tick]
     curves: list[Curve]
-    table: Table
 
 
-def pass_chart(figures: Figures) -> PassChart | None:
-    table = pass_at_k_table(figures)
+def pass_chart(site: Site, study: Study) -> Chart | None:
+    table = pass_at_k_table(study.repeated)
     if table is None:
         return None
-    deepest = max(len(arm.pass_at_k) for arm in figures.arms)
-    doublings = [2**power for power in range(deepest.bit_length())]
-    even = deepest <= _MOST_EVEN_STEPS
-
-    lowest = min(arm.interval()[0] for arm in figures.arms if arm.pass_at_k)
+    arms = [arm for arm in study.repeated.arms if arm.scores]
+    deepest = max(len(arm.estimates) for arm in arms)
+    even, banded = deepest <= MOST_EVEN_STEPS, len(arms) <= _MOST_BANDS
+    lowest = min(arm.estimates[0].interval[0] for arm in arms)
     floor, step = next(axis for axis in _AXES if axis[0] <= 100 * lowest)
 
     def x(k: int) -> float:
@@ -42,12 +49,29 @@ def pass_chart(figures: Figures) -> PassChart | None:
     def y(share: float) -> float:
         return round(100 * (100 - 100 * share) / (100 - floor), 2)
 
-    curves = []
-    for arm in [arm for arm in figures.arms if arm.pass_at_k]:
-        ks = [k for k in arm.pass_at_k if even or k in doublings or k == len(arm.pass_at_k)]
-        band = [(x(k), y(arm.interval(k)[1])) for k in ks]
-        band += [(x(k), y(arm.interval(k)[0])) for k in reversed(ks)]
-        curves.append(Curve(arm.arm.id, [(x(k), y(arm.pass_at_k[k])) for k in ks], band))
-    labelled = range(1, deepest + 1) if even else doublings
+    curves, labels = [], short_labels(site, 44)
+    for arm, shape in zip(arms, cycle(_SHAPES)):
+        found = [(x(k), arm.estimates[k - 1]) for k in shown_ks(len(arm.estimates))]
+        band = [(at, y(each.interval[1])) for at, each in found]
+        band += [(at, y(each.interval[0])) for at, each in reversed(found)]
+        curves.append(
+            Curve(
+                key=Key(labels[arm.arm.id], site.arms[arm.arm.id].colour, shape),
+                points=[(at, y(each.low)) for at, each in found],
+                ceiling=[(at, y(each.high)) for at, each in found if arm.is_ranged],
+                band=band if banded else [],
+            )
+        )
+    ticks = [Tick(x(k), str(k)) for k in shown_ks(deepest) if even or k.bit_count() == 1]
     shares = [Tick(y(share / 100), f"{share}%") for share in range(floor, 101, step)]
-    return PassChart([Tick(x(k), str(k)) for k in labelled], shares, curves, table)
+    ranged = listed(labels[arm.arm.id] for arm in arms if arm.is_ranged)
+    caption = sentences(
+        "The chance that at least one of k samples is correct"
+        + (", with its 95% interval shaded." if banded else "."),
+        ranged and f"For {ranged}, ungraded samples count as wrong, and on the dashed line right.",
+        f"It covers only the {count(study.repeated.problems, 'problem')} with this many samples."
+        if study.repeated.problems < study.figures.problems
+        else None,
+    )
+    legend, plot = [curve.key for curve in curves], Curves(ticks, shares, curves)
+    return Chart("pass-at-k", "pass@k", caption, 250, Margins(8, 14, 44, 44), legend, plot, table)

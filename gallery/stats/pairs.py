@@ -1,0 +1,147 @@
+"""Two arms compared on the problems that they share."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+from operator import sub
+from typing import NamedTuple
+
+from gallery.model.rows import Score
+from gallery.stats.arms import ArmFigures, Tally, band
+from gallery.stats.estimators import Difference, Interval, mean_difference, pass_curve, quartiles
+
+OUTCOMES = ("both", "only_a", "only_b", "neither")
+LENGTH_GROUPS = ("all", "both_correct", "only_a", "only_b", "neither")
+_WRONG = ("incorrect", "no_answer")
+_LENGTH_GROUP = {
+    ("correct", "correct"): "both_correct",
+    **{("correct", wrong): "only_a" for wrong in _WRONG},
+    **{(wrong, "correct"): "only_b" for wrong in _WRONG},
+    **{(first, second): "neither" for first in _WRONG for second in _WRONG},
+}
+
+
+class Ratios(NamedTuple):
+    """b's tokens over a's, for samples with the same problem and number."""
+
+    n: int = 0
+    median: float | None = None
+    quartiles: Interval | None = None
+    b_longer: int = 0
+    estimated: bool = False
+
+
+def pair_outcome(a: Score | None, b: Score | None) -> str | None:
+    """Which of `OUTCOMES` a problem counts towards; None unless both arms are graded."""
+    if a is None or b is None:
+        return None
+    if a.correct:
+        return "both" if b.correct else "only_a"
+    return "only_b" if b.correct else "neither"
+
+
+class PairFigures:
+    def __init__(self, a: ArmFigures, b: ArmFigures, shared: Sequence[str]) -> None:
+        """`shared` holds the problems that are graded in both arms."""
+        self.a, self.b, self.problems = a, b, len(shared)
+        # Many problems have the same two scores, and those are worked out together.
+        self._alike = Counter((a.scores[key], b.scores[key]) for key in shared)
+        self.pass_at_k = _differences(self._alike)
+        self.ungraded = 0
+        """The ungraded samples of either arm, in the problems that both attempted."""
+        self.worst = self.best = self.difference
+        """The difference in those problems if they all go against a, and if they all go for it."""
+        if a.ungraded or b.ungraded:
+            self._weigh_ungraded()
+
+    def _weigh_ungraded(self) -> None:
+        others = self.b.tallies
+        alike = Counter((own, others[key]) for key, own in self.a.tallies.items() if key in others)
+        counts = list(alike.values())
+        self.ungraded = sum(n * sum(map(_ungraded, tallies)) for tallies, n in alike.items())
+        self.worst = mean_difference([_share(a.worst) - _share(b.best) for a, b in alike], counts)
+        self.best = mean_difference([_share(a.best) - _share(b.worst) for a, b in alike], counts)
+
+    @property
+    def difference(self) -> Difference:
+        """In accuracy, as graded."""
+        return self.pass_at_k[0]
+
+    @property
+    def ahead(self) -> ArmFigures | None:
+        """The arm whose lead holds as graded, and however the ungraded samples are judged."""
+        low, high = self.difference.ci
+        if low > 0 and self.worst.ci[0] > 0:
+            return self.a
+        return self.b if high < 0 and self.best.ci[1] < 0 else None
+
+    @property
+    def is_unsettled(self) -> bool:
+        """No arm is ahead, but judging the ungraded samples could change that."""
+        intervals = (self.difference.ci, self.worst.ci, self.best.ci)
+        return self.ahead is None and any(low > 0 or high < 0 for low, high in intervals)
+
+    @property
+    def solved(self) -> dict[str, int]:
+        counts = Counter[str | None]()
+        for scores, problems in self._alike.items():
+            counts[pair_outcome(*scores)] += problems
+        return {outcome: counts[outcome] for outcome in OUTCOMES}
+
+    @property
+    def bands(self) -> Counter[tuple[str, str]]:
+        """The problems, by their band in a and their band in b."""
+        counts = Counter[tuple[str, str]]()
+        for (first, second), problems in self._alike.items():
+            counts[band(first), band(second)] += problems
+        return counts
+
+    def lengths(self) -> dict[str, Ratios]:
+        """By which of the two samples is correct. Where one is ungraded, they are only in "all"."""
+        ratios: dict[str, list[float]] = {group: [] for group in (*LENGTH_GROUPS, "ungraded")}
+        estimated, partners = set(), self.b.numbered
+        for key, first in self.a.numbered.items():
+            second = partners.get(key)
+            if first.tokens and second and second.tokens is not None:
+                group = _LENGTH_GROUP.get((first.verdict, second.verdict), "ungraded")
+                ratios[group].append(second.tokens / first.tokens)
+                if first.tokens_from == "estimate" or second.tokens_from == "estimate":
+                    estimated |= {group, "all"}
+        ratios["all"] = [ratio for found in ratios.values() for ratio in found]
+        return {group: _summed_up(ratios[group], group in estimated) for group in LENGTH_GROUPS}
+
+
+def compare(a: ArmFigures, b: ArmFigures) -> PairFigures | None:
+    others = b.scores
+    shared = [key for key in a.scores if key in others]
+    return PairFigures(a, b, shared) if shared else None
+
+
+def every_pair(arms: Sequence[ArmFigures]) -> Iterator[PairFigures]:
+    graded = [arm for arm in arms if arm.scores]
+    return (pair for a, b in combinations(graded, 2) if (pair := compare(a, b)))
+
+
+def _share(found: Score) -> float:
+    return found.correct / found.graded
+
+
+def _ungraded(tally: Tally) -> int:
+    return tally.samples - tally.graded
+
+
+def _differences(alike: Counter[tuple[Score, Score]]) -> list[Difference]:
+    """In pass@k, from k = 1."""
+    scores = {found for both in alike for found in both}
+    depth, counts = min(found.graded for found in scores), list(alike.values())
+    curves = {found: pass_curve(found.graded, found.correct, depth) for found in scores}
+    gaps = [map(sub, curves[first], curves[second]) for first, second in alike]
+    return [mean_difference(at_k, counts) for at_k in zip(*gaps, strict=True)]
+
+
+def _summed_up(ratios: list[float], estimated: bool) -> Ratios:
+    if not ratios:
+        return Ratios()
+    lower, median, upper = quartiles(ratios)
+    longer = len([ratio for ratio in ratios if ratio > 1])
+    return Ratios(len(ratios), median, (lower, upper), longer, estimated)

@@ -1,0 +1,32 @@
+// A heading of a table with data-sortable sorts it: one way, the other way, then as given.
+for (const table of document.querySelectorAll("table[data-sortable]")) {
+  const body = table.tBodies[0];
+  const given = [...body.rows];
+  const headings = [...table.tHead.querySelectorAll("th")];
+  const names = new Intl.Collator("en", { numeric: true });
+
+  const figure = (cell) =>
+    parseFloat(cell.dataset.value ?? cell.textContent.replace(/[,≈<>]/g, "").replace("−", "-"));
+
+  const sorted = (column, direction) => {
+    const sign = direction === "ascending" ? 1 : -1;
+    // Cells with no figure go last in either direction.
+    const rank = (cell) => (Number.isNaN(figure(cell)) ? Number.MAX_VALUE : sign * figure(cell));
+    const compare = (a, b) =>
+      a.matches("th") ? sign * names.compare(a.textContent, b.textContent) : rank(a) - rank(b);
+    return [...given].sort((a, b) => compare(a.cells[column], b.cells[column]));
+  };
+
+  for (const heading of headings) {
+    const button = Object.assign(document.createElement("button"), { type: "button" });
+    const directions = heading.cellIndex ? ["descending", "ascending"] : ["ascending", "descending"];
+    button.append(...heading.childNodes);
+    heading.append(button);
+    button.addEventListener("click", () => {
+      const direction = directions[directions.indexOf(heading.getAttribute("aria-sort")) + 1];
+      for (const other of headings) other.removeAttribute("aria-sort");
+      if (direction) heading.setAttribute("aria-sort", direction);
+      body.append(...(direction ? sorted(heading.cellIndex, direction) : given));
+    });
+  }
+}
