@@ -22,7 +22,7 @@ _BUNDLES = {
     "site.css": f"{_COMMON_STYLES} {_OVERVIEW_STYLES} {_PROBLEM_STYLES} embed print",
     "problem.css": f"{_COMMON_STYLES} {_PROBLEM_STYLES} print",
     "scheme.js": "scheme",
-    "overview.js": f"{_COMMON_SCRIPTS} find steps",
+    "overview.js": f"{_COMMON_SCRIPTS} find steps sort",
     "problem.js": f"{_COMMON_SCRIPTS} units samples arms columns progress personas quote share map",
     "embed.js": "scrollers",
 }
