@@ -56,6 +56,7 @@ class Assessor:
             sample.completion,
             reasoning=sample.reasoning,
             problem=sample.problem,
+            messages=sample.messages,
             cut_off=sample.cut_off or at_limit,
         )
         verdict = self._grader.grade(sample, trace, override)
