@@ -161,7 +161,7 @@ def test_the_samples_show_an_answer_left_and_a_loop(samples_site):
     assert marks_in_data(samples_site, "digit-sum")["thinking"] == (
         None,
         None,
-        {"at": 8, "repeats": 6},
+        {"at": 9, "repeats": 6},
     )
 
 
