@@ -10,7 +10,7 @@ from gallery.parse.trace import Trace, Unit
 
 VOICES = tuple(f"voice-{number}" for number in range(1, 7))
 """The colours of speakers, given out in the order in which they first speak."""
-MARKS = ("expected", "final", "other", "stated", "check", "noted")
+MARKS = ("expected", "final", "other", "again", "stated", "check", "noted")
 """Of marks that would touch, the earliest in this list is drawn."""
 
 _LETTERS = dict(zip(VOICES, "ABCDEF", strict=True)) | {
@@ -59,9 +59,12 @@ def loops(trace: Trace, landmarks: Landmarks) -> list[Piece]:
 
 
 def answers(trace: Trace, landmarks: Landmarks) -> Iterator[Piece]:
-    for unit, value, standing in landmarks.stated:
-        at = _along(trace, value.start)
-        yield Piece(standing, at, at, unit)
+    """Only the first statement of the final answer is "final", and the rest are "again"."""
+    first = next((one for one in landmarks.stated if one.standing == "final"), None)
+    for one in landmarks.stated:
+        at = _along(trace, one.value.start)
+        is_again = one.standing == "final" and one is not first
+        yield Piece("again" if is_again else one.standing, at, at, one.unit)
 
 
 def at_units(trace: Trace, kind: str, units: Iterable[Unit]) -> Iterator[Piece]:
@@ -76,7 +79,7 @@ def spaced(marks: Iterable[Piece], gap: float) -> list[Piece]:
     for mark in sorted(marks, key=lambda mark: MARKS.index(mark.kind)):
         if _is_clear(mark.start, kept, gap):
             kept.append(mark)
-        elif mark.kind == "final" and kept[-1].kind == "expected":
+        elif mark.kind == "final":
             kept = _with_room_for(mark, kept, gap)
     return sorted(kept, key=lambda mark: mark.start)
 
@@ -123,10 +126,12 @@ def _is_clear(at: float, marks: Sequence[Piece], gap: float) -> bool:
 
 
 def _with_room_for(final: Piece, expected: list[Piece], gap: float) -> list[Piece]:
-    """Both matter too much to be merged, so the first final answer moves the nearest aside."""
+    """The expected answer and the final one matter too much to be merged, so they move apart."""
     nearest = min(expected, key=lambda mark: abs(mark.start - final.start))
-    at = final.start + (gap if nearest.start > final.start else -gap)
-    at = min(100, max(0, at))
-    others = [mark for mark in expected if _is_clear(mark.start, [final], gap)]
-    others = [mark for mark in others if abs(mark.start - at) >= gap]
-    return [*others, nearest._replace(start=at, end=at), final]
+    left = min(100 - gap, max(0, (nearest.start + final.start - gap) / 2))
+    pair = sorted([nearest, final], key=lambda mark: mark.start)
+    pair = [
+        pair[0]._replace(start=left, end=left),
+        pair[1]._replace(start=left + gap, end=left + gap),
+    ]
+    return pair + [mark for mark in expected if _is_clear(mark.start, pair, gap)]

@@ -61,7 +61,7 @@ samplesReady.then(() => {
 
   // A long stretch links to its start, but a click on it should lead to the place clicked.
   document.addEventListener("click", (event) => {
-    const link = event.target.closest?.("[data-map] > a:is(.thinks, .responds)");
+    const link = event.target.closest?.("[data-map] > a:is(.is-thinks, .is-responds)");
     if (!link || !event.detail || event.ctrlKey || event.metaKey || event.shiftKey) return;
     const map = link.parentElement;
     const { left, width } = map.getBoundingClientRect();

@@ -8,13 +8,12 @@ from markupsafe import Markup
 
 from gallery.assess.assessor import Assessed
 from gallery.assess.landmarks import Stated
-from gallery.messages.wording import count
-from gallery.parse.trace import Trace
+from gallery.parse.trace import Trace, Unit
 from gallery.render.maps.strip import NAMES, map_key, unit_name
 from gallery.render.snippets import short_answer
 
 _MOST_ANSWERS = 6
-_MOST_LINKS = 4
+_MOST_LINKS = 3
 _LEAD, _VALUE = 64, 70
 """Characters quoted of the words before a value, and of the value."""
 _WORDS_BEFORE = re.compile(
@@ -28,7 +27,9 @@ _CLOSES_SENTENCE = re.compile(r"(?:[ *$}]|\\[)\]]){0,8}+(?:\.(?!\d)|[\n<。]|\Z)
 def page_outline(assessed: Assessed, anchor: str) -> Markup:
     """Empty if the card says it all: the trace only states its final answer, in its response."""
     trace, landmarks = assessed.trace, assessed.landmarks
-    if all(one.standing == "final" and one.unit.part == "response" for one in landmarks.stated):
+    loop = landmarks.longest_loop
+    closing = (one.standing == "final" and one.unit.part == "response" for one in landmarks.stated)
+    if all(closing) and not loop:
         return Markup()
     answers = _by_answer(trace, landmarks.stated)
     # The final and expected answers come before any others when there are too many to list.
@@ -36,13 +37,18 @@ def page_outline(assessed: Assessed, anchor: str) -> Markup:
     shown = sorted(ranked[:_MOST_ANSWERS], key=lambda same: same[0].value)
     items = "".join(_item(trace, same, anchor) for same in shown)
     if unshown := len(answers) - len(shown):
-        items += f'<li class="more">{count(unshown, "more wording")} marked in the text</li>'
+        items += f'<li class="more">and {unshown:,} more</li>'
+    if loop:
+        items += (
+            f'<li><i class="is-loop"></i>One passage, {loop.repeats:,} times in a row '
+            f"<span>{_link(loop.units[0], anchor)}</span></li>"
+        )
     kinds = {one.standing for one in landmarks.stated}
-    drawn = {"check": landmarks.checks, "loop": landmarks.loops}
-    key = map_key(kinds | {kind for kind, found in drawn.items() if found})
+    key = map_key({*kinds, "check"} if landmarks.checks else kinds)
+    summary = "Stated answers" if not loop else "Stated answers and loop" if answers else "Loop"
     is_open = " open" if "expected" in kinds else ""
     return Markup(
-        f'<details class="outline"{is_open}><summary>Stated answers</summary>'
+        f'<details class="outline"{is_open}><summary>{summary}</summary>'
         f"<ol>{items}</ol>{key}</details>"
     )
 
@@ -58,13 +64,17 @@ def _by_answer(trace: Trace, stated: Sequence[Stated]) -> list[list[Stated]]:
 
 def _item(trace: Trace, same: Sequence[Stated], anchor: str) -> str:
     first, units = same[0], list({one.unit.number: one.unit for one in same}.values())
-    links = [f'<a href="#{anchor}-t{u.number}">{unit_name(u)}</a>' for u in units[:_MOST_LINKS]]
+    links = [_link(unit, anchor) for unit in units[:_MOST_LINKS]]
     if len(units) > _MOST_LINKS:
         links.append(f"+{len(units) - _MOST_LINKS}")
     return (
-        f'<li><i class="{first.standing}" role="img" title="{NAMES[first.standing]}"></i>'
+        f'<li><i class="is-{first.standing}" role="img" title="{NAMES[first.standing]}"></i>'
         f"<q>{_quote(trace, first)}</q> <span>{' '.join(links)}</span></li>"
     )
+
+
+def _link(unit: Unit, anchor: str) -> str:
+    return f'<a href="#{anchor}-t{unit.number}">{unit_name(unit)}</a>'
 
 
 def _quote(trace: Trace, stated: Stated) -> str:

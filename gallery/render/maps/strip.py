@@ -18,6 +18,7 @@ NAMES = {
     "thinks": "Reasoning",
     "responds": "Response",
     "final": "Final answer stated",
+    "again": "Stated again",
     "other": "Another answer stated",
     "expected": "Expected answer stated",
     "stated": "An answer stated",
@@ -43,7 +44,7 @@ def _row_map(packed: str, share: int) -> Markup:
     bands, marks = shape.unpacked_shape(packed)
     # On a strip little longer than a mark, the mark would hide the length.
     marks = shape.spaced(marks, _ROW_GAP * 100 / share) if share >= 2 * _ROW_GAP else []
-    html = "".join(f'<i class="{one.kind}" style="{_place(one)}"></i>' for one in bands + marks)
+    html = "".join(f'<i class="{_class(one)}" style="{_place(one)}"></i>' for one in bands + marks)
     return Markup(f'<span class="map" data-map style="--share:{share}%">{html}</span>')
 
 
@@ -66,7 +67,7 @@ def page_map(assessed: Assessed, anchor: str, notes: Sequence[AuthorNote] = ()) 
 def map_key(kinds: Collection[str] = _IN_LIST) -> Markup:
     """What these kinds of stretch and mark mean. By default they are those of the list."""
     items = (
-        f'<span><i class="{kind}"></i>{name}</span>'
+        f'<span><i class="is-{kind}"></i>{name}</span>'
         for kind, name in NAMES.items()
         if kind in kinds
     )
@@ -87,7 +88,13 @@ def _link(piece: Piece, anchor: str, unit: Unit) -> str:
     if piece.kind not in ("thinks", "responds"):
         title = f"{title}, {unit_name(unit)}"
     target = f"#{anchor}-t{unit.number}"
-    return f'<a class="{piece.kind}" style="{_place(piece)}" href="{target}" title="{title}"></a>'
+    return (
+        f'<a class="{_class(piece)}" style="{_place(piece)}" href="{target}" title="{title}"></a>'
+    )
+
+
+def _class(piece: Piece) -> str:
+    return piece.kind if piece.kind in shape.VOICES else f"is-{piece.kind}"
 
 
 def _place(piece: Piece) -> str:
