@@ -22,6 +22,8 @@ PASS_PERCENT = 90
 class Trial(NamedTuple):
     """How a judge did on samples whose verdicts were known. With none, it is untried."""
 
+    by: str
+    """The model's name for readers, which heeds what the server called it."""
     model: str
     """The name that the server was asked for."""
     samples: int
@@ -46,9 +48,7 @@ class Judgement(NamedTuple):
     """A digest of the problem's text and its expected answer."""
     verdict: str
     reason: str
-    model: str
     by: str
-    """The model's name for readers, which heeds what the server called it."""
     graded_by: str = "judge"
 
 

@@ -43,12 +43,12 @@ def read_side_files(inputs: Sequence[Input], inventory: Inventory, warn: Warn) -
 
 def in_force(entries: Sequence[Entry]) -> SideFiles:
     """What holds once later lines have replaced earlier ones."""
-    trials = {entry.model: entry for entry in entries if isinstance(entry, Trial)}
-    trusted = {model for model, trial in trials.items() if not trial.failed}
+    trials = {entry.by: entry for entry in entries if isinstance(entry, Trial)}
+    trusted = {name for name, trial in trials.items() if not trial.failed}
     method = next((entry for entry in reversed(entries) if isinstance(entry, Method)), None)
     judgements, spreads = defaultdict(list), defaultdict(list)
     for entry in entries:
-        if isinstance(entry, Judgement) and entry.model in trusted:
+        if isinstance(entry, Judgement) and entry.by in trusted:
             judgements[entry.problem].append(entry)
         elif isinstance(entry, Spread) and Method(entry.model, entry.whole) == method:
             spreads[entry.problem].append(entry)
@@ -109,7 +109,7 @@ def _stale_spreads(side: SideFiles, rows: Sequence[ProblemRow]) -> Iterator[Spre
     for row in rows:
         for spread in {spread.arm: spread for spread in side.spreads.get(row.id, ())}.values():
             hashes = [sample.hash for sample in row.of(spread.arm)]
-            if hashes and side.spread_of(row.id, hashes) is None:
+            if len(hashes) > 1 and side.spread_of(row.id, hashes) is None:
                 yield spread
 
 

@@ -9,18 +9,17 @@ from gallery.model.side_files import FEWEST_TRIED, PASS_PERCENT, SideFiles, Tria
 
 
 def judge_notes(samples: Sequence[SampleRow], side: SideFiles) -> Iterator[str]:
-    trials = {trial.model: trial for trial in side.trials}
-    models = {found.by: found.model for own in side.judgements.values() for found in own}
+    trials = {trial.by: trial for trial in side.trials if not trial.failed}
     given = Counter(sample.credit or "" for sample in samples if sample.graded_by == "judge")
     for name, number in given.items():
         yield (
             f"A model, {name}, judged {count(number, 'sample')} that the checker left ungraded. "
-            f"{describe_trial(trials[models[name]])}"
+            f"{describe_trial(trials[name])}"
         )
     if any(sample.graded_by is None for sample in samples):
         for trial in side.trials:
             if trial.failed:
-                yield f"A model, {trial.model}, was tried as a judge. {describe_trial(trial)}"
+                yield f"A model, {trial.by}, was tried as a judge. {describe_trial(trial)}"
 
 
 def describe_trial(trial: Trial) -> str:

@@ -1,0 +1,134 @@
+"""An arm that can be sampled: its settings, and the request for one sample."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from gallery.client.replies import Reply
+from gallery.client.server import CHAT, RAW, Server
+from gallery.messages.errors import Diagnostic, GalleryError, Warn, one_line
+from gallery.model import utf8
+from gallery.model.side_files import digest
+from gallery.render.urls import slug
+
+SLOT = "{problem}"
+
+_NEUTRAL = {"top_p": 1, "top_k": -1, "min_p": 0}
+"""Servers have defaults of their own, so two arms at one temperature would differ without these."""
+_AUTOMATIC = (*_NEUTRAL, "seed")
+_OWN_KEYS = ("model", "temperature", "max_tokens", "max_completion_tokens", "stop")
+_RESERVED = ("prompt", "messages", "n", "stream", "echo")
+
+
+@dataclass(frozen=True, slots=True)
+class SampledArm:
+    name: str
+    server: Server
+    model: str
+    template: str | None
+    stop: list[str]
+    temperature: float
+    max_tokens: int
+    request: Mapping[str, Any]
+
+    @property
+    def file_name(self) -> str:
+        is_plain = re.fullmatch(r"[^\W_][\w.+-]{0,100}", self.name)
+        return f"{self.name if is_plain else slug(self.name)}.jsonl"
+
+    @property
+    def path(self) -> str:
+        return CHAT if self.template is None else RAW
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """All that shapes a sample. The address does not, and may be private."""
+        return {
+            "model": self.model,
+            "endpoint": self.path,
+            "template_digest": self.template and digest(self.template),
+            "stop": self.stop,
+            "temperature": self.temperature,
+            "max_tokens": self.max_tokens,
+            "request": self.request,
+        }
+
+    @property
+    def optional(self) -> list[str]:
+        return [name for name in _AUTOMATIC if name not in self.request]
+
+    def body(self, problem_id: str, text: str, number: int) -> dict[str, Any]:
+        body = {"model": self.model, "temperature": self.temperature, "max_tokens": self.max_tokens}
+        if self.template is None:
+            body["messages"] = [{"role": "user", "content": text}]
+        else:
+            body["prompt"] = self.template.replace(SLOT, text)
+        if self.stop:
+            body["stop"] = self.stop
+        body |= {**_NEUTRAL, **self.request}
+        # One seed for every request would make a problem's samples all the same.
+        seed = digest([self.request.get("seed"), self.name, problem_id, number])
+        body["seed"] = int(seed, 16) % 2**31
+        left_out = [name for name in _AUTOMATIC if self.request.get(name) is False]
+        return {name: value for name, value in body.items() if name not in left_out}
+
+    def completion(self, reply: Reply) -> str:
+        """Servers remove the stop string. It is put back only if they say which one it was."""
+        stop = reply.stopped_at
+        if reply.text and stop and stop in self.stop and not reply.text.endswith(stop):
+            return reply.text + stop
+        return reply.text
+
+
+def sampled_arm(name: str, table: Mapping[str, Any], timeout: float, warn: Warn) -> SampledArm:
+    """`table` has the keys of an [arms] table, with the template's path resolved."""
+    shown = f"The arm '{one_line(name)}'"
+    if not table.get("model"):
+        raise GalleryError(f"{shown} names no model.", 'Add model = "NAME" to its table.')
+    request = table.get("request", {})
+    for key in request:
+        if key in (*_OWN_KEYS, *_RESERVED):
+            own = key.replace("_completion", "")
+            remedy = f"Set '{own}' in the arm's own table." if key in _OWN_KEYS else "Remove it."
+            raise GalleryError(f"{shown} has '{key}' in its request, which gallery sets.", remedy)
+    try:
+        json.dumps([request, table.get("temperature")], allow_nan=False)
+    except (TypeError, ValueError):
+        cause = f"{shown} has a date, an infinity or a nan in its settings."
+        raise GalleryError(cause, "Give only values that JSON can hold.") from None
+    return SampledArm(
+        name,
+        Server(table["url"], table.get("api_key_env"), timeout),
+        table["model"],
+        _template(table["template"], warn) if "template" in table else None,
+        list(table.get("stop", ())),
+        table.get("temperature", 1.0),
+        table.get("max_tokens", 4096),
+        request,
+    )
+
+
+def _template(path: Path, warn: Warn) -> str:
+    try:
+        data = path.read_bytes()
+        text, is_windows = utf8.decode(data, utf8.marked_encoding(data))
+    except UnicodeError:
+        raise GalleryError("The template is not text.", "Save it as UTF-8.", str(path)) from None
+    except OSError as error:
+        cause = f"The template cannot be read: {error.strerror}."
+        remedy = "Give the path of a file. In gallery.toml, it is relative to that file."
+        raise GalleryError(cause, remedy, str(path)) from None
+    if is_windows:
+        warn(Diagnostic(utf8.WINDOWS_TEXT, utf8.WINDOWS_REMEDY, str(path)))
+    text = text.replace("\r\n", "\n")
+    if SLOT not in text:
+        remedy = f"Write {SLOT} where the problem's text belongs."
+        raise GalleryError(f"The template has no {SLOT}.", remedy, str(path))
+    if text.endswith("\n"):
+        # Editors add one, but some prompts do end so, and a model tells the two apart.
+        cause = "The template ends in a line break, which is sent as part of the prompt."
+        warn(Diagnostic(cause, "Remove it unless the model was trained with it.", str(path)))
+    return text

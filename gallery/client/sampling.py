@@ -1,0 +1,178 @@
+"""`gallery sample`: ask each arm's server for what is missing, and append it to the arm's file."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gallery.client.arms import SampledArm
+from gallery.client.draws import Draw, Holdings, Problems
+from gallery.client.journal import Journal, open_journal
+from gallery.client.parallel import failures_error, run_requests
+from gallery.client.replies import Reply
+from gallery.messages.errors import Diagnostic, GalleryError, Warn, one_line
+from gallery.messages.notices import quoted
+from gallery.messages.reporter import Reporter
+from gallery.messages.wording import count, listed
+from gallery.pairing.gather import derived_id
+from gallery.readers.fields.coerce import is_cut_off
+from gallery.readers.record import Statement
+from gallery.readers.statements import read_statements
+
+_OR_FORCE = "To keep them apart, use another folder or arm name. To mix them, add --force."
+
+
+class Order(NamedTuple):
+    samples: int
+    redo_cut_off: bool
+    parallel: int
+    force: bool
+
+
+class Sampled(NamedTuple):
+    path: Path
+    added: int
+    cut_off: int
+
+
+def read_problems(path: Path, fields: Mapping[str, Sequence[str]], warn: Warn) -> Problems:
+    if not path.is_file():
+        raise GalleryError("There is no such file.", "Give a file of problems.", str(path))
+    statements, report = read_statements(path, fields)
+    for notice in report.notices.folded():
+        warn(notice)
+    problems: dict[str, Statement] = {}
+    for statement in statements:
+        if statement.text:
+            id = statement.id or derived_id(statement.text)
+            earlier = problems.setdefault(id, statement)
+            if (earlier.text, earlier.expected) != (statement.text, statement.expected):
+                cause = f"Two different problems have the id {quoted(id)}."
+                raise GalleryError(cause, "Give each problem an id of its own.", str(path))
+    remedy = "Name the text's field with --field problem=PATH."
+    if not problems:
+        raise GalleryError("No problem has any text.", remedy, str(path))
+    if textless := sum(not statement.text for statement in statements):
+        warn(Diagnostic(f"Left out: {count(textless, 'problem')} with no text.", remedy, str(path)))
+    return problems
+
+
+def sample(
+    problems: Problems, arms: Sequence[SampledArm], folder: Path, order: Order, reporter: Reporter
+) -> list[Sampled]:
+    with ExitStack() as stack:
+        # Every run takes its locks in one order, so that two never wait for each other.
+        journals = {
+            name: stack.enter_context(open_journal(folder / name, reporter))
+            for name in sorted({arm.file_name for arm in arms})
+        }
+        runs = [_ArmRun(arm, journals[arm.file_name], problems, order, reporter) for arm in arms]
+        reporter.settle(strict=False)
+        for run in runs:
+            reporter.say(run.announcement)
+        queues = {run.arm.server: [partial(run.draw, draw) for draw in run.draws] for run in runs}
+        failures = run_requests(queues, order.parallel, reporter, "Samples")
+        for run in runs:
+            run.finish()
+        reporter.settle(strict=False)
+    if failures:
+        raise failures_error(failures)
+    return [Sampled(run.journal.path, run.journal.added, run.cut_off) for run in runs]
+
+
+class _ArmRun:
+    def __init__(
+        self,
+        arm: SampledArm,
+        journal: Journal,
+        problems: Problems,
+        order: Order,
+        reporter: Reporter,
+    ) -> None:
+        self.arm, self.journal = arm, journal
+        self._problems, self._order, self._reporter = problems, order, reporter
+        self._ranks = {id: rank for rank, id in enumerate(problems)}
+        self._held = held = Holdings(journal.path, arm, problems, reporter.warn)
+        self._check_for_changes()
+        self.draws = (held.cut_off if order.redo_cut_off else held.missing)(order.samples)
+        self.cut_off = 0
+
+    @property
+    def announcement(self) -> str:
+        name, again = one_line(self.arm.name), self._order.redo_cut_off
+        if not self.draws:
+            return f"{name}: nothing is {'left to draw again' if again else 'missing'}."
+        return (
+            f"{name}: asking {self.arm.server.host} for {count(len(self.draws), 'sample')} "
+            f"from {one_line(self.arm.model)}, of up to {self.arm.max_tokens:,} tokens."
+        )
+
+    def _check_for_changes(self) -> None:
+        held, file, again = self._held, str(self.journal.path), self._order.redo_cut_off
+        if again and self.arm.max_tokens < held.limit:
+            cause = f"The first draws had a higher limit, of {held.limit:,} tokens."
+            raise GalleryError(cause, "Raise --max-tokens.", file)
+        if changed := listed(held.changed_settings("max_tokens" if again else None)):
+            self._mix(f"The settings differ from those of the samples here: {changed}.")
+        if reworded := listed(map(quoted, held.reworded()), 3):
+            self._mix(f"The samples here answer another text of {reworded}.")
+        if corrected := listed(map(quoted, held.with_new_answers()), 3):
+            cause = f"The samples here keep an older expected answer of {corrected}."
+            self._reporter.warn(Diagnostic(cause, "Correct it in this file too.", file))
+
+    def _mix(self, cause: str) -> None:
+        if not self._order.force:
+            raise GalleryError(cause, _OR_FORCE, str(self.journal.path))
+        self._reporter.warn(Diagnostic(cause, "--force mixes them.", str(self.journal.path)))
+
+    async def draw(self, draw: Draw) -> None:
+        text = self._problems[draw.problem].text or ""
+        body = self.arm.body(draw.problem, text, draw.number)
+        reply = await self.arm.server.ask(self.arm.path, body, self.arm.optional)
+        # Some servers ignore the name that they are asked for, so only theirs shows a change.
+        served, before = (reply.model or self.arm.model).strip(), self._held.served
+        if before and served != before:
+            self._mix(f"The server answers as {quoted(served)}, and did as {quoted(before)}.")
+        self._held.served = served
+        seed = None if "seed" in reply.refused else body.get("seed")
+        record = self._record(draw, reply, seed)
+        self.journal.append(record, (self._ranks[draw.problem], draw.number))
+        self.cut_off += is_cut_off(reply.finish_reason)
+
+    def _record(self, draw: Draw, reply: Reply, seed: int | None) -> dict[str, Any]:
+        arm, problem = self.arm, self._problems[draw.problem]
+        record = {
+            "id": draw.problem,
+            "arm": arm.name,
+            "sample": draw.number,
+            "problem": problem.text,
+            "expected": problem.expected,
+            "category": problem.category,
+            "category_blurb": problem.blurb,
+            "note": problem.note,
+            "completion": arm.completion(reply),
+            "reasoning": reply.reasoning,
+            "tokens": reply.tokens,
+            "reasoning_tokens": reply.reasoning_tokens or None,
+            "finish_reason": reply.finish_reason,
+            "resampled": None if draw.redraw_of is None else "an earlier draw was cut off",
+            "redraw_of": draw.redraw_of,
+            "model": self._held.served,
+            "temperature": arm.temperature,
+            "max_tokens": arm.max_tokens,
+            "seed": seed,
+            "settings": arm.settings,
+            "refused": reply.refused or None,
+        }
+        return {name: value for name, value in record.items() if value is not None}
+
+    def finish(self) -> None:
+        self.journal.sort_added()
+        arm, served, warn = self.arm, self._held.served, self._reporter.warn
+        if self.journal.added and served and not served.startswith(arm.model):
+            cause = f"{arm.server.host} was asked for {quoted(arm.model)}"
+            cause += f", and answered as {quoted(served)}."
+            warn(Diagnostic(cause, "Check that this is the model that you meant."))
+        if refused := listed(sorted(arm.server.refused - {"max_tokens"})):
+            warn(Diagnostic(f"{arm.server.host} refused {refused}, so its own defaults applied."))
