@@ -10,7 +10,10 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
+from gallery.cli.dispersion import dispersion
 from gallery.cli.flags import Inputs, Version, with_shared_flags
+from gallery.cli.judge import judge
+from gallery.cli.sample import sample
 from gallery.messages.errors import Diagnostic, GalleryError, one_line
 from gallery.messages.wording import file_size
 
@@ -123,6 +126,11 @@ def init(
 
     for message in init(folder, pages, source):
         print(message)
+
+
+app.command()(sample)
+app.command()(with_shared_flags(judge))
+app.command()(with_shared_flags(dispersion))
 
 
 def run() -> None:

@@ -15,6 +15,7 @@ from gallery.model import Arm
 from gallery.model.inventory import Inventory
 from gallery.model.options import Options
 from gallery.model.rows import ProblemRow
+from gallery.model.side_files import SideFiles
 from gallery.output.folder import OutputFolder, open_output
 from gallery.output.size import check_size
 from gallery.output.staging import STAGING_PREFIX, Files
@@ -25,6 +26,7 @@ from gallery.pipeline.job import Result
 from gallery.pipeline.plan import arrange_arms, plan_job, plan_tasks
 from gallery.pipeline.pool import Pool
 from gallery.pipeline.published import warn_of_moved_traces
+from gallery.pipeline.side_files import read_side_files, report_stale
 from gallery.pipeline.start import Invocation
 from gallery.pipeline.survey import Survey
 from gallery.render.site import Site
@@ -54,6 +56,7 @@ class _Worked(NamedTuple):
     site: Site
     results: list[Result]
     cache: Cache
+    side: SideFiles
 
 
 class _Staged(NamedTuple):
@@ -103,20 +106,25 @@ def _work(run: Invocation, scratch: Path, folder: OutputFolder | None) -> _Worke
     options, reporter, database = run.options, run.reporter, scratch / "records.sqlite"
     with closing(Pool(options.jobs)) as pool:
         with closing(Survey(folder.path if folder else None, options.jobs)) as survey:
-            inventory = _read(run, database, folder, pool)
+            inventory = read_input(run, database, folder, pool)
+            side = read_side_files(run.inputs, inventory, reporter.warn)
             arms = arrange_arms(inventory, options, reporter.warn)
             job = plan_job(arms, options, database, folder.staging if folder else None)
-            tasks = plan_tasks(inventory, options)
-            cache = Cache(job, tasks, _site_wide(arms, options, inventory), folder, survey)
+            tasks = plan_tasks(inventory, options, side)
+            cache = Cache(job, tasks, _site_wide(arms, options, inventory, side), folder, survey)
         pending = [task for task in tasks if task.id not in cache.results]
         with closing(pool.run(job, pending)) as arriving:
             done = {result.row.id: result for result in reporter.track(arriving, len(pending))}
     results = [cache.results.get(task.id) or done[task.id] for task in tasks]
-    report_unmatched(options, [result.row for result in results], reporter.warn)
-    return _Worked(inventory, arms, job.site, results, cache)
+    rows = [result.row for result in results]
+    report_unmatched(options, rows, reporter.warn)
+    report_stale(side, rows, reporter.warn)
+    return _Worked(inventory, arms, job.site, results, cache, side)
 
 
-def _read(run: Invocation, database: Path, folder: OutputFolder | None, pool: Pool) -> Inventory:
+def read_input(
+    run: Invocation, database: Path, folder: OutputFolder | None = None, pool: Pool | None = None
+) -> Inventory:
     options = run.options
     others = {Path(path).resolve() for path in (options.theme, options.tokenizer) if path}
     return gather(
@@ -127,19 +135,19 @@ def _read(run: Invocation, database: Path, folder: OutputFolder | None, pool: Po
         skip=lambda path: bool(folder and folder.is_generated(path)) or path.resolve() in others,
         warn=run.reporter.warn,
         # A rebuild may turn out to need no worker.
-        on_progress=pool.expect if folder is None or folder.is_new else None,
+        on_progress=pool.expect if pool and (folder is None or folder.is_new) else None,
     )
 
 
-def _site_wide(arms: list[Arm], options: Options, inventory: Inventory) -> object:
+def _site_wide(arms: list[Arm], options: Options, inventory: Inventory, side: SideFiles) -> object:
     """What the overview depends on besides the job and the tasks."""
     texts = (options.intro, options.links, options.caveats, list(options.notes))
-    return arms, texts, inventory.skipped
+    return arms, texts, inventory.skipped, side.trials, side.method, side.spreads
 
 
 def _study(worked: _Worked, options: Options) -> Study:
     rows = [result.row for result in worked.results]
-    return summarise(rows, worked.arms, options, worked.inventory)
+    return summarise(rows, worked.arms, options, worked.inventory, worked.side)
 
 
 def _stage_rest(worked: _Worked, options: Options, folder: OutputFolder) -> list[Files]:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from gallery.model import AuthorNote, CheckerName, Override
 from gallery.model.rows import ProblemRow
+from gallery.model.side_files import Judgement
 from gallery.output.staging import Files
 from gallery.render.site import Site, Surroundings
 
@@ -29,6 +30,7 @@ class Task(NamedTuple):
     digest: str
     size: int
     overrides: tuple[Override, ...]
+    judgements: tuple[Judgement, ...]
     notes: tuple[AuthorNote, ...]
     surroundings: Surroundings
 

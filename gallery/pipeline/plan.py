@@ -19,6 +19,7 @@ from gallery.messages.errors import (
 from gallery.model import Arm, AuthorNote, Override
 from gallery.model.inventory import Entry, Inventory
 from gallery.model.options import Options
+from gallery.model.side_files import SideFiles
 from gallery.pipeline.job import Job, Task
 from gallery.render.site import Surroundings, describe_site
 from gallery.render.urls import slug
@@ -68,7 +69,7 @@ def plan_job(arms: list[Arm], options: Options, database: Path, staging: Path | 
     )
 
 
-def plan_tasks(inventory: Inventory, options: Options) -> list[Task]:
+def plan_tasks(inventory: Inventory, options: Options, side: SideFiles) -> list[Task]:
     """In the overview's order, which is by category."""
     groups: defaultdict[str | None, list[Entry]] = defaultdict(list)
     for entry in inventory.entries:
@@ -89,6 +90,7 @@ def plan_tasks(inventory: Inventory, options: Options) -> list[Task]:
             entry.digest,
             entry.size,
             tuple(overrides.get(entry.id, ())),
+            tuple(side.judgements.get(entry.id, ())),
             tuple(notes.get(entry.id, ())),
             Surroundings(previous, following, inventory.blurbs.get(entry.category or "")),
         )
