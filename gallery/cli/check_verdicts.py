@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from gallery.curation.overrides import is_open
 from gallery.curation.toml_text import toml_string
 from gallery.grade import short_expected
 from gallery.messages.errors import one_line
@@ -23,7 +24,7 @@ def describe_verdicts(study: Study) -> str:
     if open_count := sum(1 for _ in _open_samples(study)):
         lines.append(
             f"  To settle the {count(open_count, 'ungraded or disputed sample')}, "
-            "add --verdicts for blocks to fill in."
+            "run gallery serve --review, or add --verdicts for blocks to fill in."
         )
     return "\n".join(lines)
 
@@ -37,7 +38,7 @@ def verdict_blocks(study: Study) -> str:
 def _open_samples(study: Study) -> Iterator[tuple[ProblemRow, SampleRow]]:
     for row in study.rows:
         for sample in row.samples:
-            if sample.disputed or (sample.verdict == "ungraded" and sample.graded_by is None):
+            if is_open(sample):
                 yield row, sample
 
 
@@ -46,6 +47,7 @@ def _block(row: ProblemRow, sample: SampleRow) -> str:
     return "\n".join(
         [
             f"# {state}",
+            f"# Problem:  {one_line(row.problem or '(no text)', 200)}",
             f"# Expected: {one_line(short_expected(row.expected or '(none)'), 200)}",
             f"# Answer:   {one_line(sample.answer or '(none found)', 200)}",
             "[[verdicts]]",

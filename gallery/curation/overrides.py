@@ -4,7 +4,12 @@ from collections.abc import Sequence
 
 from gallery.curation.pins import Fault, pinned_sample
 from gallery.model import Override, Sample
-from gallery.model.rows import ProblemRow
+from gallery.model.rows import ProblemRow, SampleRow
+
+
+def is_open(sample: SampleRow) -> bool:
+    """Whether the sample still waits for a person's verdict."""
+    return sample.disputed or (sample.verdict == "ungraded" and sample.graded_by != "override")
 
 
 def match_overrides(

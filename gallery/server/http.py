@@ -1,32 +1,34 @@
-"""The preview's web server. It answers only this machine, and only with the site's files."""
+"""The preview's web server. It answers only this machine, and only its own pages may write."""
 
 import errno
 import json
 import mimetypes
+import secrets
 import sys
-import time
+from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qsl, unquote, urlsplit
 
 from gallery.messages.errors import GalleryError
+from gallery.server.preview import Preview, problem_of
 
-_SCRIPT = Path(__file__).with_name("reload.js")
+_OWN = "/_preview/"
+_OWN_FILES = Path(__file__).with_name("browser")
+_MOST_REQUEST_BYTES = 256 * 1024
 # Windows takes these from its registry, where they are sometimes wrong.
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".woff2": "font/woff2"}
 
 
-class Preview(ThreadingHTTPServer):
+class Server(ThreadingHTTPServer):
     # On Windows this option would let two servers share a port.
     allow_reuse_address = sys.platform != "win32"
+    request_queue_size = 64
 
-    def __init__(self, folder: Path, port: int) -> None:
-        self.folder = folder.resolve()
-        self.index_page = "index.html"
-        self.edition = ""
-        self.error: str | None = None
+    def __init__(self, preview: Preview, port: int) -> None:
+        self.preview = preview
         try:
             super().__init__(("127.0.0.1", port), _Handler)
         except OSError as error:
@@ -36,55 +38,84 @@ class Preview(ThreadingHTTPServer):
                 "Choose another with --port, or any free one with --port 0.",
             ) from None
 
-    def show(self, index_page: str) -> None:
-        """Have open pages reload."""
-        self.index_page, self.edition, self.error = index_page, str(time.time_ns()), None
-
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exception(), ConnectionError):
             super().handle_error(request, client_address)
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: Preview
+    server: Server
+    timeout = 30
 
     def do_GET(self) -> None:
-        path = unquote(urlsplit(self.path).path)
-        # Another site could point its own name at 127.0.0.1 and read the preview.
-        if self.headers.get("Host", "localhost").split(":")[0] not in ("127.0.0.1", "localhost"):
+        preview, address = self.server.preview, urlsplit(self.path)
+        path, query = unquote(address.path), dict(parse_qsl(address.query))
+        page = query.get("page", "")
+        if not _is_this_machine(self.headers.get("Host", "localhost")):
             self.send_error(HTTPStatus.FORBIDDEN)
-        elif path == "/_preview/state":
-            state = {"edition": self.server.edition, "error": self.server.error}
-            self._send(json.dumps(state).encode(), "application/json")
-        elif path == "/_preview/reload.js":
-            self._send(_SCRIPT.read_bytes(), _TYPES[".js"])
+        elif path == f"{_OWN}state":
+            self._send_json(preview.state(page, _number(query.get("since"))))
+        elif path == f"{_OWN}review" and preview.review:
+            self._send_json(preview.review.state(problem_of(page)))
+        elif path.startswith(_OWN):
+            self._send_file(_OWN_FILES, path.removeprefix(_OWN))
         else:
-            self._send_file(path.lstrip("/") or self.server.index_page)
+            self._send_file(preview.folder, path.lstrip("/") or preview.index_page)
 
     def do_HEAD(self) -> None:
         self.do_GET()
 
-    def _send_file(self, name: str) -> None:
-        edition = self.server.edition
-        try:
-            file = (self.server.folder / name).resolve()
-            inside = file.relative_to(self.server.folder)
-            if any(part.startswith(".") for part in inside.parts):
-                raise FileNotFoundError(name)
-            body = file.read_bytes()
-        except (OSError, ValueError):
+    def do_POST(self) -> None:
+        review, size = self.server.preview.review, _number(self.headers.get("Content-Length"))
+        if not 0 <= size <= _MOST_REQUEST_BYTES:
+            self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "It is too long to save.")
+            return
+        body = self.rfile.read(size)
+        if review is None or self.path != f"{_OWN}review":
+            self._refuse(HTTPStatus.FORBIDDEN, "Only gallery serve --review can save.")
+        elif not self._is_from_own_page(review.token):
+            self._refuse(
+                HTTPStatus.FORBIDDEN, "Only this server's pages may save. Reload the page."
+            )
+        else:
+            try:
+                self._send_json(review.act(body))
+            except GalleryError as error:
+                self._refuse(HTTPStatus.CONFLICT, str(error))
+
+    def _is_from_own_page(self, token: str) -> bool:
+        host = self.headers.get("Host", "")
+        return (
+            _is_this_machine(host)
+            and self.headers.get("Origin") == f"http://{host}"
+            and secrets.compare_digest(
+                self.headers.get("Gallery-Token", "").encode(), token.encode()
+            )
+        )
+
+    def _send_file(self, folder: Path, name: str) -> None:
+        kind = _TYPES.get(Path(name).suffix) or mimetypes.guess_type(name)[0]
+        is_page = kind in ("text/html", None) and not name.startswith("assets/")
+        additions = self.server.preview.additions(name) if is_page else ""
+        body, status = _read(folder, name), HTTPStatus.OK
+        if body is None and not is_page:
             self.send_error(HTTPStatus.NOT_FOUND)
             return
-        kind = (
-            _TYPES.get(file.suffix) or mimetypes.guess_type(file)[0] or "application/octet-stream"
-        )
+        if body is None:
+            body, status = (_OWN_FILES / "missing.html").read_bytes(), HTTPStatus.NOT_FOUND
+            kind = "text/html"
         if kind == "text/html":
-            script = f'<script src="/_preview/reload.js" data-edition="{edition}" defer></script>'
-            body = body.replace(b"</head>", f"{script}</head>".encode(), 1)
-        self._send(body, kind)
+            body = body.replace(b"</head>", f"{additions}</head>".encode(), 1)
+        self._send(status, body, kind or "application/octet-stream")
 
-    def _send(self, body: bytes, kind: str) -> None:
-        self.send_response(HTTPStatus.OK)
+    def _refuse(self, status: HTTPStatus, message: str) -> None:
+        self._send_json({"error": message}, status)
+
+    def _send_json(self, value: object, status: HTTPStatus = HTTPStatus.OK) -> None:
+        self._send(status, json.dumps(value).encode(), "application/json")
+
+    def _send(self, status: HTTPStatus, body: bytes, kind: str) -> None:
+        self.send_response(status)
         self.send_header("Content-Type", kind + "; charset=utf-8" * kind.startswith("text/"))
         self.send_header("Content-Length", str(len(body)))
         self.send_header("Cache-Control", "no-store")
@@ -95,3 +126,23 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: Any) -> None:
         """Requests would bury the build's messages."""
+
+
+def _is_this_machine(host: str) -> bool:
+    """Another site could point its own name at 127.0.0.1. Any port will do, for a tunnel's sake."""
+    return host.split(":")[0] in ("127.0.0.1", "localhost")
+
+
+def _number(text: str | None) -> int:
+    try:
+        return int(text or 0)
+    except ValueError:
+        return -1
+
+
+def _read(folder: Path, name: str) -> bytes | None:
+    with suppress(OSError, ValueError):
+        file = (folder / name).resolve()
+        if not any(part.startswith(".") for part in file.relative_to(folder.resolve()).parts):
+            return file.read_bytes()
+    return None

@@ -1,0 +1,124 @@
+// The bar at the foot of the page: what is being judged, and a button for every key.
+import { element, parsed } from "./page.js";
+import { isSame, session } from "./session.js";
+import { badge, cardOf, isWaiting, queueName, showing, target, traceOf, VERDICTS } from "./target.js";
+
+const button = (label, action, key, properties = {}) => {
+  const made = element("button", { type: "button", className: "button", ariaKeyShortcuts: key, ...properties },
+    label, key && element("kbd", { ariaHidden: "true" }, key));
+  made.dataset.review = action;
+  return made;
+};
+
+// A copy must not be taken for the trace itself, by a link, a search or a test.
+const copyOf = (node) => {
+  const copy = element("div", {}, ...node.cloneNode(true).childNodes);
+  for (const inner of copy.querySelectorAll("*")) {
+    for (const name of inner.getAttributeNames().filter((name) => /^(id$|data-)/.test(name))) inner.removeAttribute(name);
+  }
+  return copy;
+};
+
+const exhibit = (label, content, absence) =>
+  element("section", {},
+    element("h2", { className: "label" }, label),
+    element("div", { className: "text", tabIndex: 0, dir: "auto" },
+      content?.textContent ? content : element("p", { className: "absent" }, absence)));
+
+const evidenceFor = (sample) => {
+  const { id, prompt, expected } = session.state.problem;
+  const [card, trace] = [cardOf(sample), traceOf(sample)];
+  const own = (name) => [card, trace].map((part) => part?.querySelector(`[data-own="${name}"]`)).find(Boolean);
+  const answer = card?.querySelector('[data-part="answer"]');
+  const response = element("div", {}, ...[...trace.querySelectorAll('[data-part="response"]')].map(copyOf));
+  return [
+    exhibit(`Problem ${id}`, own("problem") ? copyOf(own("problem")) : parsed(prompt), "Its text is not in the input."),
+    exhibit("Expected", own("expected") ? copyOf(own("expected")) : parsed(expected), "None is given."),
+    exhibit(`${answer ? "Answer" : "Response"} of ${sample.label}`, answer ? copyOf(answer) : response, "There is none."),
+  ];
+};
+
+const standing = ({ disputed, gradedBy }) =>
+  (disputed ? "disputed" : { override: "judged", judge: "by the judge", recorded: "as recorded", checker: "by the checker" }[gradedBy]);
+
+const chip = (sample, current) => {
+  const isCurrent = isSame(sample, current);
+  const made = button(sample.label, "choose", null, { className: `review-chip ${sample.colour}`, ariaPressed: String(isCurrent) });
+  made.value = JSON.stringify({ arm: sample.arm, number: sample.number });
+  return made;
+};
+
+const judging = (sample) => {
+  const shown = showing();
+  return [
+    element("div", { className: "review-group", role: "group", ariaLabel: "Sample to judge" },
+      element("span", { className: "label" }, "Judging"),
+      ...shown.map((other) => chip(other, sample)),
+      shown.length > 1 && button("Switch", "switch", "s"),
+      badge(sample.verdict), element("small", {}, standing(sample))),
+    element("div", { className: "review-group review-verdicts", role: "group", ariaLabel: `Verdict on ${sample.label}` },
+      ...Object.entries(VERDICTS).map(([verdict, { mark, name, key }]) =>
+        button(verdict === "ungraded" ? "Can’t tell" : `${mark} ${name}`, verdict, key, { className: `button ${verdict}` }))),
+  ];
+};
+
+const progress = () => {
+  const { open, judge } = session.state.queues;
+  const name = queueName();
+  const left = open.count ? `${open.count} left to settle` : "Nothing left to settle";
+  const { unshown } = session.state.queues[name];
+  const queue = (label, which) => button(label, which, null, { className: "review-chip", ariaPressed: String(name === which) });
+  return [
+    judge.count ? queue(left, "open") : element("b", {}, left),
+    judge.count && queue(`${judge.count} by the judge`, "judge"),
+    unshown && element("small", {}, `and ${unshown} that --max-samples hides`),
+  ];
+};
+
+const steps = () => {
+  const { queues, undo, problem } = session.state;
+  const disabled = !queues[queueName()].count;
+  return element("div", { className: "review-group review-steps" },
+    problem && button("Write a note", "note", "w"),
+    button("Undo", "undo", "u", { disabled: !undo, title: undo ?? "" }),
+    problem && button("Back", "back", "b", { disabled }),
+    button(problem ? "Next" : "Start", "next", "f", { disabled }));
+};
+
+const evidence = element("div", { className: "review-evidence" });
+const choices = element("div", { className: "review-row" });
+const count = element("div", { className: "review-group review-count" });
+const message = element("p", { className: "review-message", role: "status" });
+export const bar = element("aside", { className: "review-bar", ariaLabel: "Review" },
+  evidence, choices, element("div", { className: "review-row" }, count, message, steps()));
+let exhibited;
+
+const drawEvidence = (sample) => {
+  const trace = sample && traceOf(sample);
+  // It stays after a verdict, so that the buttons do not move under the pointer.
+  if (trace && trace === exhibited) return;
+  exhibited = isWaiting(sample) ? trace : null;
+  evidence.replaceChildren(...(exhibited ? evidenceFor(sample) : []));
+  // A response gives its answer last.
+  if (exhibited && !cardOf(sample)?.querySelector('[data-part="answer"]')) {
+    const box = evidence.lastChild.lastChild;
+    box.scrollTop = box.scrollHeight;
+  }
+};
+
+export const drawBar = () => {
+  const sample = target();
+  const focused = bar.contains(document.activeElement) && document.activeElement;
+  bar.className = `review-bar ${sample?.colour ?? ""}`;
+  bar.ariaBusy = String(session.isBusy);
+  drawEvidence(sample);
+  choices.replaceChildren(...(sample ? judging(sample) : []));
+  count.replaceChildren(...progress().filter(Boolean));
+  bar.querySelector(".review-steps").replaceWith(steps());
+  if (message.textContent !== (session.message?.text ?? "")) message.textContent = session.message?.text ?? "";
+  message.classList.toggle("review-error", Boolean(session.message?.isError));
+  if (focused && !focused.isConnected) {
+    const isTwin = ({ dataset, value }) => dataset.review === focused.dataset.review && value === focused.value;
+    [...bar.querySelectorAll("button")].find(isTwin)?.focus();
+  }
+};

@@ -1,0 +1,103 @@
+// Review mode: what each key and button does.
+import { bar, drawBar } from "./bar.js";
+import { editor, resumeDraft, writeNote } from "./editor.js";
+import { drawNotes, placeInView } from "./notes.js";
+import { kept } from "./page.js";
+import { holds } from "./reload.js";
+import { announce, isSame, say, seen, send, session } from "./session.js";
+import { choose, goTo, isWaiting, markPage, queueName, samples, showing, target, VERDICTS } from "./target.js";
+
+const CALM_MS = 10_000;
+
+// The next sample of the queue in either direction: in this problem, in another, or round again.
+const neighbour = (way, name = queueName()) => {
+  const own = way === "next" ? samples() : samples().toReversed();
+  const current = target();
+  const here = own.findIndex((sample) => isSame(sample, current));
+  const belongs = (sample) => sample.queues.includes(name);
+  return own.slice(here + 1).find(belongs) ?? session.state.queues[name][way] ?? own.find(belongs);
+};
+
+const step = (way) => {
+  const place = neighbour(way);
+  if (place && isWaiting(target()) && session.state.queues[queueName()].count === 1) say("This is the last one.");
+  else if (place) goTo(place);
+};
+
+const judge = async (verdict) => {
+  const [sample, name] = [target(), queueName()];
+  choose(sample);
+  const expected = structuredClone(session.state);
+  const judged = expected.problem.samples.find((other) => isSame(other, sample));
+  for (const queue of judged.queues) expected.queues[queue].count -= 1;
+  Object.assign(judged, { verdict, gradedBy: "override", disputed: false, queues: [] });
+  const reply = await send({ action: "verdict", sample: seen(sample), verdict }, expected);
+  const place = reply && sample.queues.includes(name) && neighbour("next", name);
+  if (place) goTo(place);
+};
+
+const undo = async () => {
+  const reply = await send({ action: "undo" });
+  if (reply?.place && (reply.wasVerdict || reply.place.problem !== session.state.problem?.slug)) goTo(reply.place);
+};
+
+const switchSample = () => {
+  const [shown, current] = [showing(), target()];
+  choose(shown[(shown.findIndex((sample) => isSame(sample, current)) + 1) % shown.length]);
+};
+
+const takeQueue = (name) => {
+  kept.set("queue", name);
+  announce();
+  if (!isWaiting(target())) step("next");
+};
+
+const ACTIONS = {
+  ...Object.fromEntries(Object.keys(VERDICTS).map((verdict) => [verdict, () => judge(verdict)])),
+  next: () => step("next"),
+  back: () => step("previous"),
+  undo,
+  switch: switchSample,
+  choose: (button) => choose(JSON.parse(button.value)),
+  note: () => writeNote(placeInView()),
+  open: () => takeQueue("open"),
+  judge: () => takeQueue("judge"),
+};
+
+const onClick = (event) => {
+  const button = event.target.closest("[data-review]");
+  // The second half of a double click would judge the next sample unseen.
+  if (button && !session.isBusy && !(event.detail > 1 && button.dataset.review in VERDICTS)) ACTIONS[button.dataset.review](button);
+};
+
+const onKey = (event) => {
+  const isTyping = event.target.closest?.("input, textarea, select, dialog[open]");
+  const isOff = document.querySelector("[data-keys-switch]")?.checked === false;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || isTyping || isOff || editor.open) return;
+  const button = bar.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
+  if (!button) return;
+  event.preventDefault();
+  button.click();
+};
+
+const draw = () => {
+  markPage();
+  drawBar();
+  drawNotes();
+};
+
+// In another site's frame, the author could be lured into pressing a button.
+if (window === top) {
+  document.body.append(bar, editor);
+  const measure = () =>
+    document.documentElement.style.setProperty("--review-height", `${Math.max(bar.offsetHeight, editor.offsetHeight)}px`);
+  const observer = new ResizeObserver(measure);
+  for (const box of [bar, editor]) observer.observe(box);
+  bar.addEventListener("click", onClick);
+  addEventListener("keydown", onKey);
+  addEventListener("reviewchange", draw);
+  // A reload would swallow a key, so it waits while the author is working through a queue.
+  holds.push(() => isWaiting(target()) && !session.message?.isError && Date.now() - session.message?.at < CALM_MS);
+  draw();
+  resumeDraft();
+}

@@ -1,0 +1,84 @@
+// Which sample the keys will judge. It is always one whose trace is showing.
+import { element, kept } from "./page.js";
+import { announce, isSame, leaveFor, session } from "./session.js";
+
+const HOOKED = "[data-arm][data-sample][data-verdict]";
+
+export const VERDICTS = {
+  correct: { mark: "✓", name: "Correct", key: "c" },
+  incorrect: { mark: "✗", name: "Incorrect", key: "x" },
+  no_answer: { mark: "–", name: "No answer", key: "-" },
+  ungraded: { mark: "?", name: "Ungraded", key: "g" },
+};
+
+export const samples = () => session.state.problem?.samples ?? [];
+
+export const sampleAt = (node) => {
+  const hooks = node?.closest?.(HOOKED)?.dataset;
+  return hooks && samples().find((sample) => isSame(sample, { arm: hooks.arm, number: Number(hooks.sample) }));
+};
+
+const partsOf = ({ arm, number }) =>
+  [...document.querySelectorAll(`[data-arm="${CSS.escape(arm)}"][data-sample="${number}"][data-verdict]`)];
+const isTrace = (part) => part.id && part.querySelector(`[id="${part.id}-answer"]`);
+export const traceOf = (sample) => partsOf(sample).find(isTrace);
+export const cardOf = (sample) => partsOf(sample).find((part) => !isTrace(part));
+
+export const showing = () =>
+  [...document.querySelectorAll(HOOKED)].filter((part) => isTrace(part) && part.offsetParent).map(sampleAt).filter(Boolean);
+
+// A queue that is empty gives way to the open samples.
+export const queueName = () => (kept.get("queue") === "judge" && session.state.queues.judge.count ? "judge" : "open");
+export const isWaiting = (sample) => Boolean(sample?.queues.includes(queueName()));
+
+let wanted = kept.get("target")?.page === location.pathname ? kept.get("target") : null;
+
+export const target = () => {
+  const shown = showing();
+  const linked = sampleAt(document.getElementById(location.hash.slice(1)));
+  const among = (choice) => shown.find((sample) => isSame(sample, choice));
+  return among(wanted) ?? among(linked) ?? shown.find(isWaiting) ?? shown[0];
+};
+
+export const choose = ({ arm, number }) => {
+  wanted = { arm, number, page: location.pathname };
+  kept.set("target", wanted);
+  announce();
+};
+
+export const goTo = (place) => {
+  const trace = place.arm !== undefined && place.problem === session.state.problem?.slug && traceOf(place);
+  const address = new URL(place.url, location);
+  if (trace) {
+    choose(place);
+    location.hash = `${trace.id}-answer`;
+  } else if (place.arm !== undefined || address.pathname !== location.pathname) {
+    kept.set("target", { ...place, page: address.pathname });
+    leaveFor(address);
+  }
+};
+
+export const badge = (verdict) =>
+  element("span", { className: `badge ${verdict}` }, `${VERDICTS[verdict].mark} ${VERDICTS[verdict].name}`);
+
+// Marks the target, and shows verdicts that no build has put into the page yet.
+export const markPage = () => {
+  const current = target();
+  for (const part of document.querySelectorAll(HOOKED)) {
+    const sample = sampleAt(part);
+    if (!sample) continue;
+    part.toggleAttribute("data-judging", isSame(sample, current));
+    if (part.dataset.verdict === sample.verdict) continue;
+    part.dataset.verdict = sample.verdict;
+    for (const old of part.querySelectorAll(".verdict")) old.replaceChildren(badge(sample.verdict));
+    for (const old of part.querySelectorAll(".badge")) old.replaceWith(badge(sample.verdict));
+  }
+};
+
+const follow = (node) => {
+  const sample = sampleAt(node);
+  if (sample && !session.isBusy) choose(sample);
+};
+addEventListener("click", (event) => follow(event.target));
+addEventListener("hashchange", () => follow(document.getElementById(location.hash.slice(1))));
+addEventListener("armschange", announce);

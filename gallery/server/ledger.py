@@ -1,0 +1,120 @@
+"""The verdicts and notes in gallery.toml, as review mode reads, changes and restores them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gallery.config.load import load_options
+from gallery.config.schema import NoteTable, VerdictTable
+from gallery.curation.blocks import Block, Change, Kind, apply, blocks_of, changed_meanwhile
+from gallery.curation.notes import note_key
+from gallery.curation.pins import Fault, pinned_sample
+from gallery.curation.write import Content, Rewritten, rewrite
+from gallery.messages.errors import GalleryError
+from gallery.model import AuthorNote, Outcome, Override, utf8
+from gallery.model.options import Options
+from gallery.model.rows import ProblemRow, SampleRow
+
+
+class Saved(NamedTuple):
+    change: Change
+    file: Rewritten
+
+
+class Ledger:
+    """Every change starts from the file as it is now, so that an editor's changes are kept."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def notes(self) -> list[AuthorNote]:
+        return list(self._load().notes) if self.path.exists() else []
+
+    def set_verdict(self, row: ProblemRow, sample: SampleRow, verdict: Outcome) -> Saved:
+        def decide(blocks: Sequence[Block]) -> Change:
+            before = _verdict_block(blocks, row, sample)
+            after = dict(before or {"problem": row.id, "arm": sample.arm})
+            if after.get("verdict") not in (None, "", verdict):
+                after.pop("by", None)  # Whoever it names gave another verdict.
+            after |= {"sample": sample.number, "hash": sample.hash, "verdict": verdict}
+            return Change("verdicts", before, after)
+
+        return self._save("verdicts", decide)
+
+    def set_note(self, key: str | None, values: Block | None) -> Saved:
+        """With no key it adds a note, and with no values it removes one. None clears a value."""
+
+        def decide(blocks: Sequence[Block]) -> Change:
+            before = _note_block(blocks, key) if key else None
+            if values is None:
+                return Change("notes", before, None)
+            after = {**(before or {}), **values}
+            return Change("notes", before, {k: v for k, v in after.items() if v is not None})
+
+        return self._save("notes", decide)
+
+    def undo(self, saved: Saved) -> None:
+        def restore(content: Content) -> Content:
+            if content == saved.file.after:
+                return saved.file.before
+            return _encode(apply(saved.change.inverse(), self._text(content)), content)
+
+        rewrite(self.path, restore)
+
+    def _save(self, kind: Kind, decide: Callable[[Sequence[Block]], Change]) -> Saved:
+        changes = []
+
+        def edit(content: Content) -> Content:
+            text = self._text(content)
+            changes.append(decide(blocks_of(text, kind)))
+            return _encode(apply(changes[-1], text), content)
+
+        file = rewrite(self.path, edit)
+        return Saved(changes[-1], file)
+
+    def _text(self, content: Content) -> str:
+        if content is None:
+            return ""
+        self._load()  # A file that a build would refuse is left alone, with the same message.
+        return utf8.decode(content, utf8.marked_encoding(content)).text
+
+    def _load(self) -> Options:
+        return load_options([], {"config": self.path}, lambda _: None)
+
+
+def _encode(text: str, original: Content) -> bytes:
+    try:
+        return text.encode(utf8.marked_encoding(original or b"") or "utf-8")
+    except UnicodeError:
+        raise GalleryError("The text holds a character that TOML cannot.") from None
+
+
+def _read(table: VerdictTable | NoteTable, kind: type) -> dict[str, Any]:
+    return {field.name: getattr(table, field.name) for field in fields(kind)}
+
+
+def _note_block(blocks: Sequence[Block], key: str) -> Block:
+    for block in blocks:
+        if note_key(AuthorNote(**_read(NoteTable.model_validate(block), AuthorNote))) == key:
+            return block
+    raise changed_meanwhile()
+
+
+def _verdict_block(blocks: Sequence[Block], row: ProblemRow, sample: SampleRow) -> Block | None:
+    """The block that is in force, or else a blank one, or else one for an earlier trace."""
+    in_force: list[Block] = []
+    blank: list[Block] = []
+    stale: list[Block] = []
+    for block in blocks:
+        if str(block["problem"]) != row.id:
+            continue
+        pin = Override(**_read(VerdictTable.model_validate(block), Override))
+        found = pinned_sample(pin, row.samples)
+        if found == sample:
+            (in_force if block["verdict"] else blank).append(block)
+        elif isinstance(found, Fault) and pin.arm == sample.arm:
+            is_alone = pin.sample is None and len(row.of(pin.arm)) == 1
+            if is_alone or pin.sample == sample.number:
+                stale.append(block)
+    return next(reversed(in_force or blank or stale), None)

@@ -1,0 +1,77 @@
+"""The site that is being served, and what its open pages need to know of the latest build."""
+
+import json
+import re
+import time
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from gallery.messages.errors import Diagnostic
+
+if TYPE_CHECKING:
+    from gallery.server.review import Review
+
+_PROBLEM_PAGE = re.compile(r"p/([\w-]+)(?:/-?\d+)?\.html")
+
+
+class Preview:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder.resolve()
+        self.index_page = "index.html"
+        self.edition = 0
+        """When the latest build ended, in nanoseconds."""
+        self.error: str | None = None
+        self.warnings: list[str] = []
+        self.review: Review | None = None
+
+    def show(self, index_page: str, warnings: Sequence[Diagnostic]) -> None:
+        self.index_page, self.error, self.warnings = index_page, None, list(map(str, warnings))
+        self.edition = time.time_ns()
+
+    def state(self, page: str, since: int) -> dict[str, Any]:
+        """`since` is the edition at which the page was loaded."""
+        edition = self.edition
+        return {
+            "edition": str(edition),
+            "stale": edition != since and self._may_have_changed(page, since),
+            "error": self.error,
+            "warnings": self.warnings,
+        }
+
+    def additions(self, page: str) -> str:
+        """What the server adds to a page's head. Ask first, so that the page is no older."""
+        data: dict[str, Any] = {"page": page, "edition": str(self.edition)}
+        names = ["reload"]
+        if self.review and (page == self.index_page or problem_of(page)):
+            data |= {"token": self.review.token, "review": self.review.state(problem_of(page))}
+            names.append("review")
+        text = json.dumps(data).replace("<", "\\u003c")
+        return f'<script type="application/json" id="_preview">{text}</script>' + "".join(
+            f'<link rel="stylesheet" href="/_preview/{name}.css">'
+            f'<script type="module" src="/_preview/{name}.js"></script>'
+            for name in names
+        )
+
+    def _may_have_changed(self, page: str, since: int) -> bool:
+        """A problem's page is left alone while other problems change, as they do in a review."""
+        problem = problem_of(page)
+        if problem is None:
+            return True
+        # A page can show samples from the problem's other pages.
+        own = [self.folder / page, self.folder / f"p/{problem}.html"]
+        with suppress(OSError):
+            others = (*self.folder.glob(f"p/{problem}/*"), *self.folder.glob("assets/*.*"))
+            return _latest([*own, *others]) > since
+        return True
+
+
+def problem_of(page: str) -> str | None:
+    """The slug of the problem that a page shows."""
+    found = _PROBLEM_PAGE.fullmatch(page)
+    return found[1] if found else None
+
+
+def _latest(files: Iterable[Path]) -> int:
+    return max(file.stat().st_mtime_ns for file in files)

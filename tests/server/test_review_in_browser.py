@@ -1,0 +1,147 @@
+"""Review mode as an author uses it."""
+
+import json
+import shutil
+import tomllib
+
+import pytest
+from playwright.sync_api import expect
+from support import record, run, wait_until, write_jsonl
+
+LONG = "<think>" + "\n\n".join(f"Thought {n}." for n in range(1, 81)) + "</think>It is \\boxed{5}."
+
+
+@pytest.fixture
+def config(tmp_path):
+    records = [record("a", arm, expected=None, completion=LONG) for arm in ("left", "right")]
+    records += [record("b", "left"), record("b", "left", answer=6, correct=True)]
+    write_jsonl(tmp_path / "run.jsonl", records)
+    return tmp_path / "gallery.toml"
+
+
+@pytest.fixture
+def site(serve, config):
+    return serve(config.parent, "--review")
+
+
+def blocks(config, kind):
+    return tomllib.loads(config.read_text("utf-8")).get(kind, []) if config.exists() else []
+
+
+def expect_judging(tab, label, left):
+    expect(tab.locator(".review-count")).to_contain_text(f"{left} left")
+    chosen = tab.get_by_role("group", name="Sample to judge").get_by_role("button", pressed=True)
+    expect(chosen).to_have_text(label)
+    expect(tab.locator(".review-bar")).not_to_have_attribute("aria-busy", "true")
+
+
+@pytest.mark.parametrize("width", [1440, 390])
+def test_each_open_sample_takes_one_key(visit, site, config, width):
+    tab = visit(site.origin, width)
+    tab.get_by_role("button", name="Start").click()
+    expect_judging(tab, "left", 3)
+    expect(tab.locator(".review-evidence")).to_contain_text("What is 2 + 3? (a)")
+    tab.keyboard.press("c")
+    expect_judging(tab, "right", 2)
+    expect(tab.locator("#right")).to_have_attribute("data-judging", "")
+    tab.keyboard.press("x")
+    expect_judging(tab, "left, sample 1", 1)
+    expect(tab.locator(".review-evidence .text").last).to_have_text("6")
+    tab.keyboard.press("u")
+    expect_judging(tab, "right", 2)
+    tab.get_by_role("button", name="No answer").click()
+    expect_judging(tab, "left, sample 1", 1)
+    tab.keyboard.press("x")
+    expect_judging(tab, "left, sample 1", "Nothing")
+    assert [
+        (v["problem"], v["arm"], v["sample"], v["verdict"]) for v in blocks(config, "verdicts")
+    ] == [
+        ("a", "left", 0, "correct"),
+        ("a", "right", 0, "no_answer"),
+        ("b", "left", 1, "incorrect"),
+    ]
+
+
+def test_the_page_answers_before_the_server_and_takes_back_what_is_refused(visit, site, config):
+    tab, waiting = visit(f"{site.origin}/p/a.html"), []
+    tab.keyboard.press("s")
+    tab.route("**/_preview/review", lambda route: waiting.append(route))
+    config.write_text("title = ")
+    tab.keyboard.press("c")
+    expect(tab.locator("#right")).to_have_attribute("data-verdict", "correct")
+    wait_until(lambda: tab.title() and waiting)[0].continue_()
+    expect(tab.locator(".review-bar .review-error")).to_contain_text("gallery.toml:1")
+    expect(tab.locator("#right")).to_have_attribute("data-verdict", "ungraded")
+
+
+def test_a_note_is_added_edited_and_removed_and_no_rebuild_gets_in_the_way(visit, site, config):
+    tab = visit(f"{site.origin}/p/a.html#left-t2")
+    tab.locator("#right-t40").hover()
+    tab.get_by_role("button", name="+ Note").click()
+    tab.keyboard.type("next $\\frac{1}{2}$, <b>c</b>")
+    config.write_text('title = "Changed meanwhile"\n')
+    wait_until(lambda: "Changed meanwhile" in site.get("/p/a.html")[1])
+    tab.reload()
+    expect(tab.get_by_label("Text", exact=True)).to_have_value("next $\\frac{1}{2}$, <b>c</b>")
+    tab.get_by_label("Title", exact=True).fill("Halves")
+    tab.get_by_label("Last turn or paragraph").fill("41")
+    tab.get_by_label("Feature it").check()
+    place = tab.locator("#right-t39").bounding_box()["y"]
+    with tab.expect_event("load"):
+        tab.get_by_role("button", name="Save").click()
+    expect(tab.locator("[data-note]")).to_contain_text("<b>c</b>")
+    expect(tab.locator("[data-part] [data-note]")).to_have_count(0)
+    assert tab.locator("#right-t39").bounding_box()["y"] == pytest.approx(place, abs=3)
+    [note] = blocks(config, "notes")
+    assert (note["arm"], note["turn"], note["title"], note["featured"]) == (
+        "right",
+        [40, 41],
+        "Halves",
+        True,
+    )
+
+    tab.get_by_role("button", name="Edit or remove").click()
+    tab.get_by_label("Text", exact=True).fill("Shorter")
+    with tab.expect_event("load"):
+        tab.keyboard.press("Control+Enter")
+    assert blocks(config, "notes") == [{**note, "text": "Shorter"}]
+    tab.get_by_role("button", name="Edit or remove").click()
+    with tab.expect_event("load"):
+        tab.get_by_role("button", name="Remove", exact=True).click()
+    assert (blocks(config, "notes"), tab.locator("[data-note]").count()) == ([], 0)
+    tab.keyboard.press("u")
+    expect(tab.locator("[data-note]")).to_contain_text("Shorter")
+    assert "Changed meanwhile" in config.read_text()
+
+
+def test_a_page_of_another_origin_cannot_write_even_with_the_token(visit, site, config, hosted):
+    tab = visit(f"{hosted}/data.json")
+    headers, body = {"Gallery-Token": site.given()["token"]}, json.dumps(site.verdict("correct"))
+    attempt = "([url, options]) => fetch(url, options).then((reply) => reply.type, () => 'refused')"
+    outcomes = [
+        tab.evaluate(
+            attempt,
+            [
+                f"{site.origin}/_preview/review",
+                {"method": "POST", "mode": mode, "headers": headers, "body": body},
+            ],
+        )
+        for mode in ("cors", "no-cors")
+    ]
+    assert (outcomes, config.exists()) == (["refused", "opaque"], False)
+
+
+def test_the_case_study_is_settled_with_one_key_for_each_sample(visit, serve, corpus, tmp_path):
+    shutil.copyfile(corpus / "case-study" / "transcripts.json", tmp_path / "transcripts.json")
+    site = serve(tmp_path, "--review")
+    count = site.given()["review"]["queues"]["open"]["count"]
+    tab = visit(site.origin)
+    tab.keyboard.press("f")
+    for left in range(count, 0, -1):
+        expect(
+            tab.locator(".review-bar[aria-busy=false]:has(.review-evidence section)")
+        ).to_contain_text(f"{left} left")
+        tab.keyboard.press("c")
+    expect(tab.locator(".review-bar[aria-busy=false]")).to_contain_text("Nothing left")
+    assert len(blocks(tmp_path / "gallery.toml", "verdicts")) == count > 10
+    assert "No sample is ungraded" in run("check", tmp_path, "--verdicts", "--strict").stdout
