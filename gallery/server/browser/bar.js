@@ -34,7 +34,7 @@ const evidenceFor = (sample) => {
   return [
     exhibit(`Problem ${id}`, own("problem") ? copyOf(own("problem")) : parsed(prompt), "Its text is not in the input."),
     exhibit("Expected", own("expected") ? copyOf(own("expected")) : parsed(expected), "None is given."),
-    exhibit(`${answer ? "Answer" : "Response"} of ${sample.label}`, answer ? copyOf(answer) : response, "There is none."),
+    exhibit(`${sample.label}: ${answer ? "answer" : "response"}`, answer ? copyOf(answer) : response, "There is none."),
   ];
 };
 

@@ -80,6 +80,7 @@ function close() {
 
 async function finish(request) {
   if (session.isBusy) return;
+  kept.set("judged", null);
   if (await send(request)) return close();
   fault.textContent = session.message.text;
   // If the note has changed elsewhere, saving again adds what was typed as a new note.

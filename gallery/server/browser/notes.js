@@ -35,12 +35,14 @@ export const placeInView = () => {
 
 const offerNote = (event) => {
   if (event.target === adder) return;
+  pointed?.removeAttribute("data-pointed");
   pointed = editor.open ? null : unitAt(event.target);
+  pointed?.toggleAttribute("data-pointed");
   adder.hidden = !pointed;
   if (!pointed) return;
   if (!adder.isConnected) document.body.append(adder);
   const { top, right } = pointed.getBoundingClientRect();
-  adder.style.top = `${scrollY + top - adder.offsetHeight + 4}px`;
+  adder.style.top = `${scrollY + top - adder.offsetHeight + 6}px`;
   adder.style.left = `${scrollX + right - adder.offsetWidth}px`;
 };
 

@@ -32,12 +32,14 @@ const judge = async (verdict) => {
   for (const queue of judged.queues) expected.queues[queue].count -= 1;
   Object.assign(judged, { verdict, gradedBy: "override", disputed: false, queues: [] });
   const reply = await send({ action: "verdict", sample: seen(sample), verdict }, expected);
+  kept.set("judged", reply && Date.now());
   const place = reply && sample.queues.includes(name) && neighbour("next", name);
   if (place) goTo(place);
 };
 
 const undo = async () => {
   const reply = await send({ action: "undo" });
+  kept.set("judged", reply?.wasVerdict ? Date.now() : null);
   if (reply?.place && (reply.wasVerdict || reply.place.problem !== session.state.problem?.slug)) goTo(reply.place);
 };
 
@@ -97,7 +99,7 @@ if (window === top) {
   addEventListener("keydown", onKey);
   addEventListener("reviewchange", draw);
   // A reload would swallow a key, so it waits while the author is working through a queue.
-  holds.push(() => isWaiting(target()) && !session.message?.isError && Date.now() - session.message?.at < CALM_MS);
+  holds.push(() => isWaiting(target()) && Date.now() - kept.get("judged") < CALM_MS);
   draw();
   resumeDraft();
 }

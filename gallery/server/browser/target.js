@@ -47,12 +47,14 @@ export const choose = ({ arm, number }) => {
 };
 
 export const goTo = (place) => {
-  const trace = place.arm !== undefined && place.problem === session.state.problem?.slug && traceOf(place);
   const address = new URL(place.url, location);
+  const trace = place.arm !== undefined && place.problem === session.state.problem?.slug && traceOf(place);
   if (trace) {
     choose(place);
-    location.hash = `${trace.id}-answer`;
-  } else if (place.arm !== undefined || address.pathname !== location.pathname) {
+    const hash = `#${trace.id}-answer`;
+    if (hash === location.hash) dispatchEvent(new HashChangeEvent("hashchange"));
+    else location.hash = hash;
+  } else if (address.pathname !== location.pathname || location.search) {
     kept.set("target", { ...place, page: address.pathname });
     leaveFor(address);
   }
