@@ -48,4 +48,4 @@ def test_an_installed_copy_builds_the_same_site(tmp_path, samples_site, source):
     assert built["assets/fonts/math.woff2"].startswith(b"wOF2")
     for name in ("assets/site.css", "assets/problem.js", "index.html", "p/two-dice.html"):
         assert built[name] == expected[name]
-    assert (tmp_path / "installed" / "gallery" / "commands" / "reload.js").is_file()
+    assert (tmp_path / "installed" / "gallery" / "server" / "browser" / "reload.js").is_file()

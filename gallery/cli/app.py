@@ -105,11 +105,14 @@ def serve(
     flags: dict[str, Any],
     inputs: Inputs,
     port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    review: Annotated[
+        bool, Option("--review", help="Set verdicts and write notes in the browser.")
+    ] = False,
 ) -> None:
     """Preview on 127.0.0.1, rebuilding on change."""
     from gallery.server.watch import serve
 
-    serve(inputs, flags, port)
+    serve(inputs, flags, port, review)
 
 
 @app.command()
