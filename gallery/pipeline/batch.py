@@ -7,7 +7,9 @@ from gallery.grade import Grader
 from gallery.output.staging import Files, stage_all
 from gallery.pairing.store import ProblemStore
 from gallery.pipeline.job import Batch, Job, Result, Task
+from gallery.pipeline.search import leave_piece
 from gallery.render.problem.pages import problem_files
+from gallery.render.problem.search import searched_text
 from gallery.render.templates import Templates
 
 
@@ -29,7 +31,9 @@ class BatchRunner:
         traces = {item.row: item.trace for item in assessed} if task.notes else {}
         places = [place_note(note, traces, job.site.max_samples) for note in task.notes]
         row = problem_row(problem, assessed)._replace(notes=places or ())
-        if job.staging is None:
+        if job.staging and job.site.search:
+            leave_piece(job.staging, task.id, searched_text(job.site, task.id, assessed))
+        if job.staging is None or not task.needs_pages:
             return Result(row, Files("{}"))
         notes = {note: at for note, at in zip(task.notes, places, strict=True) if not at.fault}
         made = problem_files(job.site, self._templates, problem, assessed, task.surroundings, notes)

@@ -16,6 +16,7 @@ from gallery.output.size import Size
 from gallery.output.staging import Files
 from gallery.pipeline.cache_lines import CACHE_NAME, Line, read_lines
 from gallery.pipeline.job import Job, Result, Task
+from gallery.pipeline.search import Chunks, plan_chunks
 from gallery.pipeline.survey import Survey
 from gallery.render.theme_files import theme_files
 
@@ -36,25 +37,40 @@ class Cache:
         job_key = _job_key(job)
         self._keys = [_key(job_key, task) for task in tasks]
         self._site_key = _key(self._keys, site_wide)
+        self._chunks = plan_chunks(job, tasks)
+        self._chunk_names = {
+            _key(job_key, [task.digest for task in own]): name for name, own in self._chunks.items()
+        }
+        self.chunk_files: dict[str, Files] = {}
         self.results: dict[str, Result] = {}
         self.site_files: Files | None = None
         if out:
             self._recall(out, survey.intact())
 
+    @property
+    def stale_chunks(self) -> Chunks:
+        return {name: own for name, own in self._chunks.items() if name not in self.chunk_files}
+
     def _recall(self, out: OutputFolder, surveyed: Mapping[str, Size]) -> None:
         """Keep each line whose key matches and whose files are intact."""
-        wanted = {*self._keys, self._site_key}
+        wanted = {*self._keys, *self._chunk_names, self._site_key}
         for key, files, row in read_lines(out.generated_lines(CACHE_NAME)):
             if key in wanted and out.holds(files, surveyed.get(key)):
                 if key == self._site_key:
                     self.site_files = files
+                elif key in self._chunk_names:
+                    self.chunk_files[self._chunk_names[key]] = files
                 else:
                     result = Result(_row(json.loads(row)), files)
                     self.results[result.row.id] = result
 
-    def text(self, results: Sequence[Result], site_files: Files) -> Iterator[str]:
+    def text(
+        self, results: Sequence[Result], chunks: Mapping[str, Files], site_files: Files
+    ) -> Iterator[str]:
         for key, result in zip(self._keys, results, strict=True):
             yield str(Line(key, result.files, json.dumps(result.row, separators=(",", ":"))))
+        for key, name in self._chunk_names.items():
+            yield str(Line(key, chunks[name], ""))
         yield str(Line(self._site_key, site_files, ""))
 
 

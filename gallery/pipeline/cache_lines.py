@@ -1,4 +1,4 @@
-"""The cache's file: a line for each problem, and one for the site-wide files."""
+"""The cache's file: a line for each problem and search chunk, and one for the site-wide files."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple

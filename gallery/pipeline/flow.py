@@ -26,6 +26,7 @@ from gallery.pipeline.job import Result
 from gallery.pipeline.plan import arrange_arms, plan_job, plan_tasks
 from gallery.pipeline.pool import Pool
 from gallery.pipeline.published import warn_of_moved_traces
+from gallery.pipeline.search import limit_search, rereadings, stage_chunks
 from gallery.pipeline.side_files import read_side_files, report_stale
 from gallery.pipeline.start import Invocation
 from gallery.pipeline.survey import Survey
@@ -109,10 +110,12 @@ def _work(run: Invocation, scratch: Path, folder: OutputFolder | None) -> _Worke
             inventory = read_input(run, database, folder, pool)
             side = read_side_files(run.inputs, inventory, reporter.warn)
             arms = arrange_arms(inventory, options, reporter.warn)
+            options = limit_search(options, inventory, reporter.say) if folder else options
             job = plan_job(arms, options, database, folder.staging if folder else None)
             tasks = plan_tasks(inventory, options, side)
             cache = Cache(job, tasks, _site_wide(arms, options, inventory, side), folder, survey)
         pending = [task for task in tasks if task.id not in cache.results]
+        pending += rereadings(cache.stale_chunks, cache.results)
         with closing(pool.run(job, pending)) as arriving:
             done = {result.row.id: result for result in reporter.track(arriving, len(pending))}
     results = [cache.results.get(task.id) or done[task.id] for task in tasks]
@@ -157,9 +160,10 @@ def _stage_rest(worked: _Worked, options: Options, folder: OutputFolder) -> list
         from gallery.render.overview import page  # An unchanged rebuild never loads a renderer.
 
         site_files = folder.stage(page.site_files(worked.site, _study(worked, options), options))
-    cached = folder.stage([(CACHE_NAME, worked.cache.text(worked.results, site_files))])
+    chunks = worked.cache.chunk_files | stage_chunks(folder.staging, worked.cache.stale_chunks)
+    cached = folder.stage([(CACHE_NAME, worked.cache.text(worked.results, chunks, site_files))])
     problems = [result.files for result in worked.results]
-    return [_stage_assets(folder, options), *problems, cached, site_files]
+    return [_stage_assets(folder, options), *problems, *chunks.values(), cached, site_files]
 
 
 def _stage_assets(folder: OutputFolder, options: Options) -> Files:

@@ -33,6 +33,8 @@ class Task(NamedTuple):
     judgements: tuple[Judgement, ...]
     notes: tuple[AuthorNote, ...]
     surroundings: Surroundings
+    needs_pages: bool = True
+    """False if only its text is wanted, for the search."""
 
 
 Batch = list[Task]
