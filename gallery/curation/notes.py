@@ -16,16 +16,23 @@ def note_key(note: AuthorNote) -> str:
     return hashlib.sha256(ascii(note).encode()).hexdigest()[:8]
 
 
+def noted_sample(note: AuthorNote, samples: Sequence[SampleRow]) -> SampleRow | Fault | None:
+    """None for a note on the prompt."""
+    if note.arm is None and note.hash is None:
+        if note.sample is None and note.turn is None:
+            return None
+        if len({sample.arm for sample in samples}) > 1:
+            return Fault("names no arm.", f'Add one, such as arm = "{samples[0].arm}".')
+    return pinned_sample(note, samples)
+
+
 def place_note(
     note: AuthorNote, traces: Mapping[SampleRow, Trace], max_samples: int | None
 ) -> PlacedNote:
     samples = list(traces)
-    if note.arm is None and note.hash is None:
-        if note.sample is None and note.turn is None:
-            return PlacedNote()
-        if len({sample.arm for sample in samples}) > 1:
-            return _unplaced(Fault("names no arm.", f'Add one, such as arm = "{samples[0].arm}".'))
-    sample = pinned_sample(note, samples)
+    sample = noted_sample(note, samples)
+    if sample is None:
+        return PlacedNote()
     if isinstance(sample, Fault):
         return _unplaced(sample)
     position = [other for other in samples if other.arm == sample.arm].index(sample)
@@ -44,9 +51,9 @@ def _unplaced(fault: Fault) -> PlacedNote:
 
 
 def _units(note: AuthorNote, trace: Trace) -> list[Unit]:
-    """A note on a whole sample quotes its response."""
+    """A note on a whole sample quotes its response, or else where it stopped."""
     if note.turn is None:
-        return [unit for unit in trace.units if unit.part == "response"]
+        return [unit for unit in trace.units if unit.part == "response"] or trace.units[-1:]
     return [unit for unit in trace.units if note.turn.first <= unit.number <= note.turn.last]
 
 

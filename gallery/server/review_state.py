@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from gallery.curation.notes import note_key
+from gallery.curation.notes import note_key, noted_sample
 from gallery.curation.overrides import is_open
-from gallery.curation.pins import Fault, pinned_sample
+from gallery.curation.pins import Fault
 from gallery.markup import answer_html, author_html, to_html
 from gallery.model import AuthorNote
 from gallery.model.rows import ProblemRow, SampleRow
@@ -80,8 +80,7 @@ def _sample(site: Site, row: ProblemRow, sample: SampleRow) -> Json | None:
 
 def _note(row: ProblemRow, note: AuthorNote) -> Json | None:
     """None for a note whose sample is gone, of which the build warns."""
-    is_on_prompt = (note.arm, note.hash, note.sample, note.turn) == (None,) * 4
-    sample = None if is_on_prompt else pinned_sample(note, row.samples)
+    sample = noted_sample(note, row.samples)
     if isinstance(sample, Fault):
         return None
     return {
