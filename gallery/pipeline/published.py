@@ -1,6 +1,7 @@
 """Warn when a rebuild would put another trace at an address that people may have linked to."""
 
 import json
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -43,11 +44,13 @@ def _published(lines: Iterable[str]) -> Iterator[dict[str, Any]]:
 
 
 def _moved(published: list[dict[str, Any]], row: ProblemRow) -> Iterator[dict[str, Any]]:
-    present = {sample.hash for sample in row.samples}
+    # Short traces often repeat, and a twin of a replaced trace is not that trace.
+    gone = Counter((old["arm"], old["hash"]) for old in published)
+    gone -= Counter((sample.arm, sample.hash) for sample in row.samples)
     by_number = {(sample.arm, sample.number): sample.hash for sample in row.samples}
     firsts = {sample.arm: sample.hash for sample in reversed(row.samples)}
     for old in published:
-        if old["url"] and old["hash"] in present:
+        if old["url"] and (old["arm"], old["hash"]) not in gone:
             # A sample is linked by its number, and an arm's first also by the problem's page.
             now = [by_number.get((old["arm"], old["sample"]))]
             if old["url"].startswith(f"{urls.problem_page(row.id)}#"):

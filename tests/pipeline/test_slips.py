@@ -50,6 +50,12 @@ def test_a_later_draw_or_a_replaced_trace_is_no_cause_for_a_warning(tmp_path, ca
     assert capsys.readouterr().err == ""
 
 
+def test_a_twin_of_a_replaced_trace_is_no_cause_for_a_warning(tmp_path, capsys):
+    build(tmp_path, [record(), record(), record(arm="b")])
+    build(tmp_path, [record(answer=6), record(), record(arm="b")])
+    assert capsys.readouterr().err == ""
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="this needs /dev/full")
 @pytest.mark.parametrize("arguments", [["check"], ["check", "--json"], ["stats"]])
 def test_standard_output_on_a_full_disk_is_an_error(tmp_path, arguments):
