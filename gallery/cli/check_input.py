@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
 from pathlib import PurePath
 
 from gallery.messages import wording
@@ -12,6 +13,7 @@ from gallery.model.inventory import FileReport, Inventory
 _MOST_ALIKE = 12
 _MOST_LISTED = 6
 _MOST_PASSED_OVER = 40
+_MOST_UNUSED = 40
 
 
 def describe(inventory: Inventory) -> str:
@@ -44,6 +46,7 @@ def _folded(files: Sequence[FileReport]) -> Iterator[FileReport]:
         first = alike[0]
         total = FileReport(f"{folder} ({len(alike):,} files)", first.container, first.layouts)
         total.roles, total.remarks = first.roles, first.remarks
+        total.unused = list(dict.fromkeys(path for file in alike for path in file.unused))
         for file in alike:
             total.samples.update(file.samples)
             total.skips.update(file.skips)
@@ -68,6 +71,8 @@ def _file(file: FileReport) -> Iterator[str]:
             yield f"    {role:13} <- (the problem's text)"
     if absent := [role for role in ROLES if role not in file.roles and role not in ("id", "arm")]:
         yield f"    no field for: {', '.join(absent)}"
+    if file.unused:
+        yield f"  unused: {_listed(file.unused, _MOST_UNUSED)}"
     yield from (f"  {one_line(remark)}" for remark in file.remarks)
 
 
@@ -110,9 +115,16 @@ def _pairing(inventory: Inventory) -> Iterator[str]:
     else:
         complete = sum(len(entry.arms) == len(inventory.arms) for entry in entries)
         yield f"  In every arm: {complete:,} of {wording.count(len(entries), 'problem')}"
+    held: dict[str, set[str]] = defaultdict(set)
+    for entry in entries:
+        for name in entry.arms:
+            held[name].add(entry.id)
     for arm in inventory.arms:
-        if missing := [entry.id for entry in entries if arm.id not in entry.arms]:
-            yield f"  Missing from {one_line(arm.id)} ({len(missing):,}): {_listed(missing)}"
+        if count := len(entries) - len(held[arm.id]):
+            missing = (entry.id for entry in entries if entry.id not in held[arm.id])
+            first = _listed(list(islice(missing, _MOST_LISTED)))
+            more = f" and {count - _MOST_LISTED:,} more" if count > _MOST_LISTED else ""
+            yield f"  Missing from {one_line(arm.id)} ({count:,}): {first}{more}"
     if textless := [entry.id for entry in entries if not entry.has_text]:
         yield f"  No problem text ({len(textless):,}): {_listed(textless)}"
         yield "    Add --problems FILE, or --field problem=PATH."

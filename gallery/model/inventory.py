@@ -33,6 +33,8 @@ class FileReport:
     """The tool's format, or the shapes that the records turned out to have."""
     roles: dict[str, list[str]] = field(default_factory=dict)
     """The fields that filled each role."""
+    unused: list[str] = field(default_factory=list)
+    """The fields of the first records that nothing was taken from."""
     samples: Counter[str] = field(default_factory=Counter)
     """By arm."""
     problems: int = 0

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 WINDOWS_TEXT = "The text is not UTF-8, and was read as Windows-1252."
 WINDOWS_REMEDY = "If any letters look wrong, save the file as UTF-8."
-DAMAGED_TEXT = "Some bytes of this UTF-8 text are damaged, and are shown as \ufffd."
 
 
 class Decoded(NamedTuple):
     text: str
-    warning: str | None = None
+    is_windows: bool
 
 
 def encode(text: str) -> bytes:
@@ -19,22 +18,27 @@ def encode(text: str) -> bytes:
 
 
 def decode(data: bytes, encoding: str | None = None) -> Decoded:
-    """`encoding` is the file's `marked_encoding`. Raises UnicodeError if the bytes are not text."""
+    """Valid UTF-8 is never put to chardet, which takes some of it for binary data.
+
+    `encoding` is the file's `marked_encoding`. Raises UnicodeError if the bytes are not text.
+    """
     try:
-        return Decoded(data.decode(encoding or "utf-8", "surrogatepass"))
+        return Decoded(data.decode(encoding or "utf-8", "surrogatepass"), False)
     except UnicodeError:
-        if encoding not in (None, "utf-8-sig"):
-            raise
-    text = data.decode("utf-8-sig", "replace")
-    damaged = text.count("\ufffd")
-    intact = len(text) - len(text.encode("ascii", "ignore")) - damaged
-    # Windows-1252 hardly ever spells valid UTF-8, and would garble every letter that is intact.
-    if encoding or intact >= damaged:
-        return Decoded(text, DAMAGED_TEXT)
-    return Decoded(data.decode("cp1252"), WINDOWS_TEXT)
+        encoding = encoding or _detect(data)
+        return Decoded(data.decode(encoding), encoding == "cp1252")
 
 
 def marked_encoding(start: bytes) -> str | None:
     """The encoding that a file's first four bytes show, by a byte order mark or by NULs."""
+    # chardet misses or reverses UTF-16 that has no mark and holds other scripts than Latin.
     encoding = json.detect_encoding(start[:4])
     return None if encoding == "utf-8" else encoding
+
+
+def _detect(data: bytes) -> str:
+    import chardet  # Loading it takes a tenth of a second, which plain UTF-8 does not need.
+
+    allowed = ("utf-8", "cp1252")
+    found = chardet.detect(data, max_bytes=len(data), include_encodings=allowed, compat_names=False)
+    return found["encoding"] or "cp1252"

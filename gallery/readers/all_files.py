@@ -1,21 +1,23 @@
 """All the inputs, file by file: which are read, which passed over, and which stop the build."""
 
-import shlex
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
 from pathlib import Path
 
 from gallery.messages import wording
 from gallery.messages.errors import GalleryError, one_line
-from gallery.messages.notices import Notices, quoted
+from gallery.messages.notices import SHOWN, Notices, quoted
 from gallery.model import Input
-from gallery.readers import diagnosis
-from gallery.readers.discovery import discover, has_data_suffix, may_hold_results
+from gallery.readers import advice, diagnosis
+from gallery.readers.containers.json_file import JSON_LINES
+from gallery.readers.discovery import discover, with_archives_unpacked
 from gallery.readers.one_file import NOT_AN_OBJECT, open_source, read_records
 from gallery.readers.record import Record, Statement
-from gallery.readers.source import Fields, InputFile, NotResults, Report, Source
+from gallery.readers.source import Fields, NotResults, Report, Source
 from gallery.readers.statements import read_statements
 
+_UNREAD = "files that look like results and were not read"
 _FORMATS_HINT = "Give JSON Lines, JSON, CSV, TSV, Parquet or an Inspect AI log of model outputs."
 
 
@@ -41,27 +43,30 @@ class Reading:
         self.notices = Notices()
 
     def records(self) -> Iterator[tuple[Report, Record]]:
-        for file in self._files:
-            report, count = Report(file), 0
-            try:
-                if not may_hold_results(file):
-                    raise NotResults("not a kind of file that holds results")
-                with open_source(report) as (source, objects):
-                    for record in read_records(source, objects):
-                        count += 1
-                        yield report, record
-            except NotResults as verdict:
-                self._pass_over(file, verdict.reason, verdict.expected)
-            except GalleryError:
-                if count or file.named or has_data_suffix(file.path):
-                    raise
-                self._pass_over(file, "not readable as results")
+        with tempfile.TemporaryDirectory(prefix="gallery-") as scratch:
+            for file in with_archives_unpacked(self._files, Path(scratch)):
+                yield from self._records_of(Report(file))
+            self._finish()
+
+    def _records_of(self, report: Report) -> Iterator[tuple[Report, Record]]:
+        count = 0
+        try:
+            with open_source(report) as (source, objects):
+                for record in read_records(source, objects):
+                    count += 1
+                    yield report, record
+        except NotResults as verdict:
+            self._pass_over(report, verdict.reason, verdict.expected)
+        except GalleryError as error:
+            if count or report.file.is_declared:
+                raise
+            cause = error.diagnostic.cause.rstrip(".")
+            self._pass_over(report, f"not readable ({cause})", ".json" not in report.file.path.name)
+        else:
+            if count:
+                self._keep(source)
             else:
-                if count:
-                    self._keep(source)
-                else:
-                    self._judge_empty(source)
-        self._finish()
+                self._judge_empty(source)
 
     def statements(self) -> list[Statement]:
         """The problems that `--problems` lists."""
@@ -80,48 +85,54 @@ class Reading:
         self._first_used = self._first_used or source
         self.used.append(source.report)
 
-    def _pass_over(self, file: InputFile, reason: str, expected: bool = True) -> None:
-        if file.named and len(self._files) == 1:
-            raise GalleryError(f"This is {reason}.", _FORMATS_HINT, str(file.path))
-        self.passed_over.append((str(file.path), reason))
-        if file.named or (has_data_suffix(file.path) and not expected):
-            self.notices.add(
-                "files passed over", f"Passed over: this is {reason}.", file=str(file.path)
-            )
+    def _pass_over(
+        self, report: Report, reason: str, expected: bool = True, remedy: str = ""
+    ) -> None:
+        if report.file.named and len(self._files) == 1:
+            raise GalleryError(f"This is {reason}.", _FORMATS_HINT, report.path)
+        self.passed_over.append((report.path, reason))
+        if report.file.named or not expected:
+            cause = f"Passed over: this is {reason}."
+            self.notices.add("files passed over", cause, remedy, report.path)
 
     def _judge_empty(self, source: Source) -> None:
         """Decide whether a file that gave no samples is an error or is passed over."""
-        if not source.file.named and not has_data_suffix(source.file.path):
-            self._pass_over(source.file, "not readable as results")
-        elif diagnosis.lacks_role(source):
+        report, is_declared = source.report, source.file.is_declared
+        if diagnosis.lacks_role(source):
             self._judge_roleless(source)
         elif source.head:
             self._keep(source)
-        elif set(source.report.skips) - {NOT_AN_OBJECT} and source.report.container == "JSON Lines":
-            raise _nothing_usable([source.report], source.report.notices)
+        elif is_declared and set(report.skips) - {NOT_AN_OBJECT} and report.container == JSON_LINES:
+            raise _nothing_usable([report], report.notices)
+        elif lost := report.skips.total() - report.skips[NOT_AN_OBJECT]:
+            reason = f"a file of {wording.count(lost, 'record')}, none of which can be read"
+            remedy = "\n".join(map(str, report.notices.folded()[:1]))
+            self._pass_over(report, reason, not is_declared, remedy)
         else:
-            self._pass_over(
-                source.file, "a file without records", expected=bool(source.report.skips)
-            )
+            self._pass_over(report, "a file without records", bool(report.skips) or not is_declared)
 
     def _judge_roleless(self, source: Source) -> None:
-        if (source.file.named and not source.lone) or diagnosis.seems_to_hold_results(source):
+        report, seems_to = source.report, diagnosis.seems_to_hold_results(source)
+        if (source.file.named and not source.lone) or (seems_to and source.file.is_declared):
             self._lacking.append(source)
             return
-        self._doubtful = self._doubtful or [source]
+        if seems_to or source.file.is_declared:
+            self._doubtful = self._doubtful or [source]
         reason = "a file without completions"
-        if "problem" in source.report.roles and not source.lone:
+        if "problem" in report.roles and not source.lone:
             reason = "a list of problems without completions, which --problems can use"
-        self.passed_over.append((source.report.path, reason))
-        if spare := diagnosis.spare_field(source):
-            cause = "Passed over: no field is known to hold the completion."
-            remedy = f"If one does, name it, as in --field {shlex.quote(f'completion={spare}')}"
-            self.notices.add("files passed over", cause, remedy, source.report.path)
+        self.passed_over.append((report.path, reason))
+        if seems_to or diagnosis.might_hold_results(source):
+            # Only the first few warnings of a kind are shown, and advice takes a second reading.
+            flags = advice.working_flags(source) if self.notices.counts[_UNREAD] < SHOWN else {}
+            cause = "Passed over: it looks like results, but a field that is needed is not known."
+            remedy = f"To read it, add {advice.spelt(flags)}" if flags else ""
+            self.notices.add(_UNREAD, cause, remedy, report.path)
 
     def _finish(self) -> None:
         lacking = self._lacking or ([] if self.used else self._doubtful)
         if lacking:
-            raise diagnosis.missing_roles(lacking, self._inputs, self._fields, self._problems)
+            raise advice.missing_roles(lacking, self._inputs, self._fields, self._problems)
         for role, paths in self._fields.items():
             if self._first_used and paths and self._origins.isdisjoint((role, p) for p in paths):
                 self._report_unmatched(self._first_used, role, paths[0])

@@ -1,36 +1,30 @@
 """The files that the inputs stand for."""
 
+import filecmp
 import json
+import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from gallery.messages.errors import GalleryError
 from gallery.model import Input
-from gallery.readers.source import Fields, InputFile
+from gallery.readers.containers.zip_file import result_members, unpack
+from gallery.readers.source import DATA_SUFFIX, Fields, InputFile
+
+Skip = Callable[[Path], bool]
 
 _MANIFEST = ".gallery-manifest.json"
-_DATA_SUFFIX = re.compile(r"\.(jsonl?|ndjson|[ct]sv|parquet|eval)(\.gz|\.zst)?$", re.IGNORECASE)
-_DOUBTFUL_SUFFIX = re.compile(r"^[^.]*$|\.(txt|out|gz|zst)$", re.IGNORECASE)
-_NEVER_DATA = re.compile(
-    r"\.|~\$|(gallery\.(toml|judgements|dispersion)|__pycache__|__MACOSX|node_modules)$|.*\.html?$"
-    r"|(readme|licen[cs]e|copying|notice|cname)(\.md|\.txt|\.rst)?$",
-    re.IGNORECASE,
+_OWN_FILES = ("gallery.toml", "gallery.judgements", "gallery.dispersion")
+_IGNORED_FILE = re.compile(
+    r"~\$|.*\.html?$|(readme|licen[cs]e|copying|notice|cname)(\.md|\.txt|\.rst)?$", re.IGNORECASE
 )
-
-
-def has_data_suffix(path: Path) -> bool:
-    return _DATA_SUFFIX.search(path.name) is not None
-
-
-def may_hold_results(file: InputFile) -> bool:
-    """Code, logs and images in a folder are not even opened."""
-    name = file.path.name
-    return file.named or has_data_suffix(file.path) or bool(_DOUBTFUL_SUFFIX.search(name))
+# The `.5-7b` of `qwen2.5-7b` is no suffix.
+_OTHER_SUFFIX = re.compile(r"\.([a-z]+|bz2)$", re.IGNORECASE)
 
 
 def discover(
-    inputs: Sequence[Input], fields: Fields, problems: Path | None, skip: Callable[[Path], bool]
+    inputs: Sequence[Input], fields: Fields, problems: Path | None, skip: Skip
 ) -> list[InputFile]:
     """Each file once for each arm name given to it, in the order of the inputs."""
     problems_file = problems.resolve() if problems else None
@@ -40,12 +34,37 @@ def discover(
             cause = "There is no such file or folder."
             raise GalleryError(cause, "Check the path.", str(given.path))
         named = not given.path.is_dir()
-        for path in [given.path] if named else _walk(given.path, skip, set(), set()):
+        for path in [given.path] if named else walk(given.path, skip):
             real = path.resolve()
-            if named or real != problems_file:
-                stem = _DATA_SUFFIX.sub("", path.name) if has_data_suffix(path) else path.stem
-                _add(found.setdefault(real, []), InputFile(path, fields, stem, given.arm, named))
+            if (named or real != problems_file) and path.name not in _OWN_FILES:
+                file = InputFile(path, fields, stem_of(path), given.arm, named)
+                _add(found.setdefault(real, []), file)
     return [file for files in found.values() for file in files]
+
+
+def stem_of(path: Path) -> str:
+    suffix = DATA_SUFFIX if DATA_SUFFIX.search(path.name) else _OTHER_SUFFIX
+    return suffix.sub("", path.name)
+
+
+def with_archives_unpacked(files: list[InputFile], scratch: Path) -> Iterator[InputFile]:
+    """A ZIP of result files is read as the folder that it would unpack to, under `scratch`."""
+    read = {(file.path, file.arm) for file in files}
+    for file in files:
+        if not (members := result_members(file.path)):
+            yield file
+            continue
+        # Arms may be named after folders, so the archive's own are repeated.
+        folder = scratch.joinpath(*file.path.resolve().parent.parts[1:], file.stem)
+        unpack(file.path, members, folder)
+        for path in walk(folder, lambda _: False):
+            inside = path.relative_to(folder)
+            # An archive often lies beside what was unpacked from it.
+            copies = (file.path.parent / above / inside for above in ("", file.stem))
+            is_copy = any((c, file.arm) in read and filecmp.cmp(path, c, False) for c in copies)
+            if not is_copy and path.name not in _OWN_FILES:
+                shown = str(file.path / inside)
+                yield InputFile(path, file.fields, stem_of(path), file.arm, False, shown)
 
 
 def _add(earlier: list[InputFile], file: InputFile) -> None:
@@ -58,31 +77,47 @@ def _add(earlier: list[InputFile], file: InputFile) -> None:
     earlier.append(file)
 
 
-def _walk(
-    folder: Path, skip: Callable[[Path], bool], built: set[Path], visited: set[Path]
-) -> Iterator[Path]:
-    if (real := folder.resolve()) in visited:
-        return
-    visited.add(real)
-    built = built | _built_files(folder)
+def walk(top: Path, skip: Skip) -> Iterator[Path]:
+    """In sorted order, without hidden entries, built galleries and files that are never data."""
+    visited: set[Path] = set()
+    built: set[str] = set()
+
+    def files_in(folder: Path) -> Iterator[Path]:
+        if (real := folder.resolve()) in visited:
+            return
+        visited.add(real)
+        built.update(_built(folder))
+        for entry in _entries(folder):
+            if entry.name.startswith(".") or entry.path in built or skip(path := Path(entry.path)):
+                continue
+            if path.is_dir():
+                yield from files_in(path)
+            elif not _IGNORED_FILE.match(entry.name) and (
+                path.is_file() or (entry.is_symlink() and DATA_SUFFIX.search(entry.name))
+            ):
+                yield path
+
+    return files_in(top)
+
+
+def _entries(folder: Path) -> list[os.DirEntry[str]]:
     try:
-        entries = sorted(folder.iterdir(), key=lambda path: path.name)
+        return sorted(os.scandir(folder), key=lambda entry: entry.name)
     except OSError as error:
         cause = f"This folder cannot be read: {error.strerror}."
         raise GalleryError(cause, "Check its permissions.", str(folder)) from None
-    for path in entries:
-        if _NEVER_DATA.match(path.name) or path in built or skip(path):
-            continue
-        if path.is_dir():
-            yield from _walk(path, skip, built, visited)
-        elif path.is_file() or (path.is_symlink() and has_data_suffix(path)):
-            yield path
 
 
-def _built_files(folder: Path) -> set[Path]:
-    """What a gallery built into this folder wrote there."""
+def _built(folder: Path) -> set[str]:
+    """What a gallery built into this folder wrote there, spelt as `scandir` will spell it.
+
+    A problem's own folder, such as `raw/a`, stands for its files. The user may share `raw` itself.
+    """
     try:
         files = json.loads((folder / _MANIFEST).read_bytes())["files"]
-        return {folder / name for name in files}
-    except (OSError, ValueError, LookupError, TypeError, RecursionError):
+        tops = {"/".join(name.split("/", 2)[:2]).replace("/", os.sep) for name in files}
+    except (OSError, ValueError, LookupError, TypeError, AttributeError, RecursionError):
         return set()
+    # `scandir` starts the entries of "." with "./", and `Path` drops that from those below.
+    inside = "" if folder == Path() else f"{folder}{os.sep}"
+    return {inside + name if os.sep in name else f"{folder}{os.sep}{name}" for name in tops}

@@ -1,5 +1,6 @@
 """One file to records: find its container, find its format, and translate each row."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain, islice
@@ -11,41 +12,48 @@ from gallery.readers.containers.inspect_archive import read_archive
 from gallery.readers.containers.json_file import read_json
 from gallery.readers.containers.opening import PARQUET_MAGIC, ZIP_MAGIC, opened, peek
 from gallery.readers.containers.parquet import read_parquet
-from gallery.readers.fields.finder import given_value
-from gallery.readers.fields.paths import ABSENT
+from gallery.readers.fields import names
 from gallery.readers.formats import FORMATS
 from gallery.readers.formats.generic import GenericReader, looks_like_result
-from gallery.readers.formats.side_files import describes_run
+from gallery.readers.formats.side_files import refuse_side_file
+from gallery.readers.formats.tool import WRONG_SHAPE, ToolReader
 from gallery.readers.record import Record, records_of
 from gallery.readers.source import (
     Contents,
-    Draft,
-    Format,
+    InputFile,
     NotResults,
     Object,
     Place,
     Report,
     Source,
-    Translate,
     Unusable,
 )
 
 NOT_AN_OBJECT = "it is not a JSON object"
 
 _HEAD_ROWS = 32
-# Formats are written for the layout that their tool writes, and raise these on any other.
-_WRONG_SHAPE = (AttributeError, LookupError, TypeError)
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _TABLE_SUFFIXES = {".csv", ".tsv"}
+# A log may start with a bracket too, and records may follow a line of something else.
+_JSON_START = re.compile(rb'\s*(?:\[\s*)*\{\s*"|.*\n\{".*\n\{"')
+_OTHER_CONTAINER = re.compile(rb"ARROW1|\xff{4}|SQLite|\x80[\x02-\x05]|.{257}ustar", re.DOTALL)
 
 
 @contextmanager
 def open_source(report: Report) -> Iterator[tuple[Source, Iterator[Object]]]:
     """The report's file, and its objects. `report.place` follows them as they are taken."""
     with opened(report) as stream:
-        contents = _contents(stream, report)
+        start = peek(stream, 1 << 16)
+        try:
+            contents = _contents(stream, start, report)
+            first = list(islice(contents.rows, _HEAD_ROWS))
+        except GalleryError as error:
+            if report.file.is_declared:
+                raise
+            is_data = start.startswith((ZIP_MAGIC, PARQUET_MAGIC)) or _names_a_completion(start)
+            reason = f"not readable as results ({error.diagnostic.cause.rstrip('.')})"
+            raise NotResults(reason, expected=not is_data) from None
         report.container = contents.container
-        first = list(islice(contents.rows, _HEAD_ROWS))
 
         def objects() -> Iterator[Object]:
             for position, (line, value) in enumerate(chain(first, contents.rows)):
@@ -60,22 +68,32 @@ def open_source(report: Report) -> Iterator[tuple[Source, Iterator[Object]]]:
 
 
 def read_records(source: Source, objects: Iterator[Object]) -> Iterator[Record]:
-    if not source.file.named and describes_run(source):
-        raise NotResults("a run's summary or configuration")
+    if not source.file.named:
+        refuse_side_file(source)
     layout = next((f for f in FORMATS if any(map(f.recognises, source.head))), None)
-    translate = _tool_translator(layout, source) if layout else GenericReader(source).translate
+    reader = ToolReader(layout, source) if layout else GenericReader(source)
     for record in objects:
         try:
-            for draft in translate(record):
+            for draft in reader.translate(record):
                 yield from records_of(draft, source.report)
         except Unusable as problem:
             source.report.skip(problem)
-        except _WRONG_SHAPE:
+        except WRONG_SHAPE:
             source.report.skip(Unusable("its fields are not laid out as the format has them"))
+    reader.finish()
 
 
-def _contents(stream: IO[bytes], report: Report) -> Contents:
-    start = peek(stream, 1 << 16)
+def first_record(file: InputFile) -> Record | None:
+    """What reading this file would give first. Raises as reading it would."""
+    with open_source(Report(file)) as (source, objects):
+        return next(read_records(source, islice(objects, _HEAD_ROWS)), None)
+
+
+def _names_a_completion(start: bytes) -> bool:
+    return any(names.is_completion(word.decode()) for word in re.findall(rb"\w{3,30}", start))
+
+
+def _contents(stream: IO[bytes], start: bytes, report: Report) -> Contents:
     suffixes = {suffix.lower() for suffix in report.file.path.suffixes[-2:]}
     if start.startswith(PARQUET_MAGIC):
         return Contents("Parquet", read_parquet(stream, report))
@@ -85,10 +103,14 @@ def _contents(stream: IO[bytes], report: Report) -> Contents:
         cause = "This is a Git LFS pointer, not the file itself."
         raise GalleryError(cause, "Run: git lfs pull", report.path)
     if not start.strip() and len(start) < 1 << 16:
-        raise NotResults("an empty file", expected=False)
+        raise NotResults("an empty file", expected=not report.file.is_declared)
+    if _OTHER_CONTAINER.match(start):
+        reason = "a kind of file that is read only once saved as JSON Lines, CSV or Parquet"
+        raise NotResults(reason, expected=not _names_a_completion(start))
     opener = start.lstrip()[:1]
     is_table = bool(suffixes & _TABLE_SUFFIXES)
-    if opener == b"{" or suffixes & _JSON_SUFFIXES or (opener == b"[" and not is_table):
+    is_json = opener == b"{" or suffixes & _JSON_SUFFIXES or (opener == b"[" and not is_table)
+    if is_json if report.file.is_declared else _JSON_START.match(start):
 
         def is_result(record: Object) -> bool:
             is_tools = any(layout.recognises(record) for layout in FORMATS)
@@ -96,31 +118,3 @@ def _contents(stream: IO[bytes], report: Report) -> Contents:
 
         return read_json(stream, report, is_result)
     return read_table(stream, report)
-
-
-def _tool_translator(layout: Format, source: Source) -> Translate:
-    """The format's own translation, with `--field` laid over it."""
-    source.report.layouts.add(layout.name)
-    source.report.roles = {role: [origin] for role, origin in layout.origins.items()}
-    try:
-        translate = layout.translator(source)
-    except _WRONG_SHAPE:
-        cause = f"This file resembles {layout.name}, but is not laid out as that format is."
-        remedy = "Write it again with the tool, or give the samples as JSON Lines."
-        raise GalleryError(cause, remedy, source.report.path) from None
-    defaults = {role: source.report.roles.pop(role, []) for role in source.file.fields}
-
-    def with_fields(record: Object) -> Iterator[Draft]:
-        for draft in translate(record):
-            # As in any wide record, a path is tried inside the arm's object first.
-            inner = record.get(draft["arm"]) if isinstance(draft.get("arm"), str) else None
-            scope = {**record, **inner} if isinstance(inner, dict) else record
-            for role, paths in source.file.fields.items():
-                value = given_value(source, scope, role) if paths else None
-                if value is not ABSENT:
-                    draft[role] = value
-                elif defaults[role]:
-                    source.report.use(role, defaults[role][0])
-            yield draft
-
-    return with_fields

@@ -1,5 +1,6 @@
 """What readers share: a file being read, its rows, and the records drawn from them."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -10,7 +11,11 @@ from gallery.model.inventory import FileReport
 Object = dict[str, Any]
 Fields = Mapping[str, Sequence[str]]
 Draft = dict[str, Any]
-"""Values by role, as the file gave them. `record.py` says what else a draft may hold."""
+"""Values by role, as the file gave them. `record` says what else a draft may hold."""
+
+DATA_SUFFIX = re.compile(
+    r"\.(jsonl?|ndjson|[ct]sv|parquet|eval)(\.(gz|zst|xz|bz2))?$", re.IGNORECASE
+)
 
 
 class Unusable(Exception):
@@ -50,6 +55,13 @@ class InputFile(NamedTuple):
     """The name that `ARM=PATH` gave."""
     named: bool = True
     """The user named this file, as opposed to its folder."""
+    shown: str = ""
+    """What messages call a file that was unpacked from an archive."""
+
+    @property
+    def is_declared(self) -> bool:
+        """The user or the file's name says that it is data, so a fault in it is an error."""
+        return self.named or DATA_SUFFIX.search(self.path.name) is not None
 
 
 class Contents(NamedTuple):
@@ -75,8 +87,10 @@ class Report(FileReport):
     """Collects what the user is told about one file, in warnings and by `gallery check`."""
 
     def __init__(self, file: InputFile) -> None:
-        super().__init__(str(file.path))
+        super().__init__(file.shown or str(file.path))
         self.file, self.notices, self.place = file, Notices(), Place()
+        self.taken: set[str] = set()
+        """Every path that was read, whether for a role or for a detail such as the temperature."""
 
     def use(self, role: str, origin: str) -> None:
         origins = self.roles.setdefault(role, [])
@@ -126,3 +140,5 @@ class Format(NamedTuple):
     """Called once for each file."""
     origins: Mapping[str, str]
     """Where the layout keeps each role, for `gallery check`."""
+    reads: str
+    """The keys of a record that it reads, between spaces. `gallery check` lists the others."""

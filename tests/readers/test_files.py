@@ -85,7 +85,8 @@ def test_every_arrival_gives_the_same_samples(tmp_path, name):
 def test_windows_text_is_read_with_one_warning(tmp_path, name):
     text = {"a.jsonl": LINES, "a.csv": table(), "a.json": json.dumps(RECORDS, ensure_ascii=False)}
     result = read(write(tmp_path / name, text[name].encode("cp1252")))
-    assert f"{name}: The text is not UTF-8, and was read as Windows-1252" in result.warnings.pop()
+    place = {"a.jsonl": "a.jsonl:1", "a.csv": "a.csv:2", "a.json": "a.json"}[name]
+    assert f"{place}: The text is not UTF-8, and was read as Windows-1252" in result.warnings.pop()
     assert_is_the_records(result)
 
 
@@ -224,11 +225,12 @@ def test_a_folders_other_files_are_never_samples(tmp_path):
         "questions.jsonl": '{"id": 1, "question": "What is it?", "answer": "5"}',
         "scores.csv": "step,accuracy\n1,0.5\n2,0.6\n",
         "summary.json": {"accuracy": 0.5, "examples": RECORDS},
-        "train.log": LINES,
+        "train.log": "[12:00] id, output\nstep 1, loss 2, lr 3\nDone.\n",
     }
     for name, content in {**unlisted, **listed}.items():
         write(tmp_path / name, content)
     result = read(tmp_path, skip=lambda path: path.name == "out")
+    assert "summary.json: Passed over: this is a run's summary" in result.warnings.pop()
     assert_is_the_records(result)
     assert [path for path, _ in result.inventory.passed_over] == [str(tmp_path / n) for n in listed]
 

@@ -135,7 +135,8 @@ def test_lm_eval_as_its_own_tracker_writes_it():
         ("2 + 3 = 5, so she has 5 pens.", "5", False),
         ("<think>Six sevens.</think>\n#### 42", "42", True),
     ]
-    assert (result.inventory.arms[0].max_tokens, result.warnings) == (256, [])
+    assert result.inventory.arms[0].max_tokens == 256
+    assert "'exact_match,flexible-extract' (2 of 2 correct)" in result.warnings[0]
 
 
 def test_lm_eval(tmp_path):
@@ -149,7 +150,8 @@ def test_lm_eval(tmp_path):
     ]
     assert result.problems["my_task/4"].text == "Prime?\n\nA. 4\nB. 7"
     assert "filter 'strict'" in describe(result.inventory)
-    assert result.warnings == []
+    [warning] = result.warnings
+    assert "--field correct=exact_match,flexible" in warning
 
 
 def test_lm_eval_without_results_or_a_known_question(tmp_path):

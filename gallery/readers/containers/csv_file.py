@@ -18,6 +18,7 @@ from gallery.readers.containers.opening import lines_of, peek
 from gallery.readers.fields import names
 from gallery.readers.source import Contents, NotResults, Object, RawRow, Report, Unusable
 
+_NO_TABLE = "neither JSON nor a table with a header"
 _SEPARATORS = ",\t;|"
 _SNIFFED_BYTES = 1 << 16
 _SNIFFED_ROWS = 40
@@ -43,13 +44,26 @@ def read_table(stream: IO[bytes], report: Report) -> Contents:
         if isinstance(cells, Unusable) or (any(map(str.strip, cells)) and cells != header)
     )
     head = list(islice(body, _SNIFFED_ROWS))
-    whole = _whole_number_columns([row.value for row in head if isinstance(row.value, dict)])
+    records = [row.value for row in head if isinstance(row.value, dict)]
+    if not report.file.is_declared and not _is_regular(header, separator, len(records), len(head)):
+        raise NotResults(_NO_TABLE)
+    whole = _whole_number_columns(records)
     typed = (_restore_types(row, whole) for row in chain(head, body))
     return Contents("TSV" if separator == "\t" else "CSV", typed)
 
 
+def _is_regular(header: list[str], separator: str, fitting: int, rows: int) -> bool:
+    """Code, logs and Markdown have commas and bars too."""
+    is_markdown = separator == "|" and not header[0].strip()
+    is_sentence = any(cell.startswith(" ") for cell in header)
+    is_known = len(names.KNOWN.intersection(map(names.normalised_key, header))) > is_sentence
+    return len(header) > 1 and is_known and not is_markdown and fitting > 0.75 * rows
+
+
 def _layout(start: str, report: Report) -> tuple[str, int]:
     """The separator, and the number of rows above the header."""
+    if "\0" in start.partition("\n")[0]:
+        raise NotResults(_NO_TABLE)
     given = {names.normalised_key(path) for paths in report.file.fields.values() for path in paths}
     choices = []
     for separator in _SEPARATORS:
@@ -61,15 +75,15 @@ def _layout(start: str, report: Report) -> tuple[str, int]:
             if len(cells) > 1 or known:
                 rank = (min(known, 2), len(cells) > 1, widths[len(row)] > 1, -index, len(cells))
                 choices.append((rank, separator, index))
-    if not choices or "\0" in start.partition("\n")[0]:
-        raise NotResults("neither JSON nor a table with a header")
+    if not choices:
+        raise NotResults(_NO_TABLE)
     return max(choices)[1:]
 
 
 def _lines(stream: IO[bytes], report: Report) -> Iterator[str]:
     for number, line in lines_of(stream, report):
         try:
-            text = json_text.decode(line, report)
+            text = json_text.decode(line, report, number)
         except Unusable:
             cause, remedy = "This line is neither UTF-8 nor Windows-1252.", "Save as CSV UTF-8."
             raise GalleryError(cause, remedy, report.path, number) from None
@@ -79,16 +93,26 @@ def _lines(stream: IO[bytes], report: Report) -> Iterator[str]:
 
 def _cells(stream: IO[bytes], separator: str, report: Report) -> Iterator[tuple[int, Any]]:
     """Each row's first line, and its cells or the reason why it has none."""
-    reader = csv.reader(_lines(stream, report), delimiter=separator, strict=True)
-    line = 1
+    of_row: list[str] = []
+
+    def kept(text: str) -> str:
+        of_row.append(text)
+        return text
+
+    reader = csv.reader(map(kept, _lines(stream, report)), delimiter=separator, strict=True)
+    line, width = 1, 0
     try:
         for cells in reader:
             yield line, cells
-            line = reader.line_num + 1
+            line, width = reader.line_num + 1, len(cells) or width
+            of_row.clear()
     except csv.Error as error:
         if "unexpected end" in str(error):
-            span = wording.count(reader.line_num - line + 1, "line")
+            span = wording.count(len(of_row), "line")
             yield line, Unusable("a quoted cell never ends", f"it takes up the last {span}")
+            for number, text in enumerate(of_row[1:], line + 1):
+                if text.strip() and text.count(separator) == width - 1:
+                    yield number, Unusable("it lies inside a quoted cell that never ends")
             return
         if "field limit" in str(error):
             raise size_limits.too_large(
@@ -106,7 +130,7 @@ def _cells(stream: IO[bytes], separator: str, report: Report) -> Iterator[tuple[
 def _header(row: tuple[int, Any], report: Report) -> list[str]:
     line, cells = row
     if isinstance(cells, Unusable):
-        raise NotResults("neither JSON nor a table with a header")
+        raise NotResults(_NO_TABLE)
     for name, count in Counter(cell.strip() for cell in cells).items():
         if count > 1 and names.normalised_key(name) in names.KNOWN:
             cause = f"{count} columns are called {quoted(name)}."

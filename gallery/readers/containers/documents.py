@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from gallery.messages.notices import quoted
 from gallery.readers.fields import agents, chat, names
+from gallery.readers.fields.columns import rows_of_columns
 from gallery.readers.fields.nesting import ARM_KEY
 from gallery.readers.source import NotResults, Object, Report
 
@@ -23,7 +24,8 @@ def rows_of_document(document: Any, report: Report, is_result: Callable[[Object]
         return Found(document if isinstance(document, list) else [document])
     if {"format", "arms", "problems"} <= document.keys():
         raise NotResults("a gallery's own data.json")
-    if (rows := _from_columns(document)) is not None:
+    rows = rows_of_columns(document, report.file.fields) or _from_columns(document)
+    if rows is not None:
         return Found(rows)
 
     def holds_results(items: list[Any]) -> bool:
@@ -37,6 +39,11 @@ def rows_of_document(document: Any, report: Report, is_result: Callable[[Object]
         return _from_lists(results, document, report)
     if len(lists) == 1 and not states_problem and not is_result(document):
         return _from_lists(lists, document, report)
+    for inner in () if states_problem or is_result(document) else document.values():
+        # promptfoo, among others, keeps its list one level further down.
+        held = inner.get("results") if isinstance(inner, dict) else None
+        if isinstance(held, list) and holds_results(held):
+            return _from_lists({"results": held}, {**document, **inner}, report)
     for key, keyed in [(None, document), *document.items()]:
         if _is_keyed(keyed) and not states_problem and holds_results(_with_ids(keyed)):
             header = {name: value for name, value in document.items() if name != key}

@@ -1,28 +1,17 @@
 """Rows from an Inspect AI `.eval` log, which is a ZIP with a JSON member for each sample."""
 
 import re
-import sys
-import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import IO, Any
 
 from gallery.messages.errors import GalleryError, one_line
 from gallery.readers import size_limits
 from gallery.readers.containers import json_text
 from gallery.readers.containers.opening import size_of
-from gallery.readers.source import Contents, NotResults, RawRow, Report, Unusable
+from gallery.readers.containers.zip_file import DAMAGE, INSPECT_HEADERS, damaged, open_zip
+from gallery.readers.source import DATA_SUFFIX, Contents, NotResults, RawRow, Report, Unusable
 
-if sys.version_info >= (3, 14):
-    import zipfile
-
-    from compression.zstd import ZstdError
-else:
-    from backports.zstd import ZstdError, zipfile
-
-# A run that was killed has no header.json, only the start of its journal.
-_HEADERS = ("header.json", "_journal/start.json")
 _SAMPLE = re.compile(r"samples/.*_epoch_\d+\.json", re.DOTALL)
-_DAMAGE = (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, RuntimeError, Unusable)
 
 
 def read_archive(stream: IO[bytes], report: Report) -> Contents:
@@ -34,7 +23,7 @@ def _members(stream: IO[bytes], report: Report) -> Iterator[RawRow]:
     """The header, and then each sample."""
     file = report.path
     try:
-        archive = zipfile.ZipFile(stream)
+        archive = open_zip(stream)
         # A sample that was run again is appended under its old name, and the last one counts.
         members = {member.filename: member for member in archive.infolist()}
         limit = size_limits.expansion_limit(size_of(stream))
@@ -47,9 +36,9 @@ def _members(stream: IO[bytes], report: Report) -> Iterator[RawRow]:
             with archive.open(members[name]) as member:
                 return json_text.parse_record(member.read(members[name].file_size), report)
 
-        header = next((load(name) for name in _HEADERS if name in members), None)
+        header = next((load(name) for name in INSPECT_HEADERS if name in members), None)
         if header is None and report.file.path.suffix != ".eval":
-            raise NotResults("a ZIP archive, such as a workbook, that is no Inspect AI log")
+            raise _not_a_log(members)
         samples = [name for name in members if name.startswith("samples/") and name[-1] != "/"]
         known = isinstance(header, dict) and "eval" in header
         if not known or not all(map(_SAMPLE.fullmatch, samples)):
@@ -61,9 +50,15 @@ def _members(stream: IO[bytes], report: Report) -> Iterator[RawRow]:
                 yield RawRow(None, load(name))
             except Unusable as problem:
                 yield RawRow(None, problem)
-    except _DAMAGE as error:
-        cause = f"This archive is damaged or cut off ({one_line(str(error), 120)})."
-        raise GalleryError(cause, "Copy or write the file again.", file) from None
+    except (*DAMAGE, Unusable) as error:
+        raise damaged(error, file) from None
+
+
+def _not_a_log(names: Collection[str]) -> NotResults:
+    if "xl/workbook.xml" in names:
+        return NotResults("a workbook, which is read only once saved as CSV", expected=False)
+    holds_data = any(map(DATA_SUFFIX.search, names))
+    return NotResults("an archive that was not unpacked", expected=not holds_data)
 
 
 def _natural_order(name: str) -> list[str]:

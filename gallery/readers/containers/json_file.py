@@ -62,7 +62,7 @@ def _read_lines(stream: IO[bytes], report: Report) -> Iterator[RawRow]:
         if line.isspace() or line == _END_OF_FILE_MARK:
             continue
         try:
-            value = json_text.parse_record(line, report)
+            value = json_text.parse_record(line, report, number)
         except Unusable as problem:
             value = problem
         if type(value) is list and value and all(type(item) is dict for item in value):

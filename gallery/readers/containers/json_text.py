@@ -17,14 +17,15 @@ DECODER = json.JSONDecoder(strict=False)
 _LARGEST_EXACT = 2.0**63
 
 
-def decode(data: bytes, report: Report) -> str:
+def decode(data: bytes, report: Report, line: int | None = None) -> str:
     try:
-        text, warning = utf8.decode(data)
+        text, is_windows = utf8.decode(data)
     except UnicodeError:
         raise Unusable(NOT_UTF8) from None
-    if warning and warning not in report.remarks:
-        report.remark(warning)
-        report.warn_of_file("files that are not clean UTF-8", warning, utf8.WINDOWS_REMEDY)
+    if is_windows and utf8.WINDOWS_TEXT not in report.remarks:
+        report.remark(utf8.WINDOWS_TEXT)
+        kind = "files read as Windows-1252"
+        report.notices.add(kind, utf8.WINDOWS_TEXT, utf8.WINDOWS_REMEDY, report.path, line)
     return text
 
 
@@ -39,7 +40,7 @@ def parse(text: str) -> Any:
         raise Unusable(NOT_JSON, "a number has too many digits") from None
 
 
-def parse_record(data: bytes, report: Report) -> Any:
+def parse_record(data: bytes, report: Report, line: int | None = None) -> Any:
     """orjson is several times as fast, but refuses NaN and rounds integers beyond 64 bits."""
     try:
         value = orjson.loads(data)
@@ -47,7 +48,7 @@ def parse_record(data: bytes, report: Report) -> Any:
             return value
     except orjson.JSONDecodeError:
         pass
-    value = parse(decode(data.rstrip(), report))
+    value = parse(decode(data.rstrip(), report, line))
     inspect(value)
     return value
 

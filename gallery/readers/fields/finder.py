@@ -7,11 +7,12 @@ from typing import Any, NamedTuple
 
 from gallery.messages.notices import quoted
 from gallery.model import ROLES
-from gallery.readers.fields import agents, chat, coerce, names
-from gallery.readers.fields.paths import ABSENT, dig, find, has_any
+from gallery.readers.fields import agents, coerce, grades, names
+from gallery.readers.fields.given import given_value, is_settled
+from gallery.readers.fields.paths import ABSENT, dig
+from gallery.readers.fields.suitable import suits
 from gallery.readers.source import Draft, Object, Source
 
-POSITIONS = ("@row", "@file")
 _MOST_PLANS = 512
 _REQUEST_ID = re.compile(r"(chatcmpl|cmpl|gen|msg|req|resp|batch_req)[-_]\w")
 
@@ -23,25 +24,6 @@ class _Plan(NamedTuple):
     rivals: list[tuple[str, str, str]]
 
 
-def given_value(source: Source, record: Object, role: str) -> Any:
-    """The value at the paths that the user gave for a role, or ABSENT."""
-    result = ABSENT
-    for path in source.file.fields[role]:
-        if path in POSITIONS and path not in record:
-            found = (
-                source.report.place.position
-                if path == "@row"
-                else source.file.path.name.partition(".json")[0]
-            )
-        elif (found := find(record, path)) is ABSENT:
-            continue
-        source.report.use(role, path)
-        if not coerce.is_null(found):
-            return found
-        result = None
-    return result
-
-
 class FieldFinder:
     """Reads the roles out of one file's records. `examples` are its first few."""
 
@@ -50,14 +32,7 @@ class FieldFinder:
         self._examples = examples
         self._plans: dict[tuple[str, ...], _Plan] = {}
         self._doubts: set[tuple[str, ...]] = set()
-        # Common names still serve in a file that has none of the paths given for a role.
-        self.settled = {
-            role
-            for role, paths in source.file.fields.items()
-            if not paths
-            or any(path in POSITIONS for path in paths)
-            or any(has_any(example, paths) for example in examples)
-        }
+        self.settled = {role for role in source.file.fields if is_settled(source, examples, role)}
 
     def draft(self, record: Object) -> Draft:
         shape = tuple(record)
@@ -90,6 +65,7 @@ class FieldFinder:
             else:
                 plan.paths.append((role, paths))
             filled = [path for path in paths if self._values(path, record)] or paths
+            self._source.report.taken.add(filled[0])
             if role in ROLES:
                 self._source.report.use(role, filled[0])
             rivals = [candidates[name] for name in names.RIVALS.get(role, ()) if name in candidates]
@@ -114,7 +90,7 @@ class FieldFinder:
             examples = self._values(path, record)
             # A count may first appear late, as where the early records have a null `usage`.
             is_there = path in record or examples or "tokens" in role
-            if is_there and self._suits(role, name, examples):
+            if is_there and suits(role, name, examples, self._source.report):
                 candidates[name] = path
         return candidates
 
@@ -128,12 +104,32 @@ class FieldFinder:
             del ids["id"]
         if "problem" not in self.settled:
             self._resolve_problem(found, record)
+        if found["correct"] and "correct" not in self.settled:
+            self._resolve_verdict(found, record)
         talk = self._candidates("conversation", record, names.CONVERSATIONS)
         talk = talk or {key: key for key in record if self._is_group_chat(key, record)}
         if talk:
             found["conversation"] = talk
         elif not found["completion"] and (problems or "problem" in self.settled):
             found["completion"] = self._candidates("completion", record, names.VAGUE_COMPLETIONS)
+
+    def _resolve_verdict(self, found: dict[str, dict[str, str]], record: Object) -> None:
+        """Drop each field whose values may be answers and not grades."""
+
+        def values(role: str) -> list[Any]:
+            paths = [*self._source.file.fields.get(role, ()), *found[role].values()]
+            return [value for path in paths for value in self._values(path, record)]
+
+        given = {path for paths in self._source.file.fields.values() for path in paths}
+        for name, path in list(found["correct"].items()):
+            beside = map(values, ("expected", "options", "completion"))
+            if path in given or not grades.may_be_answers(
+                name, self._values(path, record), *beside
+            ):
+                continue
+            del found["correct"][name]
+            if not found["correct"] and self._first_doubt(path):
+                grades.report_doubt(self._source.report, name, path)
 
     def _is_group_chat(self, key: str, record: Object) -> bool:
         is_list = isinstance(record[key], list)
@@ -176,28 +172,6 @@ class FieldFinder:
         found = (dig(example, path) for example in (*self._examples, record))
         return [value for value in found if value is not None and value != ""]
 
-    def _suits(self, role: str, name: str, examples: list[Any]) -> bool:
-        items = [
-            item
-            for example in examples
-            for item in (example if isinstance(example, list) else [example])
-            if not coerce.is_null(item)
-        ]
-        if name in ("score", "scores"):
-            # A number here may be a reward or a point on a scale.
-            if items and all(item in (0, 1, "0", "1") and type(item) is not bool for item in items):
-                self._source.report.remark(f"If {name} holds verdicts, add --field correct={name}")
-            return bool(items) and all(str(item).lower() in ("true", "false") for item in items)
-        if role == "conversation":
-            return (
-                not examples
-                or any(map(chat.is_conversation, examples))
-                or any(map(agents.is_group_chat, examples))
-            )
-        if role == "id":
-            return not examples or not all(isinstance(value, list | dict) for value in examples)
-        return not items or any(_could_be(role, name, item) for item in items)
-
     def _compare(self, record: Object, role: str, taken: str, other: str) -> None:
         if (role, taken, other) in self._doubts:
             return
@@ -226,21 +200,3 @@ def _are_rival_keys(answer: object, other: object, name: str) -> bool:
     numbers = {coerce.as_number(answer), coerce.as_number(other)}
     is_flag = names.normalised_key(name) == "label" and other in ("0", "1")
     return len(numbers - {None}) == 2 and "," not in f"{answer}{other}" and not is_flag
-
-
-def _could_be(role: str, name: str, item: Any) -> bool:
-    """A field such as `thinking: true` or `sample: {…}` has a role's name but not its meaning."""
-    if role == "reasoning":
-        is_setting = str(item).lower() in ("true", "false", "low", "medium", "high", "enabled")
-        return (isinstance(item, str) and not is_setting) or chat.is_parts([item])
-    if role == "completion" and name in ("raw", "message", "assistant"):
-        return isinstance(item, str) if name != "message" else chat.speaker(item) is not None
-    if role == "sample":
-        return isinstance(item, int | float) or coerce.as_count(item) is not None
-    if role == "correct" and name != "correct":
-        return coerce.as_verdict(item) is not None
-    if role == "problem" and isinstance(item, dict):
-        return "role" in item or "from" in item or "type" in item
-    if name.endswith("level"):
-        return isinstance(item, str) and not item.isdecimal()
-    return role not in ("arm", "model", "category", "tokens") or not isinstance(item, dict)

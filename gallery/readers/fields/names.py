@@ -13,12 +13,14 @@ _COMMON = {
         rollout_index rollout repeat repetition trial attempt""",
     "problem": """problem question problem_text question_text problem_statement question_content
         query prompt prompt_text user_prompt origin_prompt instruction input input_text inputs
-        body.messages body.input body.prompt params.messages request.messages""",
+        body.messages body.input body.prompt params.messages request.messages
+        responses_create_params.input problems questions prompts""",
     "expected": """expected expected_answer gold gold_answer ground_truth ground_truth_answer
         reference_answer correct_answer true_answer gt_answer answer_key target targets
         expected_output reward_model.ground_truth golds ideal answer answers gt gts reference
         references final_answer solution""",
-    "completion": """completion raw raw_output raw_response raw_completion full_response response
+    "completion": """completion raw raw_output raw_response raw_completion full_response
+        full_model_response response
         model_response model_output output generation generated_text model_completion
         completion_text response_text output_text llm_response llm_output assistant_response
         completions responses outputs generations model_responses model_outputs

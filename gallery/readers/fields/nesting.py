@@ -4,6 +4,7 @@ from itertools import chain
 from typing import Any
 
 from gallery.readers.fields import agents, chat, names
+from gallery.readers.fields.columns import rows_of_columns
 from gallery.readers.fields.paths import ABSENT, find, has_any
 from gallery.readers.source import Object, Source
 
@@ -50,6 +51,12 @@ class Splitter:
     def split(self, record: Object) -> list[Object]:
         if isinstance(record.get("completion"), str) and not self._given:
             return [record]
+        if rows := rows_of_columns(record, self._fields):
+            self._layouts.add("a list per column")
+            return [flat for row in rows for flat in self._split_row(row)]
+        return self._split_row(record)
+
+    def _split_row(self, record: Object) -> list[Object]:
         if EACH_FIELD in self._fields.get("arm", ()) and has_any(record, self._given):
             return self._by_field(record)
         parts = {
@@ -61,8 +68,15 @@ class Splitter:
             return [record]
         if not parts:
             return self._by_prefix(record) or [record]
-        shared = {key: value for key, value in record.items() if key not in parts}
-        return self._flattened(shared, list(chain.from_iterable(parts.values())))
+        samples = list(chain.from_iterable(parts.values()))
+        # A field such as `best_response` only repeats one of the samples.
+        repeats = [
+            key
+            for key in filter(names.arm_of_column, record)
+            if any(record[key] in inner.values() for _, inner in samples)
+        ]
+        shared = {key: value for key, value in record.items() if key not in (*parts, *repeats)}
+        return self._flattened(shared, samples)
 
     def _flattened(self, shared: Object, parts: list[tuple[str | None, Object]]) -> list[Object]:
         """A verdict or count outside the samples is theirs only if there is one for each."""

@@ -3,13 +3,25 @@
 from gallery.readers.formats import (
     anthropic_batch,
     case_study,
+    evalscope,
+    inspect_log,
+    lighteval,
+    lm_eval,
+    openai_batch,
+    promptfoo,
+    verl,
+)
+from gallery.readers.source import Format
+
+_MODULES = (
+    promptfoo,
+    anthropic_batch,
+    case_study,
+    evalscope,
     inspect_log,
     lighteval,
     lm_eval,
     openai_batch,
     verl,
 )
-from gallery.readers.source import Format
-
-_MODULES = (anthropic_batch, case_study, inspect_log, lighteval, lm_eval, openai_batch, verl)
 FORMATS: list[Format] = [module.FORMAT for module in _MODULES]

@@ -33,6 +33,7 @@ def _translator(source: Source) -> Translate:
             return
         tokens = dig(message, "usage.output_tokens")
         thought = any(dig(block, "type") == "thinking" for block in message["content"])
+        billed = dig(message, "usage.output_tokens_details.thinking_tokens")
         yield {
             **draft,
             "arm": draft.get("arm") or message.get("model"),
@@ -40,7 +41,7 @@ def _translator(source: Source) -> Translate:
             "completion": {"role": "assistant", "content": message["content"]},
             "tokens": tokens,
             # Nothing marks thinking as a summary, so its length is compared with the count.
-            "reasoning_tokens": tokens if thought else None,
+            "reasoning_tokens": billed or (tokens if thought else None),
             "finish_reason": message.get("stop_reason"),
         }
 
@@ -58,4 +59,5 @@ FORMAT = Format(
         "tokens": "usage.output_tokens",
         "finish_reason": "stop_reason",
     },
+    reads="result response message error",
 )

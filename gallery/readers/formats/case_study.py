@@ -8,6 +8,7 @@ from gallery.readers.fields.paths import dig
 from gallery.readers.source import Draft, Format, Object, Source, Translate
 
 _RESAMPLED_ARM = "thinking"
+_OF_ARM = ("raw", "correct", "tokens", "completion_tokens", "finish_reason", "error")
 
 
 def _is_arm(value: Any) -> bool:
@@ -43,6 +44,7 @@ def _translator(source: Source) -> Translate:
         if not arms:
             yield {**shared, "error": item.get("error")}
         for arm, value in arms.items():
+            source.report.taken.update(f"{arm}.{key}" for key in _OF_ARM)
             draft = {
                 **shared,
                 "note": item.get("tests"),
@@ -77,4 +79,5 @@ FORMAT = Format(
         "category": "category",
         "note": "tests",
     },
+    reads="id problem expected category category_blurb tests error",
 )

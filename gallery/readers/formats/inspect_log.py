@@ -1,6 +1,7 @@
 """Inspect AI's samples, from a `.eval` or `.json` log."""
 
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import Any
 
 from gallery.messages.errors import GalleryError
@@ -34,12 +35,16 @@ def _translator(source: Source) -> Translate:
         key: dig(header, *(f"{config}.{key}" for config in _CONFIGS))
         for key in ("temperature", "max_tokens")
     }
+    scorers = list(max((sample.get("scores") or {} for sample in source.head), key=len))
 
     def translate(sample: Object) -> Iterator[Draft]:
         attachments = sample.get("attachments") or {}
         prompt, output, messages = (
             _resolved(sample.get(key), attachments) for key in ("input", "output", "messages")
         )
+        messages = messages or []
+        if is_stopped := sample.get("limit") and not dig(output, "choices.0"):
+            output, messages = _at_limit(sample, messages)
         model = dig(header, "eval.model") or dig(output, "model")
         draft = {
             **settings,
@@ -51,16 +56,16 @@ def _translator(source: Source) -> Translate:
             "options": sample.get("choices"),
             "expected": sample["target"],
             "completion": dig(output, "choices.0.message"),
-            "correct": _verdict(sample.get("scores") or {}, source),
+            "verdicts": _verdicts(sample.get("scores") or {}, scorers),
             "tokens": dig(output, "usage.output_tokens"),
             "reasoning_tokens": dig(output, "usage.reasoning_tokens"),
-            "finish_reason": dig(output, "choices.0.stop_reason"),
+            "finish_reason": "length" if is_stopped else dig(output, "choices.0.stop_reason"),
             "category": dig(sample, "metadata.category", "metadata.subject") or task,
             "error": sample.get("error") or dig(output, "error"),
         }
-        if steps := _earlier_steps(prompt, messages or []):
-            # The recorded count covers the last message alone.
-            draft.update(reasoning=chat.transcript(steps), tokens=None)
+        if steps := _earlier_steps(prompt, messages):
+            tokens = _tokens_of_all_turns(sample, messages, model)
+            draft.update(reasoning=chat.transcript(steps), tokens=tokens)
         if dig(output, "choices.1"):
             cause = "This sample has several choices. Only the first, which was scored, is shown."
             source.report.warn(
@@ -79,17 +84,43 @@ def _earlier_steps(prompt: Any, messages: list[Any]) -> list[Any]:
     return messages[replies[0] : replies[-1]] if replies else []
 
 
-def _verdict(scores: Object, source: Source) -> bool | None:
-    if not scores:
-        return None
-    scorer, score = next(iter(scores.items()))
-    if len(scores) > 1:
-        source.report.remark(
-            f"Of several scorers, {quoted(scorer)} gives the verdicts. "
-            "For another, add --field correct=scores.NAME.value"
-        )
-    value = dig(score, "value")
+def _verdicts(scores: Object, scorers: list[str]) -> dict[str, bool | None]:
+    """By path. The run's first scorer leads, even in a sample on which it crashed."""
+    verdicts: dict[str, bool | None] = {}
+    for scorer in dict.fromkeys([*scorers[:1], *scores]) if scores else ():
+        path, value = f"scores.{scorer}.value", dig(scores.get(scorer), "value")
+        if isinstance(value, dict):
+            # Of a score's named parts, only `correct` is clearly the verdict.
+            verdicts.setdefault(f"{path}.correct" if "correct" in value else "", None)
+            verdicts.update({f"{path}.{part}": _grade(grade) for part, grade in value.items()})
+        else:
+            verdicts[path] = _grade(value)
+    return verdicts
+
+
+def _grade(value: Any) -> bool | None:
     return _GRADES[value] if isinstance(value, str) and value in _GRADES else as_verdict(value)
+
+
+def _calls(sample: Object) -> list[Any]:
+    """The output of each call to a model, up to any limit that ended the sample."""
+    events = takewhile(lambda event: event["event"] != "sample_limit", sample.get("events") or ())
+    return [event.get("output") for event in events if event["event"] == "model"]
+
+
+def _at_limit(sample: Object, messages: list[Any]) -> tuple[Any, list[Any]]:
+    """A reply that passes a limit is kept only in its event. Gives the output and the messages."""
+    output = _resolved((_calls(sample) or [None])[-1], sample.get("attachments") or {})
+    reply = dig(output, "choices.0.message") or {"role": "assistant", "content": ""}
+    return output or {"choices": [{"message": reply}]}, [*messages, reply]
+
+
+def _tokens_of_all_turns(sample: Object, messages: list[Any], model: Any) -> Any:
+    """`model_usage` counts a grader's calls too, where the model graded itself."""
+    replies = sum(chat.speaker(message) == "assistant" for message in messages)
+    calls = sum(dig(output, "model") == model for output in _calls(sample))
+    usage = (sample.get("model_usage") or {}).get(model)
+    return dig(usage, "output_tokens") if calls <= replies else None
 
 
 def _resolved(value: Any, attachments: Object) -> Any:
@@ -119,4 +150,6 @@ FORMAT = Format(
         "finish_reason": "output.choices.0.stop_reason",
         "category": "metadata.category, or the task",
     },
+    reads="id epoch input choices target messages output scores attachments error limit "
+    "model_usage events",
 )

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import dropwhile, zip_longest
 from typing import Any
 
 from gallery.readers.fields.coerce import as_count, as_name, as_verdict
@@ -11,6 +12,7 @@ from gallery.readers.source import Draft, Format, NotResults, Object, Source, Tr
 
 _NAME = re.compile(rf"details_(.+)_({RUN_TIME})")
 _VERDICT_METRIC = re.compile(r"match|acc|pass@|(^|[_:])[pq]*em($|[_:])")
+_LOOP = re.compile(r"(\S.{0,19}?)\s?(?:\1\s?){3}$")
 
 
 def _part(row: Object, name: str) -> Any:
@@ -30,6 +32,10 @@ def _translator(source: Source) -> Translate:
     name = _NAME.fullmatch(source.file.stem)
     model = _model(source, name[2]) if name else None
     stem = stem_of_run(source, name[2]) if name else None
+    pads: set[int | None] = set()
+    for response in responses:
+        if dig(response, "text") is not None:
+            _counts(response, pads)
 
     def translate(row: Object) -> Iterator[Draft]:
         doc, response = _part(row, "doc"), _part(row, "model_response")
@@ -45,10 +51,9 @@ def _translator(source: Source) -> Translate:
             "expected": _golds(doc),
             "completion": completions,
             "reasoning": response.get("reasonings") or None,
-            "tokens": [len(ids or ()) or None for ids in response.get("output_tokens") or ()]
-            or None,
+            "tokens": _counts(response, pads) if response.get("output_tokens") else None,
             # The metric covers the whole row, so it is a verdict only for a lone sample.
-            "correct": _verdict(_part(row, "metric")) if len(completions) == 1 else None,
+            "verdicts": _verdicts(_part(row, "metric")) if len(completions) == 1 else {},
             "category": task,
         }
 
@@ -69,10 +74,24 @@ def _golds(doc: Object) -> list[Any]:
     return [choice for index, choice in enumerate(choices) if index in indices]
 
 
-def _verdict(metric: Any) -> bool | None:
+def _verdicts(metric: Any) -> dict[str, bool | None]:
     scores = metric.items() if isinstance(metric, dict) else ()
-    verdicts = {as_verdict(value) for name, value in scores if _VERDICT_METRIC.search(name)}
-    return verdicts.pop() if len(verdicts) == 1 else None
+    return {f"metric.{name}": as_verdict(v) for name, v in scores if _VERDICT_METRIC.search(name)}
+
+
+def _padding(ids: list[int], text: str | None) -> int | None:
+    """The id that fills out the end of a batch, unless the text itself ends in a loop."""
+    ends_in_run = len(ids) > 1 and ids[-1] == ids[-2]
+    return ids[-1] if ends_in_run and not _LOOP.search((text or "")[-60:]) else None
+
+
+def _counts(response: Object, pads: set[int | None]) -> list[int | None]:
+    """`pads` grows as padding is seen, since a single pad looks like any other token."""
+    counts = []
+    for ids, text in zip_longest(response.get("output_tokens") or (), response["text"] or ()):
+        pads.add(_padding(ids or [], text))
+        counts.append(len(list(dropwhile(pads.__contains__, reversed(ids or [])))) or None)
+    return counts
 
 
 FORMAT = Format(
@@ -89,4 +108,5 @@ FORMAT = Format(
         "tokens": "model_response.output_tokens",
         "category": "doc.task_name",
     },
+    reads="doc model_response metric __doc__ __model_response__ __metric__",
 )

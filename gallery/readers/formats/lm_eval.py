@@ -1,6 +1,8 @@
 """lm-evaluation-harness's `samples_<task>_<time>.jsonl`, with `results_<time>.json` beside it."""
 
+import ast
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -10,13 +12,20 @@ from gallery.readers.containers import json_text
 from gallery.readers.fields import chat
 from gallery.readers.fields.coerce import as_name, as_verdict
 from gallery.readers.fields.paths import dig
-from gallery.readers.formats.side_files import RUN_TIME, read_side_file, run_details, stem_of_run
+from gallery.readers.formats.side_files import (
+    RUN_TIME,
+    read_side_file,
+    rows_of,
+    run_details,
+    stem_of_run,
+)
 from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate, Unusable
 
 _NAME = re.compile(rf"samples_(.+)_({RUN_TIME})")
 _QUESTIONS = ("question", "problem", "Question", "Problem", "query", "prompt", "input")
 _CONTEXTS = ("passage", "context", "article", "story")
 _VERDICT_METRIC = re.compile(r"exact_match|math_verify|acc$|em$|prompt_level_strict_acc|pass.*1$")
+_STRIPS_REASONING = re.compile(r"think_end_token(=|': )(?!None|''|,|$)")
 _VOTE = re.compile(r"maj|vote|pass@", re.IGNORECASE)
 
 
@@ -35,33 +44,55 @@ def _translator(source: Source) -> Translate:
         reason = "a log-likelihood task of lm-evaluation-harness, which has no completions"
         raise NotResults(reason, expected=False)
     task, run = _task_and_run(source)
-    chosen_filter = first.get("filter")
-    metrics = [name for name in first.get("metrics") or first if _VERDICT_METRIC.match(name)][:1]
-    if metrics:
-        source.report.use("correct", metrics[0])
-    if isinstance(chosen_filter, str):
-        source.report.remark(f"Verdicts are those of the filter {quoted(chosen_filter)}.")
+    # Every filter has its own line for the same completion, and they lie far apart.
+    verdicts: dict[str | None, dict[str, bool | None]] = defaultdict(dict)
+    for row in filter(_recognises, rows_of(source.file.path)):
+        verdicts[as_name(row["doc_id"])].update(_verdicts(row))
+    filters: dict[str | None, Any] = {}
+    if isinstance(first.get("filter"), str):
+        source.report.remark(f"Completions are read from the filter {quoted(first['filter'])}.")
 
     def translate(row: Object) -> Iterator[Draft]:
-        # Every filter has its own line for the same completion.
-        if row.get("filter") != chosen_filter:
+        number = as_name(row["doc_id"])
+        if filters.setdefault(number, row.get("filter")) != row.get("filter"):
             return
-        completions = _completions(row)
-        verdicts: list[bool | None] = [None] * len(completions)
-        if verdicts and not (len(verdicts) > 1 and _VOTE.search(str(chosen_filter))):
-            verdicts[0] = as_verdict(dig(row, *metrics))
+        source.report.taken.update(_metrics(row))
         yield {
             **run,
             **_problem(row),
-            "id": "/".join(filter(None, (task, as_name(row["doc_id"])))),
-            "expected": row.get("target"),
-            "completion": completions,
-            "correct": verdicts,
+            "id": "/".join(filter(None, (task, number))),
+            "expected": _target(row),
+            "completion": _completions(row),
+            "verdicts": {**verdicts[number], **_verdicts(row)},
             "category": task,
             **run_details(dig(row, "arguments.gen_args_0.arg_1", "arguments.0.1")),
         }
 
     return translate
+
+
+def _metrics(row: Object) -> list[str]:
+    return [name for name in row.get("metrics") or row if _VERDICT_METRIC.match(name)]
+
+
+def _verdicts(row: Object) -> dict[str, bool | None]:
+    """By the harness's own names, such as `exact_match,strict-match`."""
+    name = as_name(row.get("filter"))
+    is_vote = _VOTE.search(name or "") and len(_completions(row)) > 1
+    return {
+        ",".join(filter(None, (metric, name))): None if is_vote else as_verdict(row.get(metric))
+        for metric in _metrics(row)
+    }
+
+
+def _target(row: Object) -> Any:
+    """A list of accepted answers is written as Python text, unlike the document's own text."""
+    target = row.get("target")
+    own = row["doc"].values() if isinstance(row["doc"], dict) else ()
+    if isinstance(target, str) and target.startswith(("['", '["')) and target not in own:
+        with suppress(ValueError, SyntaxError, RecursionError):
+            return ast.literal_eval(target)
+    return target
 
 
 def _task_and_run(source: Source) -> tuple[str | None, Draft]:
@@ -73,7 +104,11 @@ def _task_and_run(source: Source) -> tuple[str | None, Draft]:
     model = dig(results, "model_name", "config.model_args.pretrained", "config.model_args.model")
     if model:
         source.report.use("arm", "model_name in the results file")
-    return name[1], {"arm": model, "model": model, "stem": stem_of_run(source, name[2])}
+    run = {"arm": model, "model": model, "stem": stem_of_run(source, name[2])}
+    if _STRIPS_REASONING.search(str(dig(results, "config.model_args"))):
+        source.report.remark("With think_end_token set, the harness did not save the reasoning.")
+        run["withheld"] = True
+    return name[1], run
 
 
 def _problem(row: Object) -> Draft:
@@ -111,4 +146,5 @@ FORMAT = Format(
         "completion": "resps",
         "category": "the task",
     },
+    reads="doc_id doc target arguments resps filter metrics",
 )

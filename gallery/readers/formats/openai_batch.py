@@ -8,6 +8,7 @@ from gallery.readers.fields.paths import dig
 from gallery.readers.formats.envelopes import Envelope
 from gallery.readers.source import Draft, Format, Object, Source, Translate
 
+_UNFINISHED = ("cancelled", "queued", "in_progress")
 _REASONING_TOKENS = (
     "usage.completion_tokens_details.reasoning_tokens",
     "usage.output_tokens_details.reasoning_tokens",
@@ -46,6 +47,9 @@ def _translator(source: Source) -> Translate:
         error = dig(record, "error", "response.body.error", "response.error")
         if body is None or status not in (None, 200) or body.get("status") == "failed":
             yield {**draft, "error": error or f"status {status or 'unknown'}"}
+            return
+        if body.get("status") in _UNFINISHED:
+            yield {**draft, "error": f"its status is {body['status']}"}
             return
         draft["model"] = body.get("model") or draft.get("model")
         draft["arm"] = draft.get("arm") or draft["model"]
@@ -98,4 +102,5 @@ FORMAT = Format(
         "tokens": "the body's usage",
         "finish_reason": "the body's finish reason",
     },
+    reads="response choices output usage error",
 )

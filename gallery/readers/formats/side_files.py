@@ -1,15 +1,29 @@
 """The summaries and configuration that a run leaves beside its samples."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from gallery.messages.errors import GalleryError
+from gallery.readers.containers.json_file import read_json
 from gallery.readers.containers.json_text import decode, parse
 from gallery.readers.containers.opening import opened
 from gallery.readers.fields import names
+from gallery.readers.fields.contents import is_prose, texts_at
 from gallery.readers.fields.paths import dig
-from gallery.readers.source import Draft, InputFile, Object, Report, Source, Unusable
+from gallery.readers.source import (
+    DATA_SUFFIX,
+    Draft,
+    InputFile,
+    NotResults,
+    Object,
+    Report,
+    Source,
+    Unusable,
+)
 
 RUN_TIME = r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?"
 
@@ -17,7 +31,15 @@ _SIDE_NAME = re.compile(
     r"(.*[._-])?(summary|config|configuration|args|params|settings|metrics|meta|metadata|stats)",
     re.IGNORECASE,
 )
-_SECTIONS = ("", "metadata.", "config.", "args.", "sampling_params.", "generation_config.")
+_SECTIONS = (
+    "",
+    "metadata.",
+    "config.",
+    "args.",
+    "sampling_params.",
+    "sampling_args.",
+    "generation_config.",
+)
 _DETAILS = {
     "model": ("model_name", "base_model", "model"),
     "temperature": ("temperature",),
@@ -25,15 +47,48 @@ _DETAILS = {
 }
 
 
+class _Folder(NamedTuple):
+    data: Counter[str]
+    """How many data files, other than side files, have each suffix."""
+    times: set[str]
+
+
+def _neighbours(source: Source) -> _Folder:
+    folder = source.file.path.absolute().parent
+    return _listing(folder, folder.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=16)
+def _listing(folder: Path, _modified: int) -> _Folder:
+    """Listing a folder again for each of its files would be quadratic."""
+    paths = list(folder.iterdir())
+    data = (path for path in paths if not _SIDE_NAME.fullmatch(path.name.partition(".")[0]))
+    return _Folder(
+        Counter(path.suffix for path in data if DATA_SUFFIX.search(path.name)),
+        {time for path in paths for time in re.findall(RUN_TIME, path.name)},
+    )
+
+
 def is_side_file(source: Source) -> bool:
     return _SIDE_NAME.fullmatch(source.file.stem) is not None
 
 
-def describes_run(source: Source) -> bool:
-    """Whether this is a summary or configuration, even one with a `prompt` or a few examples."""
-    if source.lone and source.head and is_side_file(source):
-        return not all(names.keys_for(role, source.head[0]) for role in ("id", "problem"))
-    return source.file.stem == "summary" and bool(source.header)
+def refuse_side_file(source: Source) -> None:
+    """Pass over a summary or configuration, even one with a `prompt` or a few examples."""
+    if not is_side_file(source):
+        return
+    first = source.head[0] if source.head else {}
+    written = names.keys_for("completion", first)
+    has_prose = any(is_prose(texts_at(source.head, key)) for key in written)
+    if source.lone:
+        has_trace = has_prose and names.keys_for("problem", first)
+        if not has_trace and not all(names.keys_for(role, first) for role in ("id", "problem")):
+            raise NotResults("a run's summary or configuration")
+    elif source.file.stem == "summary" and source.header and _neighbours(source).data:
+        if not has_prose:
+            raise NotResults("a run's summary or configuration")
+        reason = "a run's summary, whose examples are read only if you name the file"
+        raise NotResults(reason, expected=False)
 
 
 def read_side_file(source: Source, name: str) -> Object:
@@ -54,14 +109,18 @@ def read_side_file(source: Source, name: str) -> Object:
     return value if isinstance(value, dict) else {}
 
 
+def rows_of(path: Path) -> Iterator[Object]:
+    """A look ahead at a file's records. Its faults are reported when it is read for itself."""
+    if path.is_file():
+        report = Report(InputFile(path, {}))
+        with opened(report) as stream:
+            rows = read_json(stream, report, lambda _: True).rows
+            yield from (row.value for row in rows if isinstance(row.value, dict))
+
+
 def stem_of_run(source: Source, time: str) -> str:
     """A run's files are one arm, named after their folder, or their time if runs share it."""
-    times = {
-        found
-        for path in source.file.path.parent.iterdir()
-        for found in re.findall(RUN_TIME, path.name)
-    }
-    return time if len(times) > 1 else ""
+    return time if len(_neighbours(source).times) > 1 else ""
 
 
 def run_details(description: Any) -> Draft:
@@ -79,12 +138,7 @@ def summary_of(source: Source) -> Object:
     """`summary.json`, unless other runs share the folder and it could be theirs."""
     if source.lone or not source.file.path.with_name("summary.json").is_file():
         return {}
-    others = [
-        path
-        for path in source.file.path.parent.iterdir()
-        if path.suffixes[-1:] == source.file.path.suffixes[-1:]
-        and path.name != source.file.path.name
-        and not _SIDE_NAME.fullmatch(path.name.partition(".")[0])
-    ]
+    is_counted = source.file.is_declared and not is_side_file(source)
+    others = _neighbours(source).data[source.file.path.suffix] - is_counted
     is_rollouts = source.file.path.name.startswith("rollouts.")
-    return read_side_file(source, "summary.json") if is_rollouts or not others else {}
+    return read_side_file(source, "summary.json") if is_rollouts or others < 1 else {}

@@ -16,10 +16,15 @@ def _translator(source: Source) -> Translate:
     source.report.remark("The score is a reward, so it is not taken for a verdict.")
 
     def translate(row: Object) -> Iterator[Draft]:
+        # A number in `acc` may be a copy of the reward.
+        if is_graded := isinstance(row.get("acc"), bool):
+            source.report.use("correct", "acc")
+            source.report.taken.add("acc")
         yield {
             "problem": without_bare_template(row["input"]),
             "expected": dig(row, "gts.ground_truth", "gts.target", "gts"),
             "completion": row["output"],
+            "correct": row["acc"] if is_graded else None,
             "label": f"Step {row.get('step')}",
         }
 
@@ -31,4 +36,5 @@ FORMAT = Format(
     _recognises,
     _translator,
     {"problem": "input", "expected": "gts", "completion": "output"},
+    reads="input output gts step",
 )

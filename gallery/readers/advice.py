@@ -1,0 +1,155 @@
+"""The `--field` flags that would read a file. Each is tried before it is offered."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from gallery.messages.errors import GalleryError, one_line
+from gallery.model import Input
+from gallery.readers.diagnosis import field_listing, possible_outputs, unclaimed
+from gallery.readers.fields import chat, contents
+from gallery.readers.fields.coerce import as_count
+from gallery.readers.fields.paths import dig
+from gallery.readers.one_file import first_record
+from gallery.readers.record import NO_IDENTITY, Record
+from gallery.readers.source import Fields, NotResults, Source
+
+Flags = dict[str, list[str]]
+
+_MOST_TRIED = 3
+_OTHER_COUNTS = {"prompt", "input", "max", "total", "limit", "budget", "cached", "per", "id"}
+_LONGEST_KEY = 80
+
+
+def missing_roles(
+    sources: list[Source], inputs: Sequence[Input], fields: Fields, problems: Path | None
+) -> GalleryError:
+    """One error for all such files, so that one pasted command mends them all."""
+    flags: Flags = {role: list(paths) for role, paths in fields.items()}
+    for source in {tuple(contents.paths_of(s.head)): s for s in reversed(sources)}.values():
+        if not (mending := working_flags(source)):
+            return _no_output(source)
+        for role, paths in mending.items():
+            flags[role] = list(dict.fromkeys([*paths, *flags.get(role, ())]))
+    first = sources[0]
+    if NO_IDENTITY in first.report.skips:
+        cause = "These records have neither an id nor a problem text, so they cannot be paired."
+    else:
+        cause = "No field of these records is known to hold the completion."
+    lines = ["The fields are:", *field_listing(first)]
+    if others := [one_line(source.report.path) for source in sources[1:]]:
+        more = f" and {len(others) - 5:,} more" if len(others) > 5 else ""
+        lines.append(f"A role is also missing in {', '.join(others[:5])}{more}.")
+    if record := _tried(first, flags):
+        lines += ["The command below reads the first record as:", *preview(record)]
+    prose = [path for path, texts in possible_outputs(first).items() if contents.is_prose(texts)]
+    if len(prose) > 1 and NO_IDENTITY not in first.report.skips:
+        each = spelt({"completion": prose[:8]})
+        lines.append(f"If each model has its own field, use --field arm=@field {each}")
+    if "@row" in flags.get("id", ()):
+        lines.append("id=@row pairs by position: use it only if every file has the same order.")
+    words = [f"{given.arm}={given.path}" if given.arm else str(given.path) for given in inputs]
+    words += ["--problems", str(problems)] if problems else []
+    lines += ["If that is right, run:", f"  gallery check {_joined(words)} {spelt(flags)}"]
+    return GalleryError(cause, "\n".join(lines), first.report.path)
+
+
+def working_flags(source: Source) -> Flags:
+    """The likeliest flags under which the file gives a sample, or none."""
+    if NO_IDENTITY in source.report.skips:
+        guesses = [dict(_other_roles(source, None))]
+    else:
+        outputs = list(possible_outputs(source))[:_MOST_TRIED]
+        guesses = [{"completion": [path], **dict(_other_roles(source, path))} for path in outputs]
+    return next((flags for flags in guesses if _tried(source, flags)), {})
+
+
+def spelt(flags: Flags) -> str:
+    pairs = (f"{role}={path}" for role, paths in flags.items() for path in paths or [""])
+    return _joined([word for pair in pairs for word in ("--field", pair)])
+
+
+def preview(record: Record) -> list[str]:
+    shown = {
+        "problem": record.statement.text,
+        "completion": record.completion,
+        "expected": record.statement.expected,
+        **({"tokens": str(record.tokens)} if record.tokens else {}),
+    }
+    return [
+        f"  {role:10}  {one_line((text or '(none)')[:500], 70)}" for role, text in shown.items()
+    ]
+
+
+def _no_output(source: Source) -> GalleryError:
+    lines = ["The fields are:", *field_listing(source)]
+    if "problem" in source.report.roles:
+        lines.append("A list of problems goes after --problems, beside the results of a run.")
+    cause = "These records hold no model output: no field looks like a completion."
+    return GalleryError(cause, "\n".join(lines), source.report.path)
+
+
+def _joined(words: list[str]) -> str:
+    return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
+
+
+def _tried(source: Source, flags: Flags) -> Record | None:
+    try:
+        return first_record(source.file._replace(fields={**source.file.fields, **flags}))
+    except (GalleryError, NotResults):
+        return None
+
+
+def _other_roles(source: Source, completion: str | None) -> Iterator[tuple[str, list[str]]]:
+    roles = source.report.roles.keys()
+    problem = None if "problem" in roles else _problem(source, completion)
+    if problem:
+        yield "problem", [problem]
+    elif NO_IDENTITY in source.report.skips or not {"id", "problem"} & roles:
+        yield "id", ["@file" if source.lone else "@row"]
+    if "expected" not in roles and (key := _answer_key(source)):
+        yield "expected", [key]
+    if "tokens" not in roles and (count := _token_count(source)):
+        yield "tokens", [count]
+
+
+def _problem(source: Source, completion: str | None) -> str | None:
+    for path in unclaimed(source, contents.PROMPTS):
+        texts = contents.texts_at(source.head, path)
+        is_varied = len(set(texts)) > 1 or len(source.head) == 1
+        if path != completion and is_varied and contents.is_prose(list(set(texts))):
+            return path
+    if completion and chat.is_conversation(dig(source.head[0], completion)):
+        return completion
+    # A question is known by its mark, under whatever name.
+    for path in contents.paths_of(source.head):
+        texts = contents.texts_at(source.head, path)
+        is_spare = path != completion and path not in source.report.taken
+        if is_spare and texts and all(text.rstrip().endswith(("?", "？")) for text in texts):
+            return path
+    return None
+
+
+def _answer_key(source: Source) -> str | None:
+    for path in unclaimed(source, contents.KEYS):
+        values = [dig(record, path) for record in source.head]
+        is_short = all(type(v) in (str, int, float) and len(str(v)) <= _LONGEST_KEY for v in values)
+        is_flag = {str(value).lower() for value in values} <= {"0", "1", "true", "false"}
+        if is_short and not is_flag and "token" not in contents.words(path):
+            return path
+    return None
+
+
+def _token_count(source: Source) -> str | None:
+    """Of a reply's count and that of reply and reasoning together, the larger is wanted."""
+    totals = {}
+    for path in unclaimed(source, frozenset(("token", "tok"))):
+        values = (dig(record, path) for record in source.head)
+        counts = [as_count(v[0] if isinstance(v, list) and v else v) or 0 for v in values]
+        words = contents.words(path)
+        is_part = words & {"reasoning", "thinking"}
+        if any(counts) and not is_part and not words & _OTHER_COUNTS:
+            totals[path] = sum(counts)
+    return max(totals, key=totals.__getitem__, default=None)

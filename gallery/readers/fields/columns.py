@@ -1,0 +1,34 @@
+"""An object with a list for each column, in which each position is a problem."""
+
+from gallery.readers.fields import agents, chat, names
+from gallery.readers.source import Fields, Object
+
+
+def rows_of_columns(record: Object, fields: Fields) -> list[Object] | None:
+    """None unless the problems are a list too, as they are not beside several samples of one."""
+    lists = {key: value for key, value in record.items() if _is_column(value)}
+    if len(lists) < 2:
+        return None
+    ids, problems, completions = (
+        [path for path in fields.get(role, ()) if path in record] or names.keys_for(role, record)
+        for role in ("id", "problem", "completion")
+    )
+    listed = [key for key in problems or ids if key in lists]
+    # A list under `prompt` may be the parts of one prompt, and then the record names its problem.
+    is_one = any(key not in lists for key in ids + problems)
+    if not listed or (is_one and not listed[0].endswith("s")):
+        return None
+    count = len(lists[listed[0]])
+    columns = {key: value for key, value in lists.items() if len(value) == count}
+    if len(columns) < 2 or (completions and columns.keys().isdisjoint(completions)):
+        return None
+    shared = {key: record[key] for key in record if key not in (*columns, *ids, *problems)}
+    return [shared | {key: column[row] for key, column in columns.items()} for row in range(count)]
+
+
+def _is_column(value: object) -> bool:
+    return (
+        isinstance(value, list)
+        and bool(value)
+        and not (chat.is_conversation(value) or chat.is_parts(value) or agents.is_group_chat(value))
+    )

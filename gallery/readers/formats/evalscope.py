@@ -1,0 +1,103 @@
+"""evalscope's `predictions/<model>/<subset>.jsonl`, joined with the same file in `reviews/`."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from gallery.readers.fields import chat
+from gallery.readers.fields.coerce import as_name, as_verdict
+from gallery.readers.fields.paths import dig
+from gallery.readers.formats.side_files import rows_of
+from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate
+
+_LONE_USER = re.compile(
+    r"\A(?:\*\*System\*\*: \n.*?)?\*\*User\*\*: \n(?!.*\*\*User\*\*: )", re.DOTALL
+)
+_VERDICT_METRIC = re.compile(r"acc|match|pass|correct|^em$", re.IGNORECASE)
+
+
+def _is_prediction(row: Object) -> bool:
+    return isinstance(dig(row, "model_output.choices"), list)
+
+
+def _recognises(row: Object) -> bool:
+    return "index" in row and (isinstance(row.get("sample_score"), dict) or _is_prediction(row))
+
+
+def _twin(path: Path, folder: str) -> Iterator[Object]:
+    return filter(
+        _recognises, rows_of(path.parent.parent.parent / folder / path.parent.name / path.name)
+    )
+
+
+def _translator(source: Source) -> Translate:
+    path, subset = source.file.path.resolve(), source.file.stem
+    arm = path.parent.name if path.parent.parent.name in ("predictions", "reviews") else None
+    reviews: dict[str | None, Draft] = {}
+    predicted: set[str | None] = set()
+    if any(map(_is_prediction, source.head)):
+        reviews = {as_name(row["index"]): _review(row, subset) for row in _twin(path, "reviews")}
+        if not reviews:
+            source.report.remark("No file in reviews/ gives its problems and verdicts.")
+    else:
+        predicted = {as_name(row["index"]) for row in _twin(path, "predictions")}
+        if predicted and all(as_name(row.get("index")) in predicted for row in rows_of(path)):
+            raise NotResults("evalscope's reviews, which are read with the run's predictions/")
+        source.report.remark("A review without its prediction has the reply but not the reasoning.")
+
+    def translate(row: Object) -> Iterator[Draft]:
+        index = as_name(row["index"])
+        shared = {"id": f"{subset}/{index}", "arm": arm or row.get("model"), "category": subset}
+        if "model_output" in row:
+            yield shared | _prediction(row) | reviews.get(index, {})
+        elif index not in predicted:
+            reply = dig(row, "sample_score.score.prediction")
+            yield shared | {"completion": reply} | _review(row, subset)
+
+    return translate
+
+
+def _prediction(row: Object) -> Draft:
+    output = row["model_output"]
+    return {
+        "model": row.get("model"),
+        "problem": chat.before_last_reply(row.get("messages") or []),
+        "completion": dig(output, "choices.0.message"),
+        "tokens": dig(output, "usage.output_tokens"),
+        "reasoning_tokens": dig(output, "usage.reasoning_tokens"),
+        "finish_reason": dig(output, "choices.0.stop_reason"),
+        "error": dig(output, "error"),
+    }
+
+
+def _review(row: Object, subset: str) -> Draft:
+    values = dig(row, "sample_score.score.value") or {}
+    main = dig(row, "sample_score.score.main_score_name")
+    metrics = [name for name in (main, *values) if name in values and _VERDICT_METRIC.search(name)]
+    asked = row.get("input") or chat.before_last_reply(row.get("messages") or [])
+    return {
+        # Repeats of a problem each have an index, and share a group.
+        "id": f"{subset}/{as_name(dig(row, 'sample_score.group_id', 'index'))}",
+        "problem": _LONE_USER.sub("", asked) if isinstance(asked, str) else asked,
+        "expected": row.get("target"),
+        "verdicts": {name: as_verdict(values[name]) for name in metrics},
+    }
+
+
+FORMAT = Format(
+    "evalscope",
+    _recognises,
+    _translator,
+    {
+        "id": "the subset and index",
+        "arm": "the model's folder",
+        "problem": "the review's input",
+        "expected": "the review's target",
+        "completion": "model_output.choices.0.message",
+        "reasoning": "the message's reasoning parts",
+        "tokens": "model_output.usage.output_tokens",
+        "finish_reason": "model_output.choices.0.stop_reason",
+        "category": "the subset",
+    },
+    reads="index model model_output messages input target sample_score",
+)

@@ -1,0 +1,85 @@
+"""promptfoo's results, with one row for each prompt, provider and test."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from gallery.readers.fields import names
+from gallery.readers.fields.coerce import as_text
+from gallery.readers.fields.paths import dig
+from gallery.readers.source import Draft, Format, Object, Source, Translate
+
+_REQUEST_FAILED = 2
+_VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
+_LONGEST_LABEL = 40
+
+
+def _recognises(row: Object) -> bool:
+    return {"provider", "prompt", "success"} <= row.keys() and isinstance(row["prompt"], dict)
+
+
+def _translator(source: Source) -> Translate:
+    listed = dig(source.header, "prompts.label") or [dig(r, "prompt.label") for r in source.head]
+    labels = list(dict.fromkeys(listed))
+
+    def translate(row: Object) -> Iterator[Draft]:
+        provider = dig(row, "provider.label") or dig(row, "provider.id")
+        label = dig(row, "prompt.label")
+        if label not in labels:
+            labels.append(label)
+        # A prompt without a label of its own is labelled with its whole text.
+        is_short = label and len(label) <= _LONGEST_LABEL
+        prompt = label if is_short else f"prompt {labels.index(label) + 1}"
+        variables = dig(row, "vars", "testCase.vars") or {}
+        output = dig(row, "response.output")
+        failed = output is None or row.get("failureReason") == _REQUEST_FAILED
+        # A test without assertions always succeeds, and so says nothing.
+        is_graded = not failed and dig(row, "testCase.assert", "gradingResult.componentResults")
+        yield {
+            "arm": provider if len(labels) == 1 else f"{provider}, {prompt}",
+            "model": dig(row, "provider.id"),
+            "problem": _problem(variables) or dig(row, "prompt.raw"),
+            "expected": _expected(row, variables),
+            "completion": as_text(output),
+            "correct": row["success"] if is_graded else None,
+            "tokens": dig(row, "response.tokenUsage.completion"),
+            "reasoning_tokens": dig(row, "response.tokenUsage.completionDetails.reasoning"),
+            "finish_reason": None if failed else dig(row, "response.finishReason"),
+            "error": dig(row, "response.error", "error") if failed else None,
+        }
+
+    return translate
+
+
+def _problem(variables: Object) -> str | None:
+    """The test's variables are all that its rows share under different prompts."""
+    answers = names.keys_for("expected", variables)
+    asked = {name: as_text(value) for name, value in variables.items() if name not in answers}
+    if len(asked) == 1:
+        return next(iter(asked.values()))
+    return "\n\n".join(f"**{name}:** {text}" for name, text in asked.items())
+
+
+def _expected(row: Object, variables: Object) -> Any:
+    checks = dig(row, "testCase.assert") or ()
+    values = [check.get("value") for check in checks if check.get("type") == "equals"]
+    if len(values) != 1:
+        return dig(variables, *names.keys_for("expected", variables))
+    variable = _VARIABLE.fullmatch(str(values[0]))
+    return variables.get(variable[1]) if variable else values[0]
+
+
+FORMAT = Format(
+    "promptfoo results",
+    _recognises,
+    _translator,
+    {
+        "arm": "the provider, and the prompt if there are several",
+        "problem": "vars",
+        "expected": "the equals assertion",
+        "completion": "response.output",
+        "correct": "success",
+        "tokens": "response.tokenUsage.completion",
+    },
+    reads="provider prompt vars testCase response success error failureReason gradingResult",
+)
