@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from gallery.messages.wording import isolated
@@ -32,6 +32,10 @@ class Tally(NamedTuple):
     def best(self) -> Score:
         """With every ungraded sample right."""
         return Score(self.samples, self.correct + self.samples - self.graded)
+
+
+# Many problems have the same counts, and share one value.
+_tally, _score = cache(Tally), cache(Score)
 
 
 class Estimate(NamedTuple):
@@ -66,14 +70,14 @@ class ArmFigures:
 
     @cached_property
     def tallies(self) -> dict[str, Tally]:
-        return {key: Tally(len(group), *score(group)) for key, group in self.by_problem.items()}
+        return {key: _tally(len(group), *score(group)) for key, group in self.by_problem.items()}
 
     @cached_property
     def scores(self) -> dict[str, Score]:
         """For the problems with a graded sample."""
         if self.hides_accuracy:
             return {}
-        return {key: Score(t.graded, t.correct) for key, t in self.tallies.items() if t.graded}
+        return {key: _score(t.graded, t.correct) for key, t in self.tallies.items() if t.graded}
 
     @cached_property
     def total(self) -> Score:
@@ -100,6 +104,8 @@ class ArmFigures:
 
     @cached_property
     def _pass_ranges(self) -> list[Interval]:
+        if self.scores and not self.ungraded:
+            return [(each, each) for each in self.pass_at_k]
         worst = _mean_curve(tally.worst for tally in self.tallies.values())
         best = _mean_curve(tally.best for tally in self.tallies.values())
         return list(zip(worst, best, strict=True))
@@ -136,12 +142,6 @@ class ArmFigures:
     def bands(self) -> dict[str, int]:
         counts = Counter(map(band, self.scores.values()))
         return {name: counts[name] for name in BANDS}
-
-    @cached_property
-    def numbered(self) -> dict[tuple[str, int], SampleRow]:
-        """The samples of known length, by problem and number."""
-        groups = self.by_problem.items()
-        return {(key, s.number): s for key, group in groups for s in group if s.tokens is not None}
 
     @cached_property
     def median(self) -> Length | None:

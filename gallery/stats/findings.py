@@ -8,6 +8,7 @@ from gallery.stats.notes import HOW_TO_SETTLE
 from gallery.stats.pairs import PairFigures
 
 FEWEST_LENGTH_PAIRS = 5
+_MOST_NAMES = 4
 
 
 def findings(figures: Figures) -> list[str]:
@@ -32,7 +33,7 @@ def _accuracy(pair: PairFigures) -> str:
     if pair.is_unsettled or (pair.ungraded and (first.is_ranged or second.is_ranged)):
         extremes = points_range((pair.worst.diff, pair.best.diff))
         remedy = (
-            f"Judging them, with {HOW_TO_SETTLE}, would settle that."
+            f"The author can settle that with {HOW_TO_SETTLE}."
             if pair.is_unsettled
             else "At both ends, its 95% interval includes zero."
         )
@@ -47,7 +48,7 @@ def _accuracy(pair: PairFigures) -> str:
 
 
 def _length(pair: PairFigures) -> str | None:
-    found = pair.lengths()["both_correct"]
+    found = pair.both_correct
     if found.n < FEWEST_LENGTH_PAIRS or found.median is None or found.quartiles is None:
         return None
     median, lower, upper = (times(r, found.estimated) for r in (found.median, *found.quartiles))
@@ -65,17 +66,17 @@ def _standings(figures: Figures) -> str:
         first = max(figures.ranked, key=lambda arm: leads[arm.arm])
         own = [pair for pair in figures.pairs if first is pair.a or first is pair.b]
         rivals = [(pair.b if first is pair.a else pair.a, pair.ahead) for pair in own]
-        behind = listed(rival.name for rival, ahead in rivals if ahead is first)
+        behind = listed((rival.name for rival, ahead in rivals if ahead is first), _MOST_NAMES)
         sentences = [
             f"On the problems that they share, {first.name} is more accurate than {behind}."
         ]
-        if above := listed(rival.name for rival, ahead in rivals if ahead is rival):
+        if above := listed((rival.name for rival, ahead in rivals if ahead is rival), _MOST_NAMES):
             sentences.append(f"It is less accurate than {above}.")
-        if level := listed(rival.name for rival, ahead in rivals if ahead is None):
+        if level := listed((rival.name for rival, ahead in rivals if ahead is None), _MOST_NAMES):
             sentences.append(f"These results do not tell it apart from {level}.")
     if unsettled := sum(pair.is_unsettled for pair in figures.pairs):
         sentences.append(
             f"Ungraded samples leave {unsettled:,} of the {count(len(figures.pairs), 'pair')} "
-            f"in doubt, which {HOW_TO_SETTLE} can settle."
+            f"in doubt. The author can settle that with {HOW_TO_SETTLE}."
         )
     return " ".join(sentences)

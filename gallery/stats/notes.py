@@ -12,7 +12,7 @@ from gallery.stats.figures import Figures
 from gallery.stats.judging import judge_notes
 
 FEW_PROBLEMS = 30
-HOW_TO_SETTLE = "gallery serve --review or gallery judge"
+HOW_TO_SETTLE = "“gallery serve --review” or “gallery judge”"
 
 Topic = Literal["data", "accuracy", "length"]
 
@@ -32,7 +32,7 @@ def raise_notes(figures: Figures, skipped: int, options: Options, side: SideFile
         if unjudged := listed(arm.name for arm in figures.arms if not arm.scores):
             text = f"No answer of {unjudged} was judged right or wrong, so no accuracy is shown."
             notes.append(Note("data", text))
-        notes += _ungraded(figures)
+        notes += [*_ungraded(figures), *_many_pairs(figures)]
         notes += [Note("accuracy", text) for text in _sampling(figures)]
         notes += [Note("accuracy", text) for text in _grading(figures, options.regrade)]
     notes += [Note("data", text) for text in judge_notes(figures.samples, side)]
@@ -112,10 +112,14 @@ def _sampling(figures: Figures) -> Iterator[str]:
             f"Over all problems, pass@k for {listed(arm.name for arm in short)} stops at "
             f"k = {depths}: the fewest graded samples of any one problem."
         )
+
+
+def _many_pairs(figures: Figures) -> Iterator[Note]:
     if len(figures.pairs) > 1:
-        yield (
+        yield Note(
+            "data" if any(pair.ahead for pair in figures.pairs) else "accuracy",
             f"The {len(figures.pairs):,} paired intervals are not adjusted for one another, "
-            "so one may exclude zero by chance."
+            "so one may exclude zero by chance.",
         )
 
 
@@ -124,11 +128,14 @@ def _ungraded(figures: Figures) -> Iterator[Note]:
     ranged = [arm for arm in figures.arms if arm.scores and arm.is_ranged]
     if ranged:
         whose = "" if len(ranged) == len(figures.arms) else f" of {listed(a.name for a in ranged)}"
-        yield Note(
-            "data",
-            f"Still ungraded: {found}. So the accuracy{whose} is a range, from all of them wrong "
-            f"to all of them right. The author can settle them with {HOW_TO_SETTLE}.",
+        text = (
+            f"Still ungraded: {found}. So the accuracy{whose} is a range, "
+            "from all of them wrong to all of them right."
         )
+        # Where they leave a pair in doubt, the finding has said this.
+        if not any(pair.is_unsettled for pair in figures.pairs):
+            text += f" The author can judge them with {HOW_TO_SETTLE}."
+        yield Note("data", text)
     elif found:
         yield Note(
             "accuracy",

@@ -1,6 +1,6 @@
 """Two arms compared on the problems that they share."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 from operator import sub
@@ -83,7 +83,7 @@ class PairFigures:
 
     @property
     def solved(self) -> dict[str, int]:
-        counts = Counter[str | None]()
+        counts: defaultdict[str | None, int] = defaultdict(int)
         for scores, problems in self._alike.items():
             counts[pair_outcome(*scores)] += problems
         return {outcome: counts[outcome] for outcome in OUTCOMES}
@@ -96,19 +96,25 @@ class PairFigures:
             counts[band(first), band(second)] += problems
         return counts
 
-    def lengths(self) -> dict[str, Ratios]:
+    def lengths(self, groups: Sequence[str] = LENGTH_GROUPS) -> dict[str, Ratios]:
         """By which of the two samples is correct. Where one is ungraded, they are only in "all"."""
-        ratios: dict[str, list[float]] = {group: [] for group in (*LENGTH_GROUPS, "ungraded")}
-        estimated, partners = set(), self.b.numbered
-        for key, first in self.a.numbered.items():
-            second = partners.get(key)
-            if first.tokens and second and second.tokens is not None:
-                group = _LENGTH_GROUP.get((first.verdict, second.verdict), "ungraded")
-                ratios[group].append(second.tokens / first.tokens)
-                if first.tokens_from == "estimate" or second.tokens_from == "estimate":
-                    estimated |= {group, "all"}
+        ratios: defaultdict[str, list[float]] = defaultdict(list)
+        estimated, others = set(), self.b.by_problem
+        for key, firsts in self.a.by_problem.items():
+            partners = {second.number: second for second in others.get(key, ())}
+            for first in firsts:
+                second = partners.get(first.number)
+                if first.tokens and second and second.tokens is not None:
+                    group = _LENGTH_GROUP.get((first.verdict, second.verdict), "ungraded")
+                    ratios[group].append(second.tokens / first.tokens)
+                    if first.tokens_from == "estimate" or second.tokens_from == "estimate":
+                        estimated |= {group, "all"}
         ratios["all"] = [ratio for found in ratios.values() for ratio in found]
-        return {group: _summed_up(ratios[group], group in estimated) for group in LENGTH_GROUPS}
+        return {group: _summed_up(ratios[group], group in estimated) for group in groups}
+
+    @property
+    def both_correct(self) -> Ratios:
+        return self.lengths(["both_correct"])["both_correct"]
 
 
 def compare(a: ArmFigures, b: ArmFigures) -> PairFigures | None:

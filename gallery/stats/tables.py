@@ -221,7 +221,7 @@ def _difference_cells(found: Difference | None) -> Cells:
 
 
 def _pair_cells(pair: PairFigures) -> Cells:
-    lengths = pair.lengths()["both_correct"]
+    lengths = pair.both_correct
     solved = zip(("Both", "Only A", "Only B", "Neither"), pair.solved.values(), strict=True)
     extremes = wording.points_range((pair.worst.diff, pair.best.diff))
     ahead = "A" if pair.ahead is pair.a else "B" if pair.ahead else "Neither"

@@ -125,8 +125,7 @@ def _arm_stats(arm: ArmFigures) -> dict[str, Any]:
 
 
 def _pair_stats(pair: PairFigures, with_length: bool) -> dict[str, Any]:
-    lengths = pair.lengths()
-    both_correct = lengths["both_correct"]
+    both_correct = pair.both_correct
     stats = {
         "a": pair.a.arm.id,
         "b": pair.b.arm.id,
@@ -140,7 +139,7 @@ def _pair_stats(pair: PairFigures, with_length: bool) -> dict[str, Any]:
         stats["both_correct_quartiles"] = both_correct.quartiles
         stats["length"] = {
             group: {"n": found.n, "median_ratio": found.median, "b_longer": found.b_longer}
-            for group, found in lengths.items()
+            for group, found in pair.lengths().items()
         }
     return stats
 

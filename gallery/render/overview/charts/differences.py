@@ -13,7 +13,7 @@ from gallery.stats.notes import HOW_TO_SETTLE
 from gallery.stats.pairs import PairFigures
 from gallery.stats.tables import unshown_pairs
 
-_LINE_HEIGHT = 36
+_LINE_HEIGHT = 38
 
 
 class Line(NamedTuple):
@@ -67,7 +67,9 @@ def difference_chart(site: Site, figures: Figures) -> Chart | None:
         "An arm is ahead only if that excludes zero, even with the ungraded samples against it."
         if doubted
         else "An arm is ahead only if that excludes zero.",
-        f"Judge them with {HOW_TO_SETTLE} to settle the doubt." if doubted else None,
+        f"The author can settle the doubt with {HOW_TO_SETTLE}."
+        if any(pair.is_unsettled for pair in pairs)
+        else None,
         unshown_pairs(figures),
     )
     return Chart(

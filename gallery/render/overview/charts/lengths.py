@@ -40,6 +40,8 @@ class Dot(NamedTuple):
 
 class Strip(NamedTuple):
     y: int
+    reach: int
+    """Half its height."""
     label: str
     n: int
     summary: list[float]
@@ -80,9 +82,9 @@ def length_chart(site: Site, figures: Figures) -> Chart | None:
             boxed = len(found) >= _FEWEST_FOR_BOX
             drawn = [] if boxed and len(counts) > _MOST_DOTS else found
             dots = _dots(site, arm, drawn, scale, estimated)
-            reach = max([_THINNEST // 2, *(abs(dot.offset) + _LANE + 1 for dot in dots)])
+            reach = max([_THINNEST // 2, *(abs(dot.offset) + _LANE + 2 for dot in dots)])
             places = [scale.at(value) for value in summary]
-            strips.append(Strip(y + reach, label, len(found), places, boxed, dots))
+            strips.append(Strip(y + reach, reach, label, len(found), places, boxed, dots))
             y += 2 * reach
             cells = {"Arm": arm.name, "Verdict": label, "Samples": f"{len(found):,}"}
             shown = (wording.tokens(Length(value, estimated)) for value in summary)
