@@ -125,7 +125,8 @@ def _arm_stats(arm: ArmFigures) -> dict[str, Any]:
 
 
 def _pair_stats(pair: PairFigures, with_length: bool) -> dict[str, Any]:
-    both_correct = pair.both_correct
+    lengths = pair.lengths() if with_length else {}
+    both_correct = lengths["both_correct"] if lengths else pair.both_correct
     stats = {
         "a": pair.a.arm.id,
         "b": pair.b.arm.id,
@@ -139,7 +140,7 @@ def _pair_stats(pair: PairFigures, with_length: bool) -> dict[str, Any]:
         stats["both_correct_quartiles"] = both_correct.quartiles
         stats["length"] = {
             group: {"n": found.n, "median_ratio": found.median, "b_longer": found.b_longer}
-            for group, found in pair.lengths().items()
+            for group, found in lengths.items()
         }
     return stats
 
