@@ -150,6 +150,8 @@ def _grading(figures: Figures, regraded: bool) -> Iterator[str]:
     ]
     if credits:
         share = f"{len(credits):,} of the {count(len(figures.samples), 'sample')}"
+        if len(credits) == len(figures.samples) > 1:
+            share = f"All {len(credits):,} samples"
         names = listed(map(isolated, dict.fromkeys(credits)))
         yield f"{share} {'was' if len(credits) == 1 else 'were'} judged by {names}."
     if found := _spread(figures, lambda sample: sample.disputed):

@@ -16,7 +16,8 @@ from gallery.stats.table import Cells, make_table
 _MOST_DOTS = 800
 """With more samples than this, only the strips too small for a box have dots."""
 _FEWEST_FOR_BOX = 5
-_HEADING, _GAP, _LIMIT_LABEL, _THINNEST, _VERDICT_LABEL = 22, 8, 12, 24, 76
+_HEADING, _GAP, _LIMIT_LABEL, _VERDICT_LABEL = 22, 8, 12, 76
+_THINNEST, _THICKEST, _ALL_STRIPS = 24, 44, 220
 _LANE, _DOT_WIDTH = 5, 1.1
 """Dots that would touch go in lanes, this many pixels apart. A dot's width is in percent."""
 _LANES = (0, -1, 1, -2, 2, -3, 3, -4, 4, -5, 5, -6, 6)
@@ -73,16 +74,19 @@ def length_chart(site: Site, figures: Figures) -> Chart | None:
     panels: list[Panel] = []
     rows: list[Cells] = []
     y = 0
-    for arm in (arm for arm in figures.arms if arm.median):
+    grouped = [(arm, _groups(arm, judged)) for arm in figures.arms if arm.median]
+    strip_count = sum(len(groups) for _, groups in grouped)
+    thickness = min(max(_ALL_STRIPS // strip_count, _THINNEST), _THICKEST)
+    for arm, groups in grouped:
         top, strips, estimated = y, [], any_estimated(arm.samples)
         y += _HEADING
-        for label, found in _groups(arm, judged).items():
+        for label, found in groups.items():
             lengths = [each.tokens for each in found]
             summary = [lengths[0], *quartiles(lengths), lengths[-1]]
             boxed = len(found) >= _FEWEST_FOR_BOX
             drawn = [] if boxed and len(counts) > _MOST_DOTS else found
             dots = _dots(site, arm, drawn, scale, estimated)
-            reach = max([_THINNEST // 2, *(abs(dot.offset) + _LANE + 2 for dot in dots)])
+            reach = max([thickness // 2, *(abs(dot.offset) + _LANE + 2 for dot in dots)])
             places = [scale.at(value) for value in summary]
             strips.append(Strip(y + reach, reach, label, len(found), places, boxed, dots))
             y += 2 * reach
