@@ -18,6 +18,7 @@ from gallery.messages.errors import GalleryError, one_line
 CHAT, RAW = "chat/completions", "completions"
 
 _ATTEMPTS = 5
+_FIRST_PAUSE = 0.4
 _CONNECT_SECONDS = 10
 _LONGEST_WAIT = 600
 _MOST_FAILURES_IN_A_ROW = 20
@@ -97,7 +98,7 @@ class Server:
                 raise
             except Failure as failure:
                 if failure.retry_after is None:
-                    await asyncio.sleep(2**attempt * random.uniform(0.4, 0.8))
+                    await asyncio.sleep(_FIRST_PAUSE * 2**attempt * random.uniform(1, 2))
         return await self._send(path, body)
 
     async def _send(self, path: str, body: Mapping[str, Any]) -> Reply:

@@ -1,0 +1,168 @@
+import socket
+import subprocess
+import threading
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
+import pytest
+from stand_in import Answer, error, reply, serving
+from support import command, read_jsonl, wait_until
+
+KEY = "sk-0123456789abcdef"
+
+FAILURES = {
+    "500": lambda asked: error(500, "Oops"),
+    "429": lambda asked: error(429, "Slow down"),
+    "dropped connection": lambda asked: None,
+    "error in a 200": lambda asked: error(200, "Upstream failed"),
+    "error beside text": lambda asked: Answer({**reply(asked, "BAD").body, "error": "Oops"}),
+    "flat error": lambda asked: Answer({"object": "error", "message": "Oops"}),
+    "no choices": lambda asked: Answer({"choices": []}),
+    "empty choice": lambda asked: Answer({"choices": [{"message": {}}]}),
+    "aborted": lambda asked: reply(asked, "BAD", "abort"),
+    "finish error": lambda asked: reply(asked, "BAD", "error"),
+    "half a body": lambda asked: Answer(b'{"choices": [{"text": "BAD'),
+    "a list": lambda asked: Answer([1]),
+}
+
+
+@pytest.mark.parametrize("failure", FAILURES.values(), ids=FAILURES)
+def test_a_failure_is_retried_and_never_stored(sample, server, out, failure):
+    server.answer = lambda asked: (failure if len(server.asked) < 3 else reply)(asked)
+    assert sample("--parallel", 1).status == 0
+    assert [r["completion"] for r in read_jsonl(out / "m.jsonl")] == ["It is \\boxed{5}."] * 3
+    assert len(server.asked) == 5
+
+
+@pytest.mark.parametrize(("status", "tries"), [(503, 5), (400, 1)])
+def test_one_failing_problem_leaves_the_rest(sample, server, out, status, tries):
+    server.answer = lambda asked: (
+        error(status, "No\x1b[2J") if "is 0" in asked.text else reply(asked)
+    )
+    ran = sample()
+    assert ran.status == 1 and "1 request failed" in ran.said and "\x1b" not in ran.said
+    assert len(server.asked) == 2 + tries
+    server.answer = reply
+    assert sample().status == 0
+    assert [record["id"] for record in read_jsonl(out / "m.jsonl")] == ["p1", "p2", "p0"]
+
+
+def test_a_server_that_always_fails_is_given_up(sample, server, out):
+    server.answer = FAILURES["500"]
+    assert "20 requests in a row" in sample("--samples", 100, "--parallel", 1).said
+    assert len(server.asked) == 100 and not out.exists()
+
+
+def test_prompts_that_are_too_long_do_not_block_the_rest(sample, server, out):
+    too_long = error(400, "'max_tokens' or 'max_completion_tokens' exceeds the context length")
+    server.answer = lambda asked: too_long if len(server.asked) < 30 else reply(asked)
+    assert "29 requests failed" in sample("--samples", 10, "--parallel", 1).said
+    assert len(read_jsonl(out / "m.jsonl")) == 1
+
+
+@pytest.mark.parametrize(
+    ("answer", "remedy"),
+    [
+        (error(401, f"Incorrect key: {KEY}"), "key is missing or wrong"),
+        (Answer(f"<p>Bearer {KEY}</p>".encode(), 403), "key is missing or wrong"),
+        (error(404, "The model `m` does not exist."), "model's name"),
+        (error(400, "m is not a valid model ID"), "model's name"),
+        (Answer(b"Not Found", 404), "ends in /v1"),
+        (Answer({"error": {"code": "insufficient_quota"}}, 429), "no credit"),
+        (error(429, "Later", Retry_After="86400"), "1,440 minutes"),
+    ],
+)
+def test_what_no_retry_can_cure_stops_at_once(sample, server, out, monkeypatch, answer, remedy):
+    monkeypatch.setenv("MY_KEY", KEY)
+    server.answer = lambda asked: answer
+    ran = sample("--api-key-env", "MY_KEY", "--parallel", 1)
+    assert ran.status == 1 and remedy in ran.said and KEY not in ran.said
+    assert len(server.asked) == 1 and not out.exists()
+
+
+def test_an_address_where_nothing_listens_stops_at_once(cli, problems, out):
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        host = f"127.0.0.1:{reserved.getsockname()[1]}"
+        ran = cli("sample", problems, out, "--url", f"http://{host}/v1", "--model", "m")
+    assert f"error: {host} cannot be reached" in ran.said
+
+
+def test_a_redirect_is_not_followed(sample, server):
+    with serving() as other:
+        server.answer = lambda asked: error(307, "", Location=f"{other.url}/chat/completions")
+        assert "redirect" in sample().said and not other.asked
+
+
+def test_a_key_in_the_wrong_place_is_not_repeated(cli, sample, server, problems, out, monkeypatch):
+    url = server.url.replace("//", f"//me:{KEY}@")
+    monkeypatch.setenv("BROKEN", f"{KEY}\nmore")
+    for ran in (
+        sample("--api-key-env", KEY),
+        sample("--api-key-env", "BROKEN"),
+        cli("sample", problems, out, "--url", url, "--model", "m"),
+    ):
+        assert ran.status == 1 and KEY not in ran.said
+    assert not server.asked
+
+
+def test_a_reply_that_holds_the_key_is_not_kept(sample, server, out, monkeypatch):
+    monkeypatch.setenv("MY_KEY", KEY)
+    server.answer = lambda asked: reply(asked, f"You sent {asked.key}")
+    ran = sample("--api-key-env", "MY_KEY")
+    assert ran.status == 1 and KEY not in ran.said and not list(out.glob("*.jsonl"))
+
+
+@pytest.mark.parametrize("as_date", [False, True])
+def test_retry_after_is_obeyed(sample, server, as_date):
+    def answer(asked):
+        later = format_datetime(datetime.now(UTC) + timedelta(seconds=2), usegmt=True)
+        wait = error(429, "Wait", Retry_After=later if as_date else "1")
+        return wait if len(server.asked) == 1 else reply(asked)
+
+    server.answer = answer
+    assert sample("--parallel", 1).status == 0
+    assert server.asked[1].time - server.asked[0].time >= 0.95
+
+
+def test_a_request_has_a_time_limit(sample, server):
+    released = threading.Event()
+    server.answer = lambda asked: released.wait(60) and None
+    ran = sample("--timeout", 0.05)
+    released.set()
+    assert ran.status == 1 and "No reply came in 0.05 s" in ran.said
+
+
+def test_parameters_that_a_server_refuses_are_left_out_and_named(sample, server, out):
+    def answer(asked):
+        if "max_tokens" in asked.body:
+            return error(400, "'max_tokens' is not supported. Use 'max_completion_tokens'.")
+        unknown = [name for name in ("top_k", "min_p") if name in asked.body]
+        return error(400, f"Unknown parameter: '{unknown[0]}'") if unknown else reply(asked)
+
+    server.answer = answer
+    ran = sample("--parallel", 1)
+    assert ran.status == 0 and "refused min_p and top_k" in ran.said
+    assert len(server.asked) == 6 and server.asked[-1].body["max_completion_tokens"] == 4096
+    assert "top_k" in read_jsonl(out / "m.jsonl")[0]["refused"]
+
+
+@pytest.mark.parametrize("killed", [True, False])
+def test_a_kill_or_a_second_run_loses_and_doubles_nothing(server, problems, out, killed):
+    released = threading.Event()
+    server.answer = lambda asked: (len(server.asked) < 5 or released.wait(120)) and reply(asked)
+    args = ("--url", server.url, "--model", "m", "--samples", 4, "--parallel", 1)
+    words = command("sample", problems, out, *args)
+    with subprocess.Popen(words) as first:
+        wait_until(lambda: len(server.asked) == 5)
+        with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as second:
+            assert "Waiting for another run" in second.stderr.readline()
+            if killed:
+                first.kill()
+                first.wait()
+            released.set()
+            second.communicate()
+    assert second.returncode == 0
+    found = sorted((record["id"], record["sample"]) for record in read_jsonl(out / "m.jsonl"))
+    assert found == [(f"p{n}", number) for n in range(3) for number in range(4)]
+    assert len(server.asked) == 12 + killed
