@@ -22,6 +22,7 @@ from gallery.output.staging import STAGING_PREFIX, Files
 from gallery.pairing.gather import gather
 from gallery.pipeline.cache import Cache
 from gallery.pipeline.cache_lines import CACHE_NAME
+from gallery.pipeline.forgotten_out import warn_of_results_in
 from gallery.pipeline.job import Result
 from gallery.pipeline.plan import arrange_arms, plan_job, plan_tasks
 from gallery.pipeline.pool import Pool
@@ -72,6 +73,7 @@ def build_site(run: Invocation, out: Path, on_rows: OnRows | None = None) -> Bui
     on_wait = partial(reporter.say, f"Waiting for another build into {out} to finish.")
     with _naming_disk_faults(out), open_output(out, options.force, on_wait) as folder:
         staged = _stage(run, folder, on_rows)
+        warn_of_results_in(out, run)
         plan = folder.plan(staged.files, staged.sources, reporter.warn)
         check_size(plan.size, reporter.warn)
         reporter.settle(options.strict)

@@ -19,6 +19,20 @@ def test_what_cannot_be_out_is_refused(tmp_path, out, words):
     assert words in done.stderr
 
 
+def test_an_input_in_the_place_of_out_is_warned_of(tmp_path):
+    for name in "ab":
+        write_jsonl(tmp_path / name / "run.jsonl", [record(arm=name)])
+    before = contents(tmp_path)
+    assert run("build", "a/", "b/", "--strict", cwd=tmp_path).returncode == 1
+    assert contents(tmp_path) == before
+    for _ in range(2):
+        warned = run("build", "a/", "b/", cwd=tmp_path).stderr
+        assert (
+            "b: The site goes into this folder, but it holds results that were not read" in warned
+        )
+    assert run("build", "a/", "b/", "b/", cwd=tmp_path).stderr == ""
+
+
 def test_out_may_have_an_equals_sign(tmp_path):
     write_jsonl(tmp_path / "a.jsonl", [record()])
     assert run("build", "a.jsonl", "lr=0.1", cwd=tmp_path).stderr == ""
