@@ -1,6 +1,6 @@
 """`gallery sample`: ask each arm's server for what is missing, and append it to the arm's file."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -74,8 +74,7 @@ def sample(
         queues = {run.arm.server: [partial(run.draw, draw) for draw in run.draws] for run in runs}
         failures = run_requests(queues, order.parallel, reporter, "Samples")
         for run in runs:
-            run.finish()
-        reporter.settle(strict=False)
+            run.journal.sort_added()
     if failures:
         raise failures_error(failures)
     return [Sampled(run.journal.path, run.journal.added, run.cut_off) for run in runs]
@@ -97,6 +96,7 @@ class _ArmRun:
         self._check_for_changes()
         self.draws = (held.cut_off if order.redo_cut_off else held.missing)(order.samples)
         self.cut_off = 0
+        self._doubted: set[str] = set()
 
     @property
     def announcement(self) -> str:
@@ -139,6 +139,11 @@ class _ArmRun:
         record = self._record(draw, reply, seed)
         self.journal.append(record, (self._ranks[draw.problem], draw.number))
         self.cut_off += is_cut_off(reply.finish_reason)
+        for doubt in _doubts(self.arm, reply):
+            if doubt.remedy not in self._doubted:
+                self._doubted.add(doubt.remedy)
+                self._reporter.warn(doubt)
+        self._reporter.settle(strict=False)  # A run may take hours, so a warning cannot wait.
 
     def _record(self, draw: Draw, reply: Reply, seed: int | None) -> dict[str, Any]:
         arm, problem = self.arm, self._problems[draw.problem]
@@ -167,12 +172,16 @@ class _ArmRun:
         }
         return {name: value for name, value in record.items() if value is not None}
 
-    def finish(self) -> None:
-        self.journal.sort_added()
-        arm, served, warn = self.arm, self._held.served, self._reporter.warn
-        if self.journal.added and served and not served.startswith(arm.model):
-            cause = f"{arm.server.host} was asked for {quoted(arm.model)}"
-            cause += f", and answered as {quoted(served)}."
-            warn(Diagnostic(cause, "Check that this is the model that you meant."))
-        if refused := listed(sorted(arm.server.refused - {"max_tokens"})):
-            warn(Diagnostic(f"{arm.server.host} refused {refused}, so its own defaults applied."))
+
+def _doubts(arm: SampledArm, reply: Reply) -> Iterator[Diagnostic]:
+    """Signs that the server did not do as it was asked."""
+    host = arm.server.host
+    if reply.model and arm.model not in reply.model:
+        cause = f"{host} was asked for {quoted(arm.model)}, and answers as {quoted(reply.model)}."
+        yield Diagnostic(cause, "Check that this is the model that you meant.")
+    if refused := listed(name for name in reply.refused if name != "max_tokens"):
+        cause = f"{host} refused {refused}, so its own defaults apply."
+        yield Diagnostic(cause, "Check that the arms are still sampled alike.")
+    if is_cut_off(reply.finish_reason) and reply.tokens and reply.tokens < 0.9 * arm.max_tokens:
+        cause = f"{host} cut a sample off at {reply.tokens:,} of {arm.max_tokens:,} tokens."
+        yield Diagnostic(cause, "Give the server a longer context.")

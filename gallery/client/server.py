@@ -35,18 +35,25 @@ class Server:
         self._has_answered = False
         self._failures_in_a_row = 0
         self._quiet_until = 0.0
-        self.refused: set[str] = set()
+        self._refused: set[str] = set()
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
         is_local = re.fullmatch(r"localhost|127\.[\d.]+|::1|0\.0\.0\.0", self._url.host)
-        async with httpx.AsyncClient(
-            headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-            timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
-            limits=httpx.Limits(max_connections=None),
-            # A proxy cannot reach this machine's own server, and would be handed the key.
-            trust_env=not is_local,
-        ) as self._client:
+        try:
+            self._client = httpx.AsyncClient(
+                headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
+                timeout=httpx.Timeout(None, connect=_CONNECT_SECONDS),
+                limits=httpx.Limits(max_connections=None),
+                # A proxy cannot reach this machine's own server, and would be handed the key.
+                trust_env=not is_local,
+            )
+        except (ImportError, ValueError, OSError):
+            raise GalleryError(
+                "The environment's proxy or certificates cannot be used.",
+                "Check HTTPS_PROXY, ALL_PROXY and SSL_CERT_FILE. SOCKS needs: pip install socksio",
+            ) from None
+        async with self._client:
             yield
 
     async def ask(self, path: str, body: Mapping[str, Any], optional: Collection[str]) -> Reply:
@@ -72,7 +79,7 @@ class Server:
     async def _negotiate(
         self, path: str, body: Mapping[str, Any], optional: Collection[str]
     ) -> Reply:
-        refused = set(self.refused)
+        refused = set(self._refused)
         while True:
             sent = {name: value for name, value in body.items() if name not in refused}
             if "max_tokens" in refused:
@@ -87,7 +94,7 @@ class Server:
                     raise
                 refused |= named
             else:
-                self.refused |= refused
+                self._refused |= refused
                 return reply._replace(refused=tuple(sorted(refused)))
 
     async def _retry(self, path: str, body: Mapping[str, Any]) -> Reply:

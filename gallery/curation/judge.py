@@ -92,7 +92,7 @@ def question_of(sample: Sample, trace: Trace) -> Question | None:
 def read_ruling(reply: str, question: Question) -> Ruling | None:
     """The whole reply must be the object. One found within it could be a quotation."""
     text = reply.strip()
-    if text.startswith("<think>"):
+    if not text.startswith(("{", "```")):
         text = text.rpartition("</think>")[2].strip()
     fenced = _FENCED.fullmatch(text)
     try:

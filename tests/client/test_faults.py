@@ -1,3 +1,4 @@
+import signal
 import socket
 import subprocess
 import threading
@@ -166,3 +167,19 @@ def test_a_kill_or_a_second_run_loses_and_doubles_nothing(server, problems, out,
     found = sorted((record["id"], record["sample"]) for record in read_jsonl(out / "m.jsonl"))
     assert found == [(f"p{n}", number) for n in range(3) for number in range(4)]
     assert len(server.asked) == 12 + killed
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_an_interrupted_run_ends_quietly_and_keeps_its_samples(server, problems, out, stop):
+    released = threading.Event()
+    server.answer = lambda asked: (
+        reply(asked) if len(server.asked) < 2 else released.wait(120) and None
+    )
+    words = command("sample", problems, out, "--url", server.url, "--model", "m", "--parallel", 1)
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
+        wait_until(lambda: len(server.asked) == 2)
+        process.send_signal(stop)
+        _, said = process.communicate()
+    released.set()
+    assert process.returncode and "Traceback" not in said
+    assert len(read_jsonl(out / "m.jsonl")) == 1

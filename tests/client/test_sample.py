@@ -246,3 +246,10 @@ def test_a_key_goes_only_to_its_own_server(cli, server, problems, out, monkeypat
         assert [asked.key for asked in other.asked] == [None] * 3
     assert [asked.key for asked in server.asked] == ["Bearer sk-0123456789abcdef"] * 3
     assert "0123456789" not in said + json.dumps(read_jsonl(out / "a.jsonl"))
+
+
+def test_a_server_that_does_otherwise_than_asked_is_reported_once(sample, server, out):
+    server.answer = lambda asked: reply(asked, "So", "length", model="other")
+    said = sample().said
+    assert said.count("answers as") == said.count("at 7 of 4,096 tokens") == 1
+    assert read_jsonl(out / "m.jsonl")[0]["model"] == "other"
