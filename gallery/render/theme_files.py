@@ -12,9 +12,10 @@ _PACKAGE = Path(__file__).parent.parent
 BUILT_IN = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 _COMMON_STYLES = "colours base badges text math code map"
-_PROBLEM_STYLES = "problem trace"
+_PROBLEM_STYLES = "problem trace notes"
 _OVERVIEW_STYLES = "overview figures list"
 _COMMON_SCRIPTS = "keys scrollers dialogs"
+_READING_SCRIPTS = "units samples address arms columns places bar picks cards"
 
 # The files that make each bundle, in order. site.css has every style, since a theme's own base.html
 # may link to it from any page.
@@ -23,7 +24,7 @@ _BUNDLES = {
     "problem.css": f"{_COMMON_STYLES} {_PROBLEM_STYLES} print",
     "scheme.js": "scheme",
     "overview.js": f"{_COMMON_SCRIPTS} find steps sort",
-    "problem.js": f"{_COMMON_SCRIPTS} units samples arms columns progress personas quote share map",
+    "problem.js": f"{_COMMON_SCRIPTS} {_READING_SCRIPTS} personas quote share map",
     "embed.js": "scrollers",
 }
 _FOR_DEVELOPERS = re.compile(

@@ -1,84 +1,94 @@
-// Which traces show: one on a phone, and on a wide screen the reader's pick of those that fit.
-/* global remembered, samplesReady, addressOf, traceOf */
+// Which traces show: one on a phone, and on a wide screen the reader's choice of those that fit.
+/* global samples, address, rememberedInTab */
 /* exported arms */
 
 const arms = (() => {
+  const COLUMN_REM = 24.5;
   const narrow = matchMedia("(width < 56rem)");
-  const switches = [...document.querySelectorAll("[data-switch]")];
-  const all = switches.map((link) => link.dataset.switch);
-  const query = new URLSearchParams(location.search);
-  const named = all.filter((arm) => query.has(arm) || query.has(traceOf(arm).dataset.arm));
-  const present = all.filter((arm) => traceOf(arm).dataset.sample);
-  const usual = (remembered.get("arms") ?? "").split(" ").filter((arm) => present.includes(arm));
-  const places = new Map(history.state?.places);
-  // The latest pick is last, and the earliest makes way when the columns run out.
-  let picked = all.length <= 2 ? all : [named, usual, present.slice(0, 2)].find(({ length }) => length);
-  let current = history.state?.arm ?? [...named, ...picked].find((arm) => present.includes(arm)) ?? picked[0];
+  const grid = document.querySelector(".traces");
+  let chosen = [];
+  let current = null;
+  let latest = 0;
 
-  // The grid lists every track that would fit, in use or not.
-  const columns = () =>
-    Math.max(2, getComputedStyle(document.querySelector(".traces")).gridTemplateColumns.split(" ").length);
-  const shown = () => (narrow.matches ? [current] : picked.slice(-columns()));
+  const room = () => {
+    const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
+    return Math.max(2, Math.floor((grid.clientWidth / rem + 2.5) / COLUMN_REM));
+  };
+
+  // A short column that has ended waits beside a longer one, which is then the one being read.
+  const beingRead = () => {
+    const top = grid.getBoundingClientRect().top;
+    const moving = [current, ...chosen].filter((trace) => trace.offsetHeight && trace.getBoundingClientRect().top < top + 1);
+    return moving[0] ?? current;
+  };
+
+  // So many of the chosen: those in use, and then the latest.
+  const kept = (count, ...inUse) => {
+    const best = [...new Set([...inUse, current, ...chosen.toReversed()])].slice(0, count);
+    return chosen.filter((trace) => best.includes(trace));
+  };
+  const columns = () => kept(room());
 
   const draw = () => {
-    const showing = shown();
-    switches.forEach((link, index) => {
-      const isShown = showing.includes(all[index]);
-      traceOf(all[index]).classList.toggle("aside-now", !isShown);
-      link.ariaCurrent = isShown && (narrow.matches || all.length > 2) ? "true" : null;
-    });
-    const link = switches[all.indexOf(current)];
-    link.parentElement.scrollLeft = link.offsetLeft - link.parentElement.clientWidth / 3;
-    // Without scripts a mark leads to its sample's own page; with them, it changes one arm alone.
-    const room = columns() - 1;
-    for (const mark of document.querySelectorAll("[data-pick]")) {
-      const arm = mark.closest("[data-picks]").dataset.picks;
-      const others = picked.filter((other) => other !== arm).slice(-room);
-      const beside = all.filter((other) => other === arm || others.includes(other));
-      const address = addressOf(beside, { [arm]: mark.dataset.pick });
-      mark.href = narrow.matches ? `${address}#${arm}` : address;
-    }
+    const shown = narrow.matches ? [current] : columns();
+    for (const trace of grid.querySelectorAll(".trace")) trace.classList.toggle("aside-now", !shown.includes(trace));
     dispatchEvent(new Event("armschange"));
   };
 
-  const show = (arm) => {
-    if (narrow.matches && arm !== current) places.set(current, scrollY);
-    const beside = picked.slice(-columns());
-    if (!beside.includes(arm)) picked = [...beside.slice(0, Math.max(1, beside.length - 1)), arm];
-    current = arm;
-    history.replaceState({ arm, places }, "");
+  // Shows these columns, each an arm and a sample's number. Resolves to false if a later call won.
+  const choose = async (wanted) => {
+    const call = ++latest;
+    const found = await Promise.all(wanted.map(samples.load));
+    if (call !== latest) return false;
+    const lost = wanted.filter((_, index) => !found[index]);
+    wanted = wanted.map((column, index) => (found[index] ? column : { ...column, number: "" }));
+    const traces = new Map(samples.arms.map((arm) =>
+      [arm, samples.put(arm, wanted.filter((column) => column.arm === arm).map(({ number }) => number))]));
+    const hasTwins = [...traces.values()].some((own) => own.length > 1);
+    const shownArms = address.isMany || hasTwins ? wanted.map(({ arm }) => arm) : samples.arms;
+    chosen = [...new Set(shownArms)].flatMap((arm) => traces.get(arm));
+    if (!chosen.includes(current)) {
+      const firstNamed = wanted.flatMap(({ arm }) => traces.get(arm));
+      const candidates = [...firstNamed, ...chosen].filter((trace) => trace.dataset.sample);
+      current = candidates.find((trace) => trace.id === current?.id) ?? candidates[0] ?? chosen[0];
+    }
+    dispatchEvent(new CustomEvent("sampleschange", { detail: { lost, hasTwins } }));
+    draw();
+    return true;
+  };
+
+  const asBuilt = (names) => names.filter((arm) => samples.arms.includes(arm)).map((arm) => ({ arm, number: "" }));
+  const firstPair = asBuilt(document.querySelector(".switch").dataset.firstPair?.split(" ") ?? []);
+  const usual = () => asBuilt(rememberedInTab.get("arms")?.split(" ") ?? [])
+    .filter(({ arm }) => address.isMany && samples.builtWith(arm).dataset.sample);
+
+  // Where the address names no columns: the reader's last choice, or two arms that differ.
+  const fromAddress = async () => {
+    const named = address.read();
+    const linked = address.target()?.closest(".trace");
+    let wanted = [named, usual(), firstPair].find(({ length }) => length) ?? [];
+    if (wanted === firstPair && linked && !wanted.some(({ arm }) => arm === linked.dataset.column)) {
+      const differs = ({ arm }) => samples.builtWith(arm).dataset.verdict !== linked.dataset.verdict;
+      wanted = [wanted.find(differs) ?? wanted[0], ...asBuilt([linked.dataset.column])];
+    }
+    const isDone = await choose(wanted);
+    if (isDone && !named.length && usual().length) history.replaceState(history.state, "", address.showing(columns()));
+    return isDone;
+  };
+
+  // Brings a trace on screen. If the columns have run out, the one being read stays.
+  const show = (trace) => {
+    if (!columns().includes(trace)) chosen = [...kept(room() - 1, beingRead()).filter((other) => other !== trace), trace];
+    draw();
+  };
+  const read = (trace) => {
+    show(trace);
+    current = trace;
     draw();
   };
 
-  const switchTo = (arm) => {
-    if (arm === current) return;
-    const start = document.querySelector(".reading").getBoundingClientRect().top + scrollY;
-    const place = Math.max(places.get(arm) ?? 0, Math.min(scrollY, start));
-    show(arm);
-    scrollTo(0, place);
-    if (all.length > 2) remembered.set("arms", [arm, ...picked.filter((other) => other !== arm)].join(" "));
-  };
+  addEventListener("pointerdown", ({ target }) => (current = target.closest?.(".trace") ?? current));
+  addEventListener("resize", () => current && draw());
 
-  const toggle = (arm) => {
-    const others = shown().filter((other) => other !== arm);
-    picked = shown().includes(arm) && others.length ? others : [...others, arm].slice(-columns());
-    current = picked.at(-1);
-    remembered.set("arms", picked.join(" "));
-    history.replaceState({ arm: current, places }, "", addressOf(picked).search);
-    draw();
-  };
-
-  for (const link of switches) {
-    link.addEventListener("click", (event) => {
-      if (!narrow.matches && all.length <= 2) return;
-      event.preventDefault();
-      (narrow.matches ? switchTo : toggle)(link.dataset.switch);
-    });
-  }
-  samplesReady.then(() => {
-    draw();
-    addEventListener("resize", draw);
-  });
-
-  return { show, current: () => traceOf(current) };
+  return { narrow, columns, current: () => current, beingRead, choose, fromAddress, show, read };
 })();

@@ -18,8 +18,3 @@ addEventListener("keydown", (event) => {
   if (target.matches("input")) target.focus();
   else target.click();
 });
-
-for (const box of document.querySelectorAll("[data-keys-switch]")) {
-  box.checked = remembered.get("keys") !== "off";
-  box.addEventListener("change", () => remembered.set("keys", box.checked ? "on" : "off"));
-}

@@ -1,4 +1,16 @@
 // Highlights one persona's turns.
+/* global make */
+
+// The cast is plain text until a script can act on it.
+addEventListener("sampleschange", () => {
+  for (const member of document.querySelectorAll("span[data-persona]")) {
+    const { className, title, childNodes, dataset } = member;
+    const button = make("button", { type: "button", className, title, ariaPressed: false }, ...childNodes);
+    button.dataset.persona = dataset.persona;
+    member.replaceWith(button);
+  }
+});
+
 addEventListener("click", ({ target }) => {
   const button = target.closest("[data-persona]");
   if (!button) return;

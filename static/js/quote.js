@@ -32,7 +32,7 @@ const markdownQuote = (() => {
   };
 
   const RULES = [
-    [".pin, .actions, header, summary", () => ""],
+    [".pin, .actions, .about, .note, header, summary", () => ""],
     ["math", formula],
     ["pre", ({ textContent: code }) => `\n\n${fenceFor(code, 3)}\n${code.trimEnd()}\n${fenceFor(code, 3)}\n\n`],
     ["code", ({ textContent: code }) => {

@@ -1,88 +1,91 @@
-// Shows the samples that the address names (?arm=sample), taking each from its own page.
-/* exported samplesReady, addressOf, traceOf */
+// Puts any sample's card and trace into this page, taking them from the sample's own.
+/* global make */
+/* exported samples */
 
-const traceOf = (arm, page = document) =>
-  page.querySelector(`.trace[data-column="${CSS.escape(arm)}"]`);
-
-// The address that shows the same samples as this page, but for `changes`.
-const addressOf = (arms, changes = {}) => {
-  const numbers = arms.map((arm) => [arm, changes[arm] ?? traceOf(arm).dataset.sample]);
-  const address = new URL(document.querySelector("[data-problem]").dataset.problem, location);
-  address.search = new URLSearchParams(numbers.filter(([, number]) => number !== undefined));
-  return address;
-};
-
-const samplesReady = (() => {
+const samples = (() => {
   const LENDING = "gallery-lender";
-  const PATIENCE_MS = 8000;
   const main = document.querySelector("main");
+  const problemPage = new URL(document.querySelector("[data-problem]").dataset.problem, location).href;
+  const thisPage = new URL(location.pathname, location).href;
+  const partsOf = (arm, page = document) => [...page.querySelectorAll(`[data-column="${CSS.escape(arm)}"]`)];
+  const numberOf = (part) => part.dataset.sample ?? "";
+  const pickerOf = (arm) => main.querySelector(`[data-picks="${CSS.escape(arm)}"]`);
+
+  // Each arm's samples that are at hand, by number. The one that the page was built with is also "".
+  const held = new Map([...main.querySelectorAll(".trace")].map(({ id: arm }) => {
+    const sample = { parts: partsOf(arm), page: thisPage };
+    return [arm, new Map([["", sample], [numberOf(sample.parts[0]), sample]])];
+  }));
 
   // A page opened from file:// cannot fetch its neighbour, but can ask it in a hidden frame.
-  if (window.name === LENDING && location.protocol === "file:") {
-    parent.postMessage(main.outerHTML, "*");
-    return new Promise(() => {});
-  }
-  const borrow = (address) => new Promise((resolve, reject) => {
-    const frame = Object.assign(document.createElement("iframe"), { name: LENDING, hidden: true, src: address });
-    addEventListener("message", ({ source, data }) => {
-      if (source !== frame.contentWindow) return;
-      frame.remove();
-      resolve(data);
-    });
-    setTimeout(reject, PATIENCE_MS);
-    document.body.append(frame);
-  });
+  const isLender = window.name === LENDING && location.protocol === "file:";
+  if (isLender) parent.postMessage(main.outerHTML, "*");
+  const borrow = (address) => {
+    const frame = make("iframe", { name: LENDING, hidden: true, src: address });
+    return new Promise((resolve, reject) => {
+      addEventListener("message", ({ source, data }) => source === frame.contentWindow && resolve(data));
+      frame.addEventListener("load", () => setTimeout(reject, 3000));
+      document.body.append(frame);
+    }).finally(() => frame.remove());
+  };
   const download = (address) => fetch(address).then((reply) => reply.text());
 
-  const swapIn = async (arm, link) => {
-    const address = Object.assign(new URL(link.href), { hash: "" });
-    const html = await (location.protocol === "file:" ? borrow : download)(address);
-    const page = new DOMParser().parseFromString(html, "text/html");
-    if (traceOf(arm, page)?.dataset.sample !== link.dataset.pick) throw new Error("Not there");
-    for (const part of page.querySelectorAll(`[data-column="${CSS.escape(arm)}"]`)) {
-      for (const anchor of part.querySelectorAll("a[href]:not([href^='#'])")) {
-        anchor.href = new URL(anchor.getAttribute("href"), address);
-      }
-      main.querySelector(`.${part.classList[0]}[data-column="${CSS.escape(arm)}"]`).replaceWith(part);
+  const fetchSample = async (arm, number) => {
+    const picker = pickerOf(arm);
+    const mayExist = picker.querySelector(`[data-pick="${CSS.escape(number)}"], [data-all-samples]`);
+    if (!mayExist || !/^-?\d+$/.test(number)) throw new Error("No such sample");
+    const page = number === picker.dataset.first ? problemPage : problemPage.replace(/\.html$/, `/${number}.html`);
+    const html = await (location.protocol === "file:" ? borrow : download)(page);
+    const parts = partsOf(arm, new DOMParser().parseFromString(html, "text/html"));
+    if (numberOf(parts[0]) !== number) throw new Error("No such sample");
+    // A turn's link must show the same words without scripts, so it too leads to the sample's page.
+    for (const link of parts.flatMap((part) => [...part.querySelectorAll("a.pin, a[href]:not([href^='#'])")])) {
+      link.href = new URL(link.getAttribute("href"), page);
+    }
+    return { parts, page };
+  };
+
+  // Resolves to whether the sample is now at hand.
+  const load = async ({ arm, number }) => {
+    const own = held.get(arm);
+    if (!own.has(number)) {
+      await fetchSample(arm, number).then((sample) => own.has(number) || own.set(number, sample), () => {});
+    }
+    return own.has(number);
+  };
+
+  // Ids must not repeat, so those of an arm's further column start with "arm.3" and not with "arm".
+  const rename = (parts, name) => {
+    const old = parts.at(-1).id;
+    if (old === name) return;
+    const renamed = (id) => (id === old || id.startsWith(`${old}-`) ? name + id.slice(old.length) : id);
+    for (const part of parts) {
+      for (const element of [part, ...part.querySelectorAll("[id]")]) element.id &&= renamed(element.id);
+      for (const link of part.querySelectorAll("a[href^='#']")) link.setAttribute("href", `#${renamed(link.hash.slice(1))}`);
     }
   };
 
-  const choose = async (picker) => {
-    const query = new URLSearchParams(location.search);
-    const { picks: arm, name } = picker.dataset;
-    const wanted = query.get(arm) ?? query.get(name);
-    if (wanted === null || wanted === traceOf(arm).dataset.sample) return;
-    main.ariaBusy = "true";
-    try {
-      await swapIn(arm, picker.querySelector(`[data-pick="${CSS.escape(wanted)}"]`));
-    } catch {
-      const textContent = `Sample ${wanted} of ${name} could not be found, so another is shown.`;
-      const notice = Object.assign(document.createElement("p"), { className: "mishap", textContent });
-      main.querySelector(".cards").before(notice);
+  // Makes these the arm's samples in the page, and returns their traces.
+  const put = (arm, numbers) => {
+    const wanted = [...new Set((numbers.length ? numbers : [""]).map((number) => held.get(arm).get(number).parts))];
+    const present = partsOf(arm);
+    wanted.forEach((parts, index) => {
+      rename(parts, index ? `${arm}.${numberOf(parts[0])}` : arm);
+      for (const part of parts) part.classList.toggle("twin", index > 0);
+    });
+    for (const kind of [".card", ".trace"]) {
+      const [now, next] = [present, wanted.flat()].map((parts) => parts.filter((part) => part.matches(kind)));
+      if (now.length === next.length && now.every((part, index) => part === next[index])) continue;
+      const spot = new Text();
+      now[0]?.before(spot);
+      for (const part of now) part.remove();
+      spot.replaceWith(...next);
     }
+    return wanted.map((parts) => parts.at(-1));
   };
 
-  // The same wording as the build's, for a pair that no page was built for.
-  const restateRatios = () => {
-    const [first, ...others] = main.querySelectorAll(".card[data-column]");
-    for (const card of others.filter((other) => other.dataset.tokens && first.dataset.tokens)) {
-      const ratio = card.dataset.tokens / first.dataset.tokens;
-      const digits = ratio < 1 ? Number(ratio.toPrecision(2)) : ratio.toFixed(1);
-      const sign = [card, first].some(({ dataset }) => dataset.tokensFrom === "estimate") ? "≈" : "";
-      card.querySelector(".ratio").textContent = `${sign}${digits}× ${first.querySelector("h2 a").textContent}`;
-    }
-  };
-
-  const pickers = [...main.querySelectorAll("[data-picks]")];
-  return Promise.all(pickers.map(choose)).then(() => {
-    if (main.ariaBusy) {
-      for (const ratio of main.querySelectorAll(".ratio")) ratio.textContent = "";
-      restateRatios();
-      main.ariaBusy = null;
-    }
-    for (const picker of pickers) {
-      const shown = picker.querySelector(`[data-pick="${traceOf(picker.dataset.picks).dataset.sample}"]`);
-      shown?.setAttribute("aria-current", "true");
-    }
-  });
+  const columnOf = (trace) => ({ arm: trace.dataset.column, number: numberOf(trace) });
+  const pageOf = (trace) => held.get(trace.dataset.column).get(numberOf(trace)).page;
+  const builtWith = (arm) => held.get(arm).get("").parts.at(-1);
+  return { arms: [...held.keys()], isLender, thisPage, load, put, columnOf, pageOf, builtWith, pickerOf };
 })();

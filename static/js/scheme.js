@@ -1,16 +1,18 @@
 // Light or dark. This runs before the page is drawn, so that it never flashes the other way.
-/* exported remembered */
+/* exported remembered, rememberedInTab */
 "use strict";
 
 // Storage throws in private windows and sandboxed frames; the choice then lasts for one page.
-const remembered = {
+const memoryIn = (storage) => ({
   get(key) {
-    try { return localStorage.getItem(`gallery-${key}`); } catch { return null; }
+    try { return window[storage].getItem(`gallery-${key}`); } catch { return null; }
   },
   set(key, value) {
-    try { localStorage.setItem(`gallery-${key}`, value); } catch { /* See above. */ }
+    try { window[storage].setItem(`gallery-${key}`, value); } catch { /* See above. */ }
   },
-};
+});
+const remembered = memoryIn("localStorage");
+const rememberedInTab = memoryIn("sessionStorage");
 
 {
   const root = document.documentElement;

@@ -6,20 +6,22 @@
     // Rows of the list only fade, and measuring them would lay out all that are off screen.
     const boxes = [...document.querySelectorAll(":is(.wide, span.long, pre, .unit > [data-part], .run > *):not(.rows *)")];
     const scrolls = boxes.map((box) => box.scrollWidth > box.clientWidth + 1);
+    const isTall = boxes.map((box) => box.matches(".prompt pre") && box.scrollHeight > box.clientHeight + 1);
     boxes.forEach((box, index) => {
       box.toggleAttribute("data-scrolls", scrolls[index]);
-      if (scrolls[index]) box.tabIndex = 0;
+      if (scrolls[index] || isTall[index]) box.tabIndex = 0;
       else box.removeAttribute("tabindex");
     });
   };
   // The page's size changes whenever an arm, a sample, a font or a table appears.
   new ResizeObserver(markScrollers).observe(document.body);
+  addEventListener("armschange", () => requestAnimationFrame(markScrollers));
   document.fonts.addEventListener("loadingdone", markScrollers);
 
   addEventListener("beforeprint", () => {
     const aside = [...document.querySelectorAll(".aside-now")];
     for (const trace of aside) trace.classList.remove("aside-now");
-    const formulas = [...document.querySelectorAll(":is(.wide, .long) > math:not([style])")];
+    const formulas = [...document.querySelectorAll(":is(.wide, .long) > math")];
     const widths = formulas.map((formula) => formula.parentElement.scrollWidth);
     formulas.forEach((formula, index) => {
       if (widths[index] > PAPER_WIDTH) formula.style.setProperty("--fit", PAPER_WIDTH / widths[index]);

@@ -1,10 +1,11 @@
 // Copies a link, a quote or an iframe snippet.
-/* global markdownQuote, units */
+/* global make, makeDialog, markdownQuote, units, address, arms */
 {
-  const dialog = document.getElementById("_copy");
-  const field = dialog.querySelector("textarea");
+  const field = make("textarea", { readOnly: true, rows: 6, ariaLabel: "The text to copy" });
+  const again = make("button", { type: "button", className: "button", onclick: () => copy(field.value, "Text") }, "Copy");
+  const dialog = makeDialog("_copy", "Copy this", field, again, " ");
   const toast = document.querySelector(".toast");
-  const heading = document.querySelector("h1").firstChild.textContent.trim();
+  const heading = document.querySelector("h1").textContent.trim();
   let fading;
 
   const offer = (title, text) => {
@@ -38,9 +39,9 @@
   const share = (button) => {
     const place = (actions.contains(button) ? document.querySelector(".aimed") : button.closest(".trace")) ??
       document.querySelector(".prompt") ?? document.querySelector(".question");
-    const address = Object.assign(new URL(location), { hash: place.id }).href;
-    if (button.dataset.copy === "link") copy(address, "Link");
-    else copy(markdownQuote(place, sourceOf(place), address), "Quote");
+    const link = address.linkTo(place, arms.columns());
+    if (button.dataset.copy === "link") copy(link, "Link");
+    else copy(markdownQuote(place, sourceOf(place), link), "Quote");
   };
 
   const snippet = (path) => {
@@ -53,11 +54,13 @@
     return frame.outerHTML;
   };
 
+  const buttons = () => [...document.querySelectorAll(".context [data-copy]")].map((button) => button.cloneNode(true));
+  addEventListener("sampleschange", () => {
+    for (const row of document.querySelectorAll(".about > .actions:not(:has(button))")) row.append(...buttons());
+  });
+
   // One pair of buttons moves to whichever turn or paragraph was last linked to.
-  const actions = Object.assign(document.createElement("p"), { className: "actions" });
-  for (const button of document.querySelectorAll(".statement [data-copy]")) {
-    actions.append(button.cloneNode(true));
-  }
+  const actions = make("p", { className: "actions" }, ...buttons());
   addEventListener("aim", ({ detail: target }) => {
     if (target.matches(units.SELECTOR)) units.putAfter(target, actions);
     else actions.remove();
@@ -66,7 +69,6 @@
   addEventListener("click", ({ target }) => {
     const button = target.closest("[data-copy], [data-embed]");
     if (button?.dataset.embed) offer("Embed this problem", snippet(button.dataset.embed));
-    else if (button?.dataset.copy === "shown") copy(field.value, "Text");
     else if (button) share(button);
   });
 }

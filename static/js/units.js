@@ -1,4 +1,5 @@
 // Turns and paragraphs. A paragraph has only an id in the page, so its link is offered from here.
+/* global make, address, arms */
 /* exported units */
 
 const units = (() => {
@@ -21,16 +22,21 @@ const units = (() => {
   };
 
   // One link moves to whichever paragraph is pointed at or touched.
-  const pin = Object.assign(document.createElement("a"), { className: "pin", textContent: "¶", tabIndex: -1 });
+  const pin = make("a", { className: "pin", tabIndex: -1 }, "¶");
+  let pinned;
   addEventListener("pointerover", ({ target }) => {
     const unit = of(target);
     if (!unit || unit.matches(".turn")) return;
+    pinned = unit;
     const trace = unit.closest(".trace");
     const [inner, outer] = [unit, trace].map((element) => element.getBoundingClientRect());
-    Object.assign(pin, { href: `#${unit.id}`, title: `Link to ${nameOf(unit)}`, ariaLabel: `Link to ${nameOf(unit)}` });
+    pin.href = address.linkTo(unit, arms.columns());
+    pin.title = pin.ariaLabel = `Link to ${nameOf(unit)}`;
     pin.style.translate = `${inner.left - outer.left}px ${inner.top - outer.top}px`;
     if (pin.parentElement !== trace) trace.append(pin);
   });
+  addEventListener("sampleschange", () => pin.remove());
+  const linkedBy = (link) => (link === pin ? pinned : of(link));
 
-  return { SELECTOR, of, numberOf, nameOf, putAfter };
+  return { SELECTOR, of, numberOf, nameOf, putAfter, linkedBy };
 })();

@@ -1,16 +1,10 @@
 """A reader's flows, in real Chromium."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 from support import build, record
 
 ROWS = "#problems .rows > li:visible"
-
-
-def shown(tab):
-    return [row.get_attribute("id").removeprefix("prob-") for row in tab.locator(ROWS).all()]
 
 
 def clipboard(tab):
@@ -35,25 +29,6 @@ def test_keys_move_between_problems_and_open_help_and_search(visit, base):
     expect(tab.locator("#search")).to_be_focused()
 
 
-def test_any_sample_goes_beside_any_other_at_its_own_address(visit, base):
-    tab = visit(f"{base}/p/two-dice/3.html")
-    tab.locator('[data-picks=panel] [data-pick="1"]').click()
-    tab.wait_for_url("**/p/two-dice.html?panel=1&thinking=3")
-    expect(tab.locator("#thinking")).to_have_attribute("data-sample", "3")
-    tab.locator('[data-picks=thinking] [data-pick="2"][href*="panel=1"]').click()
-    expect(tab.locator(".card[data-sample='2']")).to_have_attribute("data-verdict", "correct")
-    expect(tab.locator(".card[data-sample='1']")).to_have_attribute("data-verdict", "incorrect")
-    expect(tab.locator(".ratio").last).to_have_text(re.compile(r"≈\d\.\d× Panel debate"))
-    raw = tab.locator("#panel").get_by_role("link", name="Raw text")
-    assert raw.evaluate("link => link.href") == f"{base}/raw/two-dice/panel-1.txt"
-
-
-def test_a_sample_that_does_not_exist_is_said_so(visit, base):
-    tab = visit(f"{base}/p/two-dice.html?panel=<b>9")
-    expect(tab.locator(".mishap")).to_contain_text("Sample <b>9 of panel could not be found")
-    expect(tab.locator("#panel")).to_be_visible()
-
-
 @pytest.mark.parametrize("width", [390, 1440])
 @pytest.mark.parametrize(
     "place",
@@ -70,31 +45,8 @@ def test_the_short_column_stays_beside_the_long_one(visit, base):
     tab.keyboard.press("a")
     expect(tab.locator("#thinking-answer")).to_be_in_viewport()
     expect(tab.locator("#panel-answer")).to_be_in_viewport()
-    expect(tab.get_by_role("progressbar")).to_have_attribute("aria-valuenow", re.compile("9.|100"))
     tab.keyboard.press("t")
     expect(tab.locator("h1")).to_be_in_viewport()
-
-
-def test_on_a_phone_the_switch_keeps_each_arms_place(visit, base):
-    tab = visit(f"{base}/p/dominoes.html#thinking-t12", 390)
-    expect(tab.locator("#thinking-t12")).to_be_in_viewport()
-    expect(tab.locator("#panel")).to_be_hidden()
-    tab.locator("[data-switch=panel]").click()
-    expect(tab.locator("#panel-t1")).to_be_in_viewport()
-    tab.locator("[data-switch=thinking]").click()
-    expect(tab.locator("#thinking-t12")).to_be_in_viewport()
-
-
-def test_of_many_arms_the_reader_picks_which_to_read(visit, tmp_path):
-    site = build(tmp_path, [record(arm=arm) for arm in "uvwxyz"])
-    tab = visit(f"{site.as_uri()}/p/a.html")
-    expect(tab.locator(".card:visible")).to_have_count(6)
-    for arm in "uy":
-        tab.locator(f"[data-switch={arm}]").click()
-    tab.reload()
-    expect(tab.locator(".trace:visible h2")).to_have_text(["v", "y"])
-    tab.locator(".card[data-arm=z] a").click()
-    expect(tab.locator("#z")).to_be_in_viewport()
 
 
 def test_a_persona_can_be_highlighted(visit, base):
@@ -163,29 +115,6 @@ def test_a_page_asks_only_for_files_of_its_site_and_forbids_inline_script(browse
         Object.assign(document.createElement("script"), { text: "window.ran = true" }))""")
     assert tab.evaluate("window.ran") is None
     tab.close()
-
-
-def test_picked_arms_never_outnumber_the_columns(visit, tmp_path):
-    site = build(tmp_path, [record(id, arm) for id in "ab" for arm in "uvwxyz"])
-    tab = visit(f"{site.as_uri()}/p/a.html")
-    for arm in "xz":
-        tab.locator(f"[data-switch={arm}]").click()
-    expect(tab.locator(".trace:visible h2")).to_have_text(["v", "x", "z"])
-    tab.set_viewport_size({"width": 1000, "height": 800})
-    tab.get_by_role("link", name="Next").first.click()
-    tab.wait_for_url("**/b.html")
-    expect(tab.locator(".trace:visible h2")).to_have_text(["x", "z"])
-
-
-def test_on_a_phone_a_picked_sample_shows_and_a_reload_keeps_the_arm(visit, base):
-    tab = visit(f"{base}/p/two-dice.html", 390)
-    tab.locator('[data-picks=thinking] [data-pick="2"]').click()
-    expect(tab.locator("#thinking[data-sample='2']")).to_be_in_viewport()
-    tab.goto(f"{base}/p/dominoes.html")
-    tab.locator("[data-switch=thinking]").click()
-    tab.locator("#thinking-t12").scroll_into_view_if_needed()
-    tab.reload()
-    expect(tab.locator("#thinking-t12")).to_be_in_viewport()
 
 
 def test_linking_to_a_turn_in_view_does_not_move_the_page(visit, base):

@@ -1,31 +1,27 @@
 """All the files of one problem: its pages, raw text, embed and preview image."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
 
 from markupsafe import Markup
 
 from gallery.assess.assessor import Assessed
+from gallery.grade import answer_keys
 from gallery.messages.wording import shorten
 from gallery.model import AuthorNote, Problem
 from gallery.model.rows import PlacedNote
 from gallery.model.utf8 import encode
 from gallery.render import urls
-from gallery.render.problem.sample import SampleView
-from gallery.render.problem.trace import opening
-from gallery.render.problem.views import problem_view, spread, tally
-from gallery.render.site import Page, Site, SiteArm, Surroundings
+from gallery.render.problem.embed import embed_values
+from gallery.render.problem.notes import shown_notes
+from gallery.render.problem.sample import Column, SampleView
+from gallery.render.problem.spreads import BATCH, ArmAnswers, differing_pair
+from gallery.render.problem.views import problem_view
+from gallery.render.site import Page, Site, Surroundings
 from gallery.render.snippets import preview
 from gallery.render.templates import Templates
 
 Samples = Mapping[str, SampleView | None]
 """One page's sample of each arm. None where the arm has the problem, but not that sample."""
-
-
-class Column(NamedTuple):
-    arm: SiteArm
-    card: Markup
-    trace: Markup | None
 
 
 def problem_files(
@@ -36,18 +32,12 @@ def problem_files(
     surroundings: Surroundings,
     notes: Mapping[AuthorNote, PlacedNote],
 ) -> Iterator[tuple[str, str | bytes]]:
-    by_arm = {arm: [item for item in assessed if item.row.arm == arm] for arm in site.arms}
-    by_arm = {arm: items for arm, items in by_arm.items() if items}
-    longest = max(item.row.tokens or 0 for item in assessed)
-    views: dict[str, list[SampleView]] = {arm: [] for arm in by_arm}
-    for arm, items in by_arm.items():
-        for item in items[: site.max_samples]:
-            view = SampleView(site.arms[arm], problem, item, len(items) > 1, longest)
-            views[arm].append(view)
+    pages = _Pages(site, templates, problem, assessed, surroundings, notes)
+    for own in pages.views.values():
+        for view in own:
             yield from view.raw_files()
-
-    pages = _Pages(site, templates, problem, by_arm, surroundings)
-    yield from pages.html(views)
+    yield from pages.sample_pages()
+    yield pages.embed()
     if site.cards:
         yield pages.image()
 
@@ -58,37 +48,70 @@ class _Pages:
         site: Site,
         templates: Templates,
         problem: Problem,
-        by_arm: Mapping[str, Sequence[Assessed]],
+        assessed: Sequence[Assessed],
         surroundings: Surroundings,
+        notes: Mapping[AuthorNote, PlacedNote],
     ) -> None:
-        self._site, self._templates, self._by_arm = site, templates, by_arm
+        self._site, self._templates = site, templates
+        by_arm: dict[str, list[Assessed]] = {arm: [] for arm in site.arms}
+        for item in assessed:
+            by_arm[item.row.arm].append(item)
+        self._rows = {arm: [item.row for item in own] for arm, own in by_arm.items() if own}
+        self._missing = [arm for arm in site.arms.values() if arm.id not in self._rows]
+
+        noted: dict[tuple[str | None, int], list[AuthorNote]] = {}
+        for note, place in notes.items():
+            noted.setdefault((place.arm, place.sample), []).append(note)
+        self._prompt_notes = [note for note, place in notes.items() if place.arm is None]
+        self._has_margin = any(note.turn for note in notes)
+
+        longest = max(item.row.tokens or 0 for item in assessed)
+
+        def view(item: Assessed) -> SampleView:
+            arm, own_notes = site.arms[item.row.arm], noted.get((item.row.arm, item.row.number), ())
+            has_siblings = len(by_arm[arm.id]) > 1
+            return SampleView(templates, arm, problem, item, own_notes, has_siblings, longest)
+
+        self.views = {arm: list(map(view, by_arm[arm][: site.max_samples])) for arm in self._rows}
+
+        self._has_several = len(assessed) > len(self._rows)
+        is_compared = self._has_several or len(self._rows) > 2
+        self._keys = answer_keys(item.row.answer for item in assessed) if is_compared else {}
+        self._answers = [
+            ArmAnswers(site, problem.id, rows, self._keys, noted) for rows in self._rows.values()
+        ]
         self._problem = problem_view(problem, surroundings)
         self._prompt = preview(problem.text or "", 280)
-        self._rows = rows = {arm: [item.row for item in items] for arm, items in by_arm.items()}
-        results = "; ".join(f"{site.arms[arm].label}: {tally(rows[arm])}" for arm in list(rows)[:4])
+        results = "; ".join(f"{one.arm.label}: {one.summary}" for one in self._answers[:4])
         self._description = f"{shorten(self._prompt, 160)} {results}.".strip()
-        has_several = any(len(own) > 1 for own in rows.values())
-        self._spreads = [spread(site, problem.id, own) for own in rows.values() if has_several]
 
-    def html(self, views: Mapping[str, Sequence[SampleView]]) -> Iterator[tuple[str, str]]:
-        firsts = {arm: own[0] for arm, own in views.items()}
-        yield self._sample_page(firsts, self._problem.url, None)
+    def sample_pages(self) -> Iterator[tuple[str, str]]:
+        firsts = {arm: own[0] for arm, own in self.views.items()}
+        spreads = self._spreads(self._problem.url, [None] * len(firsts))
+        yield self._sample_page(firsts, self._problem.url, None, spreads)
 
-        numbered = {arm: {view.row.number: view for view in own} for arm, own in views.items()}
-        for number in sorted({view.row.number for own in views.values() for view in own[1:]}):
+        positions = {
+            arm: {view.row.number: position for position, view in enumerate(own)}
+            for arm, own in self.views.items()
+        }
+        shown_batches = None
+        for number in sorted({view.row.number for own in self.views.values() for view in own[1:]}):
             path = urls.sample_page(self._problem.id, number, position=1)
-            yield self._sample_page(
-                {arm: own.get(number) for arm, own in numbered.items()}, path, number
-            )
+            batches = [own.get(number, 0) // BATCH for own in positions.values()]
+            if batches != shown_batches:
+                shown_batches, spreads = batches, self._spreads(path, batches)
+            samples = {
+                arm: self.views[arm][own[number]] if number in own else None
+                for arm, own in positions.items()
+            }
+            yield self._sample_page(samples, path, number, spreads)
 
-        path, is_pair = self._problem.embed_url, len(views) <= 2
-        openings = {arm: opening(own[0].trace) for arm, own in self._by_arm.items() if is_pair}
-        first, page = next(iter(firsts.values())), urls.root_of(path) + self._problem.url
-        columns = [
-            Column(view.arm, view.card(self._templates, first, page), None)
-            for view in firsts.values()
-        ]
-        yield path, self._page("embed.html", path, "", columns=columns, openings=openings)
+    def embed(self) -> tuple[str, str]:
+        path = self._problem.embed_url
+        root, firsts = urls.root_of(path), [own[0] for own in self.views.values()]
+        values = embed_values(firsts, root, root + self._problem.url)
+        spreads = self._answers if self._has_several else []
+        return path, self._page("embed.html", path, "", spreads=spreads, **values)
 
     def image(self) -> tuple[str, bytes]:
         from gallery.render.problem.preview_image import draw_card  # Pillow is an optional extra.
@@ -96,20 +119,40 @@ class _Pages:
         image = draw_card(self._site, self._problem.heading, self._prompt, self._rows)
         return urls.card_image(self._problem.id), image
 
-    def _sample_page(self, samples: Samples, path: str, number: int | None) -> tuple[str, str]:
+    def _spreads(self, path: str, batches: Sequence[int | None]) -> Markup | None:
+        """The block of all samples, which pages with the same batch of each arm share."""
+        if not self._has_several:
+            return None
+        spreads = [one.spread(batch) for one, batch in zip(self._answers, batches, strict=True)]
+        page = Page(path, urls.root_of(path), "", "")
+        html = self._templates.page("samples.html", page, problem=self._problem, spreads=spreads)
+        return Markup(html)
+
+    def _sample_page(
+        self, samples: Samples, path: str, number: int | None, spreads: Markup | None
+    ) -> tuple[str, str]:
         root, templates, first = urls.root_of(path), self._templates, next(iter(samples.values()))
         columns = []
         for name, sample in samples.items():
-            arm = self._site.arms[name]
             if sample:
-                card, trace = sample.card(templates, first, ""), sample.trace(templates, root)
+                columns.append(sample.column(first, root))
             else:
-                first_page = encode(root + self._problem.url)
+                arm, first_page = self._site.arms[name], encode(root + self._problem.url)
                 card = templates.frame("no_card", arm, number).fill({})
                 trace = templates.frame("no_trace", arm, number).fill({"page": first_page})
-            columns.append(Column(arm, card, trace))
-        which = "" if number is None else f", sample {number}"
-        return path, self._page("problem.html", path, which, columns=columns)
+                columns.append(Column(arm, card, trace))
+        rows = [sample.row for sample in samples.values() if sample]
+        pair = differing_pair(rows, self._keys) if len(columns) > 2 else []
+        return path, self._page(
+            "problem.html",
+            path,
+            "" if number is None else f", sample {number}",
+            columns=columns,
+            spreads=spreads,
+            first_pair=" ".join(map(urls.slug, pair)),
+            notes=shown_notes(templates, self._prompt_notes, root),
+            has_margin=self._has_margin,
+        )
 
     def _page(self, template: str, path: str, which_sample: str, **values: object) -> str:
         site, problem = self._site, self._problem
@@ -120,7 +163,6 @@ class _Pages:
             Page(path, urls.root_of(path), title, self._description, image),
             problem=problem,
             which_sample=which_sample,
-            missing=[arm for arm in site.arms.values() if arm.id not in self._rows],
-            spreads=self._spreads,
+            missing=self._missing,
             **values,
         )

@@ -4,23 +4,34 @@
 frame; what is a sample's own goes into the frame's gaps.
 """
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
 from gallery.assess.assessor import Assessed
 from gallery.messages import wording
-from gallery.model import GradedBy, Outcome, Part, Problem, TokenSource
+from gallery.model import AuthorNote, GradedBy, Outcome, Part, Problem, TokenSource
 from gallery.model.rows import SampleRow, any_estimated
 from gallery.model.utf8 import encode
 from gallery.render import urls
-from gallery.render.problem.trace import Speaker, cast, sections
+from gallery.render.maps import page_map, page_outline
+from gallery.render.problem.cast import cast_html
+from gallery.render.problem.notes import ShownNote, author_markup, shown_notes
+from gallery.render.problem.trace import sections
 from gallery.render.problem.views import answer_markup, text_markup
 from gallery.render.site import SiteArm
 from gallery.render.templates import Templates
 
 _PROSE = 40
 """Characters. A longer answer is set smaller."""
+
+
+class Column(NamedTuple):
+    arm: SiteArm
+    card: Markup
+    trace: Markup | None
 
 
 class Card(NamedTuple):
@@ -34,7 +45,8 @@ class Card(NamedTuple):
     has_answer: bool
     is_prose: bool
     wording: Markup | None
-    note: Markup | None
+    reason: Markup | None
+    """Why the author or a model gave the verdict."""
     own_expected: Markup | None
     resampled: str | None
     max_tokens: int | None
@@ -51,39 +63,52 @@ class Outline(NamedTuple):
     verdict: Outcome
     max_tokens: int | None
     has_raw_reasoning: bool
-    speakers: tuple[Speaker, ...]
     has_own_prompt: bool
     withheld: bool
     parts: tuple[Part, ...]
     truncated: bool
 
 
+@dataclass(frozen=True, slots=True)
 class SampleView:
-    def __init__(
-        self, arm: SiteArm, problem: Problem, assessed: Assessed, has_siblings: bool, longest: int
-    ) -> None:
-        """`longest` is the most tokens in any sample of the problem."""
-        self.arm, self.row = arm, assessed.row
-        self._problem, self._assessed = problem, assessed
-        self._has_siblings, self._longest = has_siblings, longest
-        self._raw_url = urls.raw_file(problem.id, arm.id, self.row.number)
-        self._raw_reasoning_url = urls.raw_reasoning_file(self._raw_url)
+    templates: Templates
+    arm: SiteArm
+    problem: Problem
+    assessed: Assessed
+    notes: Sequence[AuthorNote]
+    has_siblings: bool
+    longest: int
+    """The most tokens in any sample of the problem."""
+
+    @property
+    def row(self) -> SampleRow:
+        return self.assessed.row
+
+    @property
+    def _raw_url(self) -> str:
+        return urls.raw_file(self.problem.id, self.arm.id, self.row.number)
 
     def raw_files(self) -> list[tuple[str, str]]:
-        sample = self._assessed.sample
+        sample = self.assessed.sample
         files = [(self._raw_url, sample.completion)]
         if sample.reasoning:
-            files.append((self._raw_reasoning_url, sample.reasoning))
+            files.append((urls.raw_reasoning_file(self._raw_url), sample.reasoning))
         return files
 
-    def card(self, templates: Templates, first: "SampleView | None", page: str) -> Markup:
+    def column(self, first: "SampleView | None", root: str) -> Column:
+        turns = len(self.row.speakers)
+        notes = shown_notes(self.templates, self.notes, root, self.arm.slug, turns)
+        on_card = "".join(shown.html for shown in notes if not shown.note.turn)
+        return Column(self.arm, self.card(first, root, "", on_card), self._trace(root, notes))
+
+    def card(self, first: "SampleView | None", root: str, page: str, notes: str = "") -> Markup:
         """Its length is compared with that of `first`. Its name links to the trace on `page`."""
-        sample, _, row, override = self._assessed
-        answer = answer_markup(row.answer)
+        row, expected, override = self.row, self.assessed.sample.expected, self.assessed.override
+        answer, reason = answer_markup(row.answer), override.note if override else None
         card = Card(
             self.arm,
             row.number,
-            self._has_siblings,
+            self.has_siblings,
             row.verdict,
             row.graded_by,
             row.credit,
@@ -91,8 +116,8 @@ class SampleView:
             bool(answer),
             len(row.answer or "") > _PROSE,
             answer_markup(row.override_answer),
-            text_markup(override.note) if override else None,
-            None if sample.expected == self._problem.expected else answer_markup(sample.expected),
+            text_markup(reason) if row.graded_by == "judge" else author_markup(reason, root),
+            None if expected == self.problem.expected else answer_markup(expected),
             row.resampled,
             row.max_tokens,
             bool(row.tokens),
@@ -103,39 +128,53 @@ class SampleView:
         fillings = {
             "page": page.encode(),
             "answer": encode(answer or ""),
+            "notes": encode(notes),
             "tokens": b"%d" % (row.tokens or 0),
             "length": wording.tokens(row.length).encode(),
             "ratio": encode(_ratio(row, first)) if first and first is not self else b"",
-            "bar": b"%.1f" % (100 * (row.tokens or 0) / max(self._longest, 1)),
+            "bar": b"%.1f" % (100 * (row.tokens or 0) / max(self.longest, 1)),
         }
-        return templates.frame("card", card).fill(fillings)
+        return self.templates.frame("card", card).fill(fillings)
 
-    def trace(self, templates: Templates, root: str) -> Markup:
-        sample, trace, row, _ = self._assessed
-        found = sections(trace, self.arm.slug)
-        own_prompt = None if sample.problem == self._problem.text else text_markup(sample.problem)
+    def _trace(self, root: str, notes: Sequence[ShownNote]) -> Markup:
+        assessed, row, anchor = self.assessed, self.row, self.arm.slug
+        sample = assessed.sample
+        found = sections(assessed.trace, anchor, assessed.landmarks, notes)
+        own_prompt = None if sample.problem == self.problem.text else text_markup(sample.problem)
         outline = Outline(
             self.arm,
             row.number,
-            self._has_siblings,
+            self.has_siblings,
             row.verdict,
             row.max_tokens,
             bool(sample.reasoning),
-            tuple(cast(trace).values()) if row.speakers else (),
             bool(own_prompt),
             sample.reasoning_withheld,
             tuple([section.part for section in found]),
             row.truncated,
         )
-        fillings = {f"text {index}": section.html for index, section in enumerate(found)}
-        fillings["own prompt"] = encode(own_prompt or "")
-        fillings["raw"] = (root + self._raw_url).encode()
-        fillings["raw reasoning"] = (root + self._raw_reasoning_url).encode()
-        return templates.frame("trace", outline).fill(fillings)
+        raw = root + self._raw_url
+        fillings = {
+            "map": encode(page_map(assessed, anchor, self.notes)),
+            "outline": encode(page_outline(assessed, anchor)),
+            "cast": encode(cast_html(assessed.trace)) if row.speakers else b"",
+            "own prompt": encode(own_prompt or ""),
+            "raw": raw.encode(),
+            "raw reasoning": urls.raw_reasoning_file(raw).encode(),
+        }
+        fillings |= {f"text {index}": section.html for index, section in enumerate(found)}
+        return self.templates.frame("trace", outline).fill(fillings)
 
 
 def _ratio(row: SampleRow, first: SampleView) -> str:
+    """cards.js has the same wording, for a pair that no page was built for."""
     if not (row.tokens and first.row.tokens):
         return ""
-    times = wording.times(row.tokens / first.row.tokens, any_estimated((row, first.row)))
-    return f"{times} {escape(first.arm.label)}"
+    ratio, sign = row.tokens / first.row.tokens, "≈" * any_estimated((row, first.row))
+    if ratio < 0.01:
+        amount = "under 1%"
+    elif ratio < 0.95:
+        amount = f"{sign}{ratio:.0%}"
+    else:
+        amount = "about" if ratio < 1.05 else f"{sign}{ratio:,.1f}×"
+    return f"{amount} as long as <bdi>{escape(first.arm.label)}</bdi>"

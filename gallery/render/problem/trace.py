@@ -1,20 +1,18 @@
 """A trace as sections of linkable turns and paragraphs."""
 
-from collections import Counter
-from functools import partial
+from collections.abc import Mapping, Sequence
 from html import escape
 from itertools import groupby
 from typing import NamedTuple
 
-from markupsafe import Markup
-
+from gallery.assess.landmarks import Landmarks
 from gallery.markup import joined_paragraphs, to_html
 from gallery.model import Block, Part
 from gallery.model.utf8 import encode
-from gallery.parse.trace import Trace, Unit
-
-SPEAKER_COLOURS = 6
-_EXCERPT_CHARACTERS = 520
+from gallery.parse.trace import Passage, Trace, Unit
+from gallery.render.problem.cast import voices
+from gallery.render.problem.notes import ShownNote
+from gallery.render.problem.wrappers import Wrappers, wrappers
 
 
 class Section(NamedTuple):
@@ -22,84 +20,84 @@ class Section(NamedTuple):
     html: bytes
 
 
-class Speaker(NamedTuple):
-    name: str
-    turns: int
-    colour: str
-
-
-def cast(trace: Trace) -> dict[str, Speaker]:
-    return {
-        name: Speaker(name, turns, f"voice-{index % SPEAKER_COLOURS + 1}")
-        for index, (name, turns) in enumerate(Counter(trace.speakers).items())
-    }
-
-
-def sections(trace: Trace, anchor: str) -> list[Section]:
+def sections(
+    trace: Trace, anchor: str, landmarks: Landmarks, notes: Sequence[ShownNote]
+) -> list[Section]:
     """A long trace has thousands of paragraphs, so they are joined here and not in a template."""
-    speakers, found = cast(trace), []
-    for part, passages in groupby(trace.passages, key=lambda passage: passage.block.part):
-        html: list[bytes] = []
-        for block, units, paragraphs in passages:
-            if block.caption:
-                html.append(encode(f'<p class="caption">{escape(block.caption)}</p>\n'))
-            if paragraphs:
-                html.append(joined_paragraphs(paragraphs, partial(_linked, anchor, part, units)))
-            elif block.speaker is not None:
-                html.append(_linked_turn(trace, anchor, units[0], speakers[block.speaker]))
-        found.append(Section(part, b"".join(html)))
-    return found
-
-
-def _linked(anchor: str, part: Part, units: list[Unit], paragraphs: list[bytes]) -> bytes:
-    """A paragraph that is one `<p>` takes its id itself. Any other gets a wrapper."""
-    name = anchor.encode()
-    html = [
-        b'<p id="%b-t%d"%b' % (name, unit.number, one[2:])
-        if one.startswith(b"<p>") and one.find(b"</p>") == len(one) - 4
-        else b'<div id="%b-t%d">%b</div>' % (name, unit.number, one)
-        for unit, one in zip(units, paragraphs, strict=True)
+    writer = _Writer(trace, anchor, landmarks.by_unit(), wrappers(trace, landmarks.loops, notes))
+    return [
+        Section(part, b"".join(map(writer.passage, passages)))
+        for part, passages in groupby(trace.passages, key=lambda passage: passage.block.part)
     ]
-    return b'<div class="run" data-part="%b">\n%b\n</div>\n' % (part.encode(), b"\n".join(html))
 
 
-def _linked_turn(trace: Trace, anchor: str, unit: Unit, speaker: Speaker) -> bytes:
-    number, target = unit.number, f"{anchor}-t{unit.number}"
-    pin = f'<a class="pin" href="#{target}" aria-label="Link to turn {number}">{number}</a>'
-    body = trace.text[slice(*unit.block.body)]
-    return encode(_turn(trace, unit.block, speaker, body, f' id="{target}"', pin))
+class _Writer:
+    def __init__(
+        self, trace: Trace, anchor: str, marks: Mapping[int, str], around: Wrappers
+    ) -> None:
+        self._trace, self._anchor, self._around = trace, anchor, around
+        self._marks = {number: f' data-mark="{mark}"'.encode() for number, mark in marks.items()}
+        self._voices = voices(trace)
+
+    def passage(self, passage: Passage) -> bytes:
+        block, units, paragraphs = passage
+        html = encode(f'<p class="caption">{escape(block.caption)}</p>\n') if block.caption else b""
+        if paragraphs:
+            return html + joined_paragraphs(paragraphs, lambda each: self._run(units, each))
+        return html + self._turn(units[0])
+
+    def _run(self, units: list[Unit], paragraphs: list[bytes]) -> bytes:
+        """A paragraph that is one `<p>` takes its id itself. Any other gets a wrapper."""
+        name, marks = self._anchor.encode(), self._marks
+        html = [
+            b'<p id="%b-t%d"%b%b\n' % (name, number, marks.get(number, b""), one[2:])
+            if one.startswith(b"<p>") and one.find(b"</p>") == len(one) - 4
+            else b'<div id="%b-t%d"%b>%b</div>\n' % (name, number, marks.get(number, b""), one)
+            for (number, _, _), one in zip(units, paragraphs, strict=True)
+        ]
+        start, end = b'<div class="run" data-part="%b">\n' % units[0].part.encode(), b"</div>\n"
+        if not self._around.before:
+            return start + b"".join(html) + end
+        # Only a model's words may lie in `data-part`, so the run stops for a note or a fold.
+        for index, unit in enumerate(units):
+            if before := self._around.before.get(unit.number):
+                html[index] = end + before + start + html[index]
+            if after := self._around.after.get(unit.number):
+                html[index] += end + after + start
+        return (start + b"".join(html) + end).replace(start + end, b"")
+
+    def _turn(self, unit: Unit) -> bytes:
+        number, target = unit.number, f"{self._anchor}-t{unit.number}"
+        html = turn_html(
+            self._trace,
+            unit.block,
+            self._voices,
+            self._trace.text[slice(*unit.block.body)],
+            attributes=f' id="{target}"{self._marks.get(number, b"").decode()}',
+            pin=f'<a class="pin" href="#{target}" aria-label="Link to turn {number}">{number}</a>',
+        )
+        before, after = self._around.before.get(number, b""), self._around.after.get(number, b"")
+        return before + encode(html) + after
 
 
-def opening(trace: Trace) -> Markup:
-    """The first turns or paragraphs, for an embed. Only a very long one is cut short."""
-    speakers, room, units = cast(trace), _EXCERPT_CHARACTERS, []
-    for block in [block for block in trace.blocks if block.speaker] or trace.blocks:
-        body = trace.text[slice(*block.body)]
-        cut = body.find("\n\n", room // 2, room * 2)
-        if cut < 0 and len(body) > room * 2:
-            cut = body.rfind(". ", 0, room * 2) + 1 or room * 2
-        shown = body if cut < 0 else f"{body[:cut]} …"
-        if block.speaker is not None:
-            units.append(_turn(trace, block, speakers[block.speaker], shown))
-        else:
-            units.append(f'<div class="unit" data-part="{block.part}">{to_html(shown)}</div>')
-        room -= len(shown) + 40
-        if cut >= 0 or room < 120:
-            break
-    return Markup("".join(units))
-
-
-def _turn(
-    trace: Trace, block: Block, speaker: Speaker, body: str, attribute: str = "", pin: str = ""
+def turn_html(
+    trace: Trace,
+    block: Block,
+    colours: Mapping[str, str],
+    body: str,
+    attributes: str = "",
+    pin: str = "",
 ) -> str:
+    assert block.speaker is not None
+    name = escape(block.speaker)
     # `data-part` holds only what the model wrote, so a name taken from a tag goes outside it.
     if block.label:
         between = trace.text[block.label.end : block.body.start]
         written = trace.text[slice(*block.label)] + "".join(c for c in ":：" if c in between)
         given, chip = "", f'<b class="speaker">{escape(written)}</b> '
     else:
-        given, chip = f'<b class="speaker">{escape(speaker.name)}</b>', ""
+        given, chip = f'<b class="speaker">{name}</b>', ""
     return (
-        f'<div class="unit turn {speaker.colour}"{attribute} data-speaker="{escape(speaker.name)}">'
+        f'<div class="unit turn {colours[block.speaker]}"{attributes} data-speaker="{name}">'
         f'{pin}{given}<div data-part="{block.part}">{chip}{to_html(body)}</div></div>\n'
     )

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from gallery.grade import answer_keys, short_expected
+from gallery.grade import short_expected
 from gallery.markup import paragraphs, to_html
 from gallery.messages import wording
-from gallery.model import Outcome, Problem
+from gallery.model import Problem
 from gallery.model.rows import SampleRow, score
 from gallery.render import urls
-from gallery.render.site import Site, SiteArm, Surroundings
+from gallery.render.site import Surroundings
 from gallery.render.snippets import VERY_LONG_PROMPT, plain_text, short_answer
 
 _CARD_ANSWER = 1200
@@ -45,28 +45,6 @@ class ProblemView:
     next: Neighbour | None
 
 
-class Pick(NamedTuple):
-    number: int
-    page: str | None
-    length: str
-
-
-class AnswerGroup(NamedTuple):
-    answer: Markup | None
-    verdict: Outcome
-    share: str
-    picks: list[Pick]
-
-
-class Spread(NamedTuple):
-    """How one arm's answers to one problem are distributed."""
-
-    arm: SiteArm
-    summary: str
-    groups: list[AnswerGroup]
-    unshown: int
-
-
 def heading(problem_id: str) -> str:
     return f"Problem {problem_id}" if len(problem_id) <= 4 or problem_id.isdigit() else problem_id
 
@@ -93,31 +71,6 @@ def problem_view(problem: Problem, surroundings: Surroundings) -> ProblemView:
         previous=_neighbour(surroundings.previous),
         next=_neighbour(surroundings.next),
     )
-
-
-def spread(site: Site, problem_id: str, rows: Sequence[SampleRow]) -> Spread:
-    shown = len(rows[: site.max_samples])
-    keys = answer_keys(row.answer for row in rows)
-    grouped: dict[tuple[str | None, Outcome], list[int]] = {}
-    for position, row in enumerate(rows):
-        key = keys.get(row.answer or "")
-        grouped.setdefault((key, row.verdict), []).append(position)
-
-    def pick(position: int) -> Pick:
-        number = rows[position].number
-        page = urls.sample_page(problem_id, number, position) if position < shown else None
-        return Pick(number, page, wording.tokens(rows[position].length))
-
-    groups = [
-        AnswerGroup(
-            answer=answer_markup(rows[positions[0]].answer, 160),
-            verdict=verdict,
-            share=f"{100 * len(positions) / len(rows):.1f}",
-            picks=[pick(position) for position in positions],
-        )
-        for (_, verdict), positions in sorted(grouped.items(), key=lambda item: -len(item[1]))
-    ]
-    return Spread(site.arms[rows[0].arm], tally(rows), groups, len(rows) - shown)
 
 
 def tally(rows: Sequence[SampleRow]) -> str:
