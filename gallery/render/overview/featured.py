@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
+from gallery.curation.notes import note_key
 from gallery.markup import author_html, to_html
 from gallery.model import AuthorNote, Outcome
 from gallery.model.rows import PlacedNote, ProblemRow
@@ -20,6 +21,7 @@ class Passage(NamedTuple):
 
 
 class Feature(NamedTuple):
+    key: str
     title: str | None
     text: Markup
     by: str | None
@@ -49,10 +51,10 @@ def _feature(site: Site, row: ProblemRow, note: AuthorNote, place: PlacedNote) -
     if place.arm is None:
         prompt = Markup(to_html(gist(row.problem or "", ())))
         passages = [Passage(None, prompt, is_cut=False)] if prompt else []
-        return Feature(note.title, text, note.by, row.id, page, passages)
+        return Feature(note_key(note), note.title, text, note.by, row.id, page, passages)
     arm = site.arms[place.arm]
     anchor = f"{arm.slug}-t{note.turn.first}" if note.turn else arm.slug
     url = f"{urls.sample_page(row.id, place.sample, place.position)}#{anchor}"
     passages = [Passage(q.speaker, Markup(to_html(q.text)), q.is_cut) for q in place.excerpt]
     verdict = row.of(arm.id)[place.position].verdict
-    return Feature(note.title, text, note.by, row.id, url, passages, arm, verdict)
+    return Feature(note_key(note), note.title, text, note.by, row.id, url, passages, arm, verdict)
