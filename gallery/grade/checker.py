@@ -1,155 +1,24 @@
 """The built-in checker. True and False are certain; None leaves the sample ungraded."""
 
 import re
-from collections import Counter
-from functools import lru_cache, partial
+from functools import lru_cache
 
-from gallery.grade.choices import listed_letter, read_choice, same_choice, same_phrase
+from gallery.grade.choices import read_choice, same_choice, same_option
 from gallery.grade.expected import Expected, read_expected
-from gallery.grade.prose import check_sentence, mentions_any, numerals
-from gallery.grade.values.arithmetic import magnitude
-from gallery.grade.values.compare import any_of, same
-from gallery.grade.values.kinds import Group, Quantity, Value
-from gallery.grade.values.notation import LONGEST, continental, plain_notation
+from gallery.grade.form import ARITHMETIC
+from gallery.grade.grids import same_grid
+from gallery.grade.literals import read_literal, same_literal
+from gallery.grade.mathematics import same_value
+from gallery.grade.task import asks, options
+from gallery.grade.values.kinds import Group, Quantity
+from gallery.grade.values.notation import LONGEST, plain_notation
 from gallery.grade.values.read import read_value
-from gallery.grade.values.units import PERCENT
-from gallery.grade.values.vocabulary import APPROXIMATE, CONTINENTAL, WORD
+from gallery.grade.values.vocabulary import yes_or_no
+from gallery.grade.words import same_letters, same_phrase, same_text
 
-_INTEGER = re.compile(r"(-?)0*+(\d*+)", re.ASCII)
-_CONTRAST = re.compile(r"(?<=[\d})%])(?:, | \()not \$?[\d./%]+\)?$")
-_HAS_WORD = re.compile(WORD)
-_BOLD = re.compile(r"\*\*([^*]+)\*\*")
-_ARITHMETIC = re.compile(r"(?=.*[\d)] ?[-+*] ?[\d(])[-+*/()\d ]+")
-_ASKS_FOR_FORM = re.compile(r"\b(?:factor(?:i[sz]e)?|expand|simplify)\b", re.I)
-_ASKS_FOR_ORDER = re.compile(
-    r"\b(?:in (?:\w+ )?order|sort\w*|respectively|(?:least|smallest) to"
-    r"|sequence|arrange|rank|(?:a|de)scending)\b",
-    re.I,
-)
-_ASKS_FOR_PERCENT = re.compile(r"%|per ?cent|prozent|pour ?cent|百分", re.I)
-_NAMED_SUM = re.compile(r"^[a-z](?: ?\+ ?[a-z])+ ?= ?(?=\d+$)")
-
-
-def check(answer: str, expected: Expected, problem: str) -> bool | None:
-    if answer == expected.text:
-        return True
-    given, wanted = _INTEGER.fullmatch(answer), _INTEGER.fullmatch(expected.text)
-    if given and wanted and given[2] and wanted[2]:
-        result: bool | None = given.groups() == wanted.groups()
-    elif len(answer) > LONGEST:
-        return None
-    else:
-        result = _check_text(answer, expected, problem)
-    return None if result is False and expected.lenient else result
-
-
-def is_mentioned(expected: Expected, text: str) -> bool:
-    return mentions_any(text[-LONGEST:], partial(_matches, expected=expected))
-
-
-def is_understood(answer: str, expected: Expected) -> bool:
-    return expected.value is not None and read_value(plain_notation(answer)) is not None
-
-
-def _check_text(answer: str, expected: Expected, problem: str) -> bool | None:
-    text = plain_notation(answer)
-    if text and text == expected.text:
-        return True
-    text = _CONTRAST.sub("", text)
-    if expected.text.isdigit():
-        text = _NAMED_SUM.sub("", text)
-    choice = read_choice(text)
-    if (listed := _check_listed(text, choice, expected, problem)) is not None:
-        return listed
-    if expected.choice:
-        result = same_choice(text, expected.choice)
-        has_wording = len(expected.text) > len("(A)")
-        if result is not None or not has_wording:
-            return result
-    if expected.value is None or (expected.phrase and _has_variables(expected.value)):
-        return same_phrase(text, expected.phrase, problem) if expected.phrase else None
-    if choice and choice[1] and not _has_variables(expected.value):
-        text = choice[1]
-    if answer.count("\\boxed") > 1 and read_value(text) is None:
-        return None  # Nothing says which box is meant for the expected answer.
-    emphasised = _BOLD.findall(answer)
-    result = _check_value(text, emphasised, expected, problem)
-    if result or (swapped := continental(text)) == text:
-        return result
-    other = _check_value(swapped, emphasised, expected, continental(problem[:5000]))
-    if CONTINENTAL.search(f"{text} {problem[:LONGEST]}"):
-        return other
-    return None if other else result
-
-
-def _check_listed(
-    text: str, choice: tuple[str, str] | None, expected: Expected, problem: str
-) -> bool | None:
-    """Compare a letter with an option's wording, through the options that the problem lists."""
-    if expected.choice:
-        letter = None if choice else listed_letter(text, problem)
-        return letter == expected.choice if letter else None
-    # A letter followed by the wording of a different option is ambiguous.
-    if choice is None or (choice[1] and listed_letter(choice[1], problem) != choice[0]):
-        return None
-    letter = listed_letter(expected.text, problem)
-    return letter == choice[0] if letter else None
-
-
-def _check_value(text: str, emphasised: list[str], expected: Expected, problem: str) -> bool | None:
-    estimate = APPROXIMATE.match(text)
-    value = read_value(text[estimate.end() :] if estimate else text)
-    matches = partial(
-        _matches_up_to_sign if _HAS_WORD.search(text) else _matches, expected=expected
-    )
-    has_unit = isinstance(expected.value, Quantity) and expected.value.unit
-    if value and has_unit and _has_variables(value) and not _HAS_WORD.search(text):
-        return matches(value)  # The letters may be a unit, as in "5 MW".
-    if value is None or (_has_variables(value) and not _has_variables(expected.value)):
-        return check_sentence(text, emphasised, problem, matches)
-    result = matches(value)
-    if result and _may_be_in_the_wrong_form(text, value, expected, problem[:5000]):
-        return None
-    return result
-
-
-def _matches(value: Value, expected: Expected) -> bool | None:
-    readings = [one for one in (expected.value, expected.rounded) if one is not None]
-    return any_of(same(value, reading) for reading in readings) if readings else None
-
-
-def _matches_up_to_sign(value: Value, expected: Expected) -> bool | None:
-    """Words can carry the sign, as in "a loss of $10"."""
-    result = _matches(value, expected)
-    if result is False and isinstance(value, Quantity):
-        opposite = value._replace(values=tuple(-number for number in value.values))
-        return None if _matches(opposite, expected) else False
-    return result
-
-
-def _has_variables(value: Value | None) -> bool:
-    return isinstance(value, Quantity) and bool(value.variables)
-
-
-def _may_be_in_the_wrong_form(text: str, value: Value, expected: Expected, problem: str) -> bool:
-    """The right value is not enough where the problem is about how it is written."""
-    if {one.partition("=")[0].strip() for one in (text, expected.text)} == {"x", "y"}:
-        return True  # The lines x = 3 and y = 3 differ.
-    if isinstance(value, Quantity) and value.unit == PERCENT and "%" not in expected.text:
-        # 0.5% is not 0.5, unless the problem asks for a percentage.
-        is_small = 0 < magnitude(value.values[0]) < 1
-        if is_small and _matches(value._replace(unit=None), expected):
-            return not _ASKS_FOR_PERCENT.search(problem)
-    if _has_variables(value):
-        same_shape = all(text.count(mark) == expected.text.count(mark) for mark in "(^")
-        return not same_shape and bool(_ASKS_FOR_FORM.search(problem))
-    if isinstance(value, Group) and isinstance(expected.value, Group) and value.kind == "list":
-        in_order = all(map(same, value.items, expected.value.items))
-        return not in_order and bool(_ASKS_FOR_ORDER.search(problem))
-    if problem and expected.text.isdigit() and _ARITHMETIC.fullmatch(text):
-        # In puzzles that ask for an expression, only the numbers given may be used.
-        return not Counter(numerals(text)) <= Counter(numerals(problem))
-    return False
+_INTEGER = re.compile(r"(-?)(0*)(\d+)", re.ASCII)
+_LONGEST_PADDED = 3
+"""Contests pad their answers to three digits. A longer run with a leading zero is a string."""
 
 
 @lru_cache(maxsize=256)
@@ -158,4 +27,78 @@ def compare(value: str, other: str, problem: str = "") -> bool | None:
 
     Cached, because the samples of a problem often give the same answer.
     """
-    return check(value, read_expected(other), problem)
+    if value == other.strip():
+        return True
+    given, wanted = _INTEGER.fullmatch(value), _INTEGER.fullmatch(other)
+    if given and wanted:
+        return _same_integer(given, wanted, problem)
+    expected = read_expected(other, problem)
+    result = value == expected.text or _same(value, expected, problem)
+    return None if result is False and allows_others(expected, problem) else result
+
+
+def allows_others(expected: Expected, problem: str) -> bool:
+    """Whether an answer that differs from the expected one may be right as well."""
+    if expected.lenient:
+        return True
+    if expected.kind == "choice" or yes_or_no(expected.text.casefold()) in ("yes", "no"):
+        return False
+    if isinstance(expected.value, Quantity) and asks(problem, "expression"):
+        return False  # Every right expression has the same value.
+    is_list = expected.kind in ("literal", "grid") or isinstance(expected.value, Group)
+    is_route = is_list and asks(problem, "moves") and not asks(problem, "code")
+    return (is_route or asks(problem, "many answers")) and not options(problem)
+
+
+def _may_be_a_position(expected: str, problem: str) -> bool:
+    count = len(options(problem))
+    return count > 0 and expected in map(str, range(count + 1))
+
+
+def _same_integer(given: re.Match[str], wanted: re.Match[str], problem: str) -> bool | None:
+    if given[3] != wanted[3] or (given[1] != wanted[1] and given[3] != "0"):
+        is_open = asks(problem, "many answers") or _may_be_a_position(wanted[0], problem)
+        return None if is_open else False
+    is_padded = max(len(given[0]), len(wanted[0])) <= _LONGEST_PADDED
+    return (is_padded and not asks(problem, "digit string")) or None
+
+
+def _same(answer: str, expected: Expected, problem: str) -> bool | None:
+    if expected.constant:
+        # A problem about code may still get a number or a truth value in words or in LaTeX.
+        is_scalar = isinstance(expected.constant.value, int | float)
+        if is_scalar and not read_literal(answer) and not ARITHMETIC.fullmatch(answer):
+            return compare(answer, expected.text)
+        return same_literal(answer, expected.constant, problem)
+    if expected.kind == "grid":
+        return same_grid(answer, expected.text, problem)
+    if len(answer) > LONGEST or len(expected.text) > LONGEST:
+        return answer.split() == expected.text.split() or None
+    if expected.kind == "letters":
+        return same_letters(answer, expected.text, problem)
+    return _same_in_plain_notation(answer, expected, problem)
+
+
+def _same_in_plain_notation(answer: str, expected: Expected, problem: str) -> bool | None:
+    text = plain_notation(answer)
+    if text and text == expected.text:
+        return True
+    if expected.kind == "choice":
+        result = same_choice(text, expected.text, problem)
+        has_wording = len(expected.text) > len("(A)") and not read_choice(text)
+        if result is not None or not (has_wording and expected.value):
+            return result
+    elif _may_be_a_position(expected.text, problem):
+        return None  # The expected digit may be an option's position or its wording.
+    elif options(problem) and (result := same_option(text, expected.text, problem)) is not None:
+        return result
+    if expected.kind == "word":
+        return same_phrase(text, expected.text, problem)
+    if expected.kind == "text":
+        return same_text(text, expected.text, problem)
+    given, wanted = _INTEGER.fullmatch(text), _INTEGER.fullmatch(expected.text)
+    if given and wanted:
+        return _same_integer(given, wanted, problem)
+    if answer.count("\\boxed") > 1 and read_value(text) is None:
+        return None  # Nothing says which box is meant for the expected answer.
+    return same_value(answer, expected, problem)

@@ -1,9 +1,11 @@
-"""Checks answers that are a choice's letter or a few words."""
+"""Checks answers that are a choice's letter."""
 
 import re
 
+from gallery.grade.task import asks, options
 from gallery.grade.values.notation import plain_notation
-from gallery.grade.values.vocabulary import UNSURE, rivals
+from gallery.grade.values.vocabulary import UNSURE
+from gallery.grade.words import folded
 
 _CHOICE = re.compile(
     r"(?i:(?:option|choice|answer|letter):? )?"
@@ -18,14 +20,8 @@ _CHOSEN = re.compile(
 )
 _LONE_LETTER = re.compile(r"(?<![\w'])(?!I (?:would|will|choose|select) )[A-Z](?![\w'])")
 _NAMES_OTHERS = re.compile(r"(?:[Bb]oth|[Nn]either) \(?[A-Z]\)? (?:and|nor) |I(?:,| and| or) I[IV]")
-_OPTION = re.compile(r"^ *\(?([A-J])[.):] +(.+)", re.M)
 _MORE_LETTERS = re.compile(r"(?:(?:and|or|[,&/]) ?)*\(?[A-Z]\)?(?:$|[,.]| and | or )")
-_PHRASE = re.compile(r"[^\W\d_]{2,}(?:[ '-][^\W\d_]+){0,3}")
-_ARTICLE = re.compile(r"^(?:the|an?) ")
-_OPENING_WORD = re.compile(r"(yes|no|true|false)(?:[,.;:!]| [-—(])")
-_OPENER = re.compile(r"^(?:so|thus|hence|therefore|the)\b,? ", re.I)
-_NAME = re.compile(r"\b[A-Z][a-z]+\b")
-_SYNONYMS = {"true": "yes", "false": "no", "ja": "yes", "nein": "no"}
+_LETTERS = re.compile(r"\(?[A-J]\)?(?:(?:,? and |, ?| )?\(?[A-J]\)?)*")
 
 
 def read_choice(text: str) -> tuple[str, str] | None:
@@ -44,71 +40,49 @@ def read_choice(text: str) -> tuple[str, str] | None:
     return letter, rest
 
 
-def same_choice(answer: str, letter: str) -> bool | None:
-    if choice := read_choice(answer.upper() if len(answer) == 1 and answer < "k" else answer):
-        return choice[0] == letter
+def same_choice(answer: str, expected: str, problem: str) -> bool | None:
+    """`expected` is a letter, perhaps with its wording. The answer may give either, or both."""
+    letter, wording = read_choice(expected) or (expected.upper(), "")
+    if len(answer) == 1 and (options(problem) or (answer < "k" and not asks(problem, "code"))):
+        answer = answer.upper()
+    if choice := read_choice(answer):
+        if names_another_option(*choice, problem):
+            return None
+        # "E. coli" and "E. faecalis" are no choices.
+        is_initial = wording and choice[1] and expected[1] == "." and not options(problem)
+        return None if is_initial and choice[0] == letter else choice[0] == letter
+    if listed := listed_letter(answer, problem):
+        return listed == letter
     chosen = _CHOSEN.search(answer)
     if chosen and not UNSURE.search(answer) and len(set(_LONE_LETTER.findall(answer))) == 1:
         return (chosen[1] or chosen[2]) == letter
     return None
 
 
+def same_option(answer: str, expected: str, problem: str) -> bool | None:
+    """Where the expected answer is an option's wording or several letters, compare the letters."""
+    if letter := listed_letter(expected, problem):
+        return same_choice(answer, letter, problem)
+    if _LETTERS.fullmatch(answer) and _LETTERS.fullmatch(expected):
+        given, wanted = (re.findall("[A-J]", one) for one in (answer, expected))
+        if set(given + wanted) <= options(problem).keys():
+            is_ordered = wanted != sorted(wanted) or asks(problem, "ordered")
+            return given == wanted or (None if is_ordered else sorted(given) == wanted)
+    return None
+
+
+def names_another_option(letter: str, wording: str, problem: str) -> bool:
+    """Whether the letter of one option comes with the wording of another."""
+    if listed := listed_letter(wording, problem):
+        return listed != letter
+    others = (one for key, one in options(problem).items() if key != letter and len(one) > 3)
+    return any(one in wording for one in others)
+
+
 def listed_letter(wording: str, problem: str) -> str | None:
-    """The letter of the one option that the problem lists with exactly this wording."""
-    options = _OPTION.findall(problem[-5000:])
-    letters = "".join(letter for letter, _ in options)
-    # Letters that start again belong to worked examples. One character may be a label, not wording.
-    if len(letters) < 2 or not "ABCDEFGHIJ".startswith(letters) or len(wording) < 2:
-        return None
-    found = [letter for letter, option in options if plain_notation(option) == wording]
+    """The letter of the one option that the problem lists with this wording."""
+    if len(wording) < 2 and not wording.isdigit():
+        return None  # One letter may be a label.
+    listed = options(problem).items()
+    found = [letter for letter, one in listed if folded(plain_notation(one)) == folded(wording)]
     return found[0] if len(found) == 1 else None
-
-
-def read_phrase(text: str) -> str | None:
-    """A few words, without their case or article."""
-    phrase = _ARTICLE.sub("", text.casefold().strip("!*'"))
-    return phrase if _PHRASE.fullmatch(phrase) else None
-
-
-def same_phrase(answer: str, phrase: str, problem: str) -> bool | None:
-    """Other words may be a synonym, so they count as wrong only if a known alternative."""
-    opening = _OPENING_WORD.match(answer.casefold())
-    given = opening[1] if opening else read_phrase(answer)
-    if given is not None:
-        if _SYNONYMS.get(given, given) == _SYNONYMS.get(phrase, phrase):
-            return True
-        if given in rivals(phrase) or _are_listed_together(given, phrase, problem):
-            return False
-    return _asserts(answer, phrase) or None
-
-
-def _are_listed_together(one: str, other: str, problem: str) -> bool:
-    """Whether the problem offers both words as alternatives, as in "Ann, Bo or Cy"."""
-    if " " in one or " " in other or one.removesuffix("s") == other.removesuffix("s"):
-        return False
-    words = re.findall(r"\w+|,", problem[:5000].casefold())
-    joints = (",", "or", "and")
-    listed = {
-        word
-        for before, word, after in zip(["", *words], words, [*words[1:], ""], strict=False)
-        if before in joints or after in joints
-    }
-    return one in listed and other in listed
-
-
-def _asserts(sentence: str, phrase: str) -> bool:
-    sentence = _OPENER.sub("", sentence)
-    lower = sentence.casefold()
-    words = re.findall(r"[^\W\d_]+", lower)
-    if UNSURE.search(sentence) or set(words) & {"and", "than", *rivals(phrase)}:
-        return False
-    if rivals(phrase):
-        return words[-1:] == [phrase]
-    if re.search(rf"\b(?:is|are|was) (?:the |an? )?{re.escape(phrase)}$", lower):
-        return True
-    names = [name.casefold() for name in _NAME.findall(sentence)]
-    return (
-        names == [phrase]
-        and lower.startswith(f"{phrase} ")
-        and bool(set(words) & {"most", "least", "wins", "greatest", "highest", "largest", "answer"})
-    )

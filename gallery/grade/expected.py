@@ -1,20 +1,26 @@
-"""Reads an expected answer, which may be a worked solution or come with remarks."""
+"""Reads an expected answer, and decides from it and the problem what kind of thing is compared."""
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from gallery.grade.choices import read_choice, read_phrase
+from gallery.grade.choices import read_choice
+from gallery.grade.grids import is_grid
+from gallery.grade.literals import Constant, expected_literal
+from gallery.grade.task import asks, options
 from gallery.grade.values.kinds import Value
 from gallery.grade.values.notation import LONGEST, plain_notation
 from gallery.grade.values.read import read_value
-from gallery.grade.values.vocabulary import APPROXIMATE, WORD
+from gallery.grade.values.vocabulary import APPROXIMATE, WORD, rivals
+from gallery.grade.words import read_phrase
 from gallery.parse.answer.boxed import boxed_answer, last_box
 
 _FINAL_LINE = re.compile(r"(?:^|\s)#### ?((?:[^\n#]|(?<=\w)#){1,200})\Z")
 _REMARK = re.compile(
-    rf"\.? \((?=.*{WORD})|[,;] not |; (?=[a-z]{{2}})|(?<!\b[A-Z][a-z])(?<!\b[A-Z])\. (?=[A-Z(])| — "
+    rf"\.? \((?=.*{WORD}.*\)$|[^)]*\)[.;] )|[,;] not "
+    r"|(?:; (?=[a-z]{2})|(?<!\b[A-Z][a-z])(?<!\b[A-Z])\. (?=[A-Z(])| — )(?=(?:[^ ;]+ ){2}|\()"
 )
+_LETTERS = re.compile(r"(?=.*[a-zA-Z])[a-zA-Z\d, ]+")
 _STATED = re.compile(r"(?:the )?(?:final |correct )?answer(?: is|:):? ", re.I)
 # A remark with one of these allows answers other than the one that it follows.
 _LENIENT = re.compile(
@@ -24,14 +30,17 @@ _LENIENT = re.compile(
 )
 
 
+Kind = Literal["value", "choice", "word", "letters", "literal", "grid", "text"]
+
+
 class Expected(NamedTuple):
+    kind: Kind
     text: str
-    """In plain notation, without remarks."""
+    """Without remarks. Letters, literals and grids are as written; the rest is plain notation."""
     value: Value | None = None
     rounded: Value | None = None
     """The 0.171 of "37/216 ≈ 0.171"."""
-    choice: str | None = None
-    phrase: str | None = None
+    constant: Constant | None = None
     lenient: bool = False
     """It is an estimate or an example, so an answer that differs may still be right."""
 
@@ -45,15 +54,35 @@ def short_expected(expected: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def read_expected(expected: str) -> Expected:
+def read_expected(expected: str, problem: str = "") -> Expected:
     short = short_expected(expected).strip()
-    if len(short) > LONGEST:
-        return Expected(short)
+    if constant := expected_literal(short, problem):
+        return Expected("literal", short, constant=constant)
+    if is_grid(short):
+        return Expected("grid", short)
+    read = _read(short, problem) if len(short) <= LONGEST else Expected("text", short)
+    is_spelled = read.kind in ("word", "text") or (
+        read.kind == "value" and _LETTERS.fullmatch(short)
+    )
+    if (
+        is_spelled
+        and "\\" not in short
+        and not rivals(read.text.casefold())
+        and asks(problem, "exact letters")
+        and not options(problem)
+    ):
+        return Expected("letters", short)
+    return read
+
+
+def _read(short: str, problem: str) -> Expected:
     text = plain_notation(short).removesuffix(" .")
     if stated := _STATED.match(text):
         text = text[stated.end() :]
     if choice := read_choice(text):
-        return Expected(text, read_value(choice[1] or text), choice=choice[0])
+        return Expected("choice", text, read_value(choice[1] or text))
+    if len(text) == 1 and text.upper() in options(problem):
+        return Expected("choice", text.upper())
     remark = _REMARK.search(text)
     head, rest = (text[: remark.start()], text[remark.end() :]) if remark else (text, "")
     estimate = APPROXIMATE.match(head)
@@ -61,8 +90,8 @@ def read_expected(expected: str) -> Expected:
     exact, sign, rounded = head.partition("≈")
     only_rounded = bool(sign) and exact.strip().isalpha()
     lenient = bool(estimate or only_rounded or _LENIENT.search(rest))
-    phrase = read_phrase(head)
-    value = read_value(head)
-    if value is None and phrase is None:
-        return Expected(text)
-    return Expected(head, value, read_value(rounded), None, phrase, lenient)
+    if value := read_value(head):
+        return Expected("value", head, value, read_value(rounded), lenient=lenient)
+    if phrase := read_phrase(head):
+        return Expected("word", phrase, lenient=lenient)
+    return Expected("text", text)

@@ -1,10 +1,14 @@
 """Chooses among an override, a recorded verdict and the checker."""
 
+import re
 from typing import TYPE_CHECKING
 
-from gallery.grade.checker import check, compare, is_mentioned, is_understood
-from gallery.grade.expected import Expected, read_expected
-from gallery.grade.values.notation import as_formula
+from gallery.grade.checker import allows_others, compare
+from gallery.grade.expected import read_expected
+from gallery.grade.form import has_right_form
+from gallery.grade.mathematics import is_mentioned
+from gallery.grade.values.notation import as_formula, plain_notation
+from gallery.grade.values.read import read_value
 from gallery.grade.values.units import is_unit
 from gallery.model import CheckerName, Outcome, Override, Sample, Verdict
 from gallery.parse import Trace
@@ -47,12 +51,12 @@ class Grader:
             return "no_answer" if _stops_short(trace) else "ungraded"
         if not sample.expected:
             return "ungraded"
-        expected, problem = read_expected(sample.expected), sample.problem or ""
-        result = compare(answer.text, sample.expected, problem)
+        problem = sample.problem or ""
+        result = compare(answer.meaning, sample.expected, problem)
         if result is None and self._math_verify:
-            result = _ask(self._math_verify, answer.text, expected)
+            result = _ask(self._math_verify, answer.meaning, sample.expected, problem)
         if result is False:
-            result = _second_look(trace, answer, expected, problem)
+            result = _second_look(trace, answer, sample.expected, problem)
         return "ungraded" if result is None else "correct" if result else "incorrect"
 
 
@@ -62,28 +66,42 @@ def _stops_short(trace: Trace) -> bool:
     return trace.truncated or not text.strip() or ends_in_blank_box(text)
 
 
-def _ask(math_verify: "MathVerify", answer: str, expected: Expected) -> bool | None:
-    # If the built-in checker read both sides, it is unsure because of rounding, units or form.
-    # math-verify is too lenient to settle those: it accepts 4 where 4t is expected.
-    if expected.choice or expected.phrase or is_understood(answer, expected):
-        return None
+def _ask(math_verify: "MathVerify", answer: str, written: str, problem: str) -> bool | None:
+    expected = read_expected(written, problem)
     given, wanted = as_formula(answer), as_formula(expected.text)
-    result = math_verify.equal(given, wanted) if given and wanted else None
-    return None if result is False and expected.lenient else result
+    if expected.kind not in ("value", "text") or not given or not wanted:
+        return None
+    text = plain_notation(answer)
+    if expected.value and read_value(text):
+        return None  # The doubt is about rounding, units or form, which math-verify ignores.
+    result = math_verify.equal(given, wanted)
+    if result is False and allows_others(expected, problem):
+        return None
+    return result and has_right_form(text, expected.text, problem, is_formula=False)
 
 
-def _second_look(trace: Trace, answer: Answer, expected: Expected, problem: str) -> bool | None:
+def _second_look(trace: Trace, answer: Answer, written: str, problem: str) -> bool | None:
     """Before calling an answer incorrect, read what surrounds it."""
     if trace.truncated and trace.answer_block and not trace.text[trace.answer_block.end :].strip():
         return None  # The limit may have cut the answer itself.
     if answer.partial:
         return None
-    response = without_echo(trace.response, problem)
-    is_exclaimed = answer.text.endswith("!") and "\\boxed" not in response
-    if is_exclaimed and check(answer.text.rstrip("!"), expected, problem):
+    is_exclaimed = (
+        answer.text.endswith("!") and not answer.escaped and "\\boxed" not in trace.response
+    )
+    if is_exclaimed and compare(answer.text.rstrip("!"), written, problem):
         return None  # The "!" may be a factorial or an exclamation.
     if is_unit(answer.unit.lstrip("\\")):
-        return check(f"{answer.text} {answer.unit}", expected, problem)
-    if not answer.declared and is_mentioned(expected, response[-_CLOSING_LINES:]):
-        return None  # The last sentence may only be a remark on an answer given just before.
-    return False
+        return compare(f"{answer.text} {answer.unit}", written, problem)
+    if answer.declared:
+        return False
+    # The last sentence may only be a remark on an answer given just before.
+    expected = read_expected(written, problem)
+    closing = without_echo(trace.response, problem).strip()[-_CLOSING_LINES:]
+    if closing.removesuffix(".") == answer.text.removesuffix(".") and " " not in closing:
+        return False
+    if expected.kind == "word":
+        return None if re.search(rf"\b{re.escape(expected.text)}\b", closing, re.I) else False
+    if expected.kind in ("value", "choice"):
+        return None if is_mentioned(expected, closing) else False
+    return False if expected.kind == "grid" and "\n" in answer.text else None

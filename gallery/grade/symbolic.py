@@ -3,7 +3,9 @@
 import faulthandler
 import importlib.util
 import os
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from gallery.messages.errors import GalleryError, missing_extra
@@ -11,6 +13,13 @@ from gallery.processes import CHILD_GONE, Child, serve
 
 _SECONDS_TO_START = 120.0
 SECONDS_PER_ANSWER = 5.0
+_POINTS = (2, 3, 7, 12, 25)
+# math-verify picks one reading of these: degrees, a logarithm with no base, "cos 60" and "1/2x".
+_AMBIGUOUS = re.compile(
+    r"\\circ|%|=(?![^{]*})|\\l(?:og(?!_)|g)|\\(?:sin|cos|tan|cot|sec|csc)[ ({]*\d+(?![\d/]| ?[a-z\\])"
+    r"|/ ?\w+ ?[a-zA-Z(]|\d \d|\b0\d|^[\d\s./-]+[-/][\d\s.]+[-/]|^[\d.]+ ?- ?[\d.]+$"
+)
+_COMMAND = re.compile(r"\\[a-zA-Z]+")
 
 
 class MathVerify:
@@ -22,6 +31,11 @@ class MathVerify:
 
     def equal(self, answer: str, expected: str) -> bool | None:
         """Both are LaTeX. None if either cannot be parsed, or if time runs out."""
+        letters = set(_COMMAND.sub("", f"{answer} {expected}"))
+        if len(letters) > len(set(map(str.lower, letters))):
+            return None  # math-verify takes R and r for one variable.
+        if _AMBIGUOUS.search(answer) or _AMBIGUOUS.search(expected):
+            return None
         child = self._child or self._start()
         try:
             child.send((answer, expected))
@@ -70,24 +84,35 @@ def _replies(messages: Iterator[Any]) -> Iterator[object]:
 
 
 def _equal(answer: str, expected: str) -> bool | None:
-    from math_verify import LatexExtractionConfig, parse, verify
+    """math-verify's own verdict rounds and guesses, so the parsed values must bear it out."""
+    from math_verify import verify
 
-    # The library's own time limits use signals, which Windows lacks.
-    given, wanted = (
-        parse(
-            f"\\boxed{{{latex}}}",
-            [LatexExtractionConfig(boxed_match_priority=0)],
-            fallback_mode="no_fallback",
-            extraction_mode="first_match",
-            parsing_timeout=None,
-        )
-        for latex in (answer, expected)
+    given, wanted = _parsed(answer), _parsed(expected)
+    if given is None or wanted is None or given.free_symbols != wanted.free_symbols:
+        return None  # It reads a unit or an unknown command as a variable.
+    symbols = sorted(given.free_symbols, key=str)
+    gaps = []
+    for point in _POINTS if symbols else _POINTS[:1]:
+        values = {symbol: point + 3 * at * at + at * point for at, symbol in enumerate(symbols)}
+        a, b = (one.subs(values).doit().evalf(60) for one in (given, wanted))
+        gaps.append(float(abs(a - b) / max(abs(a), abs(b))) if a != b else 0)
+    if max(gaps) < 1e-50:
+        return verify(wanted, given, timeout_seconds=None, raise_on_error=True) or None
+    # A small gap may be rounding, and a constant of integration absorbs any.
+    return False if min(gaps) > 0.05 and "C" not in answer else None
+
+
+def _parsed(latex: str) -> Any:
+    """A single expression. The library would by default drop what looks like a unit."""
+    from math_verify import LatexExtractionConfig, parse
+
+    config = LatexExtractionConfig(boxed_match_priority=0)
+    keeping_units = replace(config.normalization_config, units=False)
+    found = parse(
+        f"\\boxed{{{latex}}}",
+        [replace(config, normalization_config=keeping_units)],
+        fallback_mode="no_fallback",
+        extraction_mode="first_match",
+        parsing_timeout=None,  # The library's own time limits use signals, which Windows lacks.
     )
-    if not given or not wanted:
-        return None
-    if verify(wanted, given, timeout_seconds=None, raise_on_error=True):
-        return True
-    # math-verify reads a unit or an unknown command as a variable, so its "no" is trusted only
-    # when both sides have the same variables.
-    symbols = [{str(symbol) for symbol in one[0].free_symbols} for one in (given, wanted)]
-    return False if symbols[0] == symbols[1] else None
+    return found[0] if found and hasattr(found[0], "as_coeff_Mul") else None

@@ -2,9 +2,7 @@
 
 import pytest
 
-from gallery.grade import answer_key, short_expected
-from gallery.grade.checker import check
-from gallery.grade.expected import read_expected
+from gallery.grade import answer_key, compare, short_expected
 
 
 def rows(table):
@@ -49,7 +47,7 @@ Twenty-one § 21
 2**10 § 1024
 5! § 120
 \binom{5}{2} § 10
-((14+7)-4) § 17 § Numbers: N1=4, N2=14, N3=7
+((14+7)-4) § 17 § Numbers: N1=4, N2=14, N3=7. Use each number once.
 35\% § 0.35
 35 § 35\%
 35 percent § 35%
@@ -157,6 +155,8 @@ Sie zahlt 1.234,50 € für das Rad. § 1234.5
 
 INCORRECT = r"""
 318 § 18
+1, 2, 3 § 3, 2, 1 § List them in decreasing order.
+3/6/2020 § 1/2/2020
 0 § 18
 -5 § 5
 four § 3
@@ -253,7 +253,6 @@ x § 5
 |x| § x
 4 § 4t
 x^2 - 1 § (x-1)(x+1) § Factor x^2 - 1.
-1, 2, 3 § 3, 2, 1 § List them in decreasing order.
 (20-3) § 17 § Numbers: N1=4, N2=14, N3=7
 (A) and (C) § A
 A, C § A
@@ -280,7 +279,6 @@ The product is 2xy. § 2
 0.33333333333333337 § 1/3
 \sin 30^\circ § 1/2
 (0,1] \cup [1,2) \cup (3,4) § (0,2) \cup (3,4)
-3/6/2020 § 1/2/2020
 y = 3 § x = 3
 3 out of 8 § 3/8
 一共有一百二十个，比昨天多3个。 § 120
@@ -299,13 +297,13 @@ A) 5 B) 6 § A
 )
 def test_check(row, result):
     answer, expected, problem = [*row, ""][:3]
-    assert check(answer, read_expected(expected), problem) is result
+    assert compare(answer, expected, problem) is result
 
 
 def test_integers_of_any_size_are_exact():
     huge = "9" * 50_000
-    assert check("0" + huge, read_expected(huge), "") is True
-    assert check(huge + "8", read_expected(huge + "9"), "") is False
+    assert compare(huge, huge, "") is True
+    assert compare(huge + "8", huge + "9", "") is False
 
 
 def test_keys_group_the_same_value_and_nothing_else():

@@ -16,14 +16,15 @@ RIGHT, WRONG, PROSE, UNFINISHED = r"\boxed{5}", r"\boxed{6}", "It is unclear.", 
 
 def verdict(text, expected="5", *, grader=None, regrade=False, override=None, **fields):
     sample = Sample("arm", 0, text, expected=expected, **fields)
-    trace = parse(text, cut_off=sample.cut_off)
+    trace = parse(text, problem=sample.problem, cut_off=sample.cut_off)
     return (grader or Grader("builtin", regrade)).grade(sample, trace, override)
 
 
 @pytest.mark.parametrize("case", read_jsonl(CASES / "grade.jsonl"), ids=lambda case: case["name"])
 def test_shared_case(case):
     cut_off = case.get("finish_reason") == "length"
-    assert verdict(case["text"], case["expected"], cut_off=cut_off).outcome in case["verdicts"]
+    result = verdict(case["text"], case["expected"], cut_off=cut_off, problem=case.get("problem"))
+    assert result.outcome in case["verdicts"]
 
 
 @pytest.mark.parametrize(
@@ -91,8 +92,8 @@ def test_without_an_expected_answer():
         ("$x = -\\boxed{5}$", "-5", "ungraded"),
         ("The answer is 2 and a half.", "2.5", "ungraded"),
         ("Answer: 68°F", "20°C", "ungraded"),
-        ("Answer: 5 MW", "5 kW", "ungraded"),
-        ("Answer: 5 Hz", "5 kHz", "ungraded"),
+        ("Answer: 5 MW", "5 kW", "incorrect"),
+        ("Answer: 5 Hz", "5 kHz", "incorrect"),
         ("Answer: 2 kilowatts", "2000 watts", "correct"),
         ("\\boxed{0.5\\%}", "\\frac12", "ungraded"),
         ("\\boxed{x^2 + 1 + C}", "x^2 + C", "ungraded"),
@@ -172,9 +173,9 @@ EXAMPLES = "Q: 1 + 1? A: The answer is 2.\nQ: 2 + 2? A:"
         (CAPITALS, "Answer: B", "Paris", "correct"),
         (CAPITALS, "Answer: Rome", "B", "incorrect"),
         (CAPITALS, "Answer: B. Rome", "Paris", "ungraded"),
-        (f"{CAPITALS}\n{CAPITALS}", "Answer: B", "Paris", "ungraded"),
+        (f"{CAPITALS}\n{CAPITALS}", "Answer: B", "Paris", "correct"),
         (EXAMPLES, f"{EXAMPLES} The answer is 4.", "4", "correct"),
-        ("Sort the numbers.", "Answer: 3, 2, 1", "1, 2, 3", "ungraded"),
+        ("Sort the numbers.", "Answer: 3, 2, 1", "1, 2, 3", "incorrect"),
         ("What percent is lost?", "Answer: 0.5%", "0.5", "correct"),
     ],
 )

@@ -4,9 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gallery.grade import Grader, answer_key
-from gallery.grade.checker import check
-from gallery.grade.expected import read_expected
+from gallery.grade import Grader, answer_key, compare
 from gallery.model import Block, Sample, Span
 from gallery.parse import Trace
 from gallery.parse.answer.find import find_answer
@@ -47,5 +45,5 @@ def test_nothing_raises_and_no_text_differs_from_itself(answer, expected):
 
 @given(st.fractions(max_denominator=50), st.fractions(max_denominator=50))
 def test_fractions_are_compared_exactly(a, b):
-    result = check(rf"\frac{{{a.numerator}}}{{{a.denominator}}}", read_expected(str(b)), "")
+    result = compare(rf"\frac{{{a.numerator}}}{{{a.denominator}}}", str(b), "")
     assert result is (a == b) or (result is None and a != b and abs(a - b) < 1)

@@ -14,6 +14,8 @@ _TOKEN = re.compile(
     r"\d*\.\d*\\(?:overline|bar)(?:\{\d+\}|\d)"
     rf"|(?:{NUMERAL})(?:[eE][-+]?\d+)?|\\?[a-zA-Z]{{2,}}|[a-zA-Zα-ορ-ω](?:_\w|_\{{\w+\}})?|\S"
 )
+# Letters with nothing else, or a word between two others, are language and no product.
+_WORDS = re.compile(r"^(?!(?:sin|cos|tan|ln) [a-z]$)[a-zA-Z][a-zA-Z ]+$|(?<=\w )[a-z]{2,3}(?= \w)")
 _MIXED = re.compile(
     r"(?<![\w.^/}])(\d+)(?: ?\\frac ?(?:\{ ?(\d+) ?\}|(\d)) ?(?:\{ ?(\d+) ?\}|(\d))| (\d+)/(\d+))"
 )
@@ -50,6 +52,8 @@ class Evaluated(NamedTuple):
 
 def evaluate(text: str) -> Evaluated | None:
     """None if `text` is no expression, could be read in two ways, or is too large to work out."""
+    if any(word[0].strip() not in NAMES for word in _WORDS.finditer(text)):
+        return None
     text = _ONE_DIGIT_ARGUMENTS.sub(_brace_arguments, _MIXED.sub(_add_parts, text))
     tokens = [part for token in _TOKEN.findall(text) for part in _split_product(token)]
     try:
@@ -82,6 +86,8 @@ def _split_product(token: str) -> list[str]:
 
 
 def _numeral(token: str) -> Fraction:
+    if re.match(r"0\d{3}", token):
+        raise ValueError  # 0101 is a string of digits.
     head, repeats, tail = token.replace(",", "").partition("\\")
     if repeats:
         cycle = tail.strip("overlinba{}")
@@ -203,7 +209,11 @@ class _Evaluator:
             return _CONSTANTS[token]
         if token in NAMES or token == "√":
             return self._call(token)
-        if token[0].isalpha() and token[0] <= "ω" and token[1:2] in ("", "_"):
+        if (
+            token[0].isalpha()
+            and (token[0].isascii() or "Α" <= token[0] <= "ω")
+            and token[1:2] in ("", "_")
+        ):
             return self._variable(token.replace("{", "").replace("}", ""))
         return _numeral(token)
 

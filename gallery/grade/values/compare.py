@@ -5,10 +5,10 @@ from fractions import Fraction
 
 from gallery.grade.values.arithmetic import Number, magnitude
 from gallery.grade.values.kinds import Clock, Equation, Group, Quantity, Symbol, Value
-from gallery.grade.values.units import PERCENT, conversions
+from gallery.grade.values.units import PERCENT, conversions, is_physical
 
-_UNORDERED = ("list", "set", "or", "union")
-_TUPLES = ("()", "[]", "list", "named")
+_UNORDERED = ("list", "and", "set", "or", "union")
+_TUPLES = ("()", "vector", "list", "named")
 
 
 def same(answer: Value, expected: Value) -> bool | None:
@@ -23,7 +23,7 @@ def unanimous(results: Iterable[bool | None]) -> bool | None:
     return distinct.pop() if len(distinct) == 1 else None
 
 
-def _all(results: Iterable[bool | None]) -> bool | None:
+def all_of(results: Iterable[bool | None]) -> bool | None:
     distinct = set(results)
     return False if False in distinct else None if None in distinct else True
 
@@ -59,7 +59,7 @@ def _equal(a: Number, b: Number) -> bool | None:
     if isinstance(a, Fraction) and isinstance(b, Fraction):
         return a == b
     gap, size = magnitude(a - b), max(magnitude(a), magnitude(b))
-    if gap <= 1e-13 * size and size < 1e12:
+    if gap <= 1e-13 * size and size < 1e6:
         return True
     # Rounding error can leave a tiny float where the exact result is zero.
     return False if gap > 1e-9 * size and (gap > 1e-12 or (a and b)) else None
@@ -77,22 +77,40 @@ def _same_number(answer: Quantity, expected: Quantity, factor: Fraction | int = 
             return None  # The last digits of a printed float are noise.
         if step is None or gap >= step:
             continue
-        if step < 1 and gap <= step / 2 and step * 10**5 <= size:
+        if (
+            step < 1
+            and gap <= step / 2
+            and step * 10**5 <= size
+            and not (answer.step and expected.step)
+        ):
             return True
         if gap * (50 if step == 1 else 20) <= size:
             return None
-    return False
+    # Measurements differ a little with the constants used, such as 9.8 or 9.81 for gravity.
+    return None if gap * 50 <= size and (_is_measured(answer) or _is_measured(expected)) else False
+
+
+def _is_measured(quantity: Quantity) -> bool:
+    if quantity.step is None or quantity.step == 1:
+        return False
+    is_extreme = quantity.step > 1 or magnitude(quantity.values[0]) * 1000 < 1
+    return is_extreme or bool(quantity.unit and is_physical(quantity.unit))
 
 
 def _same_quantity(answer: Quantity, expected: Quantity) -> bool | None:
+    for one, other in ((answer, expected), (expected, answer)):
+        if one.noun and one.noun != other.noun and (other.noun or (other.unit and not one.unit)):
+            return None  # The words may be a unit that is not known here.
     if answer.variables or expected.variables:
         return _same_expression(answer, expected)
     if answer.unit and expected.unit and answer.unit != expected.unit:
         return _same_in_other_units(answer, expected)
     result = _same_number(answer, expected)
-    if any(a != b for a, b in zip(answer.noun[:3], expected.noun, strict=False)):
-        return None  # They may be units that are not known here, such as °F and °C.
     unit = answer.unit or expected.unit
+    if result is False and unit is None and answer.noun != expected.noun:
+        # The word may scale the number, as "millones" does.
+        factors = {Fraction(1000) ** power for power in (-3, -2, -1, 1, 2, 3)}
+        return None if any(_converts(answer, expected, factor) for factor in factors) else False
     if unit is None or answer.unit == expected.unit:
         return result
     if answer.unit and (unit == PERCENT or unit.dimension == "scale"):
@@ -103,7 +121,11 @@ def _same_quantity(answer: Quantity, expected: Quantity) -> bool | None:
         return result
     factors = conversions(unit) if answer.unit else {1 / factor for factor in conversions(unit)}
     converts = any(_converts(answer, expected, factor) for factor in factors)
-    return None if converts else False
+    is_kelvin = (
+        unit.dimension in ("celsius", "kelvin")
+        and 272 < magnitude(answer.values[0] - expected.values[0]) < 274
+    )
+    return None if converts or is_kelvin else False
 
 
 def _converts(answer: Quantity, expected: Quantity, factor: Fraction) -> bool:
@@ -122,7 +144,10 @@ def _same_in_other_units(answer: Quantity, expected: Quantity) -> bool | None:
         factor = 1 / wanted.size
     else:
         return None
-    return _same_number(answer, expected, factor) or None
+    result = _same_number(answer, expected, factor)
+    # A ton, a gallon or a month has several sizes, and a working day is shorter than a day.
+    is_metric = given.dimension == wanted.dimension and set(str(factor)) <= set("10/")
+    return result if is_metric else result or None
 
 
 def _same_expression(answer: Quantity, expected: Quantity) -> bool | None:
@@ -135,7 +160,8 @@ def _same_expression(answer: Quantity, expected: Quantity) -> bool | None:
         if all(_equal(first, gap) is not False for gap in gaps):
             return None  # A constant of integration absorbs the difference.
     # Coefficients may have been rounded.
-    if result is False and all(magnitude(a - b) * 200 < magnitude(b) for a, b in pairs):
+    is_rounded = answer.has_decimals or expected.has_decimals
+    if is_rounded and not result and any(magnitude(a - b) * 50 < magnitude(b) for a, b in pairs):
         return None
     return result
 
@@ -146,7 +172,7 @@ def _same_equation(answer: Equation, expected: Equation) -> bool | None:
     if a.variables != b.variables or not a.variables or not a.values[0] or not b.values[0]:
         return None
     crossed = zip(a.values, b.values, strict=True)
-    return _all(_equal(x * b.values[0], y * a.values[0]) for x, y in crossed) or None
+    return all_of(_equal(x * b.values[0], y * a.values[0]) for x, y in crossed) or None
 
 
 def _same_time(answer: Clock, expected: Clock) -> bool | None:
@@ -193,19 +219,19 @@ def _same_group(answer: Group, expected: Group) -> bool | None:
         a, b = _terms(answer), _terms(expected)
         if not a or len(a) != len(b):
             return None
-        return _all(_equal(x * b[0], y * a[0]) for x, y in zip(a, b, strict=True))
+        return all_of(_equal(x * b[0], y * a[0]) for x, y in zip(a, b, strict=True))
     if kinds <= set(_UNORDERED):
         return _same_members(answer, expected)
     if len(answer.items) != len(expected.items):
         return False if len(kinds) == 1 and answer.kind != "named" else None
-    in_order = _all(map(_same, answer.items, expected.items))
-    if len(kinds) == 1:
+    in_order = all_of(map(_same, answer.items, expected.items))
+    if len(kinds) == 1 or (kinds <= {"vector", "()", "[]"} and "vector" in kinds):
         return in_order
     if all(len(kind) == 2 and kind != "or" for kind in kinds):
         # With two items, the brackets say which ends an interval holds.
         is_interval = len(answer.items) == 2 and (kinds != {"()", "[]"} or expected.kind == "[]")
-        return False if is_interval else None if len(answer.items) == 2 and in_order else in_order
-    return (kinds <= set(_TUPLES) and "[]" not in kinds and in_order) or None
+        return False if is_interval else None if in_order else in_order
+    return (kinds <= set(_TUPLES) and in_order) or None
 
 
 def _same_members(answer: Group, expected: Group) -> bool | None:
@@ -213,10 +239,12 @@ def _same_members(answer: Group, expected: Group) -> bool | None:
         return None
     table = [[_same(given, wanted) for wanted in expected.items] for given in answer.items]
     found = [any_of(row[column] for row in table) for column in range(len(expected.items))]
-    result = _all([*map(any_of, table), *found])
+    result = all_of([*map(any_of, table), *found])
     # Intervals that touch can be joined, and a root may be listed twice.
     if (result or answer.kind == "union") and len(answer.items) != len(expected.items):
         return None
-    if result is False and expected.kind == "or" and _all(map(any_of, table)) is not False:
+    if result and any(row.count(True) > 1 for row in table):
+        return None
+    if result is False and expected.kind == "or" and all_of(map(any_of, table)) is not False:
         return None
     return result

@@ -15,6 +15,7 @@ class Quantity(NamedTuple):
     """The last place of a number written in digits, which may have been rounded to it."""
     noun: str = ""
     """What is counted (5 apples), or what qualifies the unit (5 km east)."""
+    has_decimals: bool = False
 
 
 class Equation(NamedTuple):
@@ -38,7 +39,8 @@ class Symbol(NamedTuple):
 
 class Group(NamedTuple):
     kind: str
-    """Brackets such as "(]", or "list", "or", "set", "union", "ratio", "matrix" or "named"."""
+    """Brackets such as "(]", or "list", "and", "or", "set", "union", "ratio", "vector", "matrix" or
+    "named"."""
     items: tuple["Value", ...]
 
 

@@ -11,7 +11,7 @@ _SYMBOLS = str.maketrans(
     dict.fromkeys("−–‑‐﹣", "-")
     | dict.fromkeys("×·⋅∙∗", "*")
     | dict.fromkeys("÷⁄∕", "/")
-    | dict.fromkeys("\u200b\u2060\ufeff✅✓✔`", "")
+    | dict.fromkeys("\u200b\u2060\ufeff`", "")
     | {"⟨": "(", "⟩": ")", "’": "'", "º": "°", "˚": "°", "。": ". ", "、": ", ", "，": ", "}
     | {"⩽": "≤", "⩾": "≥", "∛": "\\sqrt[3]"}
 )
@@ -31,21 +31,23 @@ _COMMANDS = (
     | {"sim": "~", "lt": "<", "gt": ">", "ne": "≠", "neq": "≠", "langle": "(", "rangle": ")"}
     | {"lbrace": "\\{", "rbrace": "\\}", "euro": "€", "pounds": "£", "textdollar": "$"}
     | {"alpha": "α", "beta": "β", "gamma": "γ", "theta": "θ", "lambda": "λ", "phi": "φ"}
-    | {"omega": "ω", "mu": "μ", "sigma": "σ"}
+    | {"omega": "ω", "mu": "μ", "sigma": "σ", "Omega": "Ω"}
     | {",": " ", ";": " ", ":": " ", " ": " ", "!": "", "%": "%", "$": "$"}
     | dict.fromkeys("()[]", " ")
 )
 _COMMAND = re.compile(r"\\([a-zA-Z]+|.)", re.S)
 _WRAPPER = re.compile(
-    r"\\(text(?:bf|it|rm|normal)?|mbox|math(?:rm|bf|it|sf)|operatorname|boxed|fbox|boldsymbol)"
+    r"\\(text(?:bf|it|rm|tt|normal)?|mbox|math(?:rm|bf|it|sf)|operatorname|boxed|fbox|boldsymbol)"
     r"\s*\{((?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+)\}"
 )
 _SUPERSCRIPT = re.compile("[⁰¹²³⁴-⁹⁺⁻ⁿ]+")
 _SUBSCRIPT = re.compile("[₀-₉]+")
+_OTHER_DIGIT = re.compile(r"[^\D0-9]")
+_TICK = re.compile(r"(?<![✅✓✔❌✗])[✅✓✔]\ufe0f?(?: (?=[\w*$\\])|$)")
 _VULGAR = re.compile("[¼-¾⅐-⅞]")
 # As in Pandoc, a dollar sign before a digit opens a price and closes no formula.
 _FORMULA = re.compile(r"(?<!\\)\$((?:\\.|[^$\\])+)\$(?!\d)", re.S)
-_BOLD = re.compile(r"(?<![\d)])\*\*|\*\*(?![\d(])|__")
+_BOLD = re.compile(r"(?<![\d)])(?<!\b[a-zA-Z])\*\*|\*\*(?![\d(]|-\d|[a-z]\b)|__")
 _ITALIC = re.compile(r"^([*_])([^*_]+)\1$")
 _ROW_SPACE = re.compile(r"(?<=\\\\)\[[\d.]+(?:pt|e[mx]|[cm]m)\]")
 _SPACED_THOUSANDS = re.compile(r"(?<![\d.,/^_])\d{1,3}(?: \d{3})+(?![\d/])")
@@ -70,6 +72,7 @@ def plain_notation(text: str) -> str:
         text = _SUBSCRIPT.sub(lambda run: f"_{{{_compatible(run[0])}}}", text)
         text = _VULGAR.sub(lambda one: "\\frac{{{}}}{{{}}}".format(*_terms(one[0])), text)
         text = _compatible(text.translate(_SYMBOLS)).translate(_SYMBOLS)
+        text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), _TICK.sub("", text))
     if "$" in text:
         text = _FORMULA.sub(r" \1 ", text.replace("$$", " "))
     text = text.replace("{,}", ",")

@@ -5,21 +5,22 @@ from fractions import Fraction
 
 from gallery.grade.values.arithmetic import NAMES, NUMERAL, evaluate
 from gallery.grade.values.kinds import Quantity
-from gallery.grade.values.units import is_unit, read_unit
+from gallery.grade.values.units import is_unit, read_unit, split_unit
 from gallery.grade.values.vocabulary import CHANGES_A_NUMBER, NUMBER_WORD, UNSURE, in_digits
 
 _CURRENCY = re.compile(r"(-?) ?(?:US ?)?([$€£¥]) ?")
 _ORDINAL = re.compile(r"(?<=\d)(?:\^\{? ?)?(?:st|nd|rd|th)\b\}?")
 _UNIT_START = re.compile(
-    r"[%°$€£¥¢\u0400-\u1fff\u3040-\ud7ff]|(?<![\\a-zA-Z])[a-zA-ZÄÖÜ][a-zäöüßA-Z]*"
+    r"[%°$€£¥¢\u0400-\u1fff\u3040-\ud7ff]|(?<=\d )[μΩ]|(?<![\\a-zA-Z])[a-zA-ZÄÖÜ][a-zäöüßA-Z]*"
 )
-_UNIT_WORDS = re.compile(r"(?:[%°$€£¥¢/.' -]|[^\W\d_]|\^\{?[23]\}?)+")
+_UNIT_WORDS = re.compile(
+    r"(?:[%°$€£¥¢/.'* \u0900-\u0e7f-]|[^\W\d_]|\^\{? ?-?[123]\}?|(?<=/)\(|\)$)+"
+)
 _DIGITS = re.compile(
     rf"[-+]? ?({NUMERAL})(?: ?\* ?10\^\{{?(-?\d{{1,3}})\}}?|[eE]([-+]?\d{{1,3}}))?"
 )
 _DATE = re.compile(r"\d{1,4}([-/])\d{1,2}\1\d{1,4}")
 _SPAN = re.compile(r"(\d+(?:\.\d+)?) ?- ?(\d+(?:\.\d+)?)")
-_WORD = re.compile(r"[^\W\d_]+")
 
 
 def read_quantity(text: str) -> Quantity | None:
@@ -28,17 +29,20 @@ def read_quantity(text: str) -> Quantity | None:
     currency = _CURRENCY.match(text)
     if currency:
         text = currency[1] + text[currency.end() :]
-    number, words = _split_unit(_ORDINAL.sub("", text))
+    number, words = _number_and_words(_ORDINAL.sub("", text))
     if words and not _is_unit_phrase(words):
         return None
     evaluated = evaluate(number)
     if evaluated is None or _is_span(number) or _DATE.fullmatch(number):
         return None
-    unit = read_unit(words) if words else None
-    if currency and (unit is None or unit.dimension != "scale"):
-        unit = read_unit(currency[2])
-    noun = "".join(_WORD.findall(words.lower())[-1:])
-    return Quantity(*evaluated, unit, _last_place(number), "" if is_unit(noun) else noun)
+    unit, rest = split_unit(words)
+    if unit and unit.dimension == "scale":
+        rest = str(read_unit(currency[2] if currency else rest) or rest)
+    elif currency:
+        unit, rest = read_unit(currency[2]), "" if unit == read_unit(currency[2]) else words
+    if evaluated.variables and rest:
+        return None  # "n even" is a claim.
+    return Quantity(*evaluated, unit, _last_place(number), rest.removesuffix("s"), "." in number)
 
 
 def _is_span(number: str) -> bool:
@@ -47,20 +51,19 @@ def _is_span(number: str) -> bool:
     return span is not None and float(span[1]) < float(span[2])
 
 
-def _split_unit(text: str) -> tuple[str, str]:
+def _number_and_words(text: str) -> tuple[str, str]:
     for word in _UNIT_START.finditer(text, 1):
         name, spaced = word[0], text[word.start() - 1] == " "
         if name in NAMES:
             continue
         if len(name) == 1 and name.isascii() and name.isalpha():
             starts = spaced and is_unit(name) and bool(_DIGITS.fullmatch(text, 0, word.start() - 1))
-        else:
-            starts = (
-                not name.isascii()
-                or is_unit(name)
-                or name == "US"
-                or len(name) > (2 if spaced else 3)
+        elif len(name) == 2 and name.isascii():
+            starts = name == "US" or (
+                is_unit(name) and (spaced or text[word.start() - 1].isdigit())
             )
+        else:
+            starts = not name.isascii() or is_unit(name) or len(name) > (2 if spaced else 3)
         if starts:
             return text[: word.start()].strip().removesuffix("-"), text[word.start() :]
     return text, ""

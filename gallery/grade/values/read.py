@@ -19,6 +19,8 @@ _NAME = re.compile(
     rf"(?:{_VARIABLE.pattern})(?:\^\{{-1\}}|')?(?:\([\w, -]+\))?|\([a-z, ]+\)|{_FIGURE}"
 )
 _MEMBER_OF = re.compile(r"^[a-z] ?∈ ?")
+# A time with seconds is no ratio, and a route such as A-C-B is no difference.
+_NO_VALUE = re.compile(r"\d+:[0-5]\d:[0-5]\d(?:\.\d+)?|[A-Z](?: ?- ?[A-Z]){2,}|\d+(?:-\d+){2,}")
 _DEEPEST = 6
 
 
@@ -30,7 +32,7 @@ def read_value(text: str) -> Value | None:
 
 def _read(text: str, depth: int) -> Value | None:
     text = _MEMBER_OF.sub("", text.strip())
-    if not text or depth > _DEEPEST:
+    if not text or depth > _DEEPEST or _NO_VALUE.fullmatch(text):
         return None
     if atom := _clock(text) or _symbol(text):
         return atom
@@ -85,7 +87,9 @@ def _group(kind: str, parts: list[str], depth: int) -> Group | None:
         item = _read(part, depth + 1)
         if item is None:
             return None
-        spreads = isinstance(item, Group) and item.kind == "list" and kind in ("list", "set", "or")
+        spreads = (
+            isinstance(item, Group) and item.kind == "and" and kind in ("list", "and", "set", "or")
+        )
         items += item.items if isinstance(item, Group) and spreads else [item]
     return Group(kind, tuple(items))
 
@@ -94,14 +98,15 @@ def _matrix(rows: list[list[str]], depth: int) -> Group | None:
     """A single row or column is a vector, which may as well be written as a tuple."""
     cells = [cell for row in rows for cell in row]
     is_vector = len(rows) in (1, len(cells))
-    return _group("()" if is_vector else f"matrix{len(rows)}", cells, depth)
+    return _group("vector" if is_vector else f"matrix{len(rows)}", cells, depth)
 
 
 def _list(parts: list[str], separators: list[str], depth: int) -> Value | None:
     names = {part.partition("=")[0].strip() for part in parts if "=" in part}
     if len(names) > 1:
         return _group("named", sorted(parts, key=str.strip), depth)
-    group = _group("or" if "or" in separators else "list", parts, depth)
+    is_set = names or "and" in separators or "±" in "".join(parts)
+    group = _group("or" if "or" in separators else "and" if is_set else "list", parts, depth)
     if group and group.kind == "or" and any(sign in parts[0] for sign in "<>≤≥"):
         return Group("union", group.items)
     return group
@@ -136,12 +141,16 @@ def _range(sides: list[str], signs: list[str], depth: int) -> Value | None:
 
 
 def _bracketed(text: str, depth: int) -> Value | None:
+    is_set = text.startswith("\\{")
     text = text.replace("\\{", "{").replace("\\}", "}")
     if text in ("∅", "{}"):
         return Group("set", ())
     if text[0] not in "([{" or text[-1] not in ")]}":
         return None
     parts, separators = _split(text[1:-1], in_brackets=True)
+    is_collection = text[0] + text[-1] == "[]" or is_set
+    if not separators and is_collection and re.fullmatch(r"[^\[\]{}]+", parts[0]):
+        return _group("set" if is_set else "[]", parts, depth)
     if not separators or set(separators) - {",", ";"}:
         return None
     return _group("set" if text[0] == "{" else text[0] + text[-1], parts, depth)
@@ -150,7 +159,7 @@ def _bracketed(text: str, depth: int) -> Value | None:
 def _both_signs(text: str, depth: int) -> Group | None:
     if text.count("±") != 1:
         return None
-    return _group("list", [text.replace("±", "+"), text.replace("±", "-")], depth)
+    return _group("and", [text.replace("±", "+"), text.replace("±", "-")], depth)
 
 
 def _clock(text: str) -> Clock | None:

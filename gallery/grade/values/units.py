@@ -2,7 +2,9 @@
 
 import math
 import re
+from collections import Counter
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -33,7 +35,16 @@ _TABLE = {
     " 946.352946 qt quart, 473.176473 pint, 236.5882365 cup",
     "frequency": "1 hz hertz, 1000 khz kilohertz, 1000000 mhz megahertz, 1000000000 ghz gigahertz",
     "power": "1 watt, 1000 kw kilowatt, 1000000 megawatt",
-    "energy": "1 joule, 1000 kj kilojoule, 3600000 kwh",
+    "energy": "1 joule, 1000 kj kilojoule, 3600000 kwh, 4.184 cal, 4184 kcal",
+    "force": "1 newton",
+    "pressure": "1 pascal, 101325 atm, 100000 bar, 133.322 mmhg torr, 6894.76 psi",
+    "voltage": "1 volt",
+    "current": "1 amp ampere",
+    "resistance": "1 ohm",
+    "amount": "1 mol mole",
+    "celsius": "1 celsius",
+    "fahrenheit": "1 fahrenheit",
+    "kelvin": "1 kelvin",
     "scale": "12 dozen dutzend 打, 100 hundred, 1000 thousand tausend 千, 10000 万,"
     " 1000000 million millionen mio, 100000000 亿, 1000000000 billion milliarden,"
     " 1000000000000 trillion",
@@ -44,48 +55,84 @@ _UNITS = {
     for entry in entries.split(",")
     for spelling in entry.split()[1:]
 }
+# Symbols keep their case, since mW is not MW. Each is followed by the prefixes that it takes.
+_SYMBOL_TABLE = (
+    "length m nμ, time s nμ, mass g μ, power W mkMG, energy J mkM, force N k, pressure Pa hkMG,"
+    " voltage V mk, current A μm, resistance Ω kM, amount mol μm, molarity M μm, kelvin K m,"
+    " electronvolts eV kMG"
+)
+_POWERS_OF_TEN = {"": 0, "n": -9, "μ": -6, "m": -3, "h": 2, "k": 3, "M": 6, "G": 9}
+_SYMBOLS = {
+    prefix + symbol: Unit(dimension, Fraction(10) ** _POWERS_OF_TEN[prefix])
+    for dimension, symbol, prefixes in map(str.split, _SYMBOL_TABLE.split(","))
+    for prefix in ("", *prefixes)
+}
 _CHINESE = "|".join(sorted((name for name in _UNITS if name > "一"), key=len, reverse=True))
-_NAME = re.compile(rf"{_CHINESE}|[%°$€£¥¢]|[a-zäöüß]+(?:-dollar)?")
-_POWER = re.compile(r"\b(?:(square|sq)|(cubic))\b|\^\{?(?:(2)|(3))")
-_RATE = re.compile(r"(?:/| per | pro | an? )\s*([a-z]+)")
-_RATES = {"mph": "mile/h", "kph": "km/h", "kmh": "km/h"}
+_TERM = re.compile(
+    r"[ .*-]*(?P<per>/ ?\(?|per |pro |an? (?=[a-z]{3}))?(?:US )?(?P<shape>square |sq\.? |cubic )?"
+    rf"(?P<name>{_CHINESE}|[%°$€£¥¢]|[a-zA-ZäöüßμΩ]+(?:-Dollar)?)"
+    r"(?: ?\^\{? ?(?P<power>-?\d)\}?)?\)?"
+)
+_SPELLINGS = {
+    r"\bmph\b": "mile/h",
+    r"\b(?:kph|kmh)\b": "km/h",
+    "per cent": "%",
+    "μ ": "μ",
+    r"(?:°|degrees?) ?C(?:elsius)?\b": "celsius",
+    r"(?:°|degrees?) ?F(?:ahrenheit)?\b": "fahrenheit",
+}
+_NOT_MEASURED = ("percent", "money", "euros", "sterling", "yen", "scale", "angle")
 
 
 def _named(word: str) -> Unit | None:
-    return _UNITS.get(word) or _UNITS.get(word.removesuffix("s"))
+    lower = word.lower()
+    # "Mg" is no milligram, and "ms" is no plural.
+    is_symbol = len(word) < 3 and word[0] in "MHSG" and word != "Hz"
+    plural = _UNITS.get(lower.removesuffix("s")) if len(word) > 2 else None
+    return _SYMBOLS.get(word) or (None if is_symbol else _UNITS.get(lower) or plural)
 
 
 def is_unit(word: str) -> bool:
-    return _named(word.lower()) is not None or word in _RATES
+    return bool(word) and (_named(word) is not None or word in ("mph", "kph", "kmh"))
+
+
+def is_physical(unit: Unit) -> bool:
+    return not any(term.partition("^")[0] in _NOT_MEASURED for term in unit.dimension.split())
 
 
 def read_unit(words: str) -> Unit | None:
-    """The unit that `words` opens with. A noun such as "apples" is not a unit."""
-    words = words.lower().strip()
-    words = _RATES.get(words, words).replace("per cent", "%")
-    power = _POWER.search(words)
-    name = _NAME.match(_POWER.sub("", words).lstrip(" .-").removeprefix("us "))
-    unit = _named(name[0]) if name else None
-    if unit is None or unit.dimension in ("scale", "percent"):
-        return unit
-    if power:
-        exponent = 2 if power[1] or power[3] else 3
-        unit = Unit(f"{unit.dimension}^{exponent}", unit.size**exponent)
-    rate = _RATE.search(words)
-    per = _named(rate[1]) if rate else None
-    return Unit(f"{unit.dimension}/{per.dimension}", unit.size / per.size) if per else unit
+    return split_unit(words)[0]
 
 
+@lru_cache(maxsize=256)
+def split_unit(words: str) -> tuple[Unit | None, str]:
+    """The unit that `words` opens with, and the words after it. "Apples" is not a unit."""
+    for spelling, usual in _SPELLINGS.items():
+        words = re.sub(spelling, usual, words)
+    powers: Counter[str] = Counter()
+    size, sign, end = Fraction(1), 1, 0
+    while (term := _TERM.match(words, end)) and (unit := _named(term["name"])):
+        if end and term["name"] == "in" and not term["per"]:
+            break
+        sign, end = -1 if term["per"] else sign, term.end()
+        shape = (3 if term["shape"] == "cubic " else 2) if term["shape"] else 1
+        power = sign * int(term["power"] or shape)
+        powers[unit.dimension] += power
+        size *= unit.size**power
+        if unit.dimension in ("scale", "percent"):
+            break
+    terms = (name if power == 1 else f"{name}^{power}" for name, power in sorted(powers.items()))
+    return Unit(" ".join(terms), size) if end else None, words[end:].strip(" .")
+
+
+@lru_cache(maxsize=64)
 def conversions(unit: Unit) -> set[Fraction]:
     """What a number in `unit` is multiplied by to give it in each other unit of its kind."""
-    top, _, bottom = unit.dimension.partition("/")
-    sizes = _sizes(top)
-    if bottom:
-        sizes = {size / per for size in sizes for per in _sizes(bottom) | {Fraction(1)}}
+    sizes = {Fraction(1)}
+    for term in unit.dimension.split()[:3]:
+        name, _, power = term.partition("^")
+        known = {one.size for one in (_UNITS | _SYMBOLS).values() if one.dimension == name}
+        sizes = {
+            size * other ** int(power or 1) for size in sizes for other in {*known, Fraction(1)}
+        }
     return {unit.size / size for size in sizes} - {Fraction(1)}
-
-
-def _sizes(dimension: str) -> set[Fraction]:
-    name, _, power = dimension.partition("^")
-    sizes = {unit.size for unit in _UNITS.values() if unit.dimension == name}
-    return {size ** int(power or 1) for size in sizes} | {Fraction(1)}

@@ -1,11 +1,14 @@
 """The words that the checker knows."""
 
 import re
+from functools import lru_cache
 
 # A statement with one of these does not plainly assert the value in it.
 UNSURE = re.compile(
     r"\b(?:not|no|never|neither|nor|none|cannot|impossible|or|either|maybe|perhaps|possibly"
-    r"|probably|might|if|unless|depend\w*|except|wrong|incorrect|false|but|however|instead|rather"
+    r"|probably|might|doubt|unlikely|unclear|hardly|far from|opposite|whether"
+    r"|if|unless|depend\w*|except|wrong|incorrect|false|but|however|instead|rather"
+    r"|could be|suppose|let's|let(?= \w )|I need|step(?= \d)|below zero|and a half"
     r"|at (?:least|most)|(?<!ed )(?<!s )up to"
     r"|(?:more|less|fewer|greater|larger|smaller|other) than(?= \W?\d)"
     r"|(?:between|over|under|above|below)(?= \W?\d)|nicht|kein\w*|oder|zwischen"
@@ -17,6 +20,7 @@ UNSURE = re.compile(
 CHANGES_A_NUMBER = re.compile(
     r"\b(?:squared|cubed|factorial|roots?|sqrt|pi|plus|minus|negative|half|halves|thirds?|quarter"
     r"|(?:four|fif|six|seven|eigh|nin|ten|hundred|thousand)ths?|twice|power|and"
+    r"|tens|mil|mille|millones|milioni|milhões|тысяч\w*|миллион\w*"
     r"|lakhs?|crores?|mod|modulo|bce?|hundreds|thousands|millions)\b|分之|半|负",
     re.I,
 )
@@ -48,13 +52,31 @@ _RIVALS = [
         "prime composite",
         "entailment contradiction neutral",
         "left right",
+        "up down",
+        "higher lower",
+        "increase decrease",
+        "positive negative neutral",
+        "possible impossible",
+        "plausible implausible",
+        "converges diverges",
+        "knight knave",
         "clockwise counterclockwise",
         "north south east west northeast northwest southeast southwest",
         "monday tuesday wednesday thursday friday saturday sunday",
         "january february march april may june july august september october november december",
-        "red orange yellow green blue purple black white",
+        "red orange yellow green blue purple black white brown pink gray",
+        "red orange green blue violet black white brown silver",
+        "red green blue black white gray gold",
     )
 ]
+_YES_OR_NO = {
+    word: words.partition(" ")[0]
+    for words in (
+        "yes true ja oui sí sim да 是 是的 はい",
+        "no false nein non não нет 否 不是 いいえ",
+    )
+    for word in words.split()
+}
 _SMALL = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
     " sixteen seventeen eighteen nineteen"
@@ -77,5 +99,11 @@ def in_digits(text: str) -> str:
     )
 
 
+def yes_or_no(word: str) -> str:
+    """The English for a word that means yes or no. Any other word is unchanged."""
+    return _YES_OR_NO.get(word, word)
+
+
+@lru_cache(maxsize=1024)
 def rivals(word: str) -> list[str]:
     return [other for words in _RIVALS if word in words for other in words if other != word]

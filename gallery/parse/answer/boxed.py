@@ -20,6 +20,7 @@ _FULL_STOP = re.compile(r"[.!?。](?:\s|$)")
 _ADDS_ANOTHER = re.compile(r"\b(?:another|other|also)\b|\([b-e]\)", re.I)
 _FORMULA_BEFORE = re.compile(r"(?:[$=(\[] ?-|\\(?:[dt]?frac|sqrt)\{|[}^]\{)$")
 _FORMULA_AFTER = re.compile(r" ?(?:\\(?:pi|sqrt|times|cdot)(?![a-z])|π|(?:/|\^\{?)\d)")
+_CLOSING_UNIT = re.compile(r"(?<=[\d}])(?:\^\{?\\circ\}?|°|\\?%|(?:\\,)?\\text\{[a-z]+\})$")
 _LONGEST_GAP = 60
 _LONGEST_ASIDE = 300
 _MOST_BOXES = 12
@@ -61,16 +62,16 @@ def boxed_answer(text: str, last: Box) -> str:
 def boxed_span(text: str, last: Box) -> Span:
     """The inside of `last`, or the whole run of boxes if several give the answer together."""
     first = last
-    insides = {last.inside}
+    insides = {_bare(last)}
     for _ in range(_MOST_BOXES):
         earlier = last_box(text, first.start)
-        if earlier is None or not earlier.inside or earlier.inside in insides:
+        if earlier is None or not earlier.inside or _bare(earlier) in insides:
             break
         gap = text[earlier.end : first.start]
         if not _joins(gap):
             break
         first = earlier
-        insides.add(earlier.inside)
+        insides.add(_bare(earlier))
     if first is not last:
         return _with_delimiters(text, first.start, last.end)
     start = text.rindex(last.inside, last.start, last.end - (text[last.end - 1] == "}"))
@@ -81,6 +82,11 @@ def is_part_of_formula(text: str, box: Box) -> bool:
     """Whether the value goes on outside the box, as with a sign before it or a π after it."""
     before = _FORMULA_BEFORE.search(text, max(0, box.start - 8), box.start)
     return bool(before or _FORMULA_AFTER.match(text, box.end))
+
+
+def _bare(box: Box) -> str:
+    """Boxes that differ only in spaces or a closing unit give one value twice."""
+    return _CLOSING_UNIT.sub("", box.inside.replace(" ", "").replace("dfrac", "frac"))
 
 
 def _joins(gap: str) -> bool:

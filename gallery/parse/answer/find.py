@@ -6,7 +6,8 @@ from typing import NamedTuple
 from gallery.model import Span
 from gallery.parse.answer.boxed import boxed_span, is_part_of_formula, last_box
 from gallery.parse.answer.implied import implied_answer
-from gallery.parse.answer.sentences import DOUBT, LETTER_OR_DIGIT, TAKES_IT_BACK, WORD
+from gallery.parse.answer.labelled import unescaped, without_confidence
+from gallery.parse.answer.sentences import DIGIT, DOUBT, LETTER_OR_DIGIT, TAKES_IT_BACK, WORD
 from gallery.parse.answer.stated import last_statement
 
 # Patterns see only this many characters at a response's end and start, which bounds their cost.
@@ -28,6 +29,12 @@ class Answer(NamedTuple):
     """The word or sign that follows a box."""
     partial: bool = False
     """The box holds only a part of its formula."""
+    escaped: bool = False
+    """It stands between the quotes of a JSON string."""
+
+    @property
+    def meaning(self) -> str:
+        return unescaped(self.text) if self.escaped else self.text
 
 
 def without_echo(response: str, problem: str | None) -> str:
@@ -38,6 +45,7 @@ def without_echo(response: str, problem: str | None) -> str:
 
 def find_answer(response: str, *, tagged: bool = False, cut_off: bool = False) -> Answer | None:
     """`response` is what follows the reasoning or, if `tagged`, the inside of an answer block."""
+    response = without_confidence(response)
     if tagged:
         if not response or ends_in_blank_box(response):
             return None
@@ -46,7 +54,9 @@ def find_answer(response: str, *, tagged: bool = False, cut_off: bool = False) -
     if question and (answer := _declared(response[: question.start()], cut_off=False)):
         return answer
     if answer := _declared(response, cut_off):
-        return answer
+        # After a result and a new question, a statement may answer only that question.
+        is_doubtful = question and DIGIT.search(response, 0, question.start())
+        return answer._replace(declared=False) if is_doubtful else answer
     if cut_off or ends_in_blank_box(response):
         return None
     implied = implied_answer(response)
@@ -94,4 +104,5 @@ def _stated(text: str, start: int, cut_off: bool) -> Answer | None:
     if found is None or found.start == found.end:
         return None
     span = Span(at + found.start, at + found.end)
-    return Answer(text[slice(*span)], span, True)
+    escaped = text.endswith(('": "', '":"', '" : "'), 0, span.start)
+    return Answer(text[slice(*span)], span, True, escaped=escaped)

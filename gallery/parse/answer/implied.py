@@ -3,9 +3,11 @@
 import re
 
 from gallery.model import Span
+from gallery.parse.answer.labelled import labelled_value
 from gallery.parse.answer.sentences import (
     DIGIT,
     DOUBT,
+    GRID,
     ITEM,
     LETTER_OR_DIGIT,
     RULE,
@@ -20,7 +22,9 @@ _CONCLUSION = re.compile(
     re.I,
 )
 _ASIDE = re.compile(
-    r"[\W_]*(?:note\b|check|verif|let me know|i hope|hope th|feel free|would you|if you|do you"
+    r"[\W_]*(?:note\b|confidence:|check|verif|let me know|i hope|hope th|feel free"
+    r"|would you|if you|do you"
+    r"|I(?: am|'m) [\w% ]{0,12}(?:confident|sure|certain)\b[^:]{0,20}$"
     r"|(?:we|you|one) can (?:check|verify)|this (?:matches|confirms|checks|agrees|is consistent))",
     re.I,
 )
@@ -31,6 +35,7 @@ _OPENING_CHOICE = re.compile(
     r"\s{0,9}\*{0,2}\(?(?!I\s)([A-J])(?:[.)]\**(?: [^\n]{1,150})?|\**) *(?:\n|\Z)"
 )
 _LABEL = re.compile(r"(?<![\w'°])([A-J])(?:[.):]|\W* is (?:the )?(?:correct|right|best))")
+_SECOND_THOUGHT = re.compile(r"(?:But |No, )?(?:wait|actually|hmm|oops)", re.I)
 _REJECTS = re.compile(r"\b(?:not|wrong|incorrect|false)\b", re.I)
 _ENDS_IN_DISPLAY = re.compile(r"(\$\$|\\\])\s*(?:[a-z]+ ?){0,2}\.?$")
 _TAIL = 1500
@@ -78,18 +83,33 @@ def _closing_result(tail: str, whole: bool) -> str | None:
             return tail[start:]
     if tail.endswith("```"):
         return None
+    if tail[-1:].isdigit() and (grids := GRID.findall(tail)) and tail.endswith(grids[-1]):
+        return str(grids[-1]).strip()
     lines = [line for line in tail.rsplit("\n", 8)[-8:] if not RULE.fullmatch(line)]
     while len(lines) > 1 and _is_aside(lines[-1]):
         lines.pop()
     if not lines or _ends_in_list(lines) or len(lines[-1]) == _TAIL:
         return None
+    if value := _value_of_last_line(lines):
+        return value
     sentences = [one for one in split_sentences(lines[-1]) if one and not _ASIDE.match(one)]
     for sentence in reversed(sentences):
         if sentence.endswith(("?", ":")):
             return None
         if _reads_as_result(sentence):
             return trimmed(sentence)
+        if _SECOND_THOUGHT.match(sentence):
+            return None
     return trimmed(lines[0].strip()) if whole and sentences and len(lines) == 1 else None
+
+
+def _value_of_last_line(lines: list[str]) -> str | None:
+    """The name in "Winner: Bo", unless the line before has a label too and they form a list."""
+    span = labelled_value(lines[-1], any_label=True)
+    if span is None or (len(lines) > 1 and labelled_value(lines[-2], any_label=True)):
+        return None
+    value = trimmed(lines[-1][slice(*span)])
+    return value if value.isalpha() and not _ASIDE.match(lines[-1]) else None
 
 
 def _is_aside(line: str) -> bool:

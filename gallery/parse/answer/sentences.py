@@ -6,6 +6,8 @@ RULE = re.compile(r"[\s\-─━—=_*#`\"]*")
 ITEM = re.compile(r"\s*(?:[-*•|]|\d+[.)])\s")
 WORD = re.compile(r"(?<![\\a-zA-Z])[a-zA-Z]{3}")
 DIGIT = re.compile(r"[\d½¼¾π]")
+# Two or more lines of numbers and nothing else.
+GRID = re.compile(r"^(?: *-?\d+(?: +-?\d+)+ *\r?(?:\n|\Z)){2,}", re.M)
 LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 DOUBT = re.compile(
     r"\b(?:wait|but|however|hmm+|actually|alternatively|let me|let's|re-?check|hold on)\b", re.I

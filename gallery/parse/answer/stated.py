@@ -3,11 +3,12 @@
 import re
 
 from gallery.model import Span
+from gallery.parse.answer.labelled import json_value, labelled_value
 from gallery.parse.answer.sentences import (
     DIGIT,
     DOUBT,
+    GRID,
     ITEM,
-    LETTER_OR_DIGIT,
     RULE,
     SUPPOSITION,
     TAKES_IT_BACK,
@@ -30,8 +31,8 @@ _VERB = re.compile(
     r"(?:,? (?:therefore|thus|then|indeed),?)?(?:\*\*(?=[\s:]))? ?[:：]?(?:\*\*(?=\s))?",
     re.I,
 )
-_JSON_VALUE = re.compile(r'": ?(?:"((?:[^"\\]|\\.)+)"|(-?[\d.]+))')
-_TAG_VALUE = re.compile(r"(?<=<final_answer)>\s*([^<]*[^<\s])\s*</", re.I)
+_TAG_VALUE = re.compile(r"(?:(?<=<final_answer)>|(?<=\[answer)\])(.+?)[<\[]/\w*answer", re.I | re.S)
+_SAYS_SOMETHING = re.compile(r"[^\s.,:;!?*_$\\`#…-]")
 _GSM_VALUE = re.compile(r" ?(?=[-$]{0,2}\d[\d,./]*[ \t\r]*(?:\n|$))")
 _NOT_ASSERTED = re.compile(
     r"\b(?:if|whether|suppose|assume|maybe|perhaps|wrong|incorrect|tempting|naive|common|not"
@@ -56,15 +57,32 @@ _LEADS_ON = re.compile(r"(?:[:：=]|\b(?:is|are|be))[*\s]{0,9}$")
 def last_statement(text: str, cut_off: bool) -> Span | None:
     # "İ" is the one letter whose lower case is longer, which would shift every position.
     mentions = list(_ANSWER_WORD.finditer(text.replace("İ", "I").lower()))
+    last_line = None if cut_off else _last_line(text)
     for mention in reversed(mentions[-8:]):
+        if field := json_value(text, mention.end()):
+            return field
         value = _value_after(text, mention)
-        if not value or not LETTER_OR_DIGIT.search(value):
+        if not value or not _SAYS_SOMETHING.search(value):
             continue
+        if (
+            last_line
+            and mention.end() < last_line.start
+            and not _LABEL_END.match(text, mention.end())
+        ):
+            break
         rest = text[text.find(value, mention.end()) + len(value) :]
         if cut_off and (DOUBT.search(rest) or not ("\n" in rest or rest.startswith(". "))):
             continue
         return span_of(trimmed(value), text, text.index(value, mention.end()))
-    return None
+    return last_line
+
+
+def _last_line(text: str) -> Span | None:
+    """The value of a last line such as "Verdict: No". A sentence there may be a mere remark."""
+    span = labelled_value(text)
+    if span is None or len(WORD.findall(value := text[slice(*span)])) > 3:
+        return None
+    return span_of(trimmed(value), text, span.start)
 
 
 def _value_after(text: str, mention: re.Match[str]) -> str | None:
@@ -72,10 +90,8 @@ def _value_after(text: str, mention: re.Match[str]) -> str | None:
     if mention[0] == "####":
         mark = _GSM_VALUE.match(text, end)
         return _passage(text[mark.end() :]) if mark else None
-    if field := _JSON_VALUE.match(text, end):
-        return field[1] or field[2]
     if tag := _TAG_VALUE.match(text, end):
-        return tag[1]
+        return tag[1].strip()
     before = text[max(0, start - 80) : start].rpartition("\n")[2]
     if _NOT_ASSERTED.search(before):
         return None
@@ -115,6 +131,8 @@ def _passage(text: str) -> str:
     text = text.lstrip()
     if fenced := _FENCED.match(text):
         return fenced[2].strip()
+    if grid := GRID.match(text):
+        return grid[0].rstrip()
     start = end = 0
     while end < len(text):
         display = _DISPLAY.match(text, end)
