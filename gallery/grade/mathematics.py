@@ -21,6 +21,7 @@ _CONTRAST = re.compile(r"(?<=[\d})%])(?:, | \()not \$?[\d./%]+\)?$")
 _HAS_WORD = re.compile(WORD)
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _NAMED_SUM = re.compile(r"^[a-z](?: ?\+ ?[a-z])+ ?= ?(?=\d+$)")
+_ROUND_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d\d0(?![.,]?\d)")
 _SPACE_IN_FORMULA = re.compile(r"(?<!\d) | (?![\d.])")
 
 
@@ -44,7 +45,9 @@ def same_value(answer: str, expected: Expected, problem: str) -> bool | None:
         return True
     other = _check(swapped, emphasised, expected, continental(question(problem)))
     if is_continental:
-        return result or other
+        # Models mix both conventions, but "70,000" and "70.000" are never 70.
+        thousands = _ROUND_THOUSANDS.search(text)
+        return (result if thousands[1] == "," else other) if thousands else result or other
     return None if other else result
 
 

@@ -16,7 +16,8 @@ SECONDS_PER_ANSWER = 5.0
 _POINTS = (2, 3, 7, 12, 25)
 # math-verify picks one reading of these: degrees, a logarithm with no base, "cos 60" and "1/2x".
 _AMBIGUOUS = re.compile(
-    r"\\circ|%|=(?![^{]*})|\\l(?:og(?!_)|g)|\\(?:sin|cos|tan|cot|sec|csc)[ ({]*\d+(?![\d/]| ?[a-z\\])"
+    r"\\circ|%|=(?![^{]*})|\\l(?:og(?!_)|g)"
+    r"|\\(?:sin|cos|tan|cot|sec|csc)[ ({]*\d+(?![\d/]| ?[a-z\\])"
     r"|/ ?\w+ ?[a-zA-Z(]|\d \d|\b0\d|^[\d\s./-]+[-/][\d\s.]+[-/]|^[\d.]+ ?- ?[\d.]+$"
 )
 _COMMAND = re.compile(r"\\[a-zA-Z]+")

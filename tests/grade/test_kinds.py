@@ -340,6 +340,8 @@ It is 5.⏎Confidence: 7 out of 10 § 7
 The answer is 5.⏎Score: 7 § 7
 \boxed{5}⏎Output: 7 lines § 7
 答案不是7。 § 7
+=70,000 USD § 70 § Wie viel ist das?
+=70.000 Euro § 70 § Wie viel ist das?
 No es 7. § 7
 Non è 7. § 7
 Die Antwort ist 7 Millionen. § 7
