@@ -19,6 +19,7 @@ from gallery.readers.source import Fields, NotResults, Source
 Flags = dict[str, list[str]]
 
 _MOST_TRIED = 3
+_MOST_SHOWN = 5
 _OTHER_COUNTS = {"prompt", "input", "max", "total", "limit", "budget", "cached", "per", "id"}
 _LONGEST_KEY = 80
 
@@ -28,8 +29,11 @@ def missing_roles(
 ) -> GalleryError:
     """One error for all such files, so that one pasted command mends them all."""
     flags: Flags = {role: list(paths) for role, paths in fields.items()}
-    for source in {tuple(contents.paths_of(s.head)): s for s in reversed(sources)}.values():
-        if not (mending := working_flags(source)):
+    by_shape: dict[tuple[str, ...], Source] = {}
+    for source in sources:
+        by_shape.setdefault(tuple(contents.paths_of(source.head)), source)
+    for source in reversed(by_shape.values()):
+        if not (mending := _working_flags(source)):
             return _no_output(source)
         for role, paths in mending.items():
             flags[role] = list(dict.fromkeys([*paths, *flags.get(role, ())]))
@@ -42,21 +46,33 @@ def missing_roles(
     if others := [one_line(source.report.path) for source in sources[1:]]:
         more = f" and {len(others) - 5:,} more" if len(others) > 5 else ""
         lines.append(f"A role is also missing in {', '.join(others[:5])}{more}.")
-    if record := _tried(first, flags):
-        lines += ["The command below reads the first record as:", *preview(record)]
+    for source in list(by_shape.values())[:_MOST_SHOWN]:
+        if record := _tried(source, flags):
+            where = f" of {one_line(source.report.path)}" if others else ""
+            lines += [f"The command below reads the first record{where} as:", *_preview(record)]
     prose = [path for path, texts in possible_outputs(first).items() if contents.is_prose(texts)]
     if len(prose) > 1 and NO_IDENTITY not in first.report.skips:
-        each = spelt({"completion": prose[:8]})
+        each = _spelt({"completion": prose[:8]})
         lines.append(f"If each model has its own field, use --field arm=@field {each}")
     if "@row" in flags.get("id", ()):
         lines.append("id=@row pairs by position: use it only if every file has the same order.")
     words = [f"{given.arm}={given.path}" if given.arm else str(given.path) for given in inputs]
     words += ["--problems", str(problems)] if problems else []
-    lines += ["If that is right, run:", f"  gallery check {_joined(words)} {spelt(flags)}"]
+    lines += ["If that is right, run:", f"  gallery check {_joined(words)} {_spelt(flags)}"]
     return GalleryError(cause, "\n".join(lines), first.report.path)
 
 
-def working_flags(source: Source) -> Flags:
+def for_one_file(source: Source) -> str:
+    """How to read a file that was passed over, beside others that were read."""
+    flags = _working_flags(source)
+    # An id by position would be forced on the other files too.
+    record = _tried(source, flags) if flags and "id" not in flags else None
+    if record is None:
+        return "Give gallery check this file alone, to see its fields."
+    return "\n".join([f"With {_spelt(flags)}, its first record reads as:", *_preview(record)])
+
+
+def _working_flags(source: Source) -> Flags:
     """The likeliest flags under which the file gives a sample, or none."""
     if NO_IDENTITY in source.report.skips:
         guesses = [dict(_other_roles(source, None))]
@@ -66,12 +82,12 @@ def working_flags(source: Source) -> Flags:
     return next((flags for flags in guesses if _tried(source, flags)), {})
 
 
-def spelt(flags: Flags) -> str:
+def _spelt(flags: Flags) -> str:
     pairs = (f"{role}={path}" for role, paths in flags.items() for path in paths or [""])
     return _joined([word for pair in pairs for word in ("--field", pair)])
 
 
-def preview(record: Record) -> list[str]:
+def _preview(record: Record) -> list[str]:
     shown = {
         "problem": record.statement.text,
         "completion": record.completion,
@@ -87,6 +103,7 @@ def _no_output(source: Source) -> GalleryError:
     lines = ["The fields are:", *field_listing(source)]
     if "problem" in source.report.roles:
         lines.append("A list of problems goes after --problems, beside the results of a run.")
+    lines.append("If one was missed, 'Naming fields' in docs/input.md says how to name it.")
     cause = "These records hold no model output: no field looks like a completion."
     return GalleryError(cause, "\n".join(lines), source.report.path)
 

@@ -124,9 +124,8 @@ class Reading:
         self.passed_over.append((report.path, reason))
         if seems_to or diagnosis.might_hold_results(source):
             # Only the first few warnings of a kind are shown, and advice takes a second reading.
-            flags = advice.working_flags(source) if self.notices.counts[_UNREAD] < SHOWN else {}
+            remedy = advice.for_one_file(source) if self.notices.counts[_UNREAD] < SHOWN else ""
             cause = "Passed over: it looks like results, but a field that is needed is not known."
-            remedy = f"To read it, add {advice.spelt(flags)}" if flags else ""
             self.notices.add(_UNREAD, cause, remedy, report.path)
 
     def _finish(self) -> None:

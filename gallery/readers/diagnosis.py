@@ -47,8 +47,10 @@ def might_hold_results(source: Source) -> bool:
     roles = source.report.roles.keys()
     if is_side_file(source) and source.lone:
         return False
-    is_graded = "problem" in roles and "correct" in roles
-    return is_graded or bool({"id", "problem"} & roles and possible_outputs(source))
+    if {"id", "problem"} & roles and possible_outputs(source):
+        return True
+    # A list of problems may hold worked examples, but no verdicts.
+    return "correct" in roles if "problem" in roles else contents.holds_reply(source.head)
 
 
 def possible_outputs(source: Source) -> dict[str, list[str]]:

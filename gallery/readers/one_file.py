@@ -13,6 +13,8 @@ from gallery.readers.containers.json_file import read_json
 from gallery.readers.containers.opening import PARQUET_MAGIC, ZIP_MAGIC, opened, peek
 from gallery.readers.containers.parquet import read_parquet
 from gallery.readers.fields import names
+from gallery.readers.fields.agents import is_bare_chat
+from gallery.readers.fields.contents import is_prose, texts_of
 from gallery.readers.formats import FORMATS
 from gallery.readers.formats.generic import GenericReader, looks_like_result
 from gallery.readers.formats.side_files import refuse_side_file
@@ -24,6 +26,7 @@ from gallery.readers.source import (
     NotResults,
     Object,
     Place,
+    RawRow,
     Report,
     Source,
     Unusable,
@@ -46,17 +49,19 @@ def open_source(report: Report) -> Iterator[tuple[Source, Iterator[Object]]]:
         start = peek(stream, 1 << 16)
         try:
             contents = _contents(stream, start, report)
-            first = list(islice(contents.rows, _HEAD_ROWS))
+            rows = map(_as_record, contents.rows)
+            first = list(islice(rows, _HEAD_ROWS))
         except GalleryError as error:
             if report.file.is_declared:
                 raise
             is_data = start.startswith((ZIP_MAGIC, PARQUET_MAGIC)) or _names_a_completion(start)
-            reason = f"not readable as results ({error.diagnostic.cause.rstrip('.')})"
+            fault = error.diagnostic.cause.removeprefix("This file cannot be read: ").rstrip(".")
+            reason = f"not readable as results: {fault[0].lower()}{fault[1:]}"
             raise NotResults(reason, expected=not is_data) from None
         report.container = contents.container
 
         def objects() -> Iterator[Object]:
-            for position, (line, value) in enumerate(chain(first, contents.rows)):
+            for position, (line, value) in enumerate(chain(first, rows)):
                 report.place = Place(line, position, contents.lone)
                 if isinstance(value, dict):
                     yield value
@@ -64,6 +69,8 @@ def open_source(report: Report) -> Iterator[tuple[Source, Iterator[Object]]]:
                     report.skip(value if isinstance(value, Unusable) else Unusable(NOT_AN_OBJECT))
 
         head = [row.value for row in first if isinstance(row.value, dict)]
+        if not head and is_prose([text for row in first for text in texts_of(row.value)]):
+            raise NotResults("a list of texts that have no field names", expected=False)
         yield Source(report.file, report, head, contents.header, contents.lone), objects()
 
 
@@ -87,6 +94,11 @@ def first_record(file: InputFile) -> Record | None:
     """What reading this file would give first. Raises as reading it would."""
     with open_source(Report(file)) as (source, objects):
         return next(read_records(source, islice(objects, _HEAD_ROWS)), None)
+
+
+def _as_record(row: RawRow) -> RawRow:
+    is_chat = type(row.value) is list and is_bare_chat(row.value)
+    return RawRow(row.line, {"messages": row.value}) if is_chat else row
 
 
 def _names_a_completion(start: bytes) -> bool:

@@ -7,6 +7,7 @@ from gallery.messages.notices import quoted
 from gallery.readers.fields import agents, chat, names
 from gallery.readers.fields.columns import rows_of_columns
 from gallery.readers.fields.nesting import ARM_KEY
+from gallery.readers.fields.paths import dig
 from gallery.readers.source import NotResults, Object, Report
 
 _PROBED = 32
@@ -20,14 +21,17 @@ class Found(NamedTuple):
 
 
 def rows_of_document(document: Any, report: Report, is_result: Callable[[Object], bool]) -> Found:
+    if agents.is_bare_chat(document):
+        return Found([document], lone=True)
     if not isinstance(document, dict):
         return Found(document if isinstance(document, list) else [document])
     if {"format", "arms", "problems"} <= document.keys():
         raise NotResults("a gallery's own data.json")
     rows = rows_of_columns(document, report.file.fields) or _from_columns(document)
-    if rows is not None:
-        return Found(rows)
+    return _in_object(document, report, is_result) if rows is None else Found(rows)
 
+
+def _in_object(document: Object, report: Report, is_result: Callable[[Object], bool]) -> Found:
     def holds_results(items: list[Any]) -> bool:
         probed = items[:: len(items) // _PROBED + 1]
         return any(isinstance(item, dict) and is_result(item) for item in probed)
@@ -39,13 +43,10 @@ def rows_of_document(document: Any, report: Report, is_result: Callable[[Object]
         return _from_lists(results, document, report)
     if len(lists) == 1 and not states_problem and not is_result(document):
         return _from_lists(lists, document, report)
-    for inner in () if states_problem or is_result(document) else document.values():
-        # promptfoo, among others, keeps its list one level further down.
-        held = inner.get("results") if isinstance(inner, dict) else None
-        if isinstance(held, list) and holds_results(held):
-            return _from_lists({"results": held}, {**document, **inner}, report)
-    for key, keyed in [(None, document), *document.items()]:
-        if _is_keyed(keyed) and not states_problem and holds_results(_with_ids(keyed)):
+    if not states_problem and (deeper := _one_level_down(document, holds_results, report)):
+        return deeper
+    for key, keyed in () if states_problem else [(None, document), *document.items()]:
+        if _is_keyed(keyed) and holds_results(_with_ids(keyed)):
             header = {name: value for name, value in document.items() if name != key}
             return Found(_with_ids(keyed), {} if key is None else header)
         if key is None and is_result(document):
@@ -53,10 +54,40 @@ def rows_of_document(document: Any, report: Report, is_result: Callable[[Object]
     return Found([document], lone=True)
 
 
+def _one_level_down(
+    document: Object, holds_results: Callable[[list[Any]], bool], report: Report
+) -> Found | None:
+    """Lists such as `data.items`, unless each holds the samples of one problem."""
+    found = {
+        (outer, key): items
+        for outer, inner in document.items()
+        if isinstance(inner, dict) and not isinstance(_problem_of(inner), str)
+        for key, items in inner.items()
+        if _is_record_list(items)
+        and (outer == key == "results" or _asks_several(items))
+        and holds_results(items)
+    }
+    if len(found) == 1:
+        [((outer, key), items)] = found.items()
+        return _from_lists({key: items}, {**document, **document[outer]}, report)
+    are_alike = len({key for _, key in found}) == 1
+    lists = {path[0] if are_alike else ".".join(path): items for path, items in found.items()}
+    return _from_lists(lists, document, report) if lists else None
+
+
+def _problem_of(record: Object) -> Any:
+    return dig(record, *names.keys_for("problem", record))
+
+
+def _asks_several(items: list[Any]) -> bool:
+    records = (item for item in items if isinstance(item, dict))
+    return len({str(_problem_of(record)) for record in records}) > 1
+
+
 def _is_record_list(value: Any) -> bool:
     if not isinstance(value, list) or chat.is_conversation(value) or chat.is_parts(value):
         return False
-    return any(isinstance(item, dict) for item in value) and not agents.is_group_chat(value)
+    return any(isinstance(item, dict) for item in value) and not agents.is_bare_chat(value)
 
 
 def _is_keyed(value: Any) -> bool:

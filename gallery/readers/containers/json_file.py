@@ -11,6 +11,7 @@ from gallery.readers import size_limits
 from gallery.readers.containers import json_text
 from gallery.readers.containers.documents import rows_of_document
 from gallery.readers.containers.opening import lines_of, size_of
+from gallery.readers.fields.agents import is_bare_chat
 from gallery.readers.source import Contents, Object, RawRow, Report, Unusable
 
 JSON_LINES = "JSON Lines"
@@ -65,7 +66,8 @@ def _read_lines(stream: IO[bytes], report: Report) -> Iterator[RawRow]:
             value = json_text.parse_record(line, report, number)
         except Unusable as problem:
             value = problem
-        if type(value) is list and value and all(type(item) is dict for item in value):
+        is_batch = type(value) is list and value and all(type(item) is dict for item in value)
+        if is_batch and not is_bare_chat(value):
             yield from (RawRow(number, item) for item in value)
         else:
             yield RawRow(number, value)

@@ -6,7 +6,9 @@ from gallery.readers.source import Fields, Object
 
 def rows_of_columns(record: Object, fields: Fields) -> list[Object] | None:
     """None unless the problems are a list too, as they are not beside several samples of one."""
-    lists = {key: value for key, value in record.items() if _is_column(value)}
+    lists = {
+        key: value for key, value in record.items() if type(value) is list and _is_column(value)
+    }
     if len(lists) < 2:
         return None
     ids, problems, completions = (
@@ -26,9 +28,6 @@ def rows_of_columns(record: Object, fields: Fields) -> list[Object] | None:
     return [shared | {key: column[row] for key, column in columns.items()} for row in range(count)]
 
 
-def _is_column(value: object) -> bool:
-    return (
-        isinstance(value, list)
-        and bool(value)
-        and not (chat.is_conversation(value) or chat.is_parts(value) or agents.is_group_chat(value))
-    )
+def _is_column(items: list[object]) -> bool:
+    is_chat = chat.is_conversation(items) or chat.is_parts(items) or agents.is_group_chat(items)
+    return bool(items) and not is_chat

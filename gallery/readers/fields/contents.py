@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from gallery.readers.fields import agents, chat, names
@@ -27,6 +28,8 @@ _ABOUT_PROBLEMS = PROMPTS | frozenset(
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PROSE = re.compile(r"\b[a-z]{2,}\b.*\s[a-z]{2,}\b|\n|\\boxed|[。，]|.{80}")
 _DEPTH = 3
+_MOST_SEARCHED = 2000
+_MOST_ITEMS = 20
 
 
 def words(path: str) -> set[str]:
@@ -38,7 +41,7 @@ def words(path: str) -> set[str]:
 def may_be_output(path: str) -> bool:
     """Prompts, reference solutions, a judge's remarks and labels are not."""
     holder, _, leaf = path.rpartition(".")
-    if words(leaf) & _NEVER_OUTPUTS or words(holder) & (KEYS | {"judge", "grader"}):
+    if "?" in path or words(leaf) & _NEVER_OUTPUTS or words(holder) & (KEYS | {"judge", "grader"}):
         return False
     if words(leaf) & OUTPUTS:
         return "prompt" not in words(leaf) and names.normalised_key(leaf) not in ("model", "llm")
@@ -58,8 +61,8 @@ def paths_of(records: list[Object]) -> list[str]:
 
 
 def texts_at(records: list[Object], path: str) -> list[str]:
-    """Every text at this path. That of a chat is what the model wrote in it."""
-    return [text for record in records for text in texts_of(dig(record, path))]
+    """Each record's different texts at this path. That of a chat is what the model wrote in it."""
+    return [text for record in records for text in dict.fromkeys(texts_of(dig(record, path)))]
 
 
 def texts_of(value: Any) -> list[str]:
@@ -73,6 +76,22 @@ def texts_of(value: Any) -> list[str]:
         replies = [message for message in value if chat.speaker(message) == "assistant"]
         return [chat.transcript(replies)] if replies else []
     return [text for item in value if isinstance(item, str | list) for text in texts_of(item)]
+
+
+def holds_reply(value: Any) -> bool:
+    """Whether an assistant's message or a named completion lies anywhere near the top of this."""
+    queue = [value]
+    for item in islice(queue, _MOST_SEARCHED):
+        if isinstance(item, list):
+            queue += item[:_MOST_ITEMS]
+        elif isinstance(item, dict):
+            written = [
+                item[key] for key in islice(item, _MOST_SEARCHED) if names.is_completion(key)
+            ]
+            if chat.speaker(item) == "assistant" or is_prose(texts_of(written)):
+                return True
+            queue += islice(item.values(), _MOST_ITEMS)
+    return False
 
 
 def mean_length(texts: list[str]) -> int:

@@ -1,15 +1,15 @@
 """Which field of a record fills which role. It is worked out once for each shape of record."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from gallery.messages.notices import quoted
 from gallery.model import ROLES
-from gallery.readers.fields import agents, coerce, grades, names
+from gallery.readers.fields import agents, grades, names
 from gallery.readers.fields.given import given_value, is_settled
 from gallery.readers.fields.paths import ABSENT, dig
+from gallery.readers.fields.rivals import Rival, rivals_of, warn_if_differing
 from gallery.readers.fields.suitable import suits
 from gallery.readers.source import Draft, Object, Source
 
@@ -21,7 +21,7 @@ class _Plan(NamedTuple):
     keys: list[tuple[str, str]]
     """Roles that one top-level key fills, which is nearly all of them."""
     paths: list[tuple[str, Sequence[str]]]
-    rivals: list[tuple[str, str, str]]
+    rivals: list[Rival]
 
 
 class FieldFinder:
@@ -43,8 +43,9 @@ class FieldFinder:
         draft = {role: record[key] for role, key in plan.keys}
         for role, paths in plan.paths:
             draft[role] = dig(record, *paths)
-        for rivalry in plan.rivals:
-            self._compare(record, *rivalry)
+        for rival in plan.rivals:
+            if rival not in self._doubts and warn_if_differing(rival, record, self._source.report):
+                self._doubts.add(rival)
         for role in self._source.file.fields:
             if (value := given_value(self._source, record, role)) is not ABSENT:
                 draft[role] = value
@@ -68,15 +69,7 @@ class FieldFinder:
             self._source.report.taken.add(filled[0])
             if role in ROLES:
                 self._source.report.use(role, filled[0])
-            rivals = [candidates[name] for name in names.RIVALS.get(role, ()) if name in candidates]
-            if role == "completion" and filled[0] != role:
-                columns = [key for key in record if names.arm_of_column(key) and key not in rivals]
-                rivals += [key for key in columns if coerce.as_number(record[key]) is None]
-            if role == "expected" and names.normalised_key(filled[0]) == "answer":
-                rivals += [key for key in record if names.normalised_key(key) in names.SECOND_KEYS]
-            # A field named after its role wins outright, but `id` and `completion` are ambiguous.
-            if filled[0] in rivals and (filled[0] != role or role in ("id", "completion")):
-                plan.rivals.extend((role, filled[0], path) for path in rivals if path != filled[0])
+            plan.rivals.extend(rivals_of(role, filled[0], candidates, record))
         return plan
 
     def _candidates(self, role: str, record: Object, among: tuple[str, ...] = ()) -> dict[str, str]:
@@ -102,6 +95,8 @@ class FieldFinder:
         better = [ids[name] for name in names.PROBLEM_IDS if name in ids]
         if "id" in ids and better and self._counts_requests(ids["id"], better[0], record):
             del ids["id"]
+        if ids and "id" not in self.settled:
+            self._drop_ids_of_the_run(found, record)
         if "problem" not in self.settled:
             self._resolve_problem(found, record)
         if found["correct"] and "correct" not in self.settled:
@@ -131,9 +126,22 @@ class FieldFinder:
             if not found["correct"] and self._first_doubt(path):
                 grades.report_doubt(self._source.report, name, path)
 
+    def _drop_ids_of_the_run(self, found: dict[str, dict[str, str]], record: Object) -> None:
+        """One id over different questions with different answers names a task or a run."""
+        if any(self._variety(path, record) > 1 for path in found["arm"].values()):
+            return
+        for name, path in list(found["id"].items()):
+            if self._variety(path, record) != 1 or not all(
+                any(self._variety(other, record) > 2 for other in found[role].values())
+                for role in ("problem", "expected")
+            ):
+                return
+            del found["id"][name]
+            self._source.report.remark(f"Different problems share one {path}, so it is not the id.")
+
     def _is_group_chat(self, key: str, record: Object) -> bool:
         is_list = isinstance(record[key], list)
-        return is_list and any(map(agents.is_group_chat, self._values(key, record)))
+        return is_list and any(map(agents.is_plainly_group_chat, self._values(key, record)))
 
     def _resolve_problem(self, found: dict[str, dict[str, str]], record: Object) -> None:
         problems = found["problem"]
@@ -171,32 +179,3 @@ class FieldFinder:
     def _values(self, path: str, record: Object) -> list[Any]:
         found = (dig(example, path) for example in (*self._examples, record))
         return [value for value in found if value is not None and value != ""]
-
-    def _compare(self, record: Object, role: str, taken: str, other: str) -> None:
-        if (role, taken, other) in self._doubts:
-            return
-        first, second = dig(record, taken), dig(record, other)
-        read = {"correct": coerce.as_verdict, "expected": coerce.as_expected}.get(role)
-        first, second = map(read or coerce.as_name, (first, second))
-        if first is None or second is None or first == second:
-            return
-        if role in ("completion", "problem") and str(second) in str(first):
-            return
-        is_second_key = names.normalised_key(other) in names.SECOND_KEYS
-        if is_second_key and not _are_rival_keys(first, second, other):
-            return
-        self._doubts.add((role, taken, other))
-        self._source.report.warn(
-            f"choices between fields for {role}",
-            f"The fields {quoted(taken)} and {quoted(other)} differ, and either could be "
-            f"the role {role}. Using {quoted(taken)}.",
-            f"Choose with --field {shlex.quote(f'{role}={taken}')} "
-            f"or --field {shlex.quote(f'{role}={other}')}",
-        )
-
-
-def _are_rival_keys(answer: object, other: object, name: str) -> bool:
-    """Only two different numbers conflict. A `label` of 0 or 1 may be a verdict instead."""
-    numbers = {coerce.as_number(answer), coerce.as_number(other)}
-    is_flag = names.normalised_key(name) == "label" and other in ("0", "1")
-    return len(numbers - {None}) == 2 and "," not in f"{answer}{other}" and not is_flag

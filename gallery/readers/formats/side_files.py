@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -113,7 +114,7 @@ def rows_of(path: Path) -> Iterator[Object]:
     """A look ahead at a file's records. Its faults are reported when it is read for itself."""
     if path.is_file():
         report = Report(InputFile(path, {}))
-        with opened(report) as stream:
+        with suppress(GalleryError), opened(report) as stream:
             rows = read_json(stream, report, lambda _: True).rows
             yield from (row.value for row in rows if isinstance(row.value, dict))
 
