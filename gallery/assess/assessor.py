@@ -1,8 +1,7 @@
 """Parse, count and grade the samples of one problem."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from gallery.assess.landmarks import Landmarks, find_landmarks
 from gallery.assess.shape import packed_shape
@@ -23,9 +22,6 @@ class Assessed:
     row: SampleRow
     override: Override | None
     landmarks: Landmarks
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter((self.sample, self.trace, self.row, self.override))
 
 
 class Assessor:

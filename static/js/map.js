@@ -1,19 +1,22 @@
 // Shows on each map which part of its trace is on screen, and makes the map one tab stop.
-/* global samplesReady, units */
+/* global samplesReady, units, places */
 samplesReady.then(() => {
   const linksOf = (map) => [...map.children].sort((a, b) => placeOf(a) - placeOf(b));
   const targetOf = (link) => document.getElementById(link.hash.slice(1));
   const placeOf = (link) =>
     link.style.left ? parseFloat(link.style.left) : (100 * link.offsetLeft) / link.parentElement.offsetWidth;
   const shownMaps = () => [...document.querySelectorAll("div[data-map]")].filter((map) => map.offsetWidth);
+  const isUnfolded = (unit) => !unit.closest("details:not([open])");
   const traceOf = (map) => targetOf(map.firstElementChild)?.closest(".trace");
 
   // A map measures characters and the page pixels. Each link is a point where the two are known.
   const knownPoints = (map) => {
     const points = [];
     for (const link of linksOf(map)) {
-      const box = targetOf(link)?.getBoundingClientRect();
-      if (box?.height && !(box.top <= points.at(-1)?.y)) points.push({ along: placeOf(link), y: box.top });
+      const target = targetOf(link);
+      if (!target || !isUnfolded(target)) continue;
+      const y = target.getBoundingClientRect().top;
+      if (!points.length || y > points.at(-1).y) points.push({ along: placeOf(link), y });
     }
     return [...points, { along: 100, y: traceOf(map).getBoundingClientRect().bottom }];
   };
@@ -41,6 +44,8 @@ samplesReady.then(() => {
     for (const map of document.querySelectorAll("div[data-map]:not([role])")) {
       Object.assign(map, { role: "toolbar", ariaLabel: "Map of the trace" });
       makeTabStop(map.firstElementChild);
+      const key = traceOf(map)?.querySelector(".map-key");
+      key?.insertAdjacentHTML("beforeend", ' <span><i class="is-shown"></i>On screen</span>');
     }
     showPlace();
   };
@@ -66,9 +71,10 @@ samplesReady.then(() => {
     const map = link.parentElement;
     const { left, width } = map.getBoundingClientRect();
     const y = convert(knownPoints(map), "along", "y", (100 * (event.clientX - left)) / width);
-    const all = [...traceOf(map).querySelectorAll(units.SELECTOR)];
+    const all = [...traceOf(map).querySelectorAll(units.SELECTOR)].filter(isUnfolded);
     const unit = all.find((one) => one.getBoundingClientRect().bottom > y) ?? all.at(-1);
     event.preventDefault();
+    places.save();
     location.hash = unit.id;
   });
 

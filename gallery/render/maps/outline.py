@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from gallery.assess.assessor import Assessed
 from gallery.assess.landmarks import Stated
+from gallery.model import AuthorNote
 from gallery.parse.trace import Trace, Unit
 from gallery.render.maps.strip import NAMES, map_key, unit_name
 from gallery.render.snippets import short_answer
@@ -24,7 +25,7 @@ _OPENS_SENTENCE = re.compile(r"(?:^|[.!?:>*] ?|\n)\Z")
 _CLOSES_SENTENCE = re.compile(r"(?:[ *$}]|\\[)\]]){0,8}+(?:\.(?!\d)|[\n<。]|\Z)")
 
 
-def page_outline(assessed: Assessed, anchor: str) -> Markup:
+def page_outline(assessed: Assessed, anchor: str, notes: Sequence[AuthorNote] = ()) -> Markup:
     """Empty if the card says it all: the trace only states its final answer, in its response."""
     trace, landmarks = assessed.trace, assessed.landmarks
     loop = landmarks.longest_loop
@@ -44,7 +45,8 @@ def page_outline(assessed: Assessed, anchor: str) -> Markup:
             f"<span>{_link(loop.units[0], anchor)}</span></li>"
         )
     kinds = {one.standing for one in landmarks.stated}
-    key = map_key({*kinds, "check"} if landmarks.checks else kinds)
+    others = {"check": landmarks.checks, "noted": any(note.turn for note in notes)}
+    key = map_key(kinds | {kind for kind, is_drawn in others.items() if is_drawn})
     summary = "Stated answers" if not loop else "Stated answers and loop" if answers else "Loop"
     is_open = " open" if "expected" in kinds else ""
     return Markup(
