@@ -48,7 +48,7 @@ def _strong(bold: re.Match[str]) -> str:
 def tie_punctuation(html: bytes) -> bytes:
     """Browsers break a line after a formula, which would leave its full stop on the next."""
     pieces = _PUNCTUATED.split(html)
-    pieces[1::2] = [b'<span class="tied">%b</span>' % pair for pair in pieces[1::2]]
+    pieces[1::2] = [b"<span>%b</span>" % pair for pair in pieces[1::2]]
     return b"".join(pieces)
 
 

@@ -6,6 +6,9 @@ from gallery.scan.characters import CODE_BLOCK, DISPLAY, INLINE
 
 _DIVIDER_CELL = re.compile(r"(:?)-++(:?)")
 _BAR = re.compile(r"\|(?<!\\\|)")
+# A cell has no other way to hold two lines, so here alone a tag is not shown as text.
+_LINE_BREAK = re.compile(r"&lt;br ?/?&gt;", re.IGNORECASE)
+_BREAK = "<br>\n"
 _ALIGNMENT = {
     (":", ":"): ' style="text-align:center"',
     ("", ":"): ' style="text-align:right"',
@@ -50,4 +53,4 @@ def _cell_html(cell: str, alignment: str, tag: str) -> str:
     # Accessibility checkers take a header that holds only formulas for an empty one.
     if not cell.strip(f"{INLINE}{DISPLAY}* "):
         tag = "td"
-    return f"<{tag}{alignment}>{cell}</{tag}>"
+    return f"<{tag}{alignment}>{_LINE_BREAK.sub(_BREAK, cell)}</{tag}>"

@@ -5,11 +5,12 @@ indented rest of a list item.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from gallery.model import Span
 from gallery.scan.characters import make_visible, visible_offsets
+from gallery.scan.offsets import Offsets
 from gallery.scan.set_aside import set_aside
 
 LIST_ITEM = re.compile(r"[ \t]*+(?:[-*]|(0|[1-9]\d{0,2})([.)]))[ \t]++(?=\S)", re.ASCII)
@@ -19,7 +20,11 @@ _BLANK_LINES = re.compile(r"(\n(?:[ \t]*+\n)++)")
 class Paragraphs:
     """A text's paragraphs as `prose`, in which a mark stands for each of `pieces`."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, hidden: Sequence[Span] = ()) -> None:
+        """`hidden` are special tokens within the text, in order, which are not to be shown."""
+        self._kept = None
+        if hidden:
+            text, self._kept = _without(text, hidden)
         self._text, self._visible = text, make_visible(text)
         prose, self.pieces, self._offsets = set_aside(self._visible)
         self._edges = edges = _edges(prose)
@@ -27,13 +32,21 @@ class Paragraphs:
 
     def spans(self, start: int) -> Iterator[Span]:
         """Where each paragraph is in a longer text that holds this one at `start`."""
-        if self._visible is self._text:
-            edges = self._offsets.to_source(self._edges, start)
-        else:
-            edges = visible_offsets(self._text).to_source(
-                self._offsets.to_source(self._edges), start
-            )
+        steps = [self._offsets]
+        if self._visible is not self._text:
+            steps.append(visible_offsets(self._text))
+        if self._kept:
+            steps.append(self._kept)
+        edges = self._edges
+        for step in steps:
+            edges = step.to_source(edges, start if step is steps[-1] else 0)
         return map(Span, edges[::2], edges[1::2])
+
+
+def _without(text: str, hidden: Sequence[Span]) -> tuple[str, Offsets]:
+    starts, ends = [0, *(span.end for span in hidden)], [*(span.start for span in hidden), None]
+    kept = [text[start:end] for start, end in zip(starts, ends, strict=True)]
+    return "".join(kept), Offsets([*accumulate(map(len, kept[:-1]), initial=0)], starts)
 
 
 def _edges(prose: str) -> list[int]:

@@ -1,4 +1,4 @@
-// Makes, opens and closes dialogs. Only a script can open one, so no page carries their markup.
+// The help and the colour switch. They need a script, so no page carries their markup.
 /* global remembered */
 /* exported make, makeDialog */
 
@@ -30,16 +30,28 @@ const makeDialog = (id, title, ...children) => {
   ]);
   const box = make("input", { type: "checkbox", checked: remembered.get("keys") !== "off" });
   box.addEventListener("change", () => remembered.set("keys", box.checked ? "on" : "off"));
-  makeDialog(
+  const help = makeDialog(
     "_help",
     "Keys and marks",
     make("dl", { className: "keys" }, ...keys),
     make("p", {}, make("label", {}, box, " Use these keys")),
     make("p", {}, "✓ correct, ✗ incorrect, – no answer, ? ungraded. A length with ≈ is an estimate."),
+    make("p", { hidden: own !== ON_A_PROBLEM }, "On a map, ▼ is a note, and the line beneath shows where you are. Point at a mark to see its name."),
   );
-}
 
-addEventListener("click", ({ target }) => {
-  const opener = target.closest("[data-opens]");
-  if (opener) document.getElementById(opener.dataset.opens).showModal();
-});
+  const icon = (properties, text = "") => make("button", { type: "button", className: "icon", ...properties }, text);
+  const opener = icon({ ariaLabel: "Help", title: "Help", onclick: () => help.showModal() }, "?");
+  opener.dataset.key = "?";
+
+  const { dataset } = document.documentElement;
+  const system = matchMedia("(prefers-color-scheme: dark)");
+  const isDark = () => (dataset.scheme ? dataset.scheme === "dark" : system.matches);
+  const colours = icon({ ariaLabel: "Dark colours", title: "Light or dark", ariaPressed: isDark() });
+  colours.addEventListener("click", () => {
+    dataset.scheme = isDark() ? "light" : "dark";
+    remembered.set("scheme", dataset.scheme);
+    colours.ariaPressed = isDark();
+  });
+  system.addEventListener("change", () => (colours.ariaPressed = isDark()));
+  document.querySelector(".tools")?.append(colours, opener);
+}

@@ -44,6 +44,7 @@
   };
 
   for (const picker of pickers) {
+    for (const link of linksOf(picker)) link.title = `Sample ${link.dataset.pick}${link.title && ", which has a note"}`;
     if (linksOf(picker).length > 1) {
       const button = make("button", { type: "button", className: "compare", onclick: () => compare(button, picker) }, "Compare two");
       button.title = "Read two samples of this arm side by side";

@@ -14,22 +14,5 @@ const memoryIn = (storage) => ({
 const remembered = memoryIn("localStorage");
 const rememberedInTab = memoryIn("sessionStorage");
 
-{
-  const root = document.documentElement;
-  const system = matchMedia("(prefers-color-scheme: dark)");
-  const isDark = () => (root.dataset.scheme ? root.dataset.scheme === "dark" : system.matches);
-  root.classList.add("js");
-  if (remembered.get("scheme")) root.dataset.scheme = remembered.get("scheme");
-
-  addEventListener("DOMContentLoaded", () => {
-    const button = document.querySelector("[data-scheme-switch]");
-    const describe = () => button?.setAttribute("aria-pressed", isDark());
-    button?.addEventListener("click", () => {
-      root.dataset.scheme = isDark() ? "light" : "dark";
-      remembered.set("scheme", root.dataset.scheme);
-      describe();
-    });
-    system.addEventListener("change", describe);
-    describe();
-  });
-}
+document.documentElement.classList.add("js");
+if (remembered.get("scheme")) document.documentElement.dataset.scheme = remembered.get("scheme");

@@ -117,3 +117,9 @@ def test_what_cannot_be_typeset_shows_as_source(tex):
 
 def test_many_closed_brackets_are_no_obstacle():
     assert len(typeset(r"\left(f(\theta)[0,1)\right)\bigl(x\bigr)" * 12).findall(".//mn")) == 24
+
+
+@pytest.mark.parametrize("tall", [r"\frac{1}{2}", "x^2", r"\sqrt{x}", r"\int x", r"\big| x"])
+def test_plain_brackets_are_kept_from_growing_only_beside_something_tall(tall):
+    assert "stretchy" not in to_html("$$f(x) + 1$$")
+    assert '<mo stretchy="false">(' in to_html(f"$$f(x) + {tall}$$")

@@ -5,7 +5,8 @@ from functools import lru_cache
 
 from math_core import LatexError, LatexToMathML
 
-from gallery.markup.math.browsers import adapt
+from gallery.markup.math.browsers import adapt, lighten
+from gallery.markup.math.paper import paper_fit
 from gallery.markup.math.rewrite import preserve, repair
 from gallery.markup.math.safety import MAX_LENGTH, is_safe
 from gallery.scan.characters import escape
@@ -32,12 +33,14 @@ def _html(formula: Formula) -> bytes:
         html = f'<code class="math-error">{escape(opener + tex + closer)}</code>'
         return (f'<span class="wide">{html}</span>' if display else html).encode()
     source = escape(tex).replace('"', "&quot;")
+    content = lighten(content)
+    start = f'alttext="{source}"{paper_fit(content)}>'
     if display:
-        html = f'<span class="wide"><math display="block" alttext="{source}">{content}</span>'
+        html = f'<span class="wide"><math display="block" {start}{content}</span>'
     elif len(tex) > LONG and _is_long(content):
-        html = f'<span class="long"><math alttext="{source}">{content}</span>'
+        html = f'<span class="long"><math {start}{content}</span>'
     else:
-        html = f'<math alttext="{source}">{content}'
+        html = f"<math {start}{content}"
     return html.encode()
 
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from gallery.messages import wording
 from gallery.model import Outcome
 from gallery.model.rows import SampleRow
 from gallery.render import urls
@@ -20,7 +19,6 @@ BATCH = 32
 class Pick(NamedTuple):
     number: int
     url: str
-    length: str
     has_note: bool
 
 
@@ -93,7 +91,7 @@ class ArmAnswers:
         else:
             page = f"{row.number}.html" if position else f"../{self._slug}.html"
         has_note = (row.arm, row.number) in self._noted
-        return Pick(row.number, f"{page}#{self.arm.slug}", wording.tokens(row.length), has_note)
+        return Pick(row.number, f"{page}#{self.arm.slug}", has_note)
 
 
 def differing_pair(rows: Sequence[SampleRow], keys: Mapping[str, str]) -> list[str]:
