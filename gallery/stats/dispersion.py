@@ -67,15 +67,14 @@ class Dispersion:
     def pair_table(self) -> Table | None:
         rows = [
             {
-                "Arm": isolated(pair.a.label),
-                "Against": isolated(pair.b.label),
-                "Problems": f"{pair.problems:,}",
+                "Pair": f"{isolated(pair.a.label)} minus {isolated(pair.b.label)}",
                 "Difference": _signed(pair.diff),
                 "95% interval": " to ".join(map(_signed, pair.ci or ())),
+                "Problems": f"{pair.problems:,}",
             }
             for pair in self.pairs
         ]
-        return make_table("Paired differences in dispersion", rows, labels=2)
+        return make_table("Paired differences in dispersion", rows)
 
     @property
     def caveat(self) -> str:
@@ -83,7 +82,7 @@ class Dispersion:
             "All of each trace was read, without the speakers' names, but embeddings also "
             "follow wording, format and length."
             if self.method.whole
-            else "The embedder read only the start of each trace, with any speakers' names, and "
+            else "The embedder reads only the start of a long trace, with any speakers' names, and "
             "it follows wording and format too."
         )
         return f"Dispersion does not show different solution strategies. {reading}"
