@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from gallery.assess.landmarks import Landmarks, find_landmarks
-from gallery.assess.shape import packed_shape
+from gallery.assess.shape import Shape, shape_of
 from gallery.assess.tokens import TokenCounter
 from gallery.curation.judgements import judged_override
 from gallery.curation.overrides import match_overrides
@@ -22,6 +22,7 @@ class Assessed:
     row: SampleRow
     override: Override | None
     landmarks: Landmarks
+    shape: Shape
 
 
 class Assessor:
@@ -60,7 +61,7 @@ class Assessor:
             override = judged_override(sample, judgements)
             verdict = Verdict(override.verdict, "judge") if override else verdict
         landmarks = find_landmarks(sample, trace, verdict.outcome)
-        loop = landmarks.longest_loop
+        loop, shape = landmarks.longest_loop, shape_of(trace, landmarks)
         row = SampleRow(
             arm=sample.arm,
             number=sample.number,
@@ -82,9 +83,9 @@ class Assessor:
             left_expected_at=landmarks.first("expected"),
             loop_at=loop.at if loop else None,
             loop_repeats=loop.repeats if loop else 0,
-            shape=packed_shape(trace, landmarks),
+            shape=shape.packed(),
         )
-        return Assessed(sample, trace, row, override, landmarks)
+        return Assessed(sample, trace, row, override, landmarks, shape)
 
 
 def problem_row(problem: Problem, assessed: Sequence[Assessed]) -> ProblemRow:

@@ -57,10 +57,11 @@ def find_landmarks(sample: Sample, trace: Trace, verdict: Outcome) -> Landmarks:
 
 
 def _stated(sample: Sample, trace: Trace, verdict: Outcome) -> Iterator[Stated]:
-    values, final = cues.stated_values(trace.text, trace.answer), trace.answer_span
+    # What follows the final answer is a remark, or a question that a base model made up.
+    final = trace.answer_span
+    values = cues.stated_values(trace.text[: final.start] if final else trace.text, trace.answer)
     if final:
-        # What follows the final answer is a remark, or a question that a base model made up.
-        values = [*(value for value in values if value.end <= final.start), final]
+        values.append(final)
     # Some tools return the prompt with the completion, and its worked examples are no answer.
     echo = len(trace.text) - len(without_echo(trace.text, sample.problem))
     standings: dict[str, Standing] = {}

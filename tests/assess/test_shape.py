@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from gallery.assess.shape import Piece, spaced
 
-PLACE = st.floats(0, 100)
+PLACE = st.integers(0, 100)
 KIND = st.sampled_from(["expected", "other", "again", "stated", "check"])
 
 
@@ -13,6 +13,6 @@ KIND = st.sampled_from(["expected", "other", "again", "stated", "check"])
 def test_merged_marks_never_touch_and_keep_the_two_answers_that_matter(others, final):
     marks = [Piece(kind, at, at) for kind, at in [*others, ("final", final)]]
     kept = spaced(marks, gap=4)
-    assert all(b.start - a.start > 3.999 for a, b in pairwise(kept))
+    assert all(b.start - a.start >= 4 for a, b in pairwise(kept))
     assert all(0 <= mark.start <= 100 for mark in kept)
     assert {"final", "expected"} & {mark.kind for mark in marks} <= {mark.kind for mark in kept}

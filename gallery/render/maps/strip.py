@@ -1,14 +1,13 @@
 """The strip itself: small in the list, and made of links on a problem's page."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from html import escape
 
 from markupsafe import Markup
 
-from gallery.assess import shape
 from gallery.assess.assessor import Assessed
-from gallery.assess.shape import Piece
+from gallery.assess.shape import GAP, MARKS, VOICES, Piece, Scale, Shape, spaced
 from gallery.messages.wording import shorten
 from gallery.model import AuthorNote
 from gallery.model.rows import SampleRow
@@ -28,10 +27,8 @@ NAMES = {
 }
 _IN_LIST = ("thinks", "responds", "final", "other", "expected", "loop")
 
-# These are percentages of a strip of full width.
 _ROW_GAP = 7
-_PAGE_GAP = 3.5
-_NARROWEST_TURN = 1.5
+"""The least distance between two marks in the list, as a percentage of the shared scale."""
 
 
 def row_map(row: SampleRow, share: float) -> Markup:
@@ -41,26 +38,20 @@ def row_map(row: SampleRow, share: float) -> Markup:
 
 @lru_cache(maxsize=1024)
 def _row_map(packed: str, share: int) -> Markup:
-    bands, marks = shape.unpacked_shape(packed)
+    bands, marks = Shape.unpacked(packed)
     # On a strip little longer than a mark, the mark would hide the length.
-    marks = shape.spaced(marks, _ROW_GAP * 100 / share) if share >= 2 * _ROW_GAP else []
-    html = "".join(f'<i class="{_class(one)}" style="{_place(one)}"></i>' for one in bands + marks)
+    marks = spaced(marks, _ROW_GAP * 100 // share) if share >= 2 * _ROW_GAP else []
+    html = "".join(f"<i {_look(piece)}></i>" for piece in bands + marks)
     return Markup(f'<span class="map" data-map style="--share:{share}%">{html}</span>')
 
 
 def page_map(assessed: Assessed, anchor: str, notes: Sequence[AuthorNote] = ()) -> Markup:
     """For a problem's page. `anchor` is the arm's slug, and `notes` are those on this sample."""
-    trace, landmarks = assessed.trace, assessed.landmarks
-    if not trace.units:
+    bands, marks = assessed.shape
+    if not bands:
         return Markup()
-    marks = [*shape.answers(trace, landmarks), *shape.at_units(trace, "check", landmarks.checks)]
-    pieces = [
-        *shape.stretches(trace, _NARROWEST_TURN),
-        *shape.loops(trace, landmarks),
-        *shape.spaced(marks, _PAGE_GAP),
-        *shape.spaced(_notes(trace, notes), _PAGE_GAP),
-    ]
-    links = "".join(_link(piece, anchor, piece.unit) for piece in pieces if piece.unit)
+    pieces = bands + marks + _notes(assessed.trace, notes)
+    links = "".join([_link(piece, anchor, piece.unit) for piece in pieces if piece.unit])
     return Markup(f'<div class="map" data-map>{links}</div>')
 
 
@@ -78,28 +69,27 @@ def unit_name(unit: Unit) -> str:
     return f"¶{unit.number}" if unit.block.speaker is None else f"turn {unit.number}"
 
 
-def _notes(trace: Trace, notes: Sequence[AuthorNote]) -> Iterator[Piece]:
-    if numbers := {note.turn.first for note in notes if note.turn}:
-        yield from shape.at_units(trace, "noted", (u for u in trace.units if u.number in numbers))
+def _notes(trace: Trace, notes: Sequence[AuthorNote]) -> list[Piece]:
+    numbers = {note.turn.first for note in notes if note.turn}
+    if not numbers:
+        return []
+    scale, units = Scale(trace), [unit for unit in trace.units if unit.number in numbers]
+    return spaced([scale.mark("noted", unit.span.start, unit) for unit in units], GAP)
 
 
 def _link(piece: Piece, anchor: str, unit: Unit) -> str:
     title = NAMES.get(piece.kind) or escape(shorten(unit.block.speaker or "", 40))
     if piece.kind not in ("thinks", "responds"):
         title = f"{title}, {unit_name(unit)}"
-    target = f"#{anchor}-t{unit.number}"
-    return (
-        f'<a class="{_class(piece)}" style="{_place(piece)}" href="{target}" title="{title}"></a>'
-    )
+    return f'<a {_look(piece)} href="#{anchor}-t{unit.number}" title="{title}"></a>'
 
 
-def _class(piece: Piece) -> str:
-    return piece.kind if piece.kind in shape.VOICES else f"is-{piece.kind}"
-
-
-def _place(piece: Piece) -> str:
+def _look(piece: Piece) -> str:
     """A stretch follows the one before it, and all else is laid over them."""
-    left, width = f"left:{round(piece.start, 1):g}%", f"{round(piece.end - piece.start, 1):g}"
-    if piece.kind == "loop":
-        return f"{left};width:{width}%"
-    return left if piece.kind in shape.MARKS else f"flex:{width}"
+    kind, start, end, _ = piece
+    if kind in MARKS:
+        return f'class="is-{kind}" style="left:{start}%"'
+    if kind == "loop":
+        return f'class="is-loop" style="left:{start}%;width:{end - start}%"'
+    name = kind if kind in VOICES else f"is-{kind}"
+    return f'class="{name}" style="flex:{end - start}"'
