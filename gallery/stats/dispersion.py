@@ -79,10 +79,10 @@ class Dispersion:
     @property
     def caveat(self) -> str:
         reading = (
-            "All of each trace was read, without the speakers' names, but embeddings also "
+            "All of each trace was read, without the speakers’ names, but embeddings also "
             "follow wording, format and length."
             if self.method.whole
-            else "The embedder reads only the start of a long trace, with any speakers' names, and "
+            else "The embedder reads only the start of a long trace, with any speakers’ names, and "
             "it follows wording and format too."
         )
         return f"Dispersion does not show different solution strategies. {reading}"

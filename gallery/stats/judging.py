@@ -37,7 +37,7 @@ def describe_trial(trial: Trial) -> str:
     if trial.made:
         text += (
             f" Of the wrong ones, {trial.made} {'was' if trial.made == 1 else 'were'} made by "
-            "setting a response against another problem's expected answer."
+            "setting a response against another problem’s expected answer."
         )
     if trial.failed:
         return f"{text} That is under {PASS_PERCENT}%, so its verdicts are not used."
