@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
@@ -19,10 +19,9 @@ from gallery.render.urls import slug
 from gallery.server import review_state
 from gallery.server.ledger import Ledger, Saved
 from gallery.server.requests import REQUEST, RemoveNote, SaveNote, Seen, SetVerdict
+from gallery.server.review_state import Json
 
 _MOST_UNDONE = 500
-
-Json = dict[str, Any]
 
 
 class _Step(NamedTuple):

@@ -1,7 +1,7 @@
 """What a page in review mode is told: its problem, its notes, and where the next work is."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from gallery.curation.notes import note_key, noted_sample
 from gallery.curation.overrides import is_open
@@ -20,56 +20,72 @@ _QUEUES: dict[str, Callable[[SampleRow], bool]] = {
 }
 
 
+class _Shown(NamedTuple):
+    """A sample that has a page."""
+
+    row: ProblemRow
+    sample: SampleRow
+    position: int
+    has_siblings: bool
+
+
 def queues(site: Site, rows: Sequence[ProblemRow], here: ProblemRow | None) -> Json:
     """For each queue its size, and its nearest samples in other problems, going round the end."""
     start = next((index + 1 for index, row in enumerate(rows) if row is here), 0)
     onward = [*rows[start:], *rows[:start]]
     found = {}
     for name, belongs in _QUEUES.items():
-        waiting = [(row, sample) for row in onward for sample in row.samples if belongs(sample)]
-        shown = [pair for pair in waiting if site.max_samples is None or place(site, *pair)]
-        others = [(row, sample) for row, sample in shown if row is not here]
+        among = [row for row in onward if any(map(belongs, row.samples))]
+        shown = [item for row in among for item in _shown(site, row) if belongs(item.sample)]
+        others = [item for item in shown if item.row is not here]
         found[name] = {
             "count": len(shown),
-            "unshown": len(waiting) - len(shown),
-            "next": place(site, *others[0]) if others else None,
-            "previous": place(site, *others[-1]) if others else None,
+            "unshown": sum(sum(map(belongs, row.samples)) for row in among) - len(shown),
+            "next": _place(others[0]) if others else None,
+            "previous": _place(others[-1]) if others else None,
         }
     return found
 
 
-def place(site: Site, row: ProblemRow, sample: SampleRow | None) -> Json | None:
-    """None for a sample that has no page."""
-    numbers = [other.number for other in row.of(sample.arm)] if sample else []
-    if sample is None or sample.number not in numbers:
-        return {"problem": urls.slug(row.id), "url": f"/{urls.problem_page(row.id)}"}
-    position = numbers.index(sample.number)
-    url = urls.sample_url(row.id, sample.arm, sample.number, position, site.max_samples)
-    if url is None:
-        return None
-    which = {"arm": sample.arm, "number": sample.number}
-    return {"problem": urls.slug(row.id), **which, "url": f"/{url}-answer"}
+def place(site: Site, row: ProblemRow, sample: SampleRow | None) -> Json:
+    """Where a sample is, or else where its problem is."""
+    for item in _shown(site, row):
+        if sample and (item.sample.arm, item.sample.number) == (sample.arm, sample.number):
+            return _place(item)
+    return {"problem": urls.slug(row.id), "url": f"/{urls.problem_page(row.id)}"}
 
 
 def problem(site: Site, row: ProblemRow, notes: Sequence[AuthorNote]) -> Json:
-    samples = [_sample(site, row, sample) for arm in site.arms for sample in row.of(arm)]
     own = (_note(row, note) for note in notes if note.problem == row.id)
     return {
         "slug": urls.slug(row.id),
         "id": row.id,
         "prompt": to_html(row.problem or ""),
         "expected": answer_html(row.expected or ""),
-        "samples": [sample for sample in samples if sample],
+        "samples": [_sample(site, item) for item in _shown(site, row)],
         "notes": [note for note in own if note],
     }
 
 
-def _sample(site: Site, row: ProblemRow, sample: SampleRow) -> Json | None:
-    arm, where = site.arms[sample.arm], place(site, row, sample)
-    return where and {
-        **where,
+def _shown(site: Site, row: ProblemRow) -> Iterator[_Shown]:
+    for arm in site.arms:
+        own = row.of(arm)
+        for position, sample in enumerate(own[: site.max_samples]):
+            yield _Shown(row, sample, position, len(own) > 1)
+
+
+def _place(item: _Shown) -> Json:
+    arm, number = item.sample.arm, item.sample.number
+    url = f"/{urls.sample_page(item.row.id, number, item.position)}#{urls.slug(arm)}-answer"
+    return {"problem": urls.slug(item.row.id), "arm": arm, "number": number, "url": url}
+
+
+def _sample(site: Site, item: _Shown) -> Json:
+    sample, arm = item.sample, site.arms[item.sample.arm]
+    return {
+        **_place(item),
         "hash": sample.hash,
-        "label": arm.label + f", sample {sample.number}" * (len(row.of(arm.id)) > 1),
+        "label": f"{arm.label}, sample {sample.number}" if item.has_siblings else arm.label,
         "colour": arm.colour,
         "verdict": sample.verdict,
         "gradedBy": sample.graded_by,

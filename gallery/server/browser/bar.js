@@ -31,15 +31,17 @@ const evidenceFor = (sample) => {
   const own = (name) => [card, trace].map((part) => part?.querySelector(`[data-own="${name}"]`)).find(Boolean);
   const answer = card?.querySelector('[data-part="answer"]');
   const response = element("div", {}, ...[...trace.querySelectorAll('[data-part="response"]')].map(copyOf));
+  const reason = sample.gradedBy === "judge" && card?.querySelector(".reason");
   return [
+    reason && element("section", { className: "review-reason" }, copyOf(reason)),
     exhibit(`Problem ${id}`, own("problem") ? copyOf(own("problem")) : parsed(prompt), "Its text is not in the input."),
     exhibit("Expected", own("expected") ? copyOf(own("expected")) : parsed(expected), "None is given."),
     exhibit(`${sample.label}: ${answer ? "answer" : "response"}`, answer ? copyOf(answer) : response, "There is none."),
-  ];
+  ].filter(Boolean);
 };
 
 const standing = ({ disputed, gradedBy }) =>
-  (disputed ? "disputed" : { override: "judged", judge: "by the judge", recorded: "as recorded", checker: "by the checker" }[gradedBy]);
+  (disputed ? "as recorded, but the checker disagrees" : { override: "judged", judge: "by the judge", recorded: "as recorded", checker: "by the checker" }[gradedBy]);
 
 const chip = (sample, current) => {
   const isCurrent = isSame(sample, current);
