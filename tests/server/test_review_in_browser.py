@@ -8,6 +8,10 @@ import pytest
 from playwright.sync_api import expect
 from support import record, run, wait_until, write_jsonl
 
+from gallery.curation.judgements import question_digest
+from gallery.model import Sample
+from gallery.model.side_files import Judgement
+
 LONG = "<think>" + "\n\n".join(f"Thought {n}." for n in range(1, 81)) + "</think>It is \\boxed{5}."
 
 
@@ -112,6 +116,24 @@ def test_a_note_is_added_edited_and_removed_and_no_rebuild_gets_in_the_way(visit
     tab.keyboard.press("u")
     expect(tab.locator("[data-note]")).to_contain_text("Shorter")
     assert "Changed meanwhile" in config.read_text()
+
+
+def test_a_judges_verdicts_are_stepped_through_with_its_reasons(visit, site, config):
+    sample = Sample("left", 0, LONG, problem="What is 2 + 3? (a)")
+    seen = (sample.hash, question_digest(sample))
+    judgement = Judgement("a", "left", 0, *seen, "incorrect", "It is no sum.", "m", "m")
+    line = {"format": 1, "kind": "judgement", **judgement._asdict()}
+    write_jsonl(config.parent / "gallery.judgements", [line])
+    tab = visit(f"{site.origin}/p/b.html")
+    tab.get_by_role("button", name="2 by the judge").click()
+    expect(tab.locator(".review-evidence")).to_contain_text("It is no sum.")
+    expect_judging(tab, "left", 1)
+    tab.keyboard.press("f")
+    expect_judging(tab, "right", 1)
+    tab.keyboard.press("c")
+    expect(tab.get_by_role("button", name="1 by the judge")).to_be_visible()
+    expect_judging(tab, "left", 1)
+    assert [(v["arm"], v["verdict"]) for v in blocks(config, "verdicts")] == [("right", "correct")]
 
 
 def test_a_page_of_another_origin_cannot_write_even_with_the_token(visit, site, config, hosted):
