@@ -57,8 +57,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._send_json(preview.state(page, _number(query.get("since"))))
         elif path == f"{_OWN}review" and preview.review:
             self._send_json(preview.review.state(problem_of(page)))
-        elif path.startswith(_OWN):
-            self._send_file(_OWN_FILES, path.removeprefix(_OWN))
+        elif path.startswith(preview.own_files):
+            self._send_file(_OWN_FILES, path.removeprefix(preview.own_files))
         else:
             self._send_file(preview.folder, path.lstrip("/") or preview.index_page)
 
@@ -118,7 +118,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response(status)
         self.send_header("Content-Type", kind + "; charset=utf-8" * kind.startswith("text/"))
         self.send_header("Content-Length", str(len(body)))
-        self.send_header("Cache-Control", "no-store")
+        is_own = self.path.startswith(self.server.preview.own_files)
+        self.send_header("Cache-Control", "max-age=86400" if is_own else "no-store")
         self.send_header("X-Content-Type-Options", "nosniff")
         self.end_headers()
         if self.command != "HEAD":

@@ -19,6 +19,8 @@ _PROBLEM_PAGE = re.compile(r"p/([\w-]+)(?:/-?\d+)?\.html")
 class Preview:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
+        self.own_files = f"/_preview/{time.time_ns()}/"
+        """The address of the server's scripts. It is new at each start, so they can be cached."""
         self.index_page = "index.html"
         self.edition = 0
         """When the latest build ended, in nanoseconds."""
@@ -48,9 +50,10 @@ class Preview:
             data |= {"token": self.review.token, "review": self.review.state(problem_of(page))}
             names.append("review")
         text = json.dumps(data).replace("<", "\\u003c")
+        # A page that showed before its scripts ran would lose the author's first key.
         return f'<script type="application/json" id="_preview">{text}</script>' + "".join(
-            f'<link rel="stylesheet" href="/_preview/{name}.css">'
-            f'<script type="module" src="/_preview/{name}.js"></script>'
+            f'<link rel="stylesheet" href="{self.own_files}{name}.css">'
+            f'<script type="module" blocking="render" src="{self.own_files}{name}.js"></script>'
             for name in names
         )
 

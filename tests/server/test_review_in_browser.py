@@ -10,7 +10,7 @@ from support import record, run, wait_until, write_jsonl
 
 from gallery.curation.judgements import question_digest
 from gallery.model import Sample
-from gallery.model.side_files import Judgement
+from gallery.model.side_files import Judgement, Trial
 
 LONG = "<think>" + "\n\n".join(f"Thought {n}." for n in range(1, 81)) + "</think>It is \\boxed{5}."
 
@@ -122,8 +122,10 @@ def test_a_judges_verdicts_are_stepped_through_with_its_reasons(visit, site, con
     sample = Sample("left", 0, LONG, problem="What is 2 + 3? (a)")
     seen = (sample.hash, question_digest(sample))
     judgement = Judgement("a", "left", 0, *seen, "incorrect", "It is no sum.", "m", "m")
-    line = {"format": 1, "kind": "judgement", **judgement._asdict()}
-    write_jsonl(config.parent / "gallery.judgements", [line])
+    trial = Trial(model="m", by="m", samples=10, agreed=10, unsure=0, made=0, digest="")
+    entries = {"trial": trial, "judgement": judgement}
+    lines = [{"format": 1, "kind": kind, **entry._asdict()} for kind, entry in entries.items()]
+    write_jsonl(config.parent / "gallery.judgements", lines)
     tab = visit(f"{site.origin}/p/b.html")
     tab.get_by_role("button", name="2 by the judge").click()
     expect(tab.locator(".review-evidence")).to_contain_text("It is no sum.")
@@ -134,6 +136,23 @@ def test_a_judges_verdicts_are_stepped_through_with_its_reasons(visit, site, con
     expect(tab.get_by_role("button", name="1 by the judge")).to_be_visible()
     expect_judging(tab, "left", 1)
     assert [(v["arm"], v["verdict"]) for v in blocks(config, "verdicts")] == [("right", "correct")]
+
+
+def test_of_two_samples_of_one_arm_the_one_clicked_is_judged_and_noted(visit, site, config):
+    tab = visit(f"{site.origin}/p/b.html?left=0&left=1")
+    second = tab.locator("article[data-sample='1']")
+    second.get_by_text("Then check.").click()
+    expect_judging(tab, "left, sample 1", 3)
+    tab.keyboard.press("w")
+    tab.keyboard.type("Here")
+    with tab.expect_event("load"):
+        tab.keyboard.press("Control+Enter")
+    expect(second.locator("[data-note]")).to_contain_text("Here")
+    expect_judging(tab, "left, sample 1", 3)
+    tab.keyboard.press("x")
+    expect_judging(tab, "left", 2)
+    assert [(note["sample"], note["turn"]) for note in blocks(config, "notes")] == [(1, 2)]
+    assert [verdict["sample"] for verdict in blocks(config, "verdicts")] == [1]
 
 
 def test_a_page_of_another_origin_cannot_write_even_with_the_token(visit, site, config, hosted):

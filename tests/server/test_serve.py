@@ -17,9 +17,10 @@ def site(serve, tmp_path):
 
 def test_it_serves_the_site_and_nothing_else(site, tmp_path):
     assert site.get("/")[0] == site.get("/p/a.html?panel=0")[0] == 200
+    own = re.search(r"/_preview/\d+/", site.get("/")[1])[0]
     secret = tmp_path / "run.jsonl"
     outside = (f"/../../..{secret}", f"/%2e%2e/%2e%2e{secret}", f"/%2f{secret}", "/run.jsonl")
-    for path in (*outside, "/p/", "/.gallery-cache", "/%00", "/_preview/../http.py"):
+    for path in (*outside, "/p/", "/.gallery-cache", "/%00", f"{own}../http.py"):
         assert site.get(path)[0] == 404, path
     assert site.get("/", Host="elsewhere.example")[0] == 403
 

@@ -35,16 +35,10 @@ const report = ({ error, warnings }) => {
   document.body.append(panel);
 };
 
-const reload = () => {
-  // A page whose history has a state keeps the reader's place, and does not jump to its anchor.
-  history.replaceState(history.state ?? {}, "");
-  location.reload();
-};
-
 const poll = async () => {
   const query = new URLSearchParams({ page: given.page, since: given.edition });
   const state = await fetch(`/_preview/state?${query}`).then((reply) => reply.json()).catch(() => null);
-  if (state?.stale && !holds.some((isHeld) => isHeld())) return reload();
+  if (state?.stale && !holds.some((isHeld) => isHeld())) return location.reload();
   if (state) report(state);
   if (state && state.edition !== edition) {
     edition = state.edition;

@@ -25,6 +25,7 @@ const step = (way) => {
 };
 
 const judge = async (verdict) => {
+  if (document.querySelector("main[aria-busy=true]")) return; // Its samples are still arriving.
   const [sample, name] = [target(), queueName()];
   choose(sample);
   const expected = structuredClone(session.state);
