@@ -121,7 +121,7 @@ def test_a_note_is_added_edited_and_removed_and_no_rebuild_gets_in_the_way(visit
 def test_a_judges_verdicts_are_stepped_through_with_its_reasons(visit, site, config):
     sample = Sample("left", 0, LONG, problem="What is 2 + 3? (a)")
     seen = (sample.hash, question_digest(sample))
-    judgement = Judgement("a", "left", 0, *seen, "incorrect", "It is no sum.", "m", "m")
+    judgement = Judgement("a", "left", 0, *seen, "incorrect", "It is no sum.", by="m")
     trial = Trial(model="m", by="m", samples=10, agreed=10, unsure=0, made=0, digest="")
     entries = {"trial": trial, "judgement": judgement}
     lines = [{"format": 1, "kind": kind, **entry._asdict()} for kind, entry in entries.items()]
