@@ -180,6 +180,13 @@ def test_problems_are_not_folded_into_one(tmp_path, document):
     assert (result.column("completion"), result.warnings) == (TRACES, [])
 
 
+@pytest.mark.parametrize("own", [{"id": 7}, {"question": "Q"}, {"id": 7, "answer": "5"}])
+def test_one_problem_with_a_prompt_for_each_sample_is_not_split(lines, own):
+    record = {**own, "prompts": QUESTIONS, "responses": TRACES}
+    result = read(lines([record, record]))
+    assert (len(result.problems), len(result.samples)) == (1, 6)
+
+
 def test_every_list_one_level_down_is_read(tmp_path):
     document = {"a": {"results": ROWS}, "b": {"results": ROWS}}
     assert read(write(tmp_path / "x.json", document)).column("arm") == ["a", "b"] * 3

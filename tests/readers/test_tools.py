@@ -58,6 +58,14 @@ def test_evalscope_with_a_prediction_missing(tmp_path):
     assert result.problems["sums_Level 1/0"].text == "What is 6 times 7?"
 
 
+def test_evalscope_with_a_broken_review(tmp_path):
+    run = shutil.copytree(FILES / "evalscope-run" / "run", tmp_path / "run")
+    path = run / "reviews" / "alder-7b" / "sums_Level 2.jsonl"
+    write(path, path.read_bytes()[:-9])
+    [warning] = read(run).warnings
+    assert "Level 2.jsonl:2: This prediction has no readable review" in warning
+
+
 def test_evalscope_corpus(corpus):
     result = read(corpus / "evalscope")
     assert (len(result.arms), len(result.problems), len(result.samples)) == (2, 12, 24)

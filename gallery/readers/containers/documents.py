@@ -27,7 +27,9 @@ def rows_of_document(document: Any, report: Report, is_result: Callable[[Object]
         return Found(document if isinstance(document, list) else [document])
     if {"format", "arms", "problems"} <= document.keys():
         raise NotResults("a gallery's own data.json")
-    rows = rows_of_columns(document, report.file.fields) or _from_columns(document)
+    rows = rows_of_columns(document, report.file.fields, is_document=True) or _from_columns(
+        document
+    )
     return _in_object(document, report, is_result) if rows is None else Found(rows)
 
 

@@ -49,6 +49,9 @@ def _translator(source: Source) -> Translate:
         index = as_name(row["index"])
         shared = {"id": f"{subset}/{index}", "arm": arm or row.get("model"), "category": subset}
         if "model_output" in row:
+            if reviews and index not in reviews:
+                cause = "This prediction has no readable review, so it has no recorded verdict."
+                source.report.warn("predictions without a review", cause, "Run the review again.")
             yield shared | _prediction(row) | reviews.get(index, {})
         elif index not in predicted:
             reply = dig(row, "sample_score.score.prediction")
