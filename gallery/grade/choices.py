@@ -20,7 +20,7 @@ _CHOSEN = re.compile(
 )
 _LONE_LETTER = re.compile(r"(?<![\w'])(?!I (?:would|will|choose|select) )[A-Z](?![\w'])")
 _NAMES_OTHERS = re.compile(r"(?:[Bb]oth|[Nn]either) \(?[A-Z]\)? (?:and|nor) |I(?:,| and| or) I[IV]")
-_MORE_LETTERS = re.compile(r"(?:(?:and|or|[,&/]) ?)*\(?[A-Z]\)?(?:$|[,.]| and | or )")
+_MORE_LETTERS = re.compile(r"(?:(?:and|or|[,&/]) ?)*\(?(?:[A-Z]|I[IV]+)\)?(?:$|[,.]| and | or )")
 _LETTERS = re.compile(r"\(?[A-J]\)?(?:(?:,? and |, ?| )?\(?[A-J]\)?)*")
 
 
@@ -48,9 +48,9 @@ def same_choice(answer: str, expected: str, problem: str) -> bool | None:
     if choice := read_choice(answer):
         if names_another_option(*choice, problem):
             return None
-        # "E. coli" and "E. faecalis" are no choices.
-        is_initial = wording and choice[1] and expected[1] == "." and not options(problem)
-        return None if is_initial and choice[0] == letter else choice[0] == letter
+        # Without listed options, "E. coli" and "E. faecalis" may be no choices at all.
+        differs = wording and choice[1] and folded(wording) != folded(choice[1])
+        return choice[0] == letter and (not differs or bool(options(problem)) or None)
     if listed := listed_letter(answer, problem):
         return listed == letter
     chosen = _CHOSEN.search(answer)

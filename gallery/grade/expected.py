@@ -21,6 +21,8 @@ _REMARK = re.compile(
     r"|(?:; (?=[a-z]{2})|(?<!\b[A-Z][a-z])(?<!\b[A-Z])\. (?=[A-Z(])| — )(?=(?:[^ ;]+ ){2}|\()"
 )
 _LETTERS = re.compile(r"(?=.*[a-zA-Z])[a-zA-Z\d, ]+")
+# A family of solutions can be written in many ways.
+_FAMILY = re.compile(r"[kn] ?π|π ?[kn]\b|[cC]_\{?\d|C ?e\^")
 _STATED = re.compile(r"(?:the )?(?:final |correct )?answer(?: is|:):? ", re.I)
 # A remark with one of these allows answers other than the one that it follows.
 _LENIENT = re.compile(
@@ -89,7 +91,7 @@ def _read(short: str, problem: str) -> Expected:
     head = head[estimate.end() :] if estimate else head
     exact, sign, rounded = head.partition("≈")
     only_rounded = bool(sign) and exact.strip().isalpha()
-    lenient = bool(estimate or only_rounded or _LENIENT.search(rest))
+    lenient = bool(estimate or only_rounded or _LENIENT.search(rest) or _FAMILY.search(head))
     if value := read_value(head):
         return Expected("value", head, value, read_value(rounded), lenient=lenient)
     if phrase := read_phrase(head):

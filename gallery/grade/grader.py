@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from gallery.grade.symbolic import MathVerify
 
 _CLOSING_LINES = 300
+_GOES_ON = re.compile(r"\b(?:Therefore|Thus|Hence|So|Then)\b.*")
 
 
 class Grader:
@@ -94,7 +95,10 @@ def _second_look(trace: Trace, answer: Answer, written: str, problem: str) -> bo
     if is_unit(answer.unit.lstrip("\\")):
         return compare(f"{answer.text} {answer.unit}", written, problem)
     if answer.declared:
-        return False
+        # What was called the answer may have been only a step.
+        goes_on = _GOES_ON.search(trace.text, answer.span.end, answer.span.end + _CLOSING_LINES)
+        is_step = goes_on and is_mentioned(read_expected(written, problem), goes_on[0])
+        return None if is_step else False
     # The last sentence may only be a remark on an answer given just before.
     expected = read_expected(written, problem)
     closing = without_echo(trace.response, problem).strip()[-_CLOSING_LINES:]

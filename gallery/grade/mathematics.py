@@ -1,5 +1,6 @@
 """Checks an answer whose expected value is a number or a formula, alone or in a sentence."""
 
+import math
 import re
 from fractions import Fraction
 from functools import partial
@@ -8,13 +9,13 @@ from gallery.grade.choices import names_another_option, read_choice
 from gallery.grade.expected import Expected
 from gallery.grade.form import has_right_form
 from gallery.grade.prose import check_sentence, mentions_any
-from gallery.grade.task import asks, precision, question
+from gallery.grade.task import Cue, asks, precision, question
 from gallery.grade.values.arithmetic import magnitude
 from gallery.grade.values.compare import any_of, same
 from gallery.grade.values.kinds import Equation, Group, Quantity, Symbol, Value
 from gallery.grade.values.notation import LONGEST, continental, plain_notation
 from gallery.grade.values.read import read_value
-from gallery.grade.values.units import PERCENT
+from gallery.grade.values.units import PERCENT, is_physical
 from gallery.grade.values.vocabulary import APPROXIMATE, CONTINENTAL, WORD
 
 _CONTRAST = re.compile(r"(?<=[\d})%])(?:, | \()not \$?[\d./%]+\)?$")
@@ -22,6 +23,13 @@ _HAS_WORD = re.compile(WORD)
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _NAMED_SUM = re.compile(r"^[a-z](?: ?\+ ?[a-z])+ ?= ?(?=\d+$)")
 _ROUND_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d\d0(?![.,]?\d)")
+_IMPLIED_SCALES: list[tuple[float, Cue]] = [
+    (100, "percent"),
+    (180 / math.pi, "angle"),
+    (1e3, "millions"),
+    (1e6, "millions"),
+    (1e9, "millions"),
+]
 _SPACE_IN_FORMULA = re.compile(r"(?<!\d) | (?![\d.])")
 
 
@@ -83,6 +91,8 @@ def _matches_as_asked(
     """Whether the values are equal, and what the problem adds to that."""
     result, wanted = _matches(value, expected), expected.value
     if isinstance(value, Group) and isinstance(wanted, Group):
+        if {value.kind, wanted.kind} == {"()", "[]"} and asks(problem, "vector"):
+            return same(value._replace(kind=wanted.kind), wanted) and None
         return result and _is_in_order(value, wanted, problem)
     if isinstance(value, Symbol) and value.kind == "base" and isinstance(wanted, Quantity):
         return result if value.base == 10 or asks(problem, "base") else None
@@ -91,18 +101,30 @@ def _matches_as_asked(
     if result is None:
         return _is_rounded_as_asked(value, wanted, problem) or None
     if not result:
-        # Words can carry the sign, as in "a loss of $10", and 0.5 may stand for 50 per cent.
-        factors = [Fraction(-1)] if in_words else []
-        if not value.unit and asks(problem, "percent"):
-            factors += [PERCENT.size, 1 / PERCENT.size]
-        scaled = (
-            value._replace(values=tuple(factor * one for one in value.values)) for factor in factors
-        )
-        return None if any(_matches(one, expected) for one in scaled) else False
+        return None if _may_mean_the_same(value, expected, problem, in_words) else False
     if value.unit == PERCENT and "%" not in expected.text and 0 < magnitude(value.values[0]) < 1:
         # 0.5% is not 0.5, unless the problem asks for a percentage.
         return not _matches(value._replace(unit=None), expected) or asks(problem, "percent") or None
     return True
+
+
+def _may_mean_the_same(value: Quantity, expected: Expected, problem: str, in_words: bool) -> bool:
+    """Whether a convention may explain why the number is not the expected one."""
+    if not isinstance(wanted := expected.value, Quantity) or value.variables:
+        return False
+    if not all(1e-99 < magnitude(one.values[0]) < 1e99 for one in (value, wanted)):
+        return False
+    ratio = value.values[0] / wanted.values[0]
+    # Words can carry the sign, as in "a loss of $10", and physics leaves it to the writer.
+    if ratio == -1:
+        return in_words or bool(value.unit and is_physical(value.unit))
+    if value.has_decimals and magnitude(ratio - 1) * 50 < 1 and asks(problem, "science"):
+        return True
+    return any(
+        magnitude(size / factor - 1) < 1e-4 and asks(problem, cue)
+        for size in (ratio, 1 / ratio)
+        for factor, cue in _IMPLIED_SCALES
+    )
 
 
 def _is_in_order(value: Group, wanted: Group, problem: str) -> bool | None:

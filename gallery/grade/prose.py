@@ -24,7 +24,7 @@ _PREMISE = re.compile(r"(?:Since|Because|As|Given|After|With)\b.*?, (?=[a-zA-Z]{
 _COPULA = re.compile(r" (?:is|equals|would be|will be|ist|beträgt):?(?: exactly| equal to)? ")
 _SUPPOSES = re.compile(
     r"\b(?:if|unless|maybe|perhaps|suppose|whether|either|neither|wrong|incorrect|false|tempting"
-    r"|cannot|not (?:true|sure|the case)|think|but|however)\b|\?",
+    r"|cannot|not (?:true|sure|the case)|think|mistake|naive|but|however)\b|\?",
     re.I,
 )
 # In "Ann is 3 and Bo is 4", neither number is the answer by itself.
@@ -33,6 +33,7 @@ _UNREAD_NUMBER = re.compile(
     r"\d (?:to|in|out of|over|by) \d| and an? (?:half|third|quarter)|[二三四五六七八九十百]"
 )
 _RANGE = re.compile(r"\d(?: ?[-~]| to| and| bis) \W?\d")
+_TWO_PARTS = re.compile(r"\d [a-z]+(?:,| and)? \d")
 _NEITHER_THING = re.compile(r"\bneither [a-z]+ nor [a-z]+")
 _OPENS_WITH_CIRCUMSTANCE = re.compile(
     r"(?:(?:So|Thus|Hence|Therefore),? )?(?:After|In|For|At|With|On|Out of) (?:the |all )?\W?\d",
@@ -58,6 +59,8 @@ def check_sentence(
         return None
     candidates = _candidates(claim, emphasised, problem)
     result = unanimous(_checked(candidates, check))
+    if result and _TWO_PARTS.search(claim) and _is_compound(_mentions(claim)):
+        return None
     if result is False:
         if _UNREAD_NUMBER.search(sentence):
             return None

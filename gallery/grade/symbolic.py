@@ -18,7 +18,7 @@ _POINTS = (2, 3, 7, 12, 25)
 _AMBIGUOUS = re.compile(
     r"\\circ|%|=(?![^{]*})|\\l(?:og(?!_)|g)"
     r"|\\(?:sin|cos|tan|cot|sec|csc)[ ({]*\d+(?![\d/]| ?[a-z\\])"
-    r"|/ ?\w+ ?[a-zA-Z(]|\d \d|\b0\d|^[\d\s./-]+[-/][\d\s.]+[-/]|^[\d.]+ ?- ?[\d.]+$"
+    r"|/ ?\w+ ?[a-zA-Z(]|\d \d|(?<![\d.])0\d|^[\d\s./-]+[-/][\d\s.]+[-/]|^[\d.]+ ?- ?[\d.]+$"
 )
 _COMMAND = re.compile(r"\\[a-zA-Z]+")
 

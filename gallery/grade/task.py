@@ -14,7 +14,7 @@ _CODE = (
 Cue = Literal[
     "code", "exact letters", "letter case", "many answers", "moves", "sorted", "ordered",
     "unordered", "base", "digit string", "prime factors", "simplest", "form", "expression",
-    "percent", "reuse",
+    "percent", "reuse", "angle", "millions", "vector", "science",
 ]  # fmt: skip
 _CUES: dict[Cue, str] = {
     "code": rf"\A(?=.*(?:{_CODE}))"
@@ -26,14 +26,16 @@ _CUES: dict[Cue, str] = {
     r"|(?:sort|order|arrange)\b.{0,40}alphabetical|to (?:base[- ]\d|hex))"
     rf"|\A(?=.*(?:{_CODE})).*\b(?:what\b[^.?]{{0,60}}\b(?:output|print|return)|output of)",
     "letter case": r"\b(?:(?:upper|lower|title|swap)[- ]?case|capitali[sz]|case[- ]sensitive)",
-    "many answers": r"\b(?:(?:give|provide|find|name|write) (?:an|one|any) (?:example|input)"
-    r"|name (?:an?|one|any) |(?:give|find|provide|is) (?:one|a) (?:possible|valid) (?!json|python)"
-    r"|any (?:valid|such|one of)"
-    r"|(?:multiple|several|many|than one) (?:\w+ )?(?:answer|solution)s? (?:are|exist|may)"
+    "many answers": r"(?:^|[.?\n] *)estimate\b|\b(?:"
+    r"(?:give|provide|find|name|write) (?:an|one|any) (?:example|input)|name (?:an?|one|any) "
+    r"|general solution|an antiderivative|eigenvector|(?:direction|normal) vector|a basis"
+    r"|(?:give|find|provide|is) (?:one|a) (?:possible|valid) (?!json|python)"
+    r"|any (?:valid|one of the) (?:answer|solution)"
+    r"|(?:multiple|several|many|than one) (?:\w+ )?(?:answer|solution)s? (?:are poss|exist|may)"
     r"|(?:are|be) (?:multiple|several|more than one) (?:\w+ )?(?:answer|solution)"
-    r"|(?:find|give|provide|construct|write|list) (?:an?|one|any|two|three) (?!and |"
-    r"(?:\S+ ){0,3}(?:answer|response|expla|step|program|formula|expression))[a-z-]{3,} "
-    r"[^.?]{0,60}?\b(?:that|which|whose|satisfying|between|than|equivalent)\b)",
+    r"|(?:find|give|provide|construct|write|list) (?:an?|one|two|three) (?!and |(?:\S+ ){0,3}"
+    r"(?:answer|response|expla|step|program|formula|expression|summary|justif|reason|proof|solut))"
+    r"[a-z-]{3,} [^.?]{0,60}?\b(?:that|which|whose|satisfying|between|than|equivalent)\b)",
     "moves": r"\b(?:moves|path|route|plan|actions|ladder)\b",
     "sorted": r"\b(?:sort\b|(?:a|de)scending|(?:in|de)creasing order|(?:least|smallest|largest"
     r"|greatest) to (?:the )?(?:least|smallest|largest|greatest))",
@@ -53,6 +55,10 @@ _CUES: dict[Cue, str] = {
     r"|\bus(?:e|ing) (?:all|each|only|the)\b.{0,20}\bnumbers"
     r"|\b(?:each|every) number\b.{0,30}\bonce",
     "reuse": r"at most once|\bnot (?:need|have) to use|\bsome of\b",
+    "angle": r"\b(?:angle|degrees|radians)\b",
+    "millions": r"\b(?:in|many) (?:thousands|millions|billions)\b",
+    "vector": r"\b(?:vector|coordinates|point)\b",
+    "science": r"\b(?:ph|mol|moles?|atm|kj|kpa|ev|nm|hz|kelvin|joules?|volts?|newtons?|m/s)\b",
     "percent": r"%|per ?cent|prozent|pour ?cent|百分",
 }
 _PRECISION = re.compile(r"(\d+|one|two|three|four) (?:(significant)|decimal) ")

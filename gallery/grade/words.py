@@ -11,6 +11,8 @@ _ARTICLE = re.compile(r"^(?:[Tt]he|[Aa]n|a|A(?= [a-z]{3})) (?!is )")
 _OPENING_WORD = re.compile(r"(\w+)(?:[,.;:!]| [-—(])(.*)")
 _TURNS_ROUND = re.compile(r"\b(?:yes|actually|wait|maybe|unless|depends)\b|\b(?:no|true|false)\W*$")
 _OPENER = re.compile(r"^(?:so|thus|hence|therefore|the)\b,? ", re.I)
+_STATES = re.compile(r"\b(?:is|are|was|be|fac(?:es?|ing))(?: the| an?)?$")
+_SUPERLATIVES = {"most", "least", "wins", "greatest", "highest", "largest"}
 _NAME = re.compile(r"\b[A-Z][a-z]+\b")
 _TOKEN = re.compile(r"[^\W_]+|\S")
 _ORDINARY = re.compile(r"(?=.*[aeiouy])(?!.*[b-df-hj-np-tv-xz]{5})[a-z]{3,}|.*[^ -~].+|.+[^ -~].*")
@@ -58,7 +60,7 @@ def same_phrase(answer: str, phrase: str, problem: str) -> bool | None:
     else:
         given = read_phrase(answer)
     if given is None:
-        return _in_sentence(answer, phrase)
+        return _in_sentence(answer, phrase, problem)
     lower = given.casefold()
     if _GENOTYPE.fullmatch(wanted) and _GENOTYPE.fullmatch(lower):
         return None if sorted(given) == sorted(phrase) else False
@@ -71,7 +73,11 @@ def same_phrase(answer: str, phrase: str, problem: str) -> bool | None:
         return True
     if lower in rivals(wanted) or yes_or_no(lower) in rivals(yes_or_no(wanted)):
         return False
-    return False if _are_listed_together(lower, wanted, problem) else _in_sentence(answer, phrase)
+    return (
+        False
+        if _are_listed_together(lower, wanted, problem)
+        else _in_sentence(answer, phrase, problem)
+    )
 
 
 def same_letters(answer: str, expected: str, problem: str) -> bool | None:
@@ -118,17 +124,18 @@ def _are_listed_together(one: str, other: str, problem: str) -> bool:
     )
 
 
-def _in_sentence(sentence: str, phrase: str) -> bool | None:
+def _in_sentence(sentence: str, phrase: str, problem: str) -> bool | None:
     sentence = _OPENER.sub("", sentence)
     words, wanted = folded(sentence).split(), folded(phrase).split()
     if not words or UNSURE.search(sentence) or {"and", "than"} & set(words):
         return None
     if others := rivals(phrase.casefold()):
         named = [word for word in words if word in {*others, *wanted} - _SEVERAL_SENSES]
-        return named == wanted if named == words[-1:] and len(words) > 2 else None
+        is_stated = named == words[-1:] and _STATES.search(" ".join(words[:-1]))
+        return named == wanted if is_stated else None
     before, last = words[: -len(wanted)], words[-len(wanted) :]
-    if last == wanted and re.search(r"\b(?:is|are|was)(?: the| an?)?$", " ".join(before)):
+    if last == wanted and _STATES.search(" ".join(before)):
         return True
     is_subject = _NAME.findall(sentence) == [phrase] and sentence.startswith(f"{phrase} ")
-    wins = {"most", "least", "wins", "greatest", "highest", "largest", "answer"} & set(words)
-    return bool(is_subject and wins) or None
+    as_asked = any(word in problem for word in _SUPERLATIVES.intersection(words))
+    return (is_subject and as_asked) or None

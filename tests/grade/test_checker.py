@@ -135,7 +135,7 @@ Yes, it is. § yes
 an ellipse § \text{ellipse}
 The capital of Australia is **Canberra**. § Canberra
 So she ends up facing east. § east
-Navin earns the most in US dollars. § Navin
+Navin earns the most in US dollars. § Navin § Who earns the most?
 The number of primes between 10 and 40 that are not 11 is 7. § 7
 Sarah has $36 now. § $36.
 Therefore, the value of p(0) + p(4) is 24. § 24

@@ -11,7 +11,18 @@ from gallery.parse import parse
 
 # For each folder: the verdicts that agree with its reference, that contradict it, and the ungraded.
 # Without a reference: the correct, the others, and the ungraded.
-MEASURED = {}
+MEASURED = {
+    "case-study": (21, 0, 19),
+    "qwen-math-samples": (789, 9, 2),
+    "math500-models": (302, 0, 8),
+    "multi-persona": (491, 68, 1),
+    "society-of-thought": (20, 0, 0),
+    "lm-eval": (22, 1, 1),
+    "evalscope": (24, 0, 0),
+    "bbh": (198, 0, 12),
+    "code-output": (152, 135, 13),
+    "puzzles": (1170, 74, 286),
+}
 
 
 def outcome(real):

@@ -135,6 +135,15 @@ def test_math_verify_decides_only_what_it_has_parsed():
         ("3 + ", "4", "ungraded"),
         ("0.33", "1/3", "ungraded"),
         ("4", "4t", "ungraded"),
+        (r"\log(R/r)", r"\log(r/R)", "ungraded"),
+        (r"\lfloor n/2\rfloor m", r"\lfloor n/2\rfloor", "ungraded"),
+        (r"\lfloor n/2\rfloor", r"\lceil (n-1)/2\rceil", "ungraded"),
+        (r"\lfloor n/2\rfloor + 3", r"\lfloor n/2\rfloor", "incorrect"),
+        (r"\frac{1}{\lfloor 10^{9} \rfloor}", "0.000000002", "incorrect"),
+        (r"2^{-20000}", r"3^{-20000}", "incorrect"),
+        (r"\sin 30^\circ", r"\frac12", "ungraded"),
+        (r"\log x", r"\ln x", "ungraded"),
+        (r"\cos 60", r"\frac12", "ungraded"),
     ]
     try:
         for answer, expected, outcome in cases:

@@ -16,6 +16,8 @@ _TOKEN = re.compile(
 )
 # Letters with nothing else, or a word between two others, are language and no product.
 _WORDS = re.compile(r"^(?!(?:sin|cos|tan|ln) [a-z]$)[a-zA-Z][a-zA-Z ]+$|(?<=\w )[a-z]{2,3}(?= \w)")
+# A function's argument, as in f(2), or a number's working, as in "7 (5 + 2)".
+_NO_PRODUCT = re.compile(r"(?<![a-zA-Z])[fgP]\(|\d \([-+*/\d .]+\)")
 _MIXED = re.compile(
     r"(?<![\w.^/}])(\d+)(?: ?\\frac ?(?:\{ ?(\d+) ?\}|(\d)) ?(?:\{ ?(\d+) ?\}|(\d))| (\d+)/(\d+))"
 )
@@ -52,7 +54,7 @@ class Evaluated(NamedTuple):
 
 def evaluate(text: str) -> Evaluated | None:
     """None if `text` is no expression, could be read in two ways, or is too large to work out."""
-    if any(word[0].strip() not in NAMES for word in _WORDS.finditer(text)):
+    if _NO_PRODUCT.search(text) or any(word.strip() not in NAMES for word in _WORDS.findall(text)):
         return None
     text = _ONE_DIGIT_ARGUMENTS.sub(_brace_arguments, _MIXED.sub(_add_parts, text))
     tokens = [part for token in _TOKEN.findall(text) for part in _split_product(token)]
@@ -116,6 +118,8 @@ def _power(base: Number, exponent: Number) -> Number:
             return _bounded(base**exponent.numerator)
         if base > 0 and (root := _exact_root(base, exponent.denominator)):
             return _power(root, Fraction(exponent.numerator))
+        if base < 0 and exponent.denominator > 1000:
+            raise ValueError  # (-1)^n is meant for integers, which the test values are not.
         if base < 0 and exponent.denominator % 2:
             return _power(-base, exponent) * (-1 if exponent.numerator % 2 else 1)
     result = complex(base) ** complex(exponent)

@@ -8,7 +8,7 @@ from gallery.grade.values.kinds import Clock, Equation, Group, Quantity, Symbol,
 from gallery.grade.values.units import PERCENT, conversions, is_physical
 
 _UNORDERED = ("list", "and", "set", "or", "union")
-_TUPLES = ("()", "vector", "list", "named")
+_TUPLES = ("()", "row", "column", "list", "named")
 
 
 def same(answer: Value, expected: Value) -> bool | None:
@@ -91,8 +91,10 @@ def _same_number(answer: Quantity, expected: Quantity, factor: Fraction | int = 
 
 
 def _is_measured(quantity: Quantity) -> bool:
-    if quantity.step is None or quantity.step == 1:
+    if quantity.step is None:
         return False
+    if quantity.step == 1:
+        return bool(quantity.unit and quantity.unit.dimension in ("energy", "force", "pressure"))
     is_extreme = quantity.step > 1 or magnitude(quantity.values[0]) * 1000 < 1
     return is_extreme or bool(quantity.unit and is_physical(quantity.unit))
 
@@ -155,7 +157,9 @@ def _same_expression(answer: Quantity, expected: Quantity) -> bool | None:
         return None
     result = unanimous(map(_equal, answer.values, expected.values))
     pairs = list(zip(answer.values, expected.values, strict=True))
-    if result is False and "C" in answer.variables:
+    if result and {"A", "B"} <= answer.variables:
+        return None  # They may be matrices, whose order matters.
+    if result is False and answer.variables & {"C", "c", "K"}:
         first, *gaps = (a - b for a, b in pairs)
         if all(_equal(first, gap) is not False for gap in gaps):
             return None  # A constant of integration absorbs the difference.
@@ -220,12 +224,14 @@ def _same_group(answer: Group, expected: Group) -> bool | None:
         if not a or len(a) != len(b):
             return None
         return all_of(_equal(x * b[0], y * a[0]) for x, y in zip(a, b, strict=True))
+    if kinds == {"row", "column"} or ("union" in kinds and kinds & {"list", "and", "set"}):
+        return None
     if kinds <= set(_UNORDERED):
         return _same_members(answer, expected)
     if len(answer.items) != len(expected.items):
         return False if len(kinds) == 1 and answer.kind != "named" else None
     in_order = all_of(map(_same, answer.items, expected.items))
-    if len(kinds) == 1 or (kinds <= {"vector", "()", "[]"} and "vector" in kinds):
+    if len(kinds) == 1 or (kinds & {"row", "column"} and kinds & {"()", "[]"}):
         return in_order
     if all(len(kind) == 2 and kind != "or" for kind in kinds):
         # With two items, the brackets say which ends an interval holds.

@@ -39,8 +39,8 @@ class Symbol(NamedTuple):
 
 class Group(NamedTuple):
     kind: str
-    """Brackets such as "(]", or "list", "and", "or", "set", "union", "ratio", "vector", "matrix" or
-    "named"."""
+    """Brackets such as "(]", or "list", "and", "or", "set", "union", "ratio", "row", "column",
+    "matrix" or "named"."""
     items: tuple["Value", ...]
 
 

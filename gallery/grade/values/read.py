@@ -97,8 +97,10 @@ def _group(kind: str, parts: list[str], depth: int) -> Group | None:
 def _matrix(rows: list[list[str]], depth: int) -> Group | None:
     """A single row or column is a vector, which may as well be written as a tuple."""
     cells = [cell for row in rows for cell in row]
-    is_vector = len(rows) in (1, len(cells))
-    return _group("vector" if is_vector else f"matrix{len(rows)}", cells, depth)
+    kind = (
+        "row" if len(rows) == 1 else "column" if len(rows) == len(cells) else f"matrix{len(rows)}"
+    )
+    return _group(kind, cells, depth)
 
 
 def _list(parts: list[str], separators: list[str], depth: int) -> Value | None:
@@ -107,8 +109,8 @@ def _list(parts: list[str], separators: list[str], depth: int) -> Value | None:
         return _group("named", sorted(parts, key=str.strip), depth)
     is_set = names or "and" in separators or "±" in "".join(parts)
     group = _group("or" if "or" in separators else "and" if is_set else "list", parts, depth)
-    if group and group.kind == "or" and any(sign in parts[0] for sign in "<>≤≥"):
-        return Group("union", group.items)
+    if group and any(sign in parts[0] for sign in "<>≤≥"):
+        return Group("union", group.items) if group.kind == "or" else None
     return group
 
 

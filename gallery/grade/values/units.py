@@ -27,7 +27,8 @@ _TABLE = {
     " 604800 week woche wochen 周, 2629800 month monat monate monaten 个月,"
     " 31557600 yr year jahr jahre jahren 年",
     "length": "1/1000 mm millimeter millimetre, 1/100 cm centimeter centimetre 厘米,"
-    " 1 m meter metre 米, 1000 km kilometer kilometre 公里 千米, 0.0254 in inch inches zoll 英寸,"
+    " 1/10 dm, 1 m meter metre 米, 1000 km kilometer kilometre 公里 千米,"
+    " 0.0254 in inch inches zoll 英寸,"
     " 0.3048 ft foot feet fuß 英尺, 0.9144 yd yard, 1609.344 mi mile meile meilen 英里",
     "mass": "1/1000 mg milligram, 1 g gram gramm 克, 1000 kg kilogram kilogramm 千克 公斤,"
     " 1000000 tonne ton, 28.349523125 oz ounce, 453.59237 lb pound pfund 磅",

@@ -9,16 +9,18 @@ UNSURE = re.compile(
     r"|probably|might|doubt|unlikely|unclear|hardly|far from|opposite|whether"
     r"|if|unless|depend\w*|except|wrong|incorrect|false|but|however|instead|rather"
     r"|could be|suppose|let's|let(?= \w )|I need|step(?= \d)|below zero|and a half"
+    r"|mistake|naive|some say|many would"
     r"|at (?:least|most)|(?<!ed )(?<!s )up to"
     r"|(?:more|less|fewer|greater|larger|smaller|other) than(?= \W?\d)"
     r"|(?:between|over|under|above|below)(?= \W?\d)|nicht|kein\w*|oder|zwischen"
     r"|mindestens|höchstens|(?:mehr|weniger) als(?= \W?\d)|pas|ou|не|или)\b|n't\b"
-    r"|[≠<>≤≥?]|不|没|无法|或|至少|至多|ない",
+    r"|[≠<>≤≥?]|不|没|无法|或|至少|至多|ない|ません|아[니닙]",
     re.I,
 )
 # After a number, these are arithmetic and not the name of what is counted.
 CHANGES_A_NUMBER = re.compile(
-    r"\b(?:squared|cubed|factorial|roots?|sqrt|pi|plus|minus|negative|half|halves|thirds?|quarter"
+    r"\b(?:squared|cubed|factorial|roots?|sqrt|pi|plus|minus|moins|menos|meno|минус"
+    r"|negative|half|halves|thirds?|quarter"
     r"|(?:four|fif|six|seven|eigh|nin|ten|hundred|thousand)ths?|twice|power|and"
     r"|tens|mil|mille|millones|milioni|milhões|тысяч\w*|миллион\w*"
     r"|lakhs?|crores?|mod|modulo|bce?|hundreds|thousands|millions)\b|分之|半|负",

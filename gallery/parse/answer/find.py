@@ -17,6 +17,10 @@ _SHORTEST_ECHO = 20
 
 # A base model that is not stopped goes on to invent a question of its own.
 _NEXT_QUESTION = re.compile(r"\n(?:Question|Problem|Q|User|Human):")
+_DENIED = re.compile(r"(?:\bnot|n't|\bwhether) (?:\$|\\\( ?)?$")
+_CALLED_WRONG = re.compile(
+    r"(?:\$| ?\\\))?,? (?:which )?is (?:wrong|incorrect|not (?:right|correct))"
+)
 _UNIT_AFTER_BOX = re.compile(r"(?:[\s$]|\\[)\], ]|\\text\{){0,6}(\\?%|[a-z]{3,12})")
 
 
@@ -81,6 +85,8 @@ def _declared(text: str, cut_off: bool) -> Answer | None:
     rest = text[box.end :]
     revised = _stated(text, box.end, cut_off)
     if revised and not WORD.search(revised.text) and box.inside not in revised.text:
+        return revised
+    if _DENIED.search(text, max(0, box.start - 20), box.start) or _CALLED_WRONG.match(rest):
         return revised
     if cut_off and DOUBT.search(rest[:_TAIL]):
         return None

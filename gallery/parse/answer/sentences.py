@@ -17,7 +17,7 @@ SUPPOSITION = re.compile(
     r"\b(?:if|had|without|otherwise|unless)\b(?:[^.\n]|\.\d){0,150}\bwould\b[^.\n]{0,40}$", re.I
 )
 TAKES_IT_BACK = re.compile(
-    r"\b(?:no, sorry|sorry, (?:no|I meant?)|scratch that|(?:wait|oops|actually|no),"
+    r"\b(?:no, sorry|sorry, (?:no|I meant?)|scratch that|correction(?=:)|(?:wait|oops|actually|no),"
     r" (?:no, )?(?:th(?:at|is)(?:['’]s| is) (?:wrong|incorrect|not (?:right|correct))"
     r"|I made an? (?:mistake|error)))\b",
     re.I,

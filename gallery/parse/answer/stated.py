@@ -60,6 +60,9 @@ def last_statement(text: str, cut_off: bool) -> Span | None:
     last_line = None if cut_off else _last_line(text)
     for mention in reversed(mentions[-8:]):
         if field := json_value(text, mention.end()):
+            key = text[text.rfind('"', 0, mention.start()) : mention.start()]
+            if _NOT_ASSERTED.search(key.replace("_", " ")):
+                continue
             return field
         value = _value_after(text, mention)
         if not value or not _SAYS_SOMETHING.search(value):
@@ -110,6 +113,8 @@ def _labelled(text: str) -> str | None:
     """What follows "Answer:", unless that heads a whole worked solution."""
     value = _passage(text)
     rest = text[text.find(value) + len(value) :]
+    if TAKES_IT_BACK.search(rest):
+        return None
     if not DIGIT.search(rest) or _EXPLAINS.match(rest):
         return value
     goes_on = len(WORD.findall(value)) > 3 and len(rest) > _LONGEST_REMARK
@@ -118,7 +123,8 @@ def _labelled(text: str) -> str | None:
 
 def _predicate(text: str) -> str | None:
     """What follows "the answer is", unless the sentence is only a step on the way."""
-    value = split_sentences(_passage(text))[0]
+    value = _passage(text)
+    value = value if ITEM.match(value) and "\n" in value else split_sentences(value)[0]
     rest = text[text.find(value) + len(value) :]
     describes = value[:1].islower() and len(WORD.findall(value)) > 1 and DIGIT.search(rest)
     if describes or value.endswith("?") or _ABOUT_THE_ANSWER.match(value):
