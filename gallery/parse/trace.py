@@ -1,6 +1,8 @@
 """A parsed completion, and the numbering of its turns and paragraphs."""
 
+import re
 from bisect import bisect_right
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import count
@@ -9,6 +11,8 @@ from typing import NamedTuple
 from gallery.model import Block, Part, Span
 from gallery.parse.answer.find import Answer
 from gallery.scan.paragraphs import Paragraphs
+
+_BOX_TOKEN = re.compile(r"<\|(?:begin|end)_of_box\|>")
 
 
 class Unit(NamedTuple):
@@ -63,9 +67,9 @@ class Trace:
         """Turns take the first numbers, so that `t3` is the third turn even after a preamble."""
         turn_numbers, paragraph_numbers = count(1), count(len(self.speakers) + 1)
         passages = []
-        for block in self.blocks:
+        for block, hidden in _joined_at_box_tokens(self.text, self.blocks):
             if block.speaker is None:
-                paragraphs = Paragraphs(self.text[slice(*block.body)])
+                paragraphs = Paragraphs(self.text[slice(*block.body)], hidden)
                 spans = paragraphs.spans(block.body.start)
                 units = [Unit(next(paragraph_numbers), span, block) for span in spans]
                 passages.append(Passage(block, units, paragraphs))
@@ -104,3 +108,20 @@ class Trace:
                 label = f"{self.text[slice(*block.label)]}: " if block.label else ""
                 pieces.append(label + self.text[slice(*block.body)])
         return "\n\n".join(pieces)
+
+
+def _joined_at_box_tokens(text: str, blocks: Sequence[Block]) -> list[tuple[Block, list[Span]]]:
+    """GLM's box tokens part blocks in mid-sentence. Each block comes with those now inside it."""
+    joined: list[tuple[Block, list[Span]]] = []
+    for block in blocks:
+        if joined and joined[-1][0].speaker is None:
+            last, hidden = joined[-1]
+            start, gap = last.body.start, text[last.body.end : block.body.start]
+            is_plain = block == Block(last.part, block.body)
+            if is_plain and gap.strip() and not _BOX_TOKEN.sub("", gap).strip():
+                tokens = _BOX_TOKEN.finditer(text, last.body.end, block.body.start)
+                hidden += [Span(token.start() - start, token.end() - start) for token in tokens]
+                joined[-1] = last._replace(body=Span(start, block.body.end)), hidden
+                continue
+        joined.append((block, []))
+    return joined

@@ -6,7 +6,8 @@ import pytest
 from lxml import html as lxml_html
 from support import CASES, ROOT, read_jsonl
 
-from gallery.markup import answer_html, author_html, paragraphs, to_html
+from gallery.markup import answer_html, author_html, joined_paragraphs, paragraphs, to_html
+from gallery.parse import parse as parse_trace
 
 
 def parse(html):
@@ -21,6 +22,10 @@ def shown(html):
 @pytest.mark.parametrize("case", read_jsonl(CASES / "render.jsonl"), ids=lambda case: case["name"])
 def test_shared_cases(case):
     html = to_html(case["text"])
+    if "<|" in case["text"]:
+        # It is the parser that knows a special token.
+        (passage,) = parse_trace(case["text"]).passages
+        html = joined_paragraphs(passage.paragraphs, b"".join).decode()
     tree = parse(html)
     assert len(tree.findall(".//math")) == case["formulas"]
     for text in case["visible"]:
@@ -229,3 +234,25 @@ def test_a_formula_cannot_break_out_of_a_link():
 def test_the_authors_headings_keep_order_below_h1():
     tree = parse(author_html("### a\n# b\n#### c\n## d\n# e"))
     assert [heading.tag for heading in tree] == ["h2", "h2", "h3", "h3", "h2"]
+
+
+def test_only_in_a_table_cell_is_br_a_line_break():
+    tree = parse(to_html("| a |\n|---|\n| **b<br/>c**<BR />`<br>`<br x> |\n\nd<br>e"))
+    assert len(tree.findall(".//td//br")) == len(tree.findall(".//br")) == 2
+    assert tree.find(".//strong") is not None
+    assert " ".join(tree.text_content().split()).endswith("b c <br><br x> d<br>e")
+
+
+def test_box_tokens_leave_formulas_and_paragraphs_whole():
+    text = (
+        "So $<|begin_of_box|>7<|end_of_box|>$.\n\n<|begin_of_box|>8<|end_of_box|> too.<|im_end|>x"
+    )
+    trace = parse_trace(text)
+    assert [text[slice(*unit.span)] for unit in trace.units] == [
+        "So $<|begin_of_box|>7<|end_of_box|>$.",
+        "8<|end_of_box|> too.",
+        "x",
+    ]
+    html = joined_paragraphs(trace.passages[0].paragraphs, b"".join).decode()
+    assert (parse(html).xpath(".//@alttext"), shown(html)) == (["7"], "So .8 too.")
+    assert shown(to_html("Use <|begin_of_box|>.")) == "Use <|begin_of_box|>."
