@@ -127,3 +127,14 @@ def test_a_note_is_in_the_margin_or_on_a_phone_under_its_turns(visit, address):
     assert note["y"] == pytest.approx(first["y"], abs=16)
     note, _, last, after = boxes(390)
     assert last["y"] < note["y"] < after["y"]
+
+
+@pytest.mark.parametrize("scripts", [True, False])
+def test_a_wide_formula_fits_on_paper(visit, tmp_path, scripts):
+    formula = " + ".join(f"{n}x" for n in range(1, 40))
+    site = build(tmp_path, [record(completion=f"$${formula}$$\n\nSo \\({formula}\\) it is.")])
+    tab = visit(f"{site.as_uri()}/p/a.html", 680, java_script_enabled=scripts)
+    tab.emulate_media(media="print")
+    for last in tab.locator(".run math > :last-child").all():
+        box = last.bounding_box()
+        assert 300 < box["x"] + box["width"] <= 680

@@ -119,7 +119,8 @@ def test_many_closed_brackets_are_no_obstacle():
     assert len(typeset(r"\left(f(\theta)[0,1)\right)\bigl(x\bigr)" * 12).findall(".//mn")) == 24
 
 
-@pytest.mark.parametrize("tall", [r"\frac{1}{2}", "x^2", r"\sqrt{x}", r"\int x", r"\big| x"])
-def test_plain_brackets_are_kept_from_growing_only_beside_something_tall(tall):
-    assert "stretchy" not in to_html("$$f(x) + 1$$")
-    assert '<mo stretchy="false">(' in to_html(f"$$f(x) + {tall}$$")
+def test_only_a_formula_too_wide_for_paper_is_given_a_smaller_size():
+    row = " + ".join(f"x_{n}" for n in range(8))
+    tall = rf"\begin{{aligned}}{f'a &= {row} @' * 9}\end{{aligned}}".replace("@", "\\\\")
+    assert "<mtable" in to_html(f"$${tall}$$") and "--fit" not in to_html(f"$${tall}$$")
+    assert "--fit:0." in to_html(f"$${' + '.join([row] * 6)}$$")

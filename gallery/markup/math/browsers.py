@@ -17,14 +17,16 @@ _PRIME = re.compile("<mo>(?=[′″‴])")
 _SHOWN = '<mstyle class="math-phantom">'
 _PADDING = re.compile(rf"{_SHOWN}((?:<(?!/?mstyle)[^>]*+>|[^\w<]|0)*+)</mstyle>")
 _SQUEEZED = re.compile(rf"<mpadded [^>]*+>(?={_SHOWN})")
-_TALL = re.compile("<m(?![ino][ >]|text)|minsize|[∏-∑∫-∳⋀-⋃⨀-⨜]")
+_LIGHTER = (
+    ('<mo stretchy="false">(</mo>', "<mi>(</mi>"),
+    ('<mo stretchy="false">)</mo>', "<mi>)</mi>"),
+    ('<mo lspace="0.2222em" rspace="0.2222em">×', "<mo>×"),
+)
 
 
 def lighten(mathml: str) -> str:
-    """Leave out two attributes that are very common, where browsers do as well without them."""
-    if ' stretchy="false">(' in mathml and not _TALL.search(mathml):
-        mathml = mathml.replace(' stretchy="false">(', ">(").replace(' stretchy="false">)', ">)")
-    return mathml.replace(' lspace="0.2222em" rspace="0.2222em">×', ">×")
+    """The commonest long tags, in short forms that browsers draw much the same."""
+    return _replace(mathml, _LIGHTER)
 
 
 def adapt(mathml: str) -> str:

@@ -19,5 +19,5 @@ def paper_fit(mathml: str) -> str:
 
 
 def _width(mathml: str) -> float:
-    spaced = mathml.count("<mo") + mathml.count("<mtd") - mathml.count(">(") * 2
+    spaced = mathml.count("<mo") + mathml.count("<mtd")
     return _SYMBOL_EMS * len(_TAG.sub("", mathml)) + _OPERATOR_EMS * spaced

@@ -76,7 +76,8 @@ class _Pages:
 
         self._has_several = len(assessed) > len(self._rows)
         is_compared = self._has_several or len(self._rows) > 2
-        self._keys = answer_keys(item.row.answer for item in assessed) if is_compared else {}
+        answers = [item.row.answer for item in assessed] if is_compared else []
+        self._keys = answer_keys(answers, problem.expected, problem.text)
         self._answers = [
             ArmAnswers(site, problem.id, rows, self._keys, noted) for rows in self._rows.values()
         ]

@@ -156,7 +156,7 @@ class SampleView:
         raw = root + self._raw_url
         fillings = {
             "map": encode(page_map(assessed, anchor, self.notes)),
-            "outline": encode(page_outline(assessed, anchor)),
+            "outline": encode(page_outline(assessed, anchor, self.notes)),
             "cast": encode(cast_html(assessed.trace)) if row.speakers else b"",
             "own prompt": encode(own_prompt or ""),
             "raw": raw.encode(),
