@@ -87,7 +87,7 @@ const arms = (() => {
     draw();
   };
 
-  addEventListener("pointerdown", ({ target }) => (current = target.closest?.(".trace") ?? current));
+  addEventListener("pointerdown", ({ target }) => (current = target.closest?.(".text")?.closest(".trace") ?? current));
   addEventListener("resize", () => current && draw());
 
   return { narrow, columns, current: () => current, beingRead, choose, fromAddress, show, read };

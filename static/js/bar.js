@@ -5,7 +5,12 @@
   const links = [...bar.querySelectorAll("[data-switch]")];
   links.slice(0, 9).forEach((link, index) => (link.dataset.key = index + 1));
   const opening = document.querySelector(".prompt.text > *")?.cloneNode(true);
-  if (opening?.matches("p")) bar.querySelector(".where").append(make("span", {}, ...opening.childNodes));
+  if (opening?.matches("p")) {
+    const where = bar.querySelector(".where");
+    // A long id would fill the bar, and say less than the problem's own words.
+    if (where.textContent.length > 24) where.replaceChildren();
+    where.append(make("span", { dir: "auto", ariaHidden: "true" }, ...opening.childNodes));
+  }
 
   const traceOf = (link) => document.getElementById(link.dataset.switch);
 

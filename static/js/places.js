@@ -77,11 +77,11 @@ const places = (() => {
 
   // Goes to where the reader left a trace, or else to its start.
   const switchTo = (trace) => {
-    const isSame = trace === arms.beingRead() && isUnderWay();
+    const isSame = trace === arms.current() && trace === arms.beingRead() && isUnderWay();
+    const place = isSame ? null : left.get(trace.id);
     const start = Math.min(scrollY, scrollY + reading.getBoundingClientRect().top);
     leave();
     arms.read(trace);
-    const place = isSame ? null : left.get(trace.id);
     goTo(place ?? { y: start });
     record("pushState", place?.id ?? trace.id);
   };

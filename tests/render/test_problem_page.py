@@ -109,3 +109,12 @@ def test_pages_grow_in_proportion_to_the_samples_and_reach_them_all(tmp_path):
         assert sorted(map(int, picks)) == list(range(count))
     assert sizes[1] < 4.2 * sizes[0]
     assert broken_links(tmp_path / "64" / "site") == []
+
+
+def test_a_name_cannot_reorder_a_page(tmp_path):
+    records = [record("id\u202e\x07", arm, problem="Why?") for arm in ("אב", "אב", "b\u202e\x07")]
+    (path,) = (build(tmp_path, records) / "p").glob("*.html")
+    assert not {"\u202e", "\x07"} & set(path.read_text("utf-8"))
+    beside_figures = page(path).xpath("//main//*[text()='אב'][not(@data-switch)]")
+    assert len(beside_figures) == 4
+    assert all(name.tag == "bdi" or name.get("dir") == "auto" for name in beside_figures)

@@ -61,6 +61,8 @@ class Outline(NamedTuple):
     number: int
     has_siblings: bool
     verdict: Outcome
+    judge: str | None
+    """The model that gave the verdict, if one did."""
     max_tokens: int | None
     has_raw_reasoning: bool
     has_own_prompt: bool
@@ -146,6 +148,7 @@ class SampleView:
             row.number,
             self.has_siblings,
             row.verdict,
+            (row.credit or "a model") if row.graded_by == "judge" else None,
             row.max_tokens,
             bool(sample.reasoning),
             bool(own_prompt),

@@ -9,6 +9,7 @@ from markupsafe import Markup
 from gallery.grade import short_expected
 from gallery.markup import paragraphs, to_html
 from gallery.messages import wording
+from gallery.messages.errors import printable
 from gallery.model import Problem
 from gallery.model.rows import SampleRow, score
 from gallery.render import urls
@@ -46,7 +47,8 @@ class ProblemView:
 
 
 def heading(problem_id: str) -> str:
-    return f"Problem {problem_id}" if len(problem_id) <= 4 or problem_id.isdigit() else problem_id
+    name = printable(problem_id)
+    return f"Problem {name}" if len(problem_id) <= 4 or problem_id.isdigit() else name
 
 
 def problem_view(problem: Problem, surroundings: Surroundings) -> ProblemView:
