@@ -16,7 +16,7 @@ from gallery.grade.values.read import read_value
 from gallery.grade.values.vocabulary import yes_or_no
 from gallery.grade.words import same_letters, same_phrase, same_text
 
-_INTEGER = re.compile(r"(-?)(0*)(\d+)", re.ASCII)
+_INTEGER = re.compile(r"(-?)(?:0(?=\d))*+(\d++)", re.ASCII)
 _LONGEST_PADDED = 3
 """Contests pad their answers to three digits. A longer run with a leading zero is a string."""
 
@@ -56,7 +56,7 @@ def _may_be_a_position(expected: str, problem: str) -> bool:
 
 
 def _same_integer(given: re.Match[str], wanted: re.Match[str], problem: str) -> bool | None:
-    if given[3] != wanted[3] or (given[1] != wanted[1] and given[3] != "0"):
+    if given[2] != wanted[2] or (given[1] != wanted[1] and given[2] != "0"):
         is_open = asks(problem, "many answers") or _may_be_a_position(wanted[0], problem)
         return None if is_open else False
     is_padded = max(len(given[0]), len(wanted[0])) <= _LONGEST_PADDED

@@ -47,6 +47,8 @@ class Grader:
             self._math_verify.close()
 
     def _outcome(self, sample: Sample, trace: Trace) -> Outcome:
+        if sample.expected and _is_all_it_says(trace, sample.expected.strip()):
+            return "correct"
         answer = trace.found_answer
         if answer is None:
             return "no_answer" if _stops_short(trace) else "ungraded"
@@ -59,6 +61,15 @@ class Grader:
         if result is False:
             result = _second_look(trace, answer, sample.expected, problem)
         return "ungraded" if result is None else "correct" if result else "incorrect"
+
+
+def _is_all_it_says(trace: Trace, expected: str) -> bool:
+    """The expected text itself is correct, even where no answer can be drawn from it."""
+    if trace.truncated or not expected or not trace.blocks or trace.blocks[-1].part != "response":
+        return False
+    start, end = trace.answer_block or trace.blocks[-1].body
+    is_whole = end - start == len(expected) and trace.text.startswith(expected, start)
+    return is_whole and (trace.answer_block is not None or trace.response == expected)
 
 
 def _stops_short(trace: Trace) -> bool:

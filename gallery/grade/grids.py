@@ -7,7 +7,7 @@ from gallery.grade.task import asks
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _ROW_OF_NUMBERS = re.compile(r"(?!\d{1,3}(?: \d{3})+$)-?\d+(?: +-?\d+)+")
 _ROWS_OF_NUMBERS = re.compile(r"[-\d.\s<>∧∨|]+")
-_MARKS = re.compile(r"[^\w\\∞∅$]+|(?:[#@]?[A-Z]?[.#@']?\s+){2,}[#@]?[A-Z]?[.#@']?")
+_MARKS = re.compile(r"[^\w\\∞∅$]+|(?:[#@]?+[A-Z]?+[.#@']?+\s++){2,}+[#@]?[A-Z]?[.#@']?")
 _FRAME = re.compile(r"\\(?:begin|end)\{\w+\}(?:\{[lcr|]+\})?|```\w*|[`$]")
 _ROW_END = re.compile(r"\n|\\\\|\] ?,|;")
 _BETWEEN_NUMBERS = frozenset("[](),;|&\\<>∧∨_+-")

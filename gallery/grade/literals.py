@@ -16,7 +16,7 @@ _OPENING = re.compile(
     r"""[\[({'"]|[bu]['"]|-?\d[\d.e+-]*$|(?:True|False|None|true|false|set\(\))$"""
 )
 _ASSERTION = re.compile(r"^(?:assert )?\w+\(.*\) ?== ?", re.S)
-_MARKDOWN = re.compile(r"(`+|\*\*)(.+)\1", re.S)
+_MARKDOWN = re.compile(r"(`{1,3}|\*\*)(.+)\1", re.S)
 
 
 class Constant(NamedTuple):

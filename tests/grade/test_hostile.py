@@ -33,6 +33,14 @@ def test_a_repeated_fragment_is_never_taken_for_the_answer(fragment, size):
     assert outcome("\\boxed{7}", loop, problem=loop) != "correct"
 
 
+@pytest.mark.parametrize("fragment", [*FRAGMENTS, "`", "'", '"', "[-", "A "], ids=ascii)
+def test_a_repeated_fragment_stalls_no_kind_of_comparison(fragment):
+    loop = f"A{fragment * (50_000 // len(fragment))}x"
+    for expected in ("'a b'", "[1]", "1 2\n3 4", "] )", "Paris", "B", "2 * 3"):
+        assert not compare(loop[1:], expected, "What does the Python code return?")
+        assert not compare(expected, loop, loop)
+
+
 texts = st.lists(st.sampled_from(FRAGMENTS + OTHERS.split()), max_size=8).map("".join)
 
 

@@ -6,6 +6,7 @@ import re
 
 import pytest
 from grade.corpus_samples import FOLDERS, samples
+from grade.test_corpus import outcome
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -133,3 +134,10 @@ def test_no_near_miss_is_correct(expected, problem):
     for miss in near_misses(expected, list):
         assert not compare(miss, expected, problem), miss
         assert not compare(expected, miss, problem), miss
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_the_expected_text_itself_is_correct(corpus, folder):
+    for real in {real.expected: real for real in samples(corpus, folder)}.values():
+        for text in (real.expected, f"<answer>{real.expected}</answer>"):
+            assert outcome(real._replace(text=text)) == "correct", text
