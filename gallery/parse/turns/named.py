@@ -1,6 +1,8 @@
 """Split a debate whose turns are marked by names, and recognise one that has no tags."""
 
 import re
+from collections.abc import Iterable
+from itertools import chain
 
 from gallery.model import Block, Span
 from gallery.parse.spans import trim
@@ -46,15 +48,14 @@ def find_untagged_turns(text: str, span: Span, problem: str) -> list[Label]:
     if not any(map(opening.__contains__, (":", "：", "#", "**", "[", " - ", " – ", " — "))):
         return []
     # Finding labels is slow. One that is not at the very start counts only if it names a role.
-    labels = []
+    labels: Iterable[Label] = []
     if names_role := mentions_panel_role(opening):
         labels = find_labels(text, Span(span.start, span.start + len(opening)))
     elif _MAY_OPEN_WITH_LABEL.match(opening):
         labels = find_labels(text, Span(span.start, span.start + len(opening.partition("\n")[0])))
     if names_role or _MAY_OPEN_WITHOUT_COLON.match(opening):
-        labels += find_colonless_labels(
-            text, Span(span.start, span.start + len(opening)), frozenset()
-        )
+        start = Span(span.start, span.start + len(opening))
+        labels = chain(labels, find_colonless_labels(text, start, frozenset()))
     if not _declared(text, span)[0] and not any(
         signals_debate(label, opens=label.start == span.start)
         and not is_in_problem(label.name, problem)
