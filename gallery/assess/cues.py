@@ -59,12 +59,11 @@ _CHECK = re.compile(
 def stated_values(text: str, answer: str | None) -> list[Span]:
     """In the order written. `answer` is the final one, which counts as a value in any form."""
     values = list(_boxed_values(text))
-    for cue in _ANSWER_CUES:
-        for at in _places(text, cue):
-            verb = _VERB.match(text, at + len(cue))
-            value = _value_at(text, verb.end(), answer) if verb else None
-            if value and _is_asserted(text, at, value.end):
-                values.append(value)
+    for at, end in _places(text, _ANSWER_CUES):
+        verb = _VERB.match(text, end)
+        value = _value_at(text, verb.end(), answer) if verb else None
+        if value and _is_asserted(text, at, value.end):
+            values.append(value)
     return sorted(values)
 
 
@@ -72,18 +71,18 @@ def checks(text: str) -> list[int]:
     """Where the trace says that it will check its work."""
     return sorted(
         at
-        for cue in _CHECK_CUES
-        for at in _places(text, cue)
+        for at, _ in _places(text, _CHECK_CUES)
         if (found := _CHECK.search(text, max(0, at - 28), at + 20))
         and found.start() <= at < found.end()
     )
 
 
-def _places(text: str, cue: str) -> Iterator[int]:
-    at = text.find(cue)
-    while at >= 0:
-        yield at
-        at = text.find(cue, at + len(cue))
+def _places(text: str, cues: tuple[str, ...]) -> Iterator[Span]:
+    for cue in cues:
+        at = text.find(cue)
+        while at >= 0:
+            yield Span(at, at + len(cue))
+            at = text.find(cue, at + len(cue))
 
 
 def _boxed_values(text: str) -> Iterator[Span]:

@@ -38,13 +38,13 @@ def page_outline(assessed: Assessed, anchor: str, notes: Sequence[AuthorNote] = 
     shown = sorted(ranked[:_MOST_ANSWERS], key=lambda same: same[0].value)
     items = "".join(_item(trace, same, anchor) for same in shown)
     if unshown := len(answers) - len(shown):
-        items += f'<li class="more">and {unshown:,} more</li>'
+        items += f"<li>and {unshown:,} more</li>"
     if loop:
         items += (
             f'<li><i class="is-loop"></i>One passage, {loop.repeats:,} times in a row '
             f"<span>{_link(loop.units[0], anchor)}</span></li>"
         )
-    kinds = {one.standing for one in landmarks.stated}
+    kinds = frozenset[str](one.standing for one in landmarks.stated)
     others = {"check": landmarks.checks, "noted": any(note.turn for note in notes)}
     key = map_key(kinds | {kind for kind, is_drawn in others.items() if is_drawn})
     summary = "Stated answers" if not loop else "Stated answers and loop" if answers else "Loop"

@@ -1,6 +1,6 @@
 """The strip itself: small in the list, and made of links on a problem's page."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from html import escape
 
@@ -25,7 +25,7 @@ NAMES = {
     "loop": "Loop",
     "noted": "Author’s note",
 }
-_IN_LIST = ("thinks", "responds", "final", "other", "expected", "loop")
+_IN_LIST = frozenset({"thinks", "responds", "final", "other", "expected", "loop"})
 
 _ROW_GAP = 7
 """The least distance between two marks in the list, as a percentage of the shared scale."""
@@ -55,7 +55,8 @@ def page_map(assessed: Assessed, anchor: str, notes: Sequence[AuthorNote] = ()) 
     return Markup(f'<div class="map" data-map>{links}</div>')
 
 
-def map_key(kinds: Collection[str] = _IN_LIST) -> Markup:
+@lru_cache(maxsize=64)
+def map_key(kinds: frozenset[str] = _IN_LIST) -> Markup:
     """What these kinds of stretch and mark mean. By default they are those of the list."""
     items = (
         f'<span><i class="is-{kind}"></i>{name}</span>'
