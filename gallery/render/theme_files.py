@@ -11,7 +11,7 @@ _PACKAGE = Path(__file__).parent.parent
 # A wheel has templates/ and static/ inside the package; a checkout has them beside it.
 BUILT_IN = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
-_COMMON_STYLES = "colours base badges text math code map"
+_COMMON_STYLES = "colours base badges text math code map found"
 _PROBLEM_STYLES = "problem trace notes"
 _OVERVIEW_STYLES = "overview figures list"
 _COMMON_SCRIPTS = "keys scrollers dialogs"
@@ -23,8 +23,9 @@ _BUNDLES = {
     "site.css": f"{_COMMON_STYLES} {_OVERVIEW_STYLES} {_PROBLEM_STYLES} embed print",
     "problem.css": f"{_COMMON_STYLES} {_PROBLEM_STYLES} print",
     "scheme.js": "scheme",
-    "overview.js": f"{_COMMON_SCRIPTS} find steps sort",
-    "problem.js": f"{_COMMON_SCRIPTS} {_READING_SCRIPTS} personas quote share map",
+    "overview.js": f"{_COMMON_SCRIPTS} match list traces hits row-place find steps sort",
+    "problem.js": f"{_COMMON_SCRIPTS} {_READING_SCRIPTS} personas quote share map trail",
+    "highlight.js": "match highlight",
     "embed.js": "scrollers",
 }
 _FOR_DEVELOPERS = re.compile(
