@@ -5,11 +5,11 @@
   const markScrollers = () => {
     // Rows of the list only fade, and measuring them would lay out all that are off screen.
     const boxes = [...document.querySelectorAll(":is(.wide, span.long, pre, .unit > [data-part], .run > *):not(.rows *)")];
-    const scrolls = boxes.map((box) => box.scrollWidth > box.clientWidth + 1);
+    const excess = boxes.map((box) => box.scrollWidth - box.clientWidth);
     const isTall = boxes.map((box) => box.matches(".prompt pre") && box.scrollHeight > box.clientHeight + 1);
     boxes.forEach((box, index) => {
-      box.toggleAttribute("data-scrolls", scrolls[index]);
-      if (scrolls[index] || isTall[index]) box.tabIndex = 0;
+      box.toggleAttribute("data-scrolls", excess[index] > 1);
+      if (excess[index] > 0 || isTall[index]) box.tabIndex = 0;
       else box.removeAttribute("tabindex");
     });
   };

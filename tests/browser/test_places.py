@@ -138,3 +138,11 @@ def test_a_wide_formula_fits_on_paper(visit, tmp_path, scripts):
     for last in tab.locator(".run math > :last-child").all():
         box = last.bounding_box()
         assert 300 < box["x"] + box["width"] <= 680
+
+
+def test_a_formula_that_scrolls_by_one_pixel_can_take_focus(visit, tmp_path):
+    site = build(tmp_path, [record(completion="$$x + 1$$")])
+    tab = visit(f"{site.as_uri()}/p/a.html")
+    tab.locator(".wide math").evaluate("math => (math.style.width = 'calc(100% + 1px)')")
+    tab.set_viewport_size({"width": 600, "height": 700})
+    expect(tab.locator(".run .wide")).to_have_attribute("tabindex", "0")

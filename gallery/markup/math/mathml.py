@@ -34,7 +34,7 @@ def _html(formula: Formula) -> bytes:
         return (f'<span class="wide">{html}</span>' if display else html).encode()
     source = escape(tex).replace('"', "&quot;")
     content = lighten(content)
-    start = f'alttext="{source}"{paper_fit(content)}>'
+    start = f'alttext="{source}"{paper_fit(tex, content)}>'
     if display:
         html = f'<span class="wide"><math display="block" {start}{content}</span>'
     elif len(tex) > LONG and _is_long(content):

@@ -9,9 +9,9 @@ _TABLE_EDGE = re.compile(r"</?mtable[^>]*+>")
 _TAG = re.compile(r"<[^>]*+>")
 
 
-def paper_fit(mathml: str) -> str:
+def paper_fit(tex: str, mathml: str) -> str:
     """An attribute for print.css, or nothing. The width is an estimate, which errs on the large."""
-    if len(mathml) < 300 and "<mtext" not in mathml:
+    if len(tex) < _PAPER_EMS / _SYMBOL_EMS:
         return ""
     # Tables stand side by side, and each is as wide as its longest row.
     width = sum(max(map(_width, part.split("</mtr>"))) for part in _TABLE_EDGE.split(mathml))
