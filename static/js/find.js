@@ -1,79 +1,105 @@
-// Filters, sorts and searches the overview's list. The address holds the state.
-for (const form of document.querySelectorAll("form.find")) {
-  const section = form.closest("section");
-  const sorted = section.querySelector(".sorted");
-  const groups = [...section.querySelectorAll(".group")];
-  const rows = groups.flatMap((group) =>
-    [...group.querySelectorAll(":scope > .rows > li")].map((element) =>
-      ({ element, group, home: element.parentElement })));
-  const ORDERS = {
-    longest: ["length", -1], shortest: ["length", 1],
-    "ratio-high": ["ratio", -1], "ratio-low": ["ratio", 1],
-  };
-  const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
-  let texts = null;
-  let order = "";
+// The form that filters, sorts and searches the overview's list. The address holds its state.
+/* global list, hits, listPlace, make, matching, searchTraces */
+if (list.section) {
+  const { section, rows } = list;
+  const form = section.querySelector("form.find");
+  const [more, progress] = [form.querySelector(".more"), form.querySelector("progress")];
+  const chunks = section.dataset.chunks.split(" ");
+  const TYPING_PAUSE_MS = 200;
+  let latest = { state: null };
   let isTyping = false;
+  let texts;
+
+  const stateOfForm = () => new URLSearchParams([...new FormData(form)].filter(([, value]) => value.trim()));
 
   // The index can be megabytes, so it is loaded only for a reader who searches.
-  const index = Object.assign(document.createElement("script"), { src: "assets/search.js" });
-  const loadIndex = () => index.isConnected || document.head.append(index);
-  for (const outcome of ["load", "error"]) {
-    index.addEventListener(outcome, () => {
-      texts = (window.gallerySearch ?? rows.map((row) => row.element.textContent)).map(fold);
-      apply();
-    });
-  }
+  const loadTexts = () => (texts ??= new Promise((done) => {
+    document.head.append(make("script", { src: "assets/search.js", onload: done, onerror: done }));
+  }).then(() => new Map(rows.map((row, at) => {
+    const text = window.gallerySearch?.[at] ?? row.element.textContent;
+    // A ligature or a full-width letter is also found by its plain form.
+    return [row, [...new Set([text, text.normalize("NFKC")])].join("\x1e")];
+  }))));
 
-  const stateOfForm = () => new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+  const inProblems = async (query, some) => {
+    const known = await loadTexts();
+    const patterns = matching.terms(query).map(matching.anySpelling);
+    const id = matching.unquoted(query).toLowerCase();
+    const first = some.find((row) => ["", "#", "problem "].some((prefix) => prefix + row.id.toLowerCase() === id));
+    return { first, some: some.filter((row) => row === first || patterns.every((one) => one.test(known.get(row)))) };
+  };
 
-  const arrange = (name) => {
-    if (name === order) return;
-    order = name;
-    sorted.hidden = !name;
-    if (!name) {
-      for (const { element, home } of rows) home.append(element);
-      return;
+  const inTraces = async (query, isWanted) => {
+    progress.hidden = false;
+    progress.removeAttribute("value");
+    if (isTyping) await new Promise((resume) => setTimeout(resume, TYPING_PAUSE_MS));
+    return isWanted() && searchTraces(chunks, matching.unquoted(query), isWanted, (share) => (progress.value = share));
+  };
+
+  const describe = (state, shown, wasInTraces) => {
+    const [some, all] = [shown.length, rows.length].map((number) => number.toLocaleString("en"));
+    const isNarrowed = [...state.keys()].some((name) => name !== "in");
+    progress.hidden = true;
+    section.classList.toggle("narrowed", isNarrowed);
+    form.querySelector("output").textContent = isNarrowed ? `${some} of ${all} shown` : "";
+    form.querySelector("[type=reset]").hidden = !isNarrowed;
+    section.querySelector(".no-match").hidden = shown.length > 0 || wasInTraces;
+    section.querySelector(".no-match .elsewhere").hidden = !state.has("q");
+    for (const link of document.querySelectorAll("[data-filter]")) {
+      const wanted = [...new URLSearchParams(link.search)];
+      link.ariaCurrent = wanted.every(([name, value]) => state.getAll(name).includes(value)) ? "true" : null;
     }
-    const [key, sign] = ORDERS[name];
-    // Rows with no figure go last in either direction.
-    const ranked = rows.map(({ element }) => [sign * element.dataset[key] || Number.MAX_VALUE, element]);
-    for (const [, element] of ranked.sort((a, b) => a[0] - b[0])) sorted.append(element);
+  };
+
+  const draw = async (state) => {
+    const isWanted = () => latest.state === state;
+    const query = state.get("q")?.slice(0, form.q.maxLength);
+    const isInTraces = Boolean(query && state.has("in"));
+    let [some, first] = [list.filtered(state)];
+    const found = isInTraces && await inTraces(query, isWanted);
+    if (query && !isInTraces) ({ some, first } = await inProblems(query, some));
+    if (!isWanted()) return;
+    hits.clear();
+    if (found) some = hits.show(found, some, state.has("spelling"));
+    const shown = list.show(some, state.get("sort"), first);
+    list.carry(shown, state);
+    if (state.size) list.publish(shown, state);
+    describe(state, shown, isInTraces);
   };
 
   const apply = () => {
     const state = stateOfForm();
-    const [outcome, category, flags] = [state.get("outcome"), state.get("category"), state.getAll("flag")];
-    const words = fold(state.get("q") ?? "").split(/\s+/).filter(Boolean);
-    if (words.length && !texts) return loadIndex();
-    const shown = new Set(rows.filter(({ element, group }, position) =>
-      (!outcome || element.dataset.outcome === outcome) &&
-      (!category || group.dataset.category === category) &&
-      flags.every((flag) => element.dataset.flags.includes(flag)) &&
-      words.every((word) => texts[position].includes(word))));
-    for (const row of rows) {
-      if (row.element.hidden === shown.has(row)) row.element.hidden = !shown.has(row);
+    form.q.placeholder = state.has("in") ? "A phrase or a formula" : "Search ids, problems and answers";
+    if (String(state) !== String(latest.state)) {
+      latest = { state };
+      latest.drawn = draw(state);
     }
-    section.classList.toggle("narrowed", state.size > 0);
-    arrange(state.get("sort") ?? "");
-    const filled = new Set([...shown].map((row) => row.group));
-    for (const group of groups) group.hidden = Boolean(order) || !filled.has(group);
+    return latest.drawn;
+  };
 
-    const [some, all] = [shown.size, rows.length].map((number) => number.toLocaleString("en"));
-    form.querySelector("output").textContent = state.size ? `${some} of ${all} shown` : "";
-    form.querySelector("[type=reset]").hidden = !state.size;
-    for (const link of document.querySelectorAll("[data-outcome-link]")) {
-      link.ariaCurrent = link.dataset.outcomeLink === outcome ? "true" : null;
-    }
+  // A band is chosen in a figure, and has a box here only while it applies.
+  const bandBox = (value) => {
+    const [slug, band] = value.split(":");
+    if (!list.arms.has(slug) || !["never", "sometimes", "always"].includes(band)) return [];
+    const box = make("input", { type: "checkbox", name: "band", value });
+    return [make("label", {}, box, ` ${list.arms.get(slug).label} is ${band} correct`)];
+  };
+
+  const openMore = (isOpen) => {
+    more.hidden = !isOpen;
+    form.querySelector("[aria-controls]").ariaExpanded = isOpen;
   };
 
   const fill = (state) => {
+    form.querySelector(".chosen-bands").replaceChildren(...state.getAll("band").flatMap(bandBox));
     for (const field of form.querySelectorAll("[name]")) {
       if (field.type === "checkbox") field.checked = state.getAll(field.name).includes(field.value);
       else field.value = state.get(field.name) ?? "";
       if (field.selectedIndex === -1) field.value = "";
     }
-    apply();
+    if (more.querySelector(":checked:not([value=''])")) openMore(true);
+    section.querySelector(".left-out")?.toggleAttribute("hidden", !state.has("in"));
+    return apply();
   };
 
   // A run of typing is one step in the history.
@@ -85,12 +111,13 @@ for (const form of document.querySelectorAll("form.find")) {
 
   const restore = () => {
     isTyping = false;
-    fill(new URLSearchParams(location.search));
+    const goToPlace = listPlace();
+    fill(new URLSearchParams(location.search)).then(goToPlace);
   };
 
   form.addEventListener("input", ({ target }) => {
-    apply();
     record(target.name === "q");
+    apply();
   });
   form.addEventListener("submit", (event) => event.preventDefault());
   form.addEventListener("reset", (event) => {
@@ -99,18 +126,26 @@ for (const form of document.querySelectorAll("form.find")) {
     record(false);
     form.q.focus();
   });
-  form.q.addEventListener("focus", loadIndex);
+  form.q.addEventListener("focus", () => form.in?.checked || loadTexts());
+  form.querySelector("[aria-controls]").addEventListener("click", () => openMore(more.hidden));
+  section.querySelector(".no-match button")?.addEventListener("click", () => {
+    form.in.click();
+    form.q.focus();
+  });
   addEventListener("click", (event) => {
-    const link = event.target.closest("[data-outcome-link]");
+    const link = event.target.closest("[data-filter]");
     if (!link || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    fill(new URLSearchParams({ outcome: link.dataset.outcomeLink }));
+    fill(new URLSearchParams(link.search));
     record(false);
     section.scrollIntoView();
-    form.outcome.focus({ preventScroll: true });
+    form.querySelector("select").focus({ preventScroll: true });
   });
   addEventListener("popstate", restore);
-  // Browsers refill a form after scripts have run, so the address is read again then.
+  // Browsers refill a form and scroll after scripts have run, so the address is read again then.
   addEventListener("pageshow", restore);
   restore();
+
+  // A link that holds a filter and names no place means the list.
+  if (stateOfForm().size && !location.hash && !history.state) section.scrollIntoView();
 }

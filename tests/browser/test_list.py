@@ -24,6 +24,7 @@ def test_filters_live_in_the_address_and_survive_reload_and_back(visit, base):
     tab.locator(".grid .only_b").click()
     assert shown(tab) == ["dominoes"]
     tab.get_by_label("Outcome").select_option("")
+    tab.get_by_role("button", name="More filters").click()
     tab.get_by_label(re.compile("^ ?Cut off")).check()
     tab.reload()
     assert shown(tab) == ["digit-sum"]

@@ -1,7 +1,7 @@
-"""The overview's list of problems, and the filters that apply to it."""
+"""The overview's list of problems."""
 
+import json
 from collections import Counter
-from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -10,21 +10,21 @@ from gallery.grade import answer_keys, short_expected
 from gallery.markup import to_html
 from gallery.model.rows import Length, ProblemRow, SampleRow, Score, median_length, score
 from gallery.render import urls
+from gallery.render.maps import map_key, row_map
+from gallery.render.overview import filters
+from gallery.render.search_chunks import MOST_MEGABYTES, chunk_of
 from gallery.render.site import Site, SiteArm
 from gallery.render.snippets import boilerplate, gist, plain_text, short_answer
-from gallery.stats.figures import by_category, pair_outcome
-from gallery.stats.study import UNCATEGORISED, Study
+from gallery.stats.figures import by_category
+from gallery.stats.study import Study
 
 MOST_FULL_ROWS = 500
 MOST_MARKS = 10_000
 """Past either, rows show counts and plain prompts, or the page would be slow to load."""
+MOST_MARKS_IN_A_CELL = 32
+MOST_ARMS_IN_A_ROW = 12
+"""Past this a row says how many arms solved its problem, and has no cell for each."""
 _ANSWER_WIDTH = 110
-
-FLAGS: dict[str, tuple[str, Callable[[SampleRow], bool]]] = {
-    "cut_off": ("Cut off", lambda sample: sample.truncated),
-    "ungraded": ("Ungraded", lambda sample: sample.verdict == "ungraded"),
-    "disputed": ("Disputed", lambda sample: sample.disputed),
-}
 
 
 class Mark(NamedTuple):
@@ -35,12 +35,15 @@ class Mark(NamedTuple):
 class Cell(NamedTuple):
     arm: SiteArm
     marks: list[Mark]
+    """Empty where the samples are too many, and the score stands for them."""
+    samples: int
     score: Score
     answer: Markup | None
     """The only sample's answer, or the commonest of several."""
     times: int
     length: Length | None
     bar: int
+    map: Markup | None
     flags: list[str]
 
 
@@ -51,8 +54,13 @@ class Item(NamedTuple):
     prompt: str
     expected: Markup | None
     cells: dict[str, Cell]
+    attempts: int
+    """How many arms have the problem."""
     outcome: str
+    bands: str
     flags: list[str]
+    firsts: str
+    """The number of each arm's first sample, unless all are 0."""
     length: int
     ratio: str
 
@@ -64,55 +72,79 @@ class Group(NamedTuple):
     items: list[Item]
 
 
+class Choice(NamedTuple):
+    name: str
+    problems: int
+
+
+class Search(NamedTuple):
+    chunks: list[str]
+    """Empty where search inside traces is left out."""
+    unsearched: int
+    """Samples that have no page."""
+    most_megabytes: int = MOST_MEGABYTES
+
+
 class Listing(NamedTuple):
     groups: list[Group]
     compact: bool
-    outcomes: dict[str, tuple[str, int]]
-    flags: dict[str, tuple[str, int]]
-
-
-def outcome_names(arms: Sequence[SiteArm]) -> dict[str, str]:
-    if len(arms) == 1:
-        return {"all": "Solved", "none": "Not solved"}
-    if len(arms) > 2:
-        return {"all": "Solved by all", "some": "Solved by some", "none": "Solved by none"}
-    only = {"only_a": f"Only {arms[0].label}", "only_b": f"Only {arms[1].label}"}
-    return {"both": "Both", **only, "neither": "Neither"}
+    has_cells: bool
+    outcomes: dict[str, Choice]
+    flags: dict[str, Choice]
+    arms_json: str
+    map_key: Markup
+    search: Search
 
 
 def list_problems(site: Site, study: Study) -> Listing:
-    lister = _Lister(site, study)
+    lister, arms = _Lister(site, study), list(site.arms.values())
     groups = []
     for category, rows in by_category(study.rows).items():
         blurb = study.blurbs.get(category or "")
         items = [lister.item(row) for row in rows]
         shown = Markup(to_html(blurb)) if blurb else None
-        groups.append(Group(category or UNCATEGORISED, bool(category), shown, items))
+        groups.append(Group(category or study.uncategorised, bool(category), shown, items))
     items = [item for group in groups for item in group.items]
     outcomes = Counter(item.outcome for item in items)
     flags = Counter(flag for item in items for flag in item.flags)
-    names = outcome_names(list(site.arms.values())) if any(outcomes) else {}
+    names = filters.outcome_names(arms) if study.figures.judged else {}
     return Listing(
         groups,
         lister.compact,
-        {key: (name, outcomes[key]) for key, name in names.items()},
-        {key: (name, flags[key]) for key, (name, _) in FLAGS.items()},
+        lister.has_cells,
+        {key: Choice(name, outcomes[key]) for key, name in names.items()},
+        {key: Choice(name, flags[key]) for key, name in filters.FLAG_NAMES.items()},
+        json.dumps([{"slug": arm.slug, "label": arm.label, "colour": arm.colour} for arm in arms]),
+        map_key(),
+        _search(site, study),
     )
+
+
+def _search(site: Site, study: Study) -> Search:
+    chunks = sorted({chunk_of(row.id) for row in study.rows}) if site.search else []
+    groups = (own for arm in study.figures.arms for own in arm.by_problem.values())
+    return Search(chunks, sum(len(own) - len(own[: site.max_samples]) for own in groups))
 
 
 class _Lister:
     def __init__(self, site: Site, study: Study) -> None:
-        figures = study.figures
-        self.compact = len(study.rows) > MOST_FULL_ROWS or len(figures.samples) > MOST_MARKS
         self._site = site
-        self._scores = {arm.arm.id: arm.scores for arm in figures.arms}
+        self._arms = {arm.arm.id: arm for arm in study.figures.arms}
+        groups = [own for arm in self._arms.values() for own in arm.by_problem.values()]
+        self.has_cells = len(site.arms) <= MOST_ARMS_IN_A_ROW
+        marks = sum(len(own) for own in groups if len(own) <= MOST_MARKS_IN_A_CELL)
+        self.compact = len(study.rows) > MOST_FULL_ROWS or (self.has_cells and marks > MOST_MARKS)
         self._shared = boilerplate(row.problem for row in study.rows if row.problem)
-        medians = (median_length(own) for arm in figures.arms for own in arm.by_problem.values())
+        medians = map(median_length, groups)
         self._longest = max((median.tokens for median in medians if median), default=0) or 1
 
     def item(self, row: ProblemRow) -> Item:
-        cells = {arm: self._cell(row, own) for arm in self._site.arms if (own := row.of(arm))}
-        lengths = [cell.length.tokens for cell in cells.values() if cell.length]
+        arms = [self._arms[arm] for arm in self._site.arms]
+        by_arm = [arm.by_problem.get(row.id, []) for arm in arms]
+        attempts = list(filter(None, by_arm))
+        scores = [arm.scores.get(row.id) for arm in arms]
+        firsts = [own[0].number if own else 0 for own in by_arm]
+        lengths = [median.tokens for median in map(median_length, attempts) if median]
         prompt = gist(row.problem or "", self._shared)
         expected = None if self.compact or not row.expected else short_expected(row.expected)
         return Item(
@@ -121,9 +153,12 @@ class _Lister:
             url=urls.problem_page(row.id),
             prompt=plain_text(prompt, 130) if self.compact else Markup(to_html(prompt)),
             expected=short_answer(expected, _ANSWER_WIDTH * 2) if expected else None,
-            cells=cells,
-            outcome=self._outcome([self._scores[arm].get(row.id) for arm in cells]) or "",
-            flags=[key for key, (_, test) in FLAGS.items() if any(map(test, row.samples))],
+            cells={own[0].arm: self._cell(row, own) for own in attempts if self.has_cells},
+            attempts=len(attempts),
+            outcome=filters.outcome(scores),
+            bands=filters.bands(scores),
+            flags=filters.flags(row, attempts),
+            firsts=" ".join(map(str, firsts)) if any(firsts) else "",
             length=round(max(lengths, default=0)),
             ratio=self._ratio(lengths),
         )
@@ -133,21 +168,23 @@ class _Lister:
         marks = [
             Mark(sample, urls.sample_url(row.id, arm.id, sample.number, position, limit))
             for position, sample in enumerate(samples)
-            if not self.compact or len(samples) == 1
+            if len(samples) <= (1 if self.compact else MOST_MARKS_IN_A_CELL)
         ]
-        answer, times = (None, 0) if self.compact else _commonest_answer(samples)
+        answer, times = (None, 0) if self.compact else _commonest_answer(row, samples)
         length = median_length(samples)
         bar = round(100 * length.tokens / self._longest) if length else 0
-        return Cell(arm, marks, score(samples), answer, times, length, bar, _flags(samples))
-
-    def _outcome(self, scores: list[Score | None]) -> str | None:
-        if len(self._site.arms) == 2:
-            return pair_outcome(*scores) if len(scores) == 2 else None
-        solved = [found.correct > 0 for found in scores if found]
-        if any(solved) and not all(solved):
-            return "some"
-        # With an arm ungraded, "all" and "none" would claim more than is known.
-        return None if len(solved) < len(scores) else "all" if all(solved) else "none"
+        return Cell(
+            arm=arm,
+            marks=marks,
+            samples=len(samples),
+            score=score(samples),
+            answer=answer,
+            times=times,
+            length=length,
+            bar=bar,
+            map=row_map(_middling(samples), bar) if length and not self.compact else None,
+            flags=[] if self.compact else _flags(samples),
+        )
 
     def _ratio(self, lengths: list[float]) -> str:
         """The second arm over the first; of more arms, the longest over the shortest."""
@@ -157,11 +194,16 @@ class _Lister:
         return f"{above / below:.3f}"
 
 
-def _commonest_answer(samples: list[SampleRow]) -> tuple[Markup | None, int]:
+def _middling(samples: list[SampleRow]) -> SampleRow:
+    measured = [sample for sample in samples if sample.tokens is not None]
+    return sorted(measured, key=lambda sample: sample.tokens or 0)[(len(measured) - 1) // 2]
+
+
+def _commonest_answer(row: ProblemRow, samples: list[SampleRow]) -> tuple[Markup | None, int]:
     answers = [sample.answer for sample in samples if sample.answer]
     if not answers:
         return None, 0
-    keys = list(map(answer_keys(answers).get, answers))
+    keys = list(map(answer_keys(answers, row.expected, row.problem).get, answers))
     key, times = Counter(keys).most_common(1)[0]
     return short_answer(answers[keys.index(key)], _ANSWER_WIDTH), times
 
