@@ -69,7 +69,7 @@ if (list.section) {
 
   const apply = () => {
     const state = stateOfForm();
-    form.q.placeholder = state.has("in") ? "A phrase or a formula" : "Search ids, problems and answers";
+    form.q.placeholder = state.has("in") ? "Search for a phrase or formula" : "Search the problems";
     if (String(state) !== String(latest.state)) {
       latest = { state };
       latest.drawn = draw(state);

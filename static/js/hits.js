@@ -23,7 +23,7 @@ const hits = (() => {
   const countByArm = (searched, matched) => [...list.arms].map(([slug, arm]) => {
     const [some, all] = [matched, searched].map((traces) => traces.filter((trace) => trace.arm === slug).length);
     const name = element("span", "arm-name", arm.label);
-    return element("li", arm.colour, name, " ", element("b", "", grouped(some)), ` of ${grouped(all)}`);
+    return element("li", arm.colour, name, ": ", element("b", "", grouped(some)), ` of ${grouped(all)}`);
   });
 
   const clear = () => {

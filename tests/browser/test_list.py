@@ -12,13 +12,6 @@ def shown(tab):
     return [row.get_attribute("id").removeprefix("prob-") for row in tab.locator(ROWS).all()]
 
 
-def clipboard(tab):
-    expect(tab.locator(".toast")).to_contain_text("copied")
-    return tab.evaluate(
-        "document.querySelector('.toast').textContent = '', navigator.clipboard.readText()"
-    )
-
-
 def test_filters_live_in_the_address_and_survive_reload_and_back(visit, base):
     tab = visit(f"{base}/index.html")
     tab.locator(".grid .only_b").click()
@@ -46,6 +39,7 @@ def test_search_covers_ids_prompts_and_answers(visit, base):
         ("1/6", "two-dice"),
     ):
         tab.locator("#search:focus").fill(query)
+        expect(tab.locator(ROWS)).to_have_count(1)
         expect(tab.locator(ROWS)).to_have_id(f"prob-{found}")
     tab.reload()
     expect(tab.locator("output")).to_have_text("1 of 12 shown")
@@ -70,4 +64,5 @@ def test_in_a_long_list_any_row_can_be_linked_to_and_found(visit, tmp_path):
     expect(tab.locator(ROWS).first).to_have_id("prob-q259")
     tab.get_by_role("button", name="Clear").click()
     tab.locator("#search").fill("q177")
+    expect(tab.locator(ROWS)).to_have_count(1)
     expect(tab.locator(ROWS)).to_be_in_viewport()

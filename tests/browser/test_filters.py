@@ -1,0 +1,99 @@
+"""The list's filters, and keeping them while problems are read, in a real browser."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect
+from support import build, record
+
+ROWS = "#problems .rows > li:visible"
+
+
+def shown(tab):
+    return [row.get_attribute("id").removeprefix("prob-") for row in tab.locator(ROWS).all()]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    answers = {
+        "all": "5 5 5",
+        "not-c": "5 5 4",
+        "mixed": "45 4 4",
+        "lacks-c": "5 5",
+        "none": "4 4 4",
+    }
+    records = [
+        record(id, arm, int(answer))
+        for id, by_arm in answers.items()
+        for arm, own in zip("abc", by_arm.split(), strict=False)
+        for answer in own
+    ]
+    for id, given in (("differ", "1 2"), ("alike", "0.5 1/2")):
+        records += [
+            record(id, arm, answer, expected=None, category="No category")
+            for arm, answer in zip("ab", given.split(), strict=True)
+        ]
+    return build(tmp_path_factory.mktemp("filters"), records)
+
+
+def test_each_filter_has_an_address(visit, site):
+    tab = visit(f"{site.as_uri()}/index.html")
+    counts = tab.get_by_label("Outcome").locator("option").all_text_contents()[1:]
+    assert [int(re.search(r"\d+", text)[0]) for text in counts] == [1, 2, 1, 3]
+    for query, found in {
+        "outcome=all": ["all"],
+        "outcome=unknown": ["lacks-c", "differ", "alike"],
+        "band=a:sometimes&band=b:never": ["mixed"],
+        "flag=mixed": ["mixed"],
+        "flag=differ": ["differ"],
+        "flag=loop": [],
+        "category=No+category": ["differ", "alike"],
+        "right=a&wrong=c": ["not-c", "mixed"],
+    }.items():
+        tab.goto(f"{site.as_uri()}/index.html?{query}")
+        assert shown(tab) == found, query
+    tab.locator(f"{ROWS} a").first.click()
+    expect(tab.locator(".trace:visible")).to_have_count(2)
+    expect(tab.locator(".trace#c")).to_be_visible()
+
+
+def test_loops_and_left_answers_can_be_found(visit, base):
+    for flag, found in (("loop", "digit-sum"), ("left", "clock-hands")):
+        assert shown(visit(f"{base}/index.html?flag={flag}")) == [found]
+
+
+def test_the_ways_on_and_back_keep_the_filter_and_its_order(visit, base):
+    tab = visit(f"{base}/index.html?outcome=both&sort=longest")
+    order = shown(tab)
+    tab.locator(f"{ROWS} a").first.click()
+    expect(tab.locator(".among")).to_have_text(f"1 of {len(order)}")
+    expect(tab.locator("[rel=prev]")).to_have_count(0)
+    tab.locator("[rel=next]").click()
+    tab.reload()
+    # Another browser has nothing stored, and learns the order from the address alone.
+    for reader in (tab, visit(tab.url)):
+        expect(reader.locator(".among")).to_have_text(f"2 of {len(order)}")
+        reader.locator(".onward .next").click()
+        expect(reader).to_have_url(re.compile(f"/p/{order[2]}.html"))
+        reader.locator(".top .home").click()
+        expect(reader.locator(f"#prob-{order[2]}")).to_be_in_viewport()
+        assert shown(reader) == order
+
+
+@pytest.mark.parametrize("query", ["outcome=all", "outcome=all&sort=longest", "q=check&in=traces"])
+def test_back_keeps_the_place_in_a_long_filtered_list(visit, tmp_path, query):
+    records = [
+        record(f"q{n}", answer=4 + bool(n % 3), tokens=n + 1, problem=f"{n} " + "word " * (n % 80))
+        for n in range(300)
+    ]
+    tab = visit(f"{build(tmp_path, records).as_uri()}/index.html?{query}")
+    row = tab.locator("#prob-q160")
+    expect(tab.locator("output")).to_contain_text("shown")
+    row.locator("a").first.hover()
+    top = row.bounding_box()["y"]
+    row.locator("a").first.click()
+    expect(tab.locator(".among")).to_be_visible()
+    tab.go_back()
+    row.evaluate("() => new Promise((done) => setTimeout(done, 600))")
+    expect(row).to_be_in_viewport()
+    assert row.bounding_box()["y"] == pytest.approx(top, abs=5)
