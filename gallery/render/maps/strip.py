@@ -27,7 +27,7 @@ NAMES = {
 }
 _IN_LIST = frozenset({"thinks", "responds", "final", "other", "expected", "loop"})
 
-_ROW_GAP = 7
+_ROW_GAP = 11
 """The least distance between two marks in the list, as a percentage of the shared scale."""
 
 
@@ -40,7 +40,7 @@ def row_map(row: SampleRow, share: float) -> Markup:
 def _row_map(packed: str, share: int) -> Markup:
     bands, marks = Shape.unpacked(packed)
     # On a strip little longer than a mark, the mark would hide the length.
-    marks = spaced(marks, _ROW_GAP * 100 // share) if share >= 2 * _ROW_GAP else []
+    marks = spaced(marks, _ROW_GAP * 100 // share) if share >= _ROW_GAP else []
     html = "".join(f"<i {_look(piece)}></i>" for piece in bands + marks)
     return Markup(f'<span class="map" data-map style="--share:{share}%">{html}</span>')
 
