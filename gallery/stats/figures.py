@@ -8,9 +8,7 @@ from itertools import pairwise
 from gallery.model import Arm
 from gallery.model.rows import ProblemRow, SampleRow
 from gallery.stats.arms import ArmFigures
-from gallery.stats.pairs import PairFigures, compare, every_pair, pair_outcome
-
-__all__ = ["Figures", "by_category", "measure", "pair_outcome"]
+from gallery.stats.pairs import PairFigures, compare, every_pair
 
 MOST_PAIRS = 45
 """Those of ten arms."""

@@ -72,6 +72,22 @@ def test_the_centre_of_each_point_opens_its_own_page(visit, tmp_path, width):
     assert tab.url.endswith("p/9.html#b")
 
 
+def test_a_cell_of_the_bands_filters_the_list(visit, tmp_path):
+    answers = {"p": (5, 4, 5, 5), "q": (5, 5, 5, 4), "r": (4, 5, 5, 5), "s": (4, 4, 4, 4)}
+    records = [
+        record(id, arm, answer)
+        for id, own in answers.items()
+        for arm, answer in zip("aabb", own, strict=True)
+    ]
+    tab = visit(f"{build(tmp_path, records).as_uri()}/index.html")
+    expect(tab.locator(".crossed tbody td")).to_have_text([*"100002010"])
+    tab.locator(".crossed").get_by_role("link", name="2").click()
+    rows = tab.locator("[id^=prob-]:visible")
+    expect(rows).to_have_count(2)
+    assert rows.evaluate_all("(rows) => rows.map((row) => row.id)") == ["prob-p", "prob-r"]
+    expect(rows.first).to_be_in_viewport()
+
+
 def test_a_right_to_left_name_keeps_clear_of_the_next_figure(visit, tmp_path):
     ungraded = {"completion": "Done.", "expected": None}
     records = [record("a", arm) for arm in ("אב", "גד", "הו")]

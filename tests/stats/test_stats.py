@@ -151,7 +151,7 @@ def test_cut_off_samples_alone_give_an_arm_no_accuracy_on_the_page(tmp_path):
     tree = page(site / "index.html")
     assert "No answer of b was judged" in text_of(tree, ".findings")
     assert "points above" not in text_of(tree, "main")
-    assert set(tree.xpath("//li/@data-outcome")) <= {"", "unknown"}
+    assert set(tree.xpath("//li/@data-outcome")) == {"unknown"}
     assert data_of(site)["stats"]["arms"]["b"]["judged"] is False
 
 
