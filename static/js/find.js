@@ -31,7 +31,7 @@ if (list.section) {
 
   const inTraces = async (query, isWanted) => {
     progress.hidden = false;
-    progress.removeAttribute("value");
+    progress.value = 0;
     if (isTyping) await new Promise((resume) => setTimeout(resume, TYPING_PAUSE_MS));
     return isWanted() && searchTraces(chunks, matching.unquoted(query), isWanted, (share) => (progress.value = share));
   };
@@ -41,6 +41,7 @@ if (list.section) {
     const isNarrowed = [...state.keys()].some((name) => name !== "in");
     progress.hidden = true;
     section.classList.toggle("narrowed", isNarrowed);
+    section.classList.toggle("emptied", !shown.length);
     form.querySelector("output").textContent = isNarrowed ? `${some} of ${all} shown` : "";
     form.querySelector("[type=reset]").hidden = !isNarrowed;
     section.querySelector(".no-match").hidden = shown.length > 0 || wasInTraces;

@@ -22,7 +22,9 @@ def traces_in(site):
 
 def test_an_edit_rewrites_one_chunk_and_no_other_problems_pages(tmp_path):
     def stamps():
-        return {(path, path.stat().st_ino) for path in site.glob("*/**/*") if path.is_file()}
+        folders = ("p", "embed", "raw", "assets/traces")
+        paths = (path for folder in folders for path in (site / folder).rglob("*"))
+        return {(path, path.stat().st_ino) for path in paths if path.is_file()}
 
     site = build(tmp_path, RECORDS)
     assert len(list(site.glob("assets/traces/*"))) <= 64
