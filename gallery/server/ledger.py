@@ -22,22 +22,40 @@ class Saved(NamedTuple):
     file: Rewritten
 
 
+class Written(NamedTuple):
+    verdicts: Sequence[Override] = ()
+    notes: Sequence[AuthorNote] = ()
+
+    @classmethod
+    def of(cls, options: Options) -> "Written":
+        return cls(list(options.verdicts), list(options.notes))
+
+
 class Ledger:
     """Every change starts from the file as it is now, so that an editor's changes are kept."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def notes(self) -> list[AuthorNote]:
-        return list(self._load().notes) if self.path.exists() else []
+    def read(self) -> Written:
+        return Written.of(self._load()) if self.path.exists() else Written()
 
-    def set_verdict(self, row: ProblemRow, sample: SampleRow, verdict: Outcome) -> Saved:
+    def set_verdict(
+        self, row: ProblemRow, sample: SampleRow, verdict: Outcome, reason: str | None
+    ) -> Saved:
         def decide(blocks: Sequence[Block]) -> Change:
             before = _verdict_block(blocks, row, sample)
             after = dict(before or {"problem": row.id, "arm": sample.arm})
             if after.get("verdict") not in (None, "", verdict):
                 after.pop("by", None)  # Whoever it names gave another verdict.
+            if str(after.get("hash", sample.hash)).lower() != sample.hash:
+                # These were said of a trace that has since been replaced.
+                after = {key: after[key] for key in after if key not in ("by", "answer")}
             after |= {"sample": sample.number, "hash": sample.hash, "verdict": verdict}
+            if reason:
+                after["note"] = reason
+            elif reason is not None:
+                after.pop("note", None)
             return Change("verdicts", before, after)
 
         return self._save("verdicts", decide)

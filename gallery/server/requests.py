@@ -26,6 +26,8 @@ class SetVerdict(_Strict):
     problem: str
     sample: Seen
     verdict: Outcome
+    reason: str | None = None
+    """None keeps the reason that is there, and empty text removes it."""
 
 
 class SaveNote(_Strict):

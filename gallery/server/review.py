@@ -12,12 +12,12 @@ from pydantic import ValidationError
 
 from gallery.messages.errors import GalleryError
 from gallery.messages.wording import VERDICT_NAMES
-from gallery.model import AuthorNote
+from gallery.model.options import Options
 from gallery.model.rows import ProblemRow, SampleRow
 from gallery.render.site import Site
 from gallery.render.urls import slug
 from gallery.server import review_state
-from gallery.server.ledger import Ledger, Saved
+from gallery.server.ledger import Ledger, Saved, Written
 from gallery.server.requests import REQUEST, RemoveNote, SaveNote, Seen, SetVerdict
 from gallery.server.review_state import Json
 
@@ -48,7 +48,7 @@ class Review:
         self._ledger = Ledger(config)
         self._site: Site
         self._rows: dict[str, ProblemRow] = {}
-        self._notes: Sequence[AuthorNote] = ()
+        self._written = Written()
         self._unbuilt: list[_Unbuilt] = []
         self._steps: deque[_Step] = deque(maxlen=_MOST_UNDONE)
 
@@ -57,9 +57,7 @@ class Review:
         with self._lock:
             return self._serial
 
-    def show(
-        self, site: Site, rows: Sequence[ProblemRow], notes: Sequence[AuthorNote], serial: int
-    ) -> None:
+    def show(self, site: Site, rows: Sequence[ProblemRow], options: Options, serial: int) -> None:
         """Take up the results of a build that started at `serial`."""
         with self._lock:
             self._site, self._rows = site, {slug(row.id): row for row in rows}
@@ -67,7 +65,7 @@ class Review:
             for change in self._unbuilt:
                 self._put(change.problem, change.sample)
             if serial == self._serial:
-                self._notes = notes
+                self._written = Written.of(options)
 
     def state(self, problem: str | None) -> Json:
         with self._lock:
@@ -75,7 +73,7 @@ class Review:
             return {
                 "undo": self._steps[-1].summary if self._steps else None,
                 "queues": review_state.queues(self._site, list(self._rows.values()), row),
-                "problem": row and review_state.problem(self._site, row, self._notes),
+                "problem": row and review_state.problem(self._site, row, self._written),
             }
 
     def act(self, body: bytes) -> Json:
@@ -97,20 +95,24 @@ class Review:
                 self._steps.append(step)
                 reply = {"said": f"{step.summary}."}
             self._serial += 1
-            if request.action != "verdict":
-                self._read_notes()
+            with suppress(GalleryError):  # The next build reports it.
+                self._written = self._ledger.read()
             return {**reply, "state": self.state(request.problem)}
 
     def _set_verdict(self, request: SetVerdict) -> _Step:
         row = self._row(request.problem)
         sample = _sample(row, request.sample)
-        saved = self._ledger.set_verdict(row, sample, request.verdict)
-        judged = sample._replace(verdict=request.verdict, graded_by="override", disputed=False)
+        reason = request.reason and request.reason.strip()
+        saved = self._ledger.set_verdict(row, sample, request.verdict, reason)
+        before, after = saved.change.before or {}, saved.change.after or {}
+        judged = sample._replace(
+            verdict=request.verdict, graded_by="override", disputed=False, credit=after.get("by")
+        )
         self._put_early(request.problem, judged)
         summary = f"Marked {self._name(row, sample)} as {VERDICT_NAMES[request.verdict].lower()}"
-        before = saved.change.before or {}
-        if before.get("note") and before["verdict"] not in ("", request.verdict):
-            summary += ", keeping the note on its earlier verdict"
+        if reason is None and before.get("note") and before["verdict"]:
+            is_same = before["verdict"] == request.verdict and sample.graded_by == "override"
+            summary += "" if is_same else ", keeping the reason for its earlier verdict"
         return _Step(saved, summary, request.problem, sample)
 
     def _save_note(self, request: SaveNote) -> _Step:
@@ -155,10 +157,6 @@ class Review:
         row = self._rows.get(step.problem)
         place = row and review_state.place(self._site, row, step.sample)
         return {"said": f"Undone: {step.summary}.", "place": place, "wasVerdict": is_verdict}
-
-    def _read_notes(self) -> None:
-        with suppress(GalleryError):  # The next build reports it.
-            self._notes = self._ledger.notes()
 
     def _row(self, problem: str) -> ProblemRow:
         if problem not in self._rows:

@@ -1,16 +1,17 @@
 """What a page in review mode is told: its problem, its notes, and where the next work is."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gallery.curation.notes import note_key, noted_sample
 from gallery.curation.overrides import is_open
-from gallery.curation.pins import Fault
+from gallery.curation.pins import Fault, pinned_sample
 from gallery.markup import answer_html, author_html, to_html
 from gallery.model import AuthorNote
 from gallery.model.rows import ProblemRow, SampleRow
 from gallery.render import urls
 from gallery.render.site import Site
+from gallery.server.ledger import Written
 
 Json = dict[str, Any]
 
@@ -55,14 +56,16 @@ def place(site: Site, row: ProblemRow, sample: SampleRow | None) -> Json:
     return {"problem": urls.slug(row.id), "url": f"/{urls.problem_page(row.id)}"}
 
 
-def problem(site: Site, row: ProblemRow, notes: Sequence[AuthorNote]) -> Json:
-    own = (_note(row, note) for note in notes if note.problem == row.id)
+def problem(site: Site, row: ProblemRow, written: Written) -> Json:
+    own = (_note(row, note) for note in written.notes if note.problem == row.id)
+    pinned = ((pinned_sample(v, row.samples), v) for v in written.verdicts if v.problem == row.id)
+    reasons = {(s.arm, s.number): v.note for s, v in pinned if not isinstance(s, Fault)}
     return {
         "slug": urls.slug(row.id),
         "id": row.id,
         "prompt": to_html(row.problem or ""),
         "expected": answer_html(row.expected or ""),
-        "samples": [_sample(site, item) for item in _shown(site, row)],
+        "samples": [_sample(site, item, reasons) for item in _shown(site, row)],
         "notes": [note for note in own if note],
     }
 
@@ -80,7 +83,7 @@ def _place(item: _Shown) -> Json:
     return {"problem": urls.slug(item.row.id), "arm": arm, "number": number, "url": url}
 
 
-def _sample(site: Site, item: _Shown) -> Json:
+def _sample(site: Site, item: _Shown, reasons: Mapping[tuple[str, int], str | None]) -> Json:
     sample, arm = item.sample, site.arms[item.sample.arm]
     return {
         **_place(item),
@@ -89,6 +92,8 @@ def _sample(site: Site, item: _Shown) -> Json:
         "colour": arm.colour,
         "verdict": sample.verdict,
         "gradedBy": sample.graded_by,
+        "credit": sample.credit,
+        "reason": reasons.get((sample.arm, sample.number)) or "",
         "disputed": sample.disputed,
         "queues": [name for name, belongs in _QUEUES.items() if belongs(sample)],
     }

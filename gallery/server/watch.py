@@ -56,7 +56,7 @@ class _Builder:
         on_rows = (lambda site, rows: found.append((site, list(rows)))) if review else None
         built = build_site(run, self._preview.folder, on_rows=on_rows)
         if review:
-            review.show(*found[0], list(options.notes), serial)
+            review.show(*found[0], options, serial)
         self._preview.show(options.index_page, run.reporter.printed)
         run.reporter.say(f"Built {built.extent}.")
 

@@ -53,8 +53,15 @@ def test_a_changed_verdict_is_not_credited_to_whoever_gave_the_old_one(site, con
     config.write_text(text)
     site.post(site.verdict("correct"))
     assert blocks(config)[0]["by"] == "R"
-    assert "keeping the note" in site.post(site.verdict("incorrect"))[1]["said"]
+    assert "keeping the reason" in site.post(site.verdict("incorrect"))[1]["said"]
     assert ("by" in blocks(config)[0], blocks(config)[0]["note"]) == (False, "N")
+
+
+def test_what_was_said_of_a_replaced_trace_is_not_carried_to_the_new_one(site, config):
+    pin = 'problem = "a"\narm = "panel"\nhash = "00000000"\nverdict = "correct"'
+    config.write_text(f'[[verdicts]]\n{pin}\nby = "R"\nanswer = "Old"\nnote = "N"\n')
+    assert "keeping the reason" in site.post(site.verdict("correct"))[1]["said"]
+    assert set(blocks(config)[0]) == {"problem", "arm", "sample", "hash", "verdict", "note"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -78,6 +78,28 @@ def test_the_page_answers_before_the_server_and_takes_back_what_is_refused(visit
     expect(tab.locator("#right")).to_have_attribute("data-verdict", "ungraded")
 
 
+def test_a_reason_is_given_with_a_verdict_then_changed_and_removed(visit, site, config):
+    tab = visit(f"{site.origin}/p/a.html")
+    reason = tab.get_by_label("Reason", exact=True)
+    tab.keyboard.press("r")
+    reason.fill("See [why](https://example.org/why).")
+    tab.keyboard.press("Control+Enter")
+    assert not config.exists()  # No verdict has been chosen.
+    tab.get_by_label("Verdict", exact=True).select_option("incorrect")
+    with tab.expect_event("load"):
+        tab.get_by_role("button", name="Save").click()
+    expect(tab.locator(".card[data-arm=left]").get_by_role("link", name="why")).to_be_visible()
+    expect_judging(tab, "right", 2)
+    tab.keyboard.press("s")
+    tab.keyboard.press("r")
+    expect(reason).to_have_value("See [why](https://example.org/why).")
+    reason.fill(" ")
+    with tab.expect_event("load"):
+        tab.keyboard.press("Control+Enter")
+    [block] = blocks(config, "verdicts")
+    assert (block["arm"], block["verdict"], "note" in block) == ("left", "incorrect", False)
+
+
 def test_a_note_is_added_edited_and_removed_and_no_rebuild_gets_in_the_way(visit, site, config):
     tab = visit(f"{site.origin}/p/a.html#left-t2")
     tab.locator("#right-t40").hover()
@@ -131,6 +153,16 @@ def test_a_judges_verdicts_are_stepped_through_with_its_reasons(visit, site, con
     expect(tab.locator(".review-evidence")).to_contain_text("It is no sum.")
     expect_judging(tab, "left", 1)
     tab.keyboard.press("f")
+    expect_judging(tab, "right", 1)
+    expect(tab.locator(".review-bar")).to_contain_text("judged by m, a model")
+    tab.route("**/_preview/state*", lambda route: route.abort())  # So no reload mends the page.
+    card = tab.locator(".card[data-arm=right]")
+    tab.keyboard.press("x")
+    expect(card.locator(".verdict")).to_contain_text("judged by the author")
+    expect(card.get_by_text("It is no sum.")).to_be_hidden()
+    expect_judging(tab, "left", 1)
+    tab.keyboard.press("u")
+    expect(tab.locator("#right .badge")).to_contain_text("by m")
     expect_judging(tab, "right", 1)
     tab.keyboard.press("c")
     expect(tab.get_by_role("button", name="1 by the judge")).to_be_visible()

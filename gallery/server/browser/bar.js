@@ -1,7 +1,7 @@
 // The bar at the foot of the page: what is being judged, and a button for every key.
 import { element, parsed } from "./page.js";
 import { isSame, session } from "./session.js";
-import { badge, cardOf, isWaiting, queueName, showing, target, traceOf, VERDICTS } from "./target.js";
+import { badge, cardOf, isWaiting, queueName, showing, standing, target, traceOf, VERDICTS } from "./target.js";
 
 const button = (label, action, key, properties = {}) => {
   const made = element("button", { type: "button", className: "button", ariaKeyShortcuts: key, ...properties },
@@ -40,9 +40,6 @@ const evidenceFor = (sample) => {
   ].filter(Boolean);
 };
 
-const standing = ({ disputed, gradedBy }) =>
-  (disputed ? "as recorded, but the checker disagrees" : { override: "judged", judge: "by the judge", recorded: "as recorded", checker: "by the checker" }[gradedBy]);
-
 const chip = (sample, current) => {
   const isCurrent = isSame(sample, current);
   const made = button(sample.label, "choose", null, { className: `review-chip ${sample.colour}`, ariaPressed: String(isCurrent) });
@@ -57,7 +54,7 @@ const judging = (sample) => {
       element("span", { className: "label" }, "Judging"),
       ...shown.map((other) => chip(other, sample)),
       shown.length > 1 && button("Switch", "switch", "s"),
-      badge(sample.verdict), element("small", {}, standing(sample))),
+      badge(sample), element("small", {}, standing(sample))),
     element("div", { className: "review-group review-verdicts", role: "group", ariaLabel: `Verdict on ${sample.label}` },
       ...Object.entries(VERDICTS).map(([verdict, { mark, name, key }]) =>
         button(verdict === "ungraded" ? "Can’t tell" : `${mark} ${name}`, verdict, key, { className: `button ${verdict}` }))),
@@ -81,6 +78,7 @@ const steps = () => {
   const { queues, undo, problem } = session.state;
   const disabled = !queues[queueName()].count;
   return element("div", { className: "review-group review-steps" },
+    problem && button("Reason", "reason", "r", { disabled: !target(), title: "Give a verdict with a reason" }),
     problem && button("Write a note", "note", "w"),
     button("Undo", "undo", "u", { disabled: !undo, title: undo ?? "" }),
     problem && button("Back", "back", "b", { disabled }),

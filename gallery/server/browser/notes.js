@@ -1,5 +1,5 @@
 // Notes in the page: a button to add one, a button to edit each, and those not yet built.
-import { editor, writeNote } from "./editor.js";
+import { writeNote } from "./editor.js";
 import { element, parsed } from "./page.js";
 import { session } from "./session.js";
 import { cardOf, sampleAt, target, traceOf } from "./target.js";
@@ -36,7 +36,7 @@ export const placeInView = () => {
 const offerNote = (event) => {
   if (event.target === adder) return;
   pointed?.removeAttribute("data-pointed");
-  pointed = editor.open ? null : unitAt(event.target);
+  pointed = document.querySelector(".review-editor[open]") ? null : unitAt(event.target);
   pointed?.toggleAttribute("data-pointed");
   adder.hidden = !pointed;
   if (!pointed) return;

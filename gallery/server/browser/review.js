@@ -3,6 +3,7 @@ import { bar, drawBar } from "./bar.js";
 import { editor, resumeDraft, writeNote } from "./editor.js";
 import { drawNotes, placeInView } from "./notes.js";
 import { kept } from "./page.js";
+import { reasonForm, writeReason } from "./reason.js";
 import { holds } from "./reload.js";
 import { announce, isSame, say, seen, send, session } from "./session.js";
 import { choose, goTo, isWaiting, markPage, queueName, samples, showing, target, VERDICTS } from "./target.js";
@@ -24,18 +25,25 @@ const step = (way) => {
   else if (place) goTo(place);
 };
 
-const judge = async (verdict) => {
-  if (document.querySelector("main[aria-busy=true]")) return; // Its samples are still arriving.
-  const [sample, name] = [target(), queueName()];
+// Resolves to whether the verdict was saved. With no reason given, any earlier one is kept.
+const judge = async (sample, verdict, reason) => {
+  if (document.querySelector("main[aria-busy=true]")) return false; // Its samples are still arriving.
+  const name = queueName();
   choose(sample);
   const expected = structuredClone(session.state);
   const judged = expected.problem.samples.find((other) => isSame(other, sample));
   for (const queue of judged.queues) expected.queues[queue].count -= 1;
-  Object.assign(judged, { verdict, gradedBy: "override", disputed: false, queues: [] });
-  const reply = await send({ action: "verdict", sample: seen(sample), verdict }, expected);
-  kept.set("judged", reply && Date.now());
+  Object.assign(judged, { verdict, gradedBy: "override", credit: null, disputed: false, queues: [] });
+  const reply = await send({ action: "verdict", sample: seen(sample), verdict, reason }, expected);
+  kept.set("judged", reply && reason === undefined ? Date.now() : null);
   const place = reply && sample.queues.includes(name) && neighbour("next", name);
   if (place) goTo(place);
+  return Boolean(reply);
+};
+
+const giveReason = () => {
+  const sample = target();
+  writeReason(sample, (verdict, reason) => judge(sample, verdict, reason));
 };
 
 const undo = async () => {
@@ -56,12 +64,13 @@ const takeQueue = (name) => {
 };
 
 const ACTIONS = {
-  ...Object.fromEntries(Object.keys(VERDICTS).map((verdict) => [verdict, () => judge(verdict)])),
+  ...Object.fromEntries(Object.keys(VERDICTS).map((verdict) => [verdict, () => judge(target(), verdict)])),
   next: () => step("next"),
   back: () => step("previous"),
   undo,
   switch: switchSample,
   choose: (button) => choose(JSON.parse(button.value)),
+  reason: giveReason,
   note: () => writeNote(placeInView()),
   open: () => takeQueue("open"),
   judge: () => takeQueue("judge"),
@@ -76,7 +85,7 @@ const onClick = (event) => {
 const onKey = (event) => {
   const isTyping = event.target.closest?.("input, textarea, select, dialog[open]");
   const isOff = document.querySelector("[data-keys-switch]")?.checked === false;
-  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || isTyping || isOff || editor.open) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || isTyping || isOff || editor.open || reasonForm.open) return;
   const button = bar.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
   if (!button) return;
   event.preventDefault();
@@ -91,11 +100,12 @@ const draw = () => {
 
 // In another site's frame, the author could be lured into pressing a button.
 if (window === top) {
-  document.body.append(bar, editor);
+  const boxes = [bar, editor, reasonForm];
+  document.body.append(...boxes);
   const measure = () =>
-    document.documentElement.style.setProperty("--review-height", `${Math.max(bar.offsetHeight, editor.offsetHeight)}px`);
+    document.documentElement.style.setProperty("--review-height", `${Math.max(...boxes.map((box) => box.offsetHeight))}px`);
   const observer = new ResizeObserver(measure);
-  for (const box of [bar, editor]) observer.observe(box);
+  for (const box of boxes) observer.observe(box);
   bar.addEventListener("click", onClick);
   addEventListener("keydown", onKey);
   addEventListener("reviewchange", draw);

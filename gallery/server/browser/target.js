@@ -1,5 +1,5 @@
 // Which sample the keys will judge. It is always one whose trace is showing.
-import { element, kept } from "./page.js";
+import { element, given, kept } from "./page.js";
 import { announce, isSame, leaveFor, session } from "./session.js";
 
 const HOOKED = "[data-arm][data-sample][data-verdict]";
@@ -60,8 +60,31 @@ export const goTo = (place) => {
   }
 };
 
-export const badge = (verdict) =>
+export const badge = ({ verdict }) =>
   element("span", { className: `badge ${verdict}` }, `${VERDICTS[verdict].mark} ${VERDICTS[verdict].name}`);
+
+export const standing = ({ disputed, gradedBy, credit }) => ({
+  override: `judged by ${credit ?? "the author"}`,
+  judge: `judged by ${credit}, a model`,
+  recorded: disputed ? "as recorded, but the checker disagrees" : "as recorded",
+  checker: "by the checker",
+})[gradedBy] ?? "";
+
+// Whose verdict each part shows, once that is no longer what the page was loaded with.
+const redrawn = new WeakMap();
+
+const drawVerdict = (part, sample) => {
+  const loaded = given.review.problem.samples.find((other) => isSame(other, sample)) ?? sample;
+  if (part.dataset.verdict === sample.verdict && (redrawn.get(part) ?? standing(loaded)) === standing(sample)) return;
+  redrawn.set(part, standing(sample));
+  part.dataset.verdict = sample.verdict;
+  const isJudges = sample.gradedBy === "judge";
+  const named = badge(sample);
+  if (isJudges) named.append(" ", element("small", {}, `by ${sample.credit}`));
+  part.querySelector(".badge")?.replaceWith(named);
+  part.querySelector(".verdict")?.replaceChildren(badge(sample), " ", element("span", {}, standing(sample)));
+  part.querySelector(".reason")?.toggleAttribute("hidden", !isJudges);
+};
 
 // Marks the target, and shows verdicts that no build has put into the page yet.
 export const markPage = () => {
@@ -70,10 +93,7 @@ export const markPage = () => {
     const sample = sampleAt(part);
     if (!sample) continue;
     part.toggleAttribute("data-judging", isSame(sample, current));
-    if (part.dataset.verdict === sample.verdict) continue;
-    part.dataset.verdict = sample.verdict;
-    for (const old of part.querySelectorAll(".verdict")) old.replaceChildren(badge(sample.verdict));
-    for (const old of part.querySelectorAll(".badge")) old.replaceWith(badge(sample.verdict));
+    drawVerdict(part, sample);
   }
 };
 
