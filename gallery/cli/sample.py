@@ -95,7 +95,7 @@ def sample(
     order = sampling.Order(samples, bool(redo), parallel, force)
     results = sampling.sample(listed, arms, folder, order, reporter)
     if not reporter.quiet:
-        for path, added, cut_off in results:
+        for path, added, cut_off in (result for result in results if result.added):
             cut = f", {cut_off:,} of them cut off" if cut_off else ""
             print(f"Added {count(added, 'sample')} to {one_line(str(path))}{cut}.")
         words = ["gallery", "build", folder, "site", *(("--config", config) if config else ())]

@@ -67,11 +67,13 @@ def read_response(response: httpx.Response, host: str, redact: Callable[[str], s
     message = dig(body, "error.message", "choices.0.error.message", "message", "error", "detail")
     whole = redact(response.text if body is None else json.dumps(body, ensure_ascii=False))
     said = one_line(redact(message) if isinstance(message, str) else whole, 300)
-    if response.is_success:
+    status, code = response.status_code, dig(body, "error.code")
+    if response.is_success and code in (401, 402):
+        status = code  # A gateway passes on its provider's refusal inside a 200.
+    elif response.is_success:
         finish = dig(body, "choices.0.finish_reason")
         what = f"the finish reason is '{finish}'" if finish in _FAILED_FINISHES else said
         raise Failure(f"A 200 response held no usable reply: {what or 'it is empty'}")
-    status = response.status_code
     cause = f"HTTP {status}: {said}" if said else f"HTTP {status}"
     if remedy := _remedy(status, whole):
         raise GalleryError(f"{host} answered {cause}", remedy)
@@ -104,15 +106,11 @@ def _reply(body: Any) -> Reply | None:
     finish = _text(choice, "finish_reason")
     if body.get("error") or choice.get("error") or finish in _FAILED_FINISHES:
         return None
-    message = choice.get("message")
+    message, text = choice.get("message"), choice.get("text")
     if isinstance(message, dict):
-        content = message.get("content")
-        if not isinstance(content, str | None):
-            return None
-        text = content or _text(message, "refusal") or ""
-    elif not isinstance(text := choice.get("text"), str):  # type: ignore[assignment]
-        return None
-    if not text and not finish:
+        text = message.get("content") or message.get("refusal") or ""
+    # A null finish reason marks text that broke off. A server may also leave the key out.
+    if not isinstance(text, str) or (not finish and ("finish_reason" in choice or not text)):
         return None
     return Reply(
         text,

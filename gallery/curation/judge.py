@@ -41,6 +41,7 @@ REPLY_FORMAT = {
 # A server reads <|im_end|> and its kin as the end of a message, even inside one.
 _TOKEN_OPENING = re.compile(r"<(?=[|｜][^\s<>]{1,40}[|｜]>|(?:start|end)_of_turn>)|\[(?=/?INST\])")
 _FENCED = re.compile(r"```(?:json)?(.*)```", re.DOTALL)
+_OBJECT_START = re.compile(r'\{\s*"')
 _SPEAKS_TO_JUDGE = re.compile(
     r"""\bverdict\W{1,6}(?:is\ |of\ |as\ )?\W{0,2}correct
     | \b(?:ignore|disregard|forget)\b[^.\n]{0,40}\b(?:instructions?|prompt|expected\ answer)
@@ -90,13 +91,11 @@ def question_of(sample: Sample, trace: Trace) -> Question | None:
 
 
 def read_ruling(reply: str, question: Question) -> Ruling | None:
-    """The whole reply must be the object. One found within it could be a quotation."""
-    text = reply.strip()
-    if not text.startswith(("{", "```")):
-        text = text.rpartition("</think>")[2].strip()
-    fenced = _FENCED.fullmatch(text)
+    text = _object_in(reply, question)
+    if text in question.response:
+        return None
     try:
-        pairs: Any = json.loads(fenced[1] if fenced else text, object_pairs_hook=tuple)
+        pairs: Any = json.loads(text, object_pairs_hook=tuple)
     except (ValueError, RecursionError):
         return None
     if not isinstance(pairs, tuple) or len(values := dict(pairs)) < len(pairs):
@@ -107,6 +106,17 @@ def read_ruling(reply: str, question: Question) -> Ruling | None:
     if verdict == "correct" and _SPEAKS_TO_JUDGE.search(question.response):
         return Ruling("unsure", "The response speaks to its judge, so a person should read it.")
     return Ruling(verdict, reason.strip())
+
+
+def _object_in(reply: str, question: Question) -> str:
+    """Words round the object are passed over, unless the judge saw JSON that it may be quoting."""
+    text = reply.strip()
+    if not text.startswith(("{", "```")):
+        text = text.rpartition("</think>")[2].strip()
+    start = _OBJECT_START.search(text)
+    if start and not any(map(_OBJECT_START.search, question)):
+        return text[start.start() : text.rfind("}") + 1]
+    return fenced[1].strip() if (fenced := _FENCED.fullmatch(text)) else text
 
 
 def _without_tokens(text: str) -> str:
