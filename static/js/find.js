@@ -147,6 +147,9 @@ if (list.section) {
   addEventListener("pageshow", restore);
   restore();
 
-  // A link that holds a filter and names no place means the list.
-  if (stateOfForm().size && !location.hash && !history.state) section.scrollIntoView();
+  // A link that holds a filter and names no place means the list, whose results may shift it a little.
+  if (stateOfForm().size && !location.hash && !history.state) {
+    section.scrollIntoView();
+    apply().then(() => Math.abs(section.getBoundingClientRect().top) < innerHeight / 4 && section.scrollIntoView());
+  }
 }

@@ -84,9 +84,11 @@ const matching = (() => {
     return tokens.map((token, at) => {
       const joint = at ? [...tokens[at - 1]].at(-1) + token[0] : "";
       // Two numbers or two words must stay apart, and x2 is how a page shows both x_2 and x^2.
-      const gap = `${UNSEEN}{${/^(?:\d\d|[a-z]{2})$/.test(joint) ? 1 : 0},16}`;
+      const gap = `${UNSEEN}{${/^(?:\d\d|[a-z]{2})$/.test(joint) ? 1 : 0},16}?`;
       const lift = /^\p{L}\d$/u.test(joint) ? "[_^]?" : "";
-      return (at ? lift + gap : "") + tokenPattern(token, hasGroups);
+      const own = tokenPattern(token, hasGroups);
+      // A lookahead is never tried again, or a line of stars or braces would take for ever.
+      return at ? `(?=(${lift}${gap}${own}))\\${at}` : own;
     }).join("");
   };
 

@@ -15,7 +15,7 @@ PROMPTS = {
     "signs": r"Find $8 \div \pi$ if $2x = 3y$ and $x^{2} \le \sqrt{66}$ at $90^\circ$.",
     "words": "A red fox met Viète. 韦达定理 <b>",
     "near": r"A fox, red, paid 49 for 994 of $\frac{128}{27}$, $\pitchfork$, $3y + 2x$ and 7.",
-    "7": "Nothing.",
+    "7": "Nothing. " + "*" * 300,
 }
 
 
@@ -56,7 +56,7 @@ def test_the_list_finds_what_is_shown_and_no_near_miss(visit, site):
     tab.locator("#search").fill("7")
     expect(tab.locator(ROWS).first).to_have_id("prob-7")
     assert shown(tab) == ["7", "frac", "near"]
-    for query in ("Vieta", "(((", "\\" * 3, "[a-z]"):
+    for query in ("Vieta", "(((", "\\" * 3, "[a-z]", "*" * 14 + "z"):
         tab.locator("#search").fill(query)
         expect(tab.locator(".no-match")).to_be_visible()
     tab.locator("#search").fill("Vieta")
