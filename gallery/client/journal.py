@@ -15,8 +15,6 @@ from gallery.model.side_files import FORMAT
 from gallery.output.lock import locked_folder
 from gallery.pipeline.journal import KINDS, Entry, is_cut_off, read_entries
 
-_LOCKS = ".gallery-locks"
-
 
 class _Added(NamedTuple):
     rank: tuple[int, ...]
@@ -68,7 +66,7 @@ class Journal:
 def open_journal(path: Path, reporter: Reporter) -> Iterator[Journal]:
     """Wait until no other run has the file, and mend what a kill has left at its end."""
     on_wait = partial(reporter.say, f"Waiting for another run to finish with {path}.")
-    with locked_folder(path.parent / _LOCKS / path.name, on_wait):
+    with locked_folder(path.with_name(f".{path.name}.lock"), on_wait, keep=False):
         if path.exists() and _mend(path):
             reporter.say(f"The last line of {path} was cut off, and has been removed.")
         yield Journal(path)

@@ -11,9 +11,10 @@ _RETRY_SECONDS = 0.05
 
 
 @contextmanager
-def locked_folder(folder: Path, on_wait: Callable[[], None]) -> Iterator[None]:
+def locked_folder(folder: Path, on_wait: Callable[[], None], keep: bool = True) -> Iterator[None]:
     """Create the folder and hold it. If the work fails, the folders created are taken back."""
-    created = [path for path in (folder, *folder.parents) if not path.exists()]
+    own = [] if keep else [folder]
+    unwanted = own + [p for p in (folder, *folder.parents) if p not in own and not p.exists()]
     waiting = False
     while (handle := _try_lock(folder)) is None:
         if not waiting:
@@ -22,12 +23,11 @@ def locked_folder(folder: Path, on_wait: Callable[[], None]) -> Iterator[None]:
         time.sleep(_RETRY_SECONDS)
     try:
         yield
-    except BaseException:
-        with suppress(OSError):
-            for path in created:
-                path.rmdir()
-        raise
+        unwanted = own
     finally:
+        with suppress(OSError):
+            for path in unwanted:
+                path.rmdir()
         os.close(handle)
 
 
@@ -45,7 +45,10 @@ else:
 
     def _try_lock(folder: Path) -> int | None:
         folder.mkdir(parents=True, exist_ok=True)
-        handle = os.open(folder, os.O_RDONLY)
+        try:
+            handle = os.open(folder, os.O_RDONLY)
+        except FileNotFoundError:
+            return None  # Its holder has just removed it.
         try:
             fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except BlockingIOError:
@@ -53,7 +56,8 @@ else:
             return None
         except OSError:
             pass  # Some network file systems cannot lock a folder; building there still works.
-        if os.fstat(handle).st_nlink == 0 and not folder.exists():
-            os.close(handle)  # A build that failed has just removed it.
-            return None
-        return handle
+        with suppress(FileNotFoundError):
+            if os.path.samestat(os.fstat(handle), folder.stat()):
+                return handle
+        os.close(handle)  # Its holder has removed it, and another process may have made it anew.
+        return None

@@ -22,6 +22,7 @@ FAILURES = {
     "empty choice": lambda asked: Answer({"choices": [{"message": {}}]}),
     "aborted": lambda asked: reply(asked, "BAD", "abort"),
     "finish error": lambda asked: reply(asked, "BAD", "error"),
+    "null finish": lambda asked: reply(asked, "BAD", None),
     "half a body": lambda asked: Answer(b'{"choices": [{"text": "BAD'),
     "a list": lambda asked: Answer([1]),
 }
@@ -70,6 +71,8 @@ def test_prompts_that_are_too_long_do_not_block_the_rest(sample, server, out):
         (error(400, "m is not a valid model ID"), "model's name"),
         (Answer(b"Not Found", 404), "ends in /v1"),
         (Answer({"error": {"code": "insufficient_quota"}}, 429), "no credit"),
+        (Answer({"error": {"code": 401, "message": "No"}}), "key is missing or wrong"),
+        (Answer({"error": {"code": 402, "message": "No"}}), "no credit"),
         (error(429, "Later", Retry_After="86400"), "1,440 minutes"),
     ],
 )
@@ -167,6 +170,7 @@ def test_a_kill_or_a_second_run_loses_and_doubles_nothing(server, problems, out,
     found = sorted((record["id"], record["sample"]) for record in read_jsonl(out / "m.jsonl"))
     assert found == [(f"p{n}", number) for n in range(3) for number in range(4)]
     assert len(server.asked) == 12 + killed
+    assert [path.name for path in out.iterdir()] == ["m.jsonl"]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
