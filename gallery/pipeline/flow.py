@@ -1,5 +1,6 @@
 """The whole flow: read, do each problem, sum up, and commit."""
 
+import gc
 import sqlite3
 import tempfile
 from collections.abc import Callable, Iterator
@@ -73,6 +74,7 @@ def build_site(run: Invocation, out: Path, on_rows: OnRows | None = None) -> Bui
     on_wait = partial(reporter.say, f"Waiting for another build into {out} to finish.")
     with _naming_disk_faults(out), open_output(out, options.force, on_wait) as folder:
         staged = _stage(run, folder, on_rows)
+        gc.collect()  # Jinja leaves cycles that would keep every row in memory beside the manifest.
         warn_of_results_in(out, run)
         plan = folder.plan(staged.files, staged.sources, reporter.warn)
         check_size(plan.size, reporter.warn)
