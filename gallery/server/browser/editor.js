@@ -1,6 +1,6 @@
 // The form in which a note is written. What is typed outlasts a reload, or a visit to another page.
+import { action, faultLine, form } from "./form.js";
 import { element, given, kept } from "./page.js";
-import { holds } from "./reload.js";
 import { isSame, seen, send, session } from "./session.js";
 import { samples } from "./target.js";
 import { numberOf, unitsOf } from "./units.js";
@@ -8,7 +8,6 @@ import { numberOf, unitsOf } from "./units.js";
 const DRAFT = `draft-${given.review.problem?.slug}`;
 
 const turnField = (ariaLabel) => element("input", { type: "number", min: 1, required: true, ariaLabel });
-const action = (label, onclick) => element("button", { type: "button", className: "button", onclick }, label);
 
 const scope = element("select", { ariaLabel: "What the note is on" });
 const [first, last] = [turnField("First turn or paragraph"), turnField("Last turn or paragraph")];
@@ -16,17 +15,17 @@ const range = element("span", { className: "review-group" }, first, "to", last);
 const title = element("input", { type: "text", ariaLabel: "Title", placeholder: "Title (optional)" });
 const text = element("textarea", { rows: 4, ariaLabel: "Text", placeholder: "Markdown, with $math$ and [links](https://…)" });
 const featured = element("input", { type: "checkbox" });
-const fault = element("p", { className: "review-message review-error", role: "alert" });
+const fault = faultLine();
 const remover = action("Remove", () => finish({ action: "remove", key: draft.key }));
 
-export const editor = element("dialog", { className: "review-editor", ariaLabel: "Note" },
-  element("div", { className: "review-group" }, element("span", { className: "label" }, "Note on"), scope, range),
-  title, text, fault,
-  element("div", { className: "review-group" },
-    element("label", {}, featured, " Feature it on the overview"),
-    remover,
-    action("Cancel", () => close()),
-    Object.assign(action("Save", () => save()), { className: "button review-save", title: "Ctrl+Enter" })));
+export const editor = form({
+  name: "Note",
+  fields: [element("div", { className: "review-group" }, element("span", { className: "label" }, "Note on"), scope, range), title, text, fault],
+  extras: [element("label", {}, featured, " Feature it on the overview"), remover],
+  save,
+  cancel: close,
+  isChanged: () => isChanged(),
+});
 
 // The note as it was opened, with the hash of the trace that it is about.
 let draft = null;
@@ -109,9 +108,3 @@ export const resumeDraft = () => {
 };
 
 editor.addEventListener("input", remember);
-editor.addEventListener("keydown", (event) => {
-  event.stopPropagation();
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) save();
-  else if (event.key === "Escape" && !isChanged()) close();
-});
-holds.push(() => editor.open);

@@ -1,24 +1,23 @@
 // The form in which a verdict is given with its reason.
+import { faultLine, form } from "./form.js";
 import { element } from "./page.js";
-import { holds } from "./reload.js";
 import { session } from "./session.js";
 import { VERDICTS } from "./target.js";
-
-const action = (label, onclick) => element("button", { type: "button", className: "button", onclick }, label);
 
 const heading = element("bdi");
 const verdict = element("select", { ariaLabel: "Verdict", required: true },
   new Option("Choose a verdict", ""),
   ...Object.entries(VERDICTS).map(([value, { name }]) => new Option(name, value)));
 const text = element("textarea", { rows: 3, ariaLabel: "Reason", placeholder: "Your reason, which readers see beside the verdict" });
-const fault = element("p", { className: "review-message review-error", role: "alert" });
+const fault = faultLine();
 
-export const reasonForm = element("dialog", { className: "review-editor", ariaLabel: "Verdict and reason" },
-  element("div", { className: "review-group" }, element("span", { className: "label" }, "Verdict on"), heading, verdict),
-  text, fault,
-  element("div", { className: "review-group review-ends" },
-    action("Cancel", () => reasonForm.close()),
-    Object.assign(action("Save", () => save()), { className: "button review-save", title: "Ctrl+Enter" })));
+export const reasonForm = form({
+  name: "Verdict and reason",
+  fields: [element("div", { className: "review-group" }, element("span", { className: "label" }, "Verdict on"), heading, verdict), text, fault],
+  save,
+  cancel: () => reasonForm.close(),
+  isChanged: () => text.value !== text.defaultValue,
+});
 
 let onSave;
 
@@ -38,10 +37,3 @@ export const writeReason = (sample, saver) => {
   reasonForm.show();
   (verdict.value ? text : verdict).focus({ preventScroll: true });
 };
-
-reasonForm.addEventListener("keydown", (event) => {
-  event.stopPropagation();
-  if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) save();
-  else if (event.key === "Escape" && text.value === text.defaultValue) reasonForm.close();
-});
-holds.push(() => reasonForm.open);
