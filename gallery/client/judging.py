@@ -19,6 +19,7 @@ from gallery.model.side_files import JUDGEMENTS, Judgement, SideFiles, Trial, di
 from gallery.pipeline.results import Results, open_results
 from gallery.pipeline.side_files import home_of
 from gallery.pipeline.start import Invocation
+from gallery.readers.fields.coerce import is_cut_off
 from gallery.stats.judging import describe_trial
 
 _OPTIONAL = ("response_format", "temperature")
@@ -92,6 +93,7 @@ class _Session:
         self._name: str | None = None
         """The judge's name for readers, once it is known."""
         self._trial: Trial | None = None
+        self._remedy = "Try a stronger model."
 
     def hold_trial(self, cases: list[Case]) -> None:
         """With no cases, an earlier trial stands, whether it was passed or failed."""
@@ -130,10 +132,7 @@ class _Session:
     def _refuse_if_failed(self, trial: Trial) -> None:
         if trial.failed:
             cause = f"{one_line(trial.by)} has failed as a judge. {describe_trial(trial)}"
-            remedy = "Try a stronger model."
-            if trial.unsure:
-                remedy += " If this one thinks at length, raise --max-tokens."
-            raise GalleryError(cause, remedy)
+            raise GalleryError(cause, self._remedy)
 
     def settle(self, waiting: dict[Question, list[_Pin]]) -> tuple[Trial, Counter[str]]:
         self._announce(count(sum(map(len, waiting.values())), "ungraded sample"))
@@ -148,10 +147,10 @@ class _Session:
                     self._journal.append_entry(Judgement(*pin, *ruling, trial.by))
 
         queues = {self._judge.server: [partial(put, question) for question in waiting]}
-        failures = run_requests(queues, self._judge.parallel, self._reporter, "Verdicts")
+        failures = run_requests(queues, self._judge.parallel, self._reporter, "Requests")
         if unreadable := verdicts.pop(_UNREADABLE, 0):
             cause = f"For {count(unreadable, 'sample')}, the reply was not the JSON asked for."
-            self._reporter.warn(Diagnostic(cause, "Raise --max-tokens, and run it again."))
+            self._reporter.warn(Diagnostic(cause, self._remedy))
         self._reporter.settle(strict=False)
         if failures or self._trial is None:
             raise failures_error(failures)
@@ -180,6 +179,8 @@ class _Session:
                 "Give --model the name of the model that it serves now.",
             )
         self._name = name
+        if is_cut_off(reply.finish_reason):
+            self._remedy = "Some replies were cut off. Raise --max-tokens, and run it again."
         return read_ruling(reply.text, question)
 
     def _announce(self, what: str) -> None:

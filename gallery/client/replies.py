@@ -74,7 +74,7 @@ def read_response(response: httpx.Response, host: str, redact: Callable[[str], s
         finish = dig(body, "choices.0.finish_reason")
         what = f"the finish reason is '{finish}'" if finish in _FAILED_FINISHES else said
         raise Failure(f"A 200 response held no usable reply: {what or 'it is empty'}")
-    cause = f"HTTP {status}: {said}" if said else f"HTTP {status}"
+    cause = f"HTTP {response.status_code}" + (f": {said}" if said else "")
     if remedy := _remedy(status, whole):
         raise GalleryError(f"{host} answered {cause}", remedy)
     if status >= 500 or status in _PASSING_STATUSES:
