@@ -28,7 +28,7 @@ def test_settings_reach_the_site_and_flags_win(tmp_path):
     assert text_of(tree, "h1, .intro em") == "From the flag intro"
     assert tree.xpath("//a[.='Write-up']/@href") == ["https://example.org/post"]
     assert "Mind the gap." in text_of(tree, ".notes")
-    assert "temperature 0.6" in text_of(tree, ".setup")
+    assert "temperature 0.6" in text_of(page(site / "p" / "stones.html"), ".setup")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
@@ -89,7 +89,7 @@ def test_what_matches_nothing_is_reported_and_ignored(tmp_path, capsys, config, 
 def test_an_override_shows_who_gave_it_and_keeps_the_models_answer(tmp_path):
     config = override(problem=7, answer="Not five", note="A reason.", by="The referee")
     tree = page(build(tmp_path, [record("7")], config) / "p" / "7.html")
-    assert text_of(tree, ".verdict") == "✗ Incorrect override by The referee"
+    assert text_of(tree, ".verdict") == "✗ Incorrect judged by The referee"
     assert text_of(tree, ".answer > *") == "5 In the author’s words Not five A reason."
 
 

@@ -24,7 +24,7 @@ def test_a_users_file_in_the_way_stops_the_build_until_forced(tmp_path):
     with pytest.raises(gallery.GalleryError, match=r"(?s)index\.html.*--index-page"):
         build(tmp_path, [record()])
     assert contents(tmp_path / "site") == {"index.html": b"the user's"}
-    assert "<h1>" in (build(tmp_path, [record()], force=True) / "index.html").read_text("utf-8")
+    assert "<h1" in (build(tmp_path, [record()], force=True) / "index.html").read_text("utf-8")
 
 
 def test_force_never_replaces_an_input(tmp_path):
