@@ -23,6 +23,14 @@ class Entry:
     has_expected: bool
 
 
+@dataclass(frozen=True, slots=True)
+class VerdictChoice:
+    """The recorded verdict that was taken, if any, and the others that differ from it."""
+
+    taken: str | None
+    others: tuple[str, ...]
+
+
 @dataclass(eq=False)
 class FileReport:
     """How one file was understood. Reading fills it in, and pairing adds the counts."""
@@ -34,13 +42,14 @@ class FileReport:
     roles: dict[str, list[str]] = field(default_factory=dict)
     """The fields that filled each role."""
     unused: list[str] = field(default_factory=list)
-    """The fields of the first records that nothing was taken from."""
+    """The fields that nothing was taken from."""
     samples: Counter[str] = field(default_factory=Counter)
     """By arm."""
     problems: int = 0
     skips: Counter[str] = field(default_factory=Counter)
     """By reason."""
     remarks: list[str] = field(default_factory=list)
+    verdict_choice: VerdictChoice | None = None
 
     @property
     def format(self) -> str:

@@ -17,11 +17,12 @@ DOUBTS = "doubts about pairing"
 
 
 def names_from_paths(
-    stems: Mapping[Path, str], lone_problems: Mapping[Path, str | None]
+    stems: Mapping[Path, str], lone_problems: Mapping[Path, str | None], aliases: Mapping[Path, str]
 ) -> dict[Path, str]:
     """The file's name, or its folder's where the file's name does not tell arms apart.
 
-    `lone_problems` has the problem of each file that is a single record.
+    `lone_problems` has the problem of each file that is a single record, and `aliases` has the
+    name that stands in for a file's folder.
     """
     folders = {path: Path(os.path.abspath(path)).parent for path in stems}  # noqa: PTH100
     folders_by_stem = defaultdict(set)
@@ -41,8 +42,8 @@ def names_from_paths(
 
     by_folder = {path for path in stems if takes_folder(path)}
     folder_names = _folder_names({folders[path] for path in by_folder})
-    return {
-        path: folder_names[folders[path]] if path in by_folder else stems[path] for path in stems
+    return {**stems} | {
+        path: aliases.get(path) or folder_names[folders[path]] for path in by_folder
     }
 
 

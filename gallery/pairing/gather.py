@@ -65,6 +65,7 @@ class _Pairing:
         self._store.add_records(self._records(on_progress))
         if not self._runs:
             raise self._reading.no_samples()
+        self._keep_tasks_apart()
         self._give_ids(statements)
         origins = self._origins()
         joiner = Joiner(origins, self._notices)
@@ -131,6 +132,23 @@ class _Pairing:
         if statement.blurb and statement.category:
             self._blurbs.setdefault(statement.category, statement.blurb)
 
+    def _keep_tasks_apart(self) -> None:
+        tasks = [run.task for _, run in self._runs]
+        if len(set(tasks) - {None}) < 2:
+            return
+        renamed = [
+            (record.key, f"{task}/{problem_id}")
+            for problem_id in self._store.problem_ids()
+            for record in self._store.records(problem_id)
+            if (task := tasks[record.origin])
+        ]
+        self._store.set_ids(renamed)
+        self._notices.add(
+            DOUBTS,
+            "The runs are of several environments, so each id starts with its environment's name.",
+            "A site of one environment has plain ids. To keep its links, build it on its own.",
+        )
+
     def _give_ids(self, statements: list[Statement]) -> None:
         """A record without an id takes that of one with the same text, or derives one."""
         derived: dict[bytes, str] = {}
@@ -167,7 +185,8 @@ class _Pairing:
             for report, run in self._runs
             if not (report.file.arm or run.arm)
         }
-        from_paths = names_from_paths(stems, self._lone_problems)
+        aliases = {report.file.path: run.folder for report, run in self._runs if run.folder}
+        from_paths = names_from_paths(stems, self._lone_problems, aliases)
         names = [r.file.arm or run.arm or from_paths[r.file.path] for r, run in self._runs]
         runs: dict[str, list[ArmDetails]] = defaultdict(list)
         for name, (_, run) in zip(names, self._runs, strict=True):

@@ -10,6 +10,7 @@ from gallery.messages.notices import Notices, quoted
 from gallery.model import Arm
 from gallery.pairing.lending import ByKey, may_be_several, own_answers
 from gallery.pairing.store import StoredProblem, StoredRecord, StoredSample
+from gallery.readers.fields.paths import flag
 from gallery.readers.record import ArmDetails, Statement
 from gallery.readers.source import Report
 
@@ -119,13 +120,15 @@ class Joiner:
         if not differing:
             return common, {record.key: common for record in kept}
         other = "the --problems file" if listed else self._place(givers[common or ""])
+        report = self._origins[givers[differing[-1]].origin].report
+        id_path = next((path for path in report.roles.get("id", ()) if path in report.taken), "id")
         self._warn(
             f"problems with more than one {what}",
             f"The {what} of problem {quoted(problem_id)} differs from the one in {other}. "
             "Each sample keeps its own.",
             "If these are different problems, name a better id with --field id=PATH, "
             "or pair by text with --field id=\n"
-            "If ids start again in each file, add the file's name, as in --field id=@file+id",
+            f"If ids start again in each file, add {flag('id', f'@file+{id_path}')}",
             givers[differing[-1]],
         )
         ranks = {record.key: self._origins[record.origin].rank for record in kept}

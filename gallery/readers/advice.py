@@ -8,19 +8,28 @@ from pathlib import Path
 
 from gallery.messages.errors import GalleryError, one_line
 from gallery.model import Input
-from gallery.readers.diagnosis import field_listing, possible_outputs, unclaimed
+from gallery.readers.diagnosis import (
+    field_listing,
+    parallel_outputs,
+    possible_outputs,
+    prose_outputs,
+    shows_a_run,
+    unclaimed,
+)
 from gallery.readers.fields import chat, contents
 from gallery.readers.fields.coerce import as_count
+from gallery.readers.fields.nesting import EACH_FIELD
 from gallery.readers.fields.paths import dig
 from gallery.readers.one_file import first_record
-from gallery.readers.record import NO_IDENTITY, Record
-from gallery.readers.source import Fields, NotResults, Source
+from gallery.readers.record import NO_IDENTITY, Record, Statement
+from gallery.readers.source import Fields, Source
+from gallery.readers.statements import read_statements
 
 Flags = dict[str, list[str]]
 
 _MOST_TRIED = 3
 _MOST_SHOWN = 5
-_OTHER_COUNTS = {"prompt", "input", "max", "total", "limit", "budget", "cached", "per", "id"}
+_OTHER_COUNTS = {"prompt", "input", "max", "limit", "budget", "cached", "per", "id"}
 _LONGEST_KEY = 80
 
 
@@ -29,6 +38,11 @@ def missing_roles(
 ) -> GalleryError:
     """One error for all such files, so that one pasted command mends them all."""
     flags: Flags = {role: list(paths) for role, paths in fields.items()}
+    if not problems and (listed := _list_of_prompts(sources)):
+        sources = [source for source in sources if source is not listed]
+        problems = listed.file.path
+        if "problem" not in listed.report.roles:
+            flags["problem"] = list(possible_outputs(listed))[:1]
     by_shape: dict[tuple[str, ...], Source] = {}
     for source in sources:
         by_shape.setdefault(tuple(contents.paths_of(source.head)), source)
@@ -46,20 +60,27 @@ def missing_roles(
     if others := [one_line(source.report.path) for source in sources[1:]]:
         more = f" and {len(others) - 5:,} more" if len(others) > 5 else ""
         lines.append(f"A role is also missing in {', '.join(others[:5])}{more}.")
+    statements = {s.id: s for s in read_statements(problems, flags)[0]} if problems else {}
     for source in list(by_shape.values())[:_MOST_SHOWN]:
         if record := _tried(source, flags):
             where = f" of {one_line(source.report.path)}" if others else ""
-            lines += [f"The command below reads the first record{where} as:", *_preview(record)]
-    prose = [path for path, texts in possible_outputs(first).items() if contents.is_prose(texts)]
-    if len(prose) > 1 and NO_IDENTITY not in first.report.skips:
-        each = _spelt({"completion": prose[:8]})
-        lines.append(f"If each model has its own field, use --field arm=@field {each}")
-    if "@row" in flags.get("id", ()):
-        lines.append("id=@row pairs by position: use it only if every file has the same order.")
+            lines.append(f"The command below reads the first record{where} as:")
+            lines += _preview(record, statements.get(record.statement.id or "", Statement()))
     words = [f"{given.arm}={given.path}" if given.arm else str(given.path) for given in inputs]
     words += ["--problems", str(problems)] if problems else []
+    lines += _cautions(first, flags)
     lines += ["If that is right, run:", f"  gallery check {_joined(words)} {_spelt(flags)}"]
     return GalleryError(cause, "\n".join(lines), first.report.path)
+
+
+def _cautions(source: Source, flags: Flags) -> Iterator[str]:
+    if EACH_FIELD in flags.get("arm", ()):
+        yield "Each completion field is read as an arm. Leave out any that is no model's."
+    elif "completion" in flags and len(prose := list(prose_outputs(source))) > 1:
+        each = _spelt({"arm": [EACH_FIELD], "completion": prose[:8]})
+        yield f"If each model has its own field, use {each}"
+    if "@row" in flags.get("id", ()):
+        yield "id=@row pairs by position: use it only if every file has the same order."
 
 
 def for_one_file(source: Source) -> str:
@@ -69,16 +90,28 @@ def for_one_file(source: Source) -> str:
     record = _tried(source, flags) if flags and "id" not in flags else None
     if record is None:
         return "Give gallery check this file alone, to see its fields."
-    return "\n".join([f"With {_spelt(flags)}, its first record reads as:", *_preview(record)])
+    preview = _preview(record, Statement())
+    return "\n".join([f"With {_spelt(flags)}, its first record reads as:", *preview])
+
+
+def _list_of_prompts(sources: list[Source]) -> Source | None:
+    """The one file that shows no sign of a run, beside runs that know their problems only by id."""
+    others = [source for source in sources if not shows_a_run(source)]
+    if len(others) != 1 or len(sources) < 2 or "id" not in others[0].report.roles:
+        return None
+    runs = (source for source in sources if source is not others[0])
+    return None if any("problem" in run.report.roles for run in runs) else others[0]
 
 
 def _working_flags(source: Source) -> Flags:
     """The likeliest flags under which the file gives a sample, or none."""
     if NO_IDENTITY in source.report.skips:
-        guesses = [dict(_other_roles(source, None))]
+        guesses = [dict(_other_roles(source, []))]
     else:
-        outputs = list(possible_outputs(source))[:_MOST_TRIED]
-        guesses = [{"completion": [path], **dict(_other_roles(source, path))} for path in outputs]
+        choices = [[path] for path in possible_outputs(source)][:_MOST_TRIED]
+        if len(parallel := parallel_outputs(source)) > 1 and "arm" not in source.report.roles:
+            choices.insert(0, parallel)
+        guesses = [{"completion": paths, **dict(_other_roles(source, paths))} for paths in choices]
     return next((flags for flags in guesses if _tried(source, flags)), {})
 
 
@@ -87,11 +120,11 @@ def _spelt(flags: Flags) -> str:
     return _joined([word for pair in pairs for word in ("--field", pair)])
 
 
-def _preview(record: Record) -> list[str]:
+def _preview(record: Record, listed: Statement) -> list[str]:
     shown = {
-        "problem": record.statement.text,
+        "problem": record.statement.text or listed.text,
         "completion": record.completion,
-        "expected": record.statement.expected,
+        "expected": record.statement.expected or listed.expected,
         **({"tokens": str(record.tokens)} if record.tokens else {}),
     }
     return [
@@ -113,40 +146,42 @@ def _joined(words: list[str]) -> str:
 
 
 def _tried(source: Source, flags: Flags) -> Record | None:
-    try:
-        return first_record(source.file._replace(fields={**source.file.fields, **flags}))
-    except (GalleryError, NotResults):
-        return None
+    return first_record(source.file._replace(fields={**source.file.fields, **flags}))
 
 
-def _other_roles(source: Source, completion: str | None) -> Iterator[tuple[str, list[str]]]:
+def _other_roles(source: Source, outputs: list[str]) -> Iterator[tuple[str, list[str]]]:
     roles = source.report.roles.keys()
-    problem = None if "problem" in roles else _problem(source, completion)
-    if problem:
-        yield "problem", [problem]
+    if len(outputs) > 1:
+        yield "arm", [EACH_FIELD]
+    if "problem" not in roles and (problem := _problem(source, outputs)):
+        yield "problem", problem
     elif NO_IDENTITY in source.report.skips or not {"id", "problem"} & roles:
         yield "id", ["@file" if source.lone else "@row"]
     if "expected" not in roles and (key := _answer_key(source)):
         yield "expected", [key]
-    if "tokens" not in roles and (count := _token_count(source)):
+    if "tokens" not in roles and len(outputs) < 2 and (count := _token_count(source)):
         yield "tokens", [count]
 
 
-def _problem(source: Source, completion: str | None) -> str | None:
+def _problem(source: Source, outputs: list[str]) -> list[str]:
     for path in unclaimed(source, contents.PROMPTS):
         texts = contents.texts_at(source.head, path)
         is_varied = len(set(texts)) > 1 or len(source.head) == 1
-        if path != completion and is_varied and contents.is_prose(list(set(texts))):
-            return path
-    if completion and chat.is_conversation(dig(source.head[0], completion)):
-        return completion
-    # A question is known by its mark, under whatever name.
+        if path not in outputs and is_varied and contents.is_prose(list(set(texts))):
+            return [path]
+    if outputs and all(chat.is_conversation(dig(source.head[0], path)) for path in outputs):
+        return outputs
+    # A question is known by its mark, and a prompt by having no reply, under whatever name.
     for path in contents.paths_of(source.head):
         texts = contents.texts_at(source.head, path)
-        is_spare = path != completion and path not in source.report.taken
-        if is_spare and texts and all(text.rstrip().endswith(("?", "？")) for text in texts):
-            return path
-    return None
+        is_spare = path not in outputs and path not in source.report.taken
+        if texts:
+            asks = all(text.rstrip().endswith(("?", "？")) for text in texts)
+        else:
+            asks = any(chat.is_conversation(dig(record, path)) for record in source.head)
+        if is_spare and asks:
+            return [path]
+    return []
 
 
 def _answer_key(source: Source) -> str | None:
@@ -167,6 +202,7 @@ def _token_count(source: Source) -> str | None:
         counts = [as_count(v[0] if isinstance(v, list) and v else v) or 0 for v in values]
         words = contents.words(path)
         is_part = words & {"reasoning", "thinking"}
-        if any(counts) and not is_part and not words & _OTHER_COUNTS:
+        is_total = "total" in words and not words & contents.OUTPUTS
+        if any(counts) and not (is_part or is_total or words & _OTHER_COUNTS):
             totals[path] = sum(counts)
     return max(totals, key=totals.__getitem__, default=None)

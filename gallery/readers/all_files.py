@@ -11,8 +11,8 @@ from gallery.messages.notices import SHOWN, Notices, quoted
 from gallery.model import Input
 from gallery.readers import advice, diagnosis
 from gallery.readers.containers.json_file import JSON_LINES
-from gallery.readers.discovery import discover, with_archives_unpacked
-from gallery.readers.one_file import NOT_AN_OBJECT, open_source, read_records
+from gallery.readers.discovery import discover, may_be_copy, with_archives_unpacked
+from gallery.readers.one_file import NOT_AN_OBJECT, first_record, open_source, read_records
 from gallery.readers.record import Record, Statement
 from gallery.readers.source import Fields, NotResults, Report, Source
 from gallery.readers.statements import read_statements
@@ -38,14 +38,26 @@ class Reading:
         # Only this file's fields are ever listed, so the others' first records are let go.
         self._first_used: Source | None = None
         self._origins: set[tuple[str, str]] = set()
+        self._used_paths: set[Path] = set()
         self.used: list[Report] = []
         self.passed_over: list[tuple[str, str]] = []
         self.notices = Notices()
 
     def records(self) -> Iterator[tuple[Report, Record]]:
         with tempfile.TemporaryDirectory(prefix="gallery-") as scratch:
+            copies = []
             for file in with_archives_unpacked(self._files, Path(scratch)):
-                yield from self._records_of(Report(file))
+                if may_be_copy(file, self._used_paths):
+                    copies.append(Report(file))
+                else:
+                    yield from self._records_of(Report(file))
+            has_originals = bool(self.used or self._lacking)
+            for report in copies:
+                if has_originals and first_record(report.file):
+                    reason = "a file of results that is named like a backup or a log"
+                    self._pass_over(report, reason, False, "To read it, give it as ARM=PATH too.")
+                else:
+                    yield from self._records_of(report)
             self._finish()
 
     def _records_of(self, report: Report) -> Iterator[tuple[Report, Record]]:
@@ -83,6 +95,7 @@ class Reading:
     def _keep(self, source: Source) -> None:
         self._absorb(source.report)
         self._first_used = self._first_used or source
+        self._used_paths.add(source.file.path)
         self.used.append(source.report)
 
     def _pass_over(
@@ -149,6 +162,8 @@ class Reading:
         self.notices.add("fields that match nothing", cause, "\n".join(lines))
 
     def no_samples(self) -> GalleryError:
+        if (first := self._first_used) and diagnosis.has_other_output(first):
+            return advice.missing_roles([first], self._inputs, self._fields, self._problems)
         if self.used:
             return _nothing_usable(self.used, self.notices)
         lines = [f"{one_line(path)} is {reason}." for path, reason in self.passed_over[:5]]

@@ -4,7 +4,7 @@ import filecmp
 import json
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from pathlib import Path
 
 from gallery.messages.errors import GalleryError
@@ -19,6 +19,7 @@ _OWN_FILES = ("gallery.toml", "gallery.judgements", "gallery.dispersion")
 _IGNORED_FILE = re.compile(
     r"~\$|.*\.html?$|(readme|licen[cs]e|copying|notice|cname)(\.md|\.txt|\.rst)?$", re.IGNORECASE
 )
+_COPY = re.compile(r"~$|\.(bak|backup|orig|old|save|te?mp|log)[\d._-]*$", re.IGNORECASE)
 # The `.5-7b` of `qwen2.5-7b` is no suffix.
 _OTHER_SUFFIX = re.compile(r"\.([a-z]+|bz2)$", re.IGNORECASE)
 
@@ -45,6 +46,17 @@ def discover(
 def stem_of(path: Path) -> str:
     suffix = DATA_SUFFIX if DATA_SUFFIX.search(path.name) else _OTHER_SUFFIX
     return suffix.sub("", path.name)
+
+
+def may_be_copy(file: InputFile, used: Container[Path]) -> bool:
+    """Whether it is named as a backup or a log, or after a file that was read."""
+    if file.is_declared:
+        return False
+    name = file.path.name
+    originals = (file.path.with_name(name[:end]) for end in range(2, len(name)))
+    return bool(_COPY.search(name)) or any(
+        path in used and DATA_SUFFIX.search(path.name) for path in originals
+    )
 
 
 def with_archives_unpacked(files: list[InputFile], scratch: Path) -> Iterator[InputFile]:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from typing import IO
 
@@ -14,6 +14,7 @@ from gallery.readers.containers.opening import PARQUET_MAGIC, ZIP_MAGIC, opened,
 from gallery.readers.containers.parquet import read_parquet
 from gallery.readers.fields import names
 from gallery.readers.fields.agents import is_bare_chat
+from gallery.readers.fields.chat_layouts import chats_of_log, is_message_log
 from gallery.readers.fields.contents import is_prose, texts_of
 from gallery.readers.formats import FORMATS
 from gallery.readers.formats.generic import GenericReader, looks_like_result
@@ -49,8 +50,12 @@ def open_source(report: Report) -> Iterator[tuple[Source, Iterator[Object]]]:
         start = peek(stream, 1 << 16)
         try:
             contents = _contents(stream, start, report)
-            rows = map(_as_record, contents.rows)
+            rows: Iterator[RawRow] = map(_as_record, contents.rows)
             first = list(islice(rows, _HEAD_ROWS))
+            if "completion" not in report.file.fields and is_message_log([r.value for r in first]):
+                first = list(chats_of_log(chain(first, rows)))
+                contents = contents._replace(lone=len(first) == 1)
+                first, rows = first[:_HEAD_ROWS], iter(first[_HEAD_ROWS:])
         except GalleryError as error:
             if report.file.is_declared:
                 raise
@@ -91,9 +96,10 @@ def read_records(source: Source, objects: Iterator[Object]) -> Iterator[Record]:
 
 
 def first_record(file: InputFile) -> Record | None:
-    """What reading this file would give first. Raises as reading it would."""
-    with open_source(Report(file)) as (source, objects):
+    """What reading this file would give first, if its first rows can be read."""
+    with suppress(GalleryError, NotResults), open_source(Report(file)) as (source, objects):
         return next(read_records(source, islice(objects, _HEAD_ROWS)), None)
+    return None
 
 
 def _as_record(row: RawRow) -> RawRow:

@@ -36,7 +36,7 @@ def advised(message):
 
 
 def test_files_are_told_by_content(tmp_path):
-    for name in ("qwen2.5-7b", "run.log", "node_modules/a.jsonl"):
+    for name in ("qwen2.5-7b", "run.txt", "node_modules/a.jsonl"):
         write_jsonl(tmp_path / name, ROWS)
     write(tmp_path / "run.py", "def ask(id, prompt, output):\n    return f(a, b, c)\n\nask()\n")
     write(tmp_path / "notes.md", "| id | output |\n|---|---|\n| 1 | x |\n")
@@ -52,7 +52,7 @@ def test_files_are_told_by_content(tmp_path):
         ("b.part", json.dumps(ROWS)[:-9]),
         ("b.zip", b"PK\x03\x04 and no more"),
         ("b.json", TRACES),
-        ("b.json", {"Q": [[[{"role": "assistant", "content": "5"}]], "5"]}),
+        ("b.json", {"Q": [[{"role": "assistant", "content": "5"}], "5"]}),
         ("b.out", "".join(json.dumps({"id": 1, "words": text}) + "\n" for text in TRACES)),
         ("b.csv", 'id,response\n1,"a\n2,b\n'),
     ],

@@ -100,8 +100,8 @@ def test_verifiers_keeps_environments_apart_and_every_step(tmp_path):
     completion = [{"role": role, "content": text} for role, text in steps]
     for env in ("sums", "words"):
         row = {"id": 0, "prompt": env, "completion": completion, "reward": 1.0}
-        write_jsonl(tmp_path / env / "results.jsonl", [row])
-        write(tmp_path / env / "metadata.json", {"env": env, "model": "m"})
+        write_jsonl(tmp_path / f"{env}--m/0a/results.jsonl", [row])
+        write(tmp_path / f"{env}--m/0a/metadata.json", {"env": env, "model": "m"})
     result = read(tmp_path)
     assert (result.arms, list(result.problems)) == (["m"], ["sums/0", "words/0"])
     assert result.column("reasoning", "completion")[0] == ("4\n\n[user] Again.", "5")

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from gallery.messages.notices import quoted
 from gallery.readers.fields import agents, chat, names
+from gallery.readers.fields.chat_layouts import debates_by_question, with_chats_joined
 from gallery.readers.fields.columns import rows_of_columns
 from gallery.readers.fields.nesting import ARM_KEY
 from gallery.readers.fields.paths import dig
@@ -27,9 +28,12 @@ def rows_of_document(document: Any, report: Report, is_result: Callable[[Object]
         return Found(document if isinstance(document, list) else [document])
     if {"format", "arms", "problems"} <= document.keys():
         raise NotResults("a gallery's own data.json")
-    rows = rows_of_columns(document, report.file.fields, is_document=True) or _from_columns(
-        document
-    )
+    if debates := debates_by_question(document):
+        report.remark("Each agent's replies are its turns. The prompts between them are not shown.")
+        return Found(debates)
+    if "completion" not in report.file.fields:
+        document = with_chats_joined(document)
+    rows = rows_of_columns(document, report.file.fields, is_document=True) or _of_pandas(document)
     return _in_object(document, report, is_result) if rows is None else Found(rows)
 
 
@@ -121,7 +125,7 @@ def _from_lists(lists: dict[str, list[Any]], document: Object, report: Report) -
     return Found([item for items in lists.values() for item in items], header)
 
 
-def _from_columns(document: Object) -> list[Object] | None:
+def _of_pandas(document: Object) -> list[Object] | None:
     """A table as pandas writes it: a list, or an object keyed by row number, for each column."""
     header, data = document.get("columns"), document.get("data")
     if isinstance(header, list) and isinstance(data, list):

@@ -7,7 +7,7 @@ from gallery.readers.fields import chat, names
 from gallery.readers.fields.coerce import as_name
 from gallery.readers.fields.paths import dig
 
-_SPEAKERS = ("speaker", "agent", "agent_name", "agent_id", "sender")
+_SPEAKERS = ("speaker", "agent", "agent_name", "agent_id", "sender", "role_name")
 _NOT_AGENTS = ("system", "tool", "function", "function_call", "observation", "ipython")
 _ORDINARY_ROLES = ("user", "assistant", *_NOT_AGENTS)
 
@@ -18,6 +18,10 @@ def is_group_chat(value: Any) -> bool:
         return False
     spoken = (m for m in value if chat.speaker(m) not in _NOT_AGENTS and _is_message(m))
     return len(set(map(_name, spoken)) - {None}) > 1
+
+
+def is_any_chat(value: Any) -> bool:
+    return chat.is_conversation(value) or is_group_chat(value)
 
 
 def is_plainly_group_chat(value: Any) -> bool:

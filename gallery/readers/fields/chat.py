@@ -38,6 +38,10 @@ def is_conversation(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and speaker(value[0]) is not None
 
 
+def are_conversations(value: Any) -> bool:
+    return isinstance(value, list) and bool(value) and all(map(is_conversation, value))
+
+
 def is_parts(value: Any) -> bool:
     """Pieces of one message, as opposed to a list of samples."""
     if not isinstance(value, list) or not value:

@@ -33,5 +33,4 @@ def rows_of_columns(
 
 
 def _is_column(items: list[object]) -> bool:
-    is_chat = chat.is_conversation(items) or chat.is_parts(items) or agents.is_group_chat(items)
-    return bool(items) and not is_chat
+    return bool(items) and not agents.is_any_chat(items) and not chat.is_parts(items)

@@ -7,7 +7,7 @@ from typing import Any
 
 from gallery.readers.fields import agents, chat, names
 from gallery.readers.fields.coerce import as_number
-from gallery.readers.fields.paths import dig
+from gallery.readers.fields.paths import dig, steps_joined
 from gallery.readers.source import Object
 
 PROMPTS = frozenset(("prompt", "question", "query", "problem", "instruction", "input", "task"))
@@ -16,14 +16,15 @@ OUTPUTS = frozenset(
     """completion response output generation generated reply pred prediction predicted said trace
     cot sampled rollout model llm""".split()  # noqa: SIM905
 )
+_JUDGES = frozenset(("judge", "judgment", "judgement", "grader", "evaluator"))
 _NEVER_OUTPUTS = KEYS | frozenset(
-    """judge grader evaluator critique feedback official canonical human ideal system template
-    label id url path file name error tokens time""".split()  # noqa: SIM905
+    """critique feedback official canonical human ideal system template label id url path file
+    name error tokens time html""".split()  # noqa: SIM905
 )
 # These are no output by themselves, but `gpt4_input_response` may be one.
 _ABOUT_PROBLEMS = PROMPTS | frozenset(
     """context passage article document story source title description year date category tag
-    hint rubric test worked option choice""".split()  # noqa: SIM905
+    hint rubric test worked option choice topic""".split()  # noqa: SIM905
 )
 _WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _PROSE = re.compile(r"\b[a-z]{2,}\b.*\s[a-z]{2,}\b|\n|\\boxed|[。，]|.{80}")
@@ -38,14 +39,18 @@ def words(path: str) -> set[str]:
     return found | {word.removesuffix("s") for word in found}
 
 
+def is_judges(path: str) -> bool:
+    return not _JUDGES.isdisjoint(words(path))
+
+
 def may_be_output(path: str) -> bool:
-    """Prompts, reference solutions, a judge's remarks and labels are not."""
+    """Prompts, reference solutions and labels are not."""
     holder, _, leaf = path.rpartition(".")
-    if "?" in path or words(leaf) & _NEVER_OUTPUTS or words(holder) & (KEYS | {"judge", "grader"}):
+    if "?" in path or words(leaf) & _NEVER_OUTPUTS or words(holder) & KEYS:
         return False
     if words(leaf) & OUTPUTS:
         return "prompt" not in words(leaf) and names.normalised_key(leaf) not in ("model", "llm")
-    if words(leaf) & _ABOUT_PROBLEMS:
+    if words(leaf) & _ABOUT_PROBLEMS or (leaf == "text" and words(holder) & PROMPTS):
         return False
     is_taken = names.normalised_key(leaf) in names.KNOWN and not names.keys_for("reasoning", [leaf])
     return not is_taken or bool(words(holder) & OUTPUTS) or leaf in names.CONVERSATIONS
@@ -62,7 +67,8 @@ def paths_of(records: list[Object]) -> list[str]:
 
 def texts_at(records: list[Object], path: str) -> list[str]:
     """Each record's different texts at this path. That of a chat is what the model wrote in it."""
-    return [text for record in records for text in dict.fromkeys(texts_of(dig(record, path)))]
+    values = (steps_joined(dig(record, path), path) for record in records)
+    return [text for value in values for text in dict.fromkeys(texts_of(value))]
 
 
 def texts_of(value: Any) -> list[str]:
@@ -99,8 +105,7 @@ def mean_length(texts: list[str]) -> int:
 
 
 def _leaves(value: Any, path: str, depth: int) -> Iterator[str]:
-    is_chat = chat.is_conversation(value) or agents.is_group_chat(value)
-    if isinstance(value, list) and value and not is_chat:
+    if isinstance(value, list) and value and not agents.is_any_chat(value):
         value = value[0]
     if isinstance(value, dict) and value and depth:
         for key, inner in value.items():

@@ -31,6 +31,7 @@ class FieldFinder:
         self._source = source
         self._examples = examples
         self._plans: dict[tuple[str, ...], _Plan] = {}
+        self._given = {path for paths in source.file.fields.values() for path in paths}
         self._doubts: set[tuple[str, ...]] = set()
         self.settled = {role for role in source.file.fields if is_settled(source, examples, role)}
 
@@ -54,12 +55,13 @@ class FieldFinder:
     def _plan(self, record: Object) -> _Plan:
         found = {role: self._candidates(role, record) for role in names.COMMON}
         self._resolve_overlaps(found, record)
-        given = {path for paths in self._source.file.fields.values() for path in paths}
-        plan = _Plan([], [], [])
+        given, plan = self._given, _Plan([], [], [])
         for role, candidates in found.items():
             # A field that the user gave to one role does not also fill another by its name.
-            paths = [path for path in candidates.values() if path not in given or role == "model"]
-            if role in self.settled or not paths:
+            free = {
+                n: path for n, path in candidates.items() if path not in given or role == "model"
+            }
+            if role in self.settled or not (paths := list(free.values())):
                 continue
             if len(paths) == 1 and paths[0] in record:
                 plan.keys.append((role, paths[0]))
@@ -69,7 +71,7 @@ class FieldFinder:
             self._source.report.taken.add(filled[0])
             if role in ROLES:
                 self._source.report.use(role, filled[0])
-            plan.rivals.extend(rivals_of(role, filled[0], candidates, record))
+            plan.rivals.extend(rivals_of(role, filled[0], free, record))
         return plan
 
     def _candidates(self, role: str, record: Object, among: tuple[str, ...] = ()) -> dict[str, str]:
@@ -115,10 +117,9 @@ class FieldFinder:
             paths = [*self._source.file.fields.get(role, ()), *found[role].values()]
             return [value for path in paths for value in self._values(path, record)]
 
-        given = {path for paths in self._source.file.fields.values() for path in paths}
         for name, path in list(found["correct"].items()):
             beside = map(values, ("expected", "options", "completion"))
-            if path in given or not grades.may_be_answers(
+            if path in self._given or not grades.may_be_answers(
                 name, self._values(path, record), *beside
             ):
                 continue

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gallery.readers.fields import coerce
-from gallery.readers.fields.paths import ABSENT, find, has_any
+from gallery.readers.fields.paths import ABSENT, find, has_any, steps_joined
 from gallery.readers.source import Object, Source
 
 _POSITION = re.compile(r"(?:^|\+)@(?:row|file|folder|path)\b")
@@ -25,7 +25,7 @@ def given_value(source: Source, record: Object, role: str) -> Any:
             continue
         source.report.use(role, path)
         if not coerce.is_null(found):
-            return found
+            return steps_joined(found, path) if role == "completion" else found
         result = None
     return result
 

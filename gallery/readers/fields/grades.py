@@ -1,11 +1,11 @@
 """Fields that are named like a grade, and may hold an answer."""
 
 import re
-import shlex
 from typing import Any
 
 from gallery.messages.notices import quoted
 from gallery.readers.fields.coerce import as_name, as_verdict
+from gallery.readers.fields.paths import flag
 from gallery.readers.source import Report
 
 _GRADES = {"correct", "incorrect", "wrong", "pass", "passed", "fail", "failed"}
@@ -38,13 +38,11 @@ def may_be_answers(
 
 def report_doubt(report: Report, name: str, path: str) -> None:
     cause = f"The field {quoted(path)} may hold answers and not grades, so it gives no verdict."
-    remedy = (
-        f"If it says whether each sample is right, add --field {shlex.quote(f'correct={path}')}"
-    )
+    remedy = f"If it says whether each sample is right, add {flag('correct', path)}"
     if name == "verdict":
         report.remark(f"{cause} {remedy}")
     else:
-        remedy += f"\nIf it is the answer key, add --field {shlex.quote(f'expected={path}')}"
+        remedy += f"\nIf it is the answer key, add {flag('expected', path)}"
         report.warn_of_file("fields that may be answer keys", cause, remedy)
 
 

@@ -14,7 +14,7 @@ _COMMON = {
     "problem": """problem question problem_text question_text problem_statement question_content
         query prompt prompt_text user_prompt origin_prompt instruction input input_text inputs
         body.messages body.input body.prompt params.messages request.messages
-        responses_create_params.input problems questions prompts""",
+        responses_create_params.input problems questions prompts input.text instance.input.text""",
     "expected": """expected expected_answer gold gold_answer ground_truth ground_truth_answer
         reference_answer correct_answer true_answer gt_answer answer_key target targets
         expected_output reward_model.ground_truth golds ideal answer answers gt gts reference
@@ -30,7 +30,7 @@ _COMMON = {
         thinking_trace thinking_content model_reasoning model_thinking reasoning_output
         thinking_output thinking_process thinking_text thoughts thought chain_of_thought cot""",
     "correct": """correct is_correct correctness passed is_right verdict exact_match
-        correctness_math_verify symbolic_correct acc score scores""",
+        correctness_math_verify symbolic_correct correct? is_correct? acc score scores""",
     "tokens": """tokens completion_tokens output_tokens tokens_completion usage.completion_tokens
         usage.output_tokens response_tokens generated_tokens num_output_tokens
         num_completion_tokens num_generated_tokens n_tokens num_tokens token_count token_ids
@@ -62,7 +62,7 @@ for _role in ("id", "problem", "expected", "category", "options"):
         if name.isidentifier()
     )
 
-CONVERSATIONS = ("messages", "conversations", "conversation", "message_log", "chat")
+CONVERSATIONS = ("messages", "conversations", "conversation", "message_log", "chat", "convos")
 VAGUE_COMPLETIONS = ("text", "content", "message")
 """These name a completion only beside a problem text, or inside an arm's object."""
 
@@ -78,9 +78,10 @@ RIVALS = {
     "problem": ("problem", "question"),
 }
 """Names with an equal claim: where two of them differ, the user is told which was taken."""
-SECOND_KEYS = ("gt", "gts", "reference", "label")
-"""If `answer` is another number than one of these, it may be the model's own."""
 
+_SECOND_KEY = re.compile(
+    r"gts?|reference|label|(correct|gold|gt|true|groundtruth|expected)(solution|label|result|value)"
+)
 _PREFIXED = re.compile(r"(.+)[._ ](completion|response|output|generation|raw)", re.IGNORECASE)
 _NO_MODEL = re.compile(
     r"(judge|grader|eval|evaluator|reference|ref|gold|target|expected|correct|ground.?truth)",
@@ -106,6 +107,11 @@ def arm_of_column(key: str) -> str | None:
     if match is None or (normalised_key(key) in KNOWN and not is_completion(key)):
         return None
     return None if _NO_MODEL.fullmatch(match[1]) else match[1]
+
+
+def is_second_key(key: str) -> bool:
+    """If `answer` is another number than this field, it may be the model's own."""
+    return _SECOND_KEY.fullmatch(normalised_key(key)) is not None
 
 
 def is_completion(key: str) -> bool:

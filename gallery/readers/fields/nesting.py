@@ -4,6 +4,7 @@ from itertools import chain
 from typing import Any
 
 from gallery.readers.fields import agents, chat, names
+from gallery.readers.fields.chat_layouts import with_chats_joined
 from gallery.readers.fields.columns import rows_of_columns
 from gallery.readers.fields.paths import ABSENT, find, has_any
 from gallery.readers.source import Object, Source
@@ -17,19 +18,7 @@ EACH_FIELD = "@field"
 _HOLDERS = frozenset(("arms", "models", "results", "runs", "samples", "rollouts", "attempts"))
 _NEVER_ARMS = frozenset(("result", "data", "record", "sample", "choice", "message"))
 _NEVER_SAMPLES = frozenset(
-    (
-        "meta",
-        "metadata",
-        "config",
-        "args",
-        "params",
-        "usage",
-        "doc",
-        "extrainfo",
-        "judge",
-        "grader",
-        "settings",
-    )
+    "meta metadata config args params usage doc extrainfo judge grader settings".split()  # noqa: SIM905
 )
 _PER_SAMPLE = ("correct", "tokens", "finish_reason", "reasoning")
 _ALWAYS_FLAT = frozenset(("completion", "response", "output"))
@@ -37,6 +26,12 @@ _ALWAYS_FLAT = frozenset(("completion", "response", "output"))
 
 def _has_reply(messages: Any) -> bool:
     return chat.is_conversation(messages) and chat.speaker(messages[-1]) == "assistant"
+
+
+def _is_graded_solution(value: Object) -> bool:
+    """A `solution` is the reference, unless it has a verdict of its own."""
+    is_graded = isinstance(value.get("solution"), str) and names.keys_for("correct", value)
+    return bool(is_graded) and not names.keys_for("problem", value)
 
 
 class Splitter:
@@ -51,6 +46,8 @@ class Splitter:
     def split(self, record: Object) -> list[Object]:
         if isinstance(record.get("completion"), str) and not self._given:
             return [record]
+        if not self._given:
+            record = with_chats_joined(record)
         if rows := rows_of_columns(record, self._fields):
             self._layouts.add("a list per column")
             return [flat for row in rows for flat in self._split_row(row)]
@@ -76,7 +73,14 @@ class Splitter:
             if any(record[key] in inner.values() for _, inner in samples)
         ]
         shared = {key: value for key, value in record.items() if key not in (*parts, *repeats)}
-        return self._flattened(shared, samples)
+        flats = self._flattened(shared, samples)
+        return [one for flat in flats for one in self._split_completions(flat)]
+
+    def _split_completions(self, flat: Object) -> list[Object]:
+        """An object such as `result` may itself hold a list of sample objects."""
+        lists = (flat[key] for key in names.keys_for("completion", flat) if type(flat[key]) is list)
+        is_nested = any(self._is_sample(item, vaguely=True) for items in lists for item in items)
+        return self._split_row(flat) if is_nested else [flat]
 
     def _flattened(self, shared: Object, parts: list[tuple[str | None, Object]]) -> list[Object]:
         """A verdict or count outside the samples is theirs only if there is one for each."""
@@ -132,6 +136,8 @@ class Splitter:
             return []
         arm = None if is_holder or name in _NEVER_ARMS else key
         if isinstance(value, list):
+            if key in names.CONVERSATIONS and not self._given and chat.are_conversations(value):
+                return [(None, {key: messages}) for messages in value]
             if chat.is_parts(value) or chat.is_conversation(value):
                 return []
             if not is_holder and agents.is_group_chat(value):
@@ -153,10 +159,16 @@ class Splitter:
     def _is_sample(self, value: Any, vaguely: bool) -> bool:
         if not isinstance(value, dict):
             return False
-        return has_any(value, self._given) or any(
-            isinstance(inner, str | list | None)
-            and (names.is_completion(key) or (vaguely and key in ("text", "content", "messages")))
-            for key, inner in value.items()
+        return (
+            has_any(value, self._given)
+            or _is_graded_solution(value)
+            or any(
+                isinstance(inner, str | list | None)
+                and (
+                    names.is_completion(key) or (vaguely and key in ("text", "content", "messages"))
+                )
+                for key, inner in value.items()
+            )
         )
 
     def _by_field(self, record: Object) -> list[Object]:
@@ -185,8 +197,11 @@ class Splitter:
 
     def _merged(self, shared: Object, inner: Object, arm: str | None) -> Object:
         flat = {**shared, **inner}
+        is_whole_record = names.keys_for("problem", inner) and not any(
+            names.keys_for(role, shared) for role in ("id", "problem", "expected")
+        )
         # Inside a sample, `answer` is the model's own and `id` is the request's.
-        for role in ("expected", "id"):
+        for role in ("id",) if is_whole_record else ("expected", "id"):
             for key in names.keys_for(role, inner):
                 is_own = role == "id" or "answer" in key.lower() or key.lower() == "solution"
                 if is_own and not any(key in paths for paths in self._fields.values()):
@@ -196,6 +211,8 @@ class Splitter:
             vague = next((key for key in ("text", "content") if key in inner), None)
             if vague and not self._given:
                 flat["completion"] = flat.pop(vague)
+            elif _is_graded_solution(inner) and not self._given:
+                flat["completion"] = inner["solution"]
         if arm is not None:
             flat[ARM_KEY] = arm
         return flat

@@ -1,11 +1,20 @@
 """The paths of `--field`: `a.0.b` descends, `a+b` joins, and a whole key wins over both."""
 
+import re
+import shlex
 from collections.abc import Iterable
 from typing import Any
 
 from gallery.readers.fields.coerce import as_name
 
 ABSENT: Any = object()
+
+_STEPS = re.compile(r"(?:^|[._ ])(?:steps|turns)$", re.IGNORECASE)
+
+
+def flag(role: str, path: str) -> str:
+    """The flag as it is pasted into a shell."""
+    return f"--field {shlex.quote(f'{role}={path}')}"
 
 
 def find(value: Any, path: str) -> Any:
@@ -31,6 +40,15 @@ def dig(value: Any, *paths: str) -> Any:
 
 def has_any(value: Any, paths: Iterable[str]) -> bool:
     return any(find(value, path) is not ABSENT for path in paths)
+
+
+def steps_joined(value: Any, path: str) -> Any:
+    """Steps and turns make up one trace, whereas any other list has a sample in each item."""
+    if not isinstance(value, list) or not value or not _STEPS.search(path):
+        return value
+    if all(isinstance(step, str) for step in value):
+        return "\n\n".join(value)
+    return [steps_joined(item, path) for item in value]
 
 
 def _descend(value: Any, path: str) -> Any:

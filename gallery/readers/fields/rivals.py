@@ -1,11 +1,10 @@
 """Fields with an equal claim to a role. Where they differ, the user is told which was taken."""
 
-import shlex
 from typing import NamedTuple
 
 from gallery.messages.notices import quoted
 from gallery.readers.fields import coerce, names
-from gallery.readers.fields.paths import dig
+from gallery.readers.fields.paths import dig, flag
 from gallery.readers.source import Object, Report
 
 
@@ -22,7 +21,7 @@ def rivals_of(role: str, taken: str, candidates: dict[str, str], record: Object)
         columns = [key for key in record if names.arm_of_column(key) and key not in rivals]
         rivals += [key for key in columns if coerce.as_number(record[key]) is None]
     if role == "expected" and names.normalised_key(taken) == "answer":
-        rivals += [key for key in record if names.normalised_key(key) in names.SECOND_KEYS]
+        rivals += [key for key in record if names.is_second_key(key) and key not in rivals]
     # A field named after its role wins outright, but `id` and `completion` are ambiguous.
     if taken not in rivals or (taken == role and role not in ("id", "completion")):
         return []
@@ -37,15 +36,17 @@ def warn_if_differing(rival: Rival, record: Object, report: Report) -> bool:
         return False
     if role in ("completion", "problem") and str(second) in str(first):
         return False
-    is_second_key = names.normalised_key(other) in names.SECOND_KEYS
-    if is_second_key and not _are_rival_keys(first, second, other):
+    if (
+        role == "expected"
+        and names.is_second_key(other)
+        and not _are_rival_keys(first, second, other)
+    ):
         return False
     report.warn(
         f"choices between fields for {role}",
         f"The fields {quoted(taken)} and {quoted(other)} differ, and either could be "
         f"the role {role}. Using {quoted(taken)}.",
-        f"Choose with --field {shlex.quote(f'{role}={taken}')} "
-        f"or --field {shlex.quote(f'{role}={other}')}",
+        f"Choose with {flag(role, taken)} or {flag(role, other)}",
     )
     return True
 

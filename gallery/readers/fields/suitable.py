@@ -19,11 +19,7 @@ def suits(role: str, name: str, examples: list[Any], report: Report) -> bool:
             report.remark(f"If {name} holds verdicts, add --field correct={name}")
         return bool(items) and all(str(item).lower() in ("true", "false") for item in items)
     if role == "conversation":
-        return (
-            not examples
-            or any(map(chat.is_conversation, examples))
-            or any(map(agents.is_group_chat, examples))
-        )
+        return not examples or any(map(agents.is_any_chat, examples))
     if role == "id":
         return not examples or not all(isinstance(value, list | dict) for value in examples)
     return not items or any(_could_be(role, name, item) for item in items)
@@ -36,6 +32,10 @@ def _could_be(role: str, name: str, item: Any) -> bool:
         return (isinstance(item, str) and not is_setting) or chat.is_parts([item])
     if role == "completion" and name in ("raw", "message", "assistant"):
         return isinstance(item, str) if name != "message" else chat.speaker(item) is not None
+    if name == "references":
+        return not isinstance(item, dict)
+    if name == "generation":
+        return not isinstance(item, int | float)
     if role == "sample":
         return isinstance(item, int | float) or coerce.as_count(item) is not None
     if role == "correct" and name != "correct":
@@ -44,4 +44,4 @@ def _could_be(role: str, name: str, item: Any) -> bool:
         return "role" in item or "from" in item or "type" in item
     if name.endswith("level"):
         return isinstance(item, str) and not item.isdecimal()
-    return role not in ("arm", "model", "category", "tokens") or not isinstance(item, dict)
+    return role not in ("arm", "model", "category", "tokens", "note") or not isinstance(item, dict)

@@ -1,18 +1,43 @@
 """The fields that nothing was taken from, and whether one of them may be the real trace."""
 
 import re
-import shlex
 
 from gallery.messages.errors import one_line
 from gallery.messages.notices import quoted
-from gallery.readers.fields import chat, contents
-from gallery.readers.fields.paths import dig
+from gallery.readers.fields import chat, contents, names
+from gallery.readers.fields.paths import flag
 from gallery.readers.fields.prompts import problem_text
 from gallery.readers.source import Draft, Object, Report, Source
 
 _INDEX = re.compile(r"\.-?\d+(?=\.|$)")
 _TIMES_LONGER = 3
 _CHARACTERS_LONGER = 40
+_FIRST_KEPT = 64
+_MOST_SHAPES = 64
+_MEANINGS = {
+    "expected": "is the right answer",
+    "correct": "says whether each sample is right",
+}
+
+
+class Spread:
+    """A few samples that stand for a file: the first, ever fewer later ones, and each new shape."""
+
+    def __init__(self) -> None:
+        self.records: list[Object] = []
+        self.drafts: list[Draft] = []
+        self._shapes: set[tuple[str, ...]] = set()
+        self._seen = self._next = 0
+
+    def offer(self, record: Object, draft: Draft) -> None:
+        self._seen += 1
+        is_new = len(self._shapes) < _MOST_SHAPES and tuple(record) not in self._shapes
+        if is_new:
+            self._shapes.add(tuple(record))
+        if is_new or self._seen <= _FIRST_KEPT or self._seen >= self._next:
+            self.records.append(record)
+            self.drafts.append(draft)
+            self._next = self._seen * 5 // 4
 
 
 def account_for_fields(source: Source, records: list[Object], drafts: list[Draft] | None) -> None:
@@ -31,12 +56,46 @@ def account_for_fields(source: Source, records: list[Object], drafts: list[Draft
         for path in contents.paths_of(records)
         if path not in taken and not path.startswith((*inside, "\0", "@"))
     ]
-    if drafts and "completion" in report.roles and "reasoning" not in source.file.fields:
+    if not drafts or "completion" not in report.roles:
+        return
+    if "reasoning" not in source.file.fields:
         _warn_of_longer_text(report, records, drafts)
+    if "problem" not in source.file.fields:
+        _warn_of_standing_prompt(report, records, drafts)
+    for role in [role for role in _MEANINGS if role not in (*report.roles, *source.file.fields)]:
+        nested = (path for path in report.unused if "." in path)
+        if path := next((p for p in nested if names.keys_for(role, p.split(".")[-1:])), None):
+            report.remark(f"If {path} {_MEANINGS[role]}, add {flag(role, path)}")
+
+
+def _warn_of_standing_prompt(report: Report, records: list[Object], drafts: list[Draft]) -> None:
+    """An instruction that is taken for the problem folds every question into one."""
+    prompts = [path for path in report.unused if contents.words(path) & contents.PROMPTS]
+    if not prompts or len({str(draft.get("problem")) for draft in drafts}) > 1:
+        return
+    problem = problem_text(drafts[0].get("problem"))
+    for path in prompts if problem else ():
+        texts = list(dict.fromkeys(contents.texts_at(records, path)))
+        if len(texts) > 1 and contents.is_prose(texts) and not contents.may_be_output(path):
+            report.warn_of_file(
+                "files with one problem text",
+                f"The records share one problem text, while the unused {quoted(path)} varies.",
+                f"It starts: {one_line(texts[0][:500], 70)}\n"
+                f"If that is the problem, add {flag('problem', path)}",
+            )
+            return
 
 
 def _warn_of_longer_text(report: Report, records: list[Object], drafts: list[Draft]) -> None:
-    if not (candidates := list(filter(contents.may_be_output, report.unused))):
+    # A chat counts as used when it gives the problem, but its replies may still be the trace.
+    taken = {origin.partition(" (")[0] for origin in report.roles["completion"]}
+    talk = drafts[0].get("conversation")
+    chats = [
+        key for key, value in records[0].items() if talk and value is talk and key not in taken
+    ]
+    spare = (*report.unused, *chats)
+    candidates = [p for p in spare if contents.may_be_output(p) and not contents.is_judges(p)]
+    if not candidates:
         return
     traces = [text for draft in drafts for text in _texts(draft.get("completion"))]
     thoughts = [text for draft in drafts for text in _texts(draft.get("reasoning"))]
@@ -47,21 +106,14 @@ def _warn_of_longer_text(report: Report, records: list[Object], drafts: list[Dra
     length = contents.mean_length(found[path])
     if length <= _TIMES_LONGER * shown + _CHARACTERS_LONGER or set(found[path]) <= set(traces):
         return
-    as_trace, as_reasoning, as_it_is = (
-        f"--field {shlex.quote(flag)}"
-        for flag in (
-            f"completion={path}",
-            f"reasoning={path}",
-            f"reasoning={report.roles.get('reasoning', [''])[0]}",
-        )
-    )
     report.warn_of_file(
         "files with longer text unused",
         f"The field {quoted(path)} was not read, and holds much longer text than the completion: "
         f"about {length:,} characters against {shown:,}.",
         f"It starts: {one_line(found[path][0][:500], 70)}\n"
-        f"If that is the trace, add {as_trace}, or {as_reasoning} to show both.\n"
-        f"If it is not, add {as_it_is}",
+        f"If that is the trace, add {flag('completion', path)}, "
+        f"or {flag('reasoning', path)} to show both.\n"
+        f"If it is not, add {flag('reasoning', report.roles.get('reasoning', [''])[0])}",
     )
 
 
@@ -77,6 +129,6 @@ def _beyond_problem(records: list[Object], problems: list[str], path: str) -> li
     texts = [
         text.partition(problem)[2] if problem and problem in text else text
         for record, problem in zip(records, problems, strict=True)
-        for text in contents.texts_of(dig(record, path))
+        for text in contents.texts_at([record], path)
     ]
     return [] if len(set(texts)) == 1 and len(set(problems)) > 1 else texts

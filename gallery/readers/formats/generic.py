@@ -9,13 +9,10 @@ from gallery.readers.fields.finder import FieldFinder
 from gallery.readers.fields.nesting import ARM_KEY, Splitter
 from gallery.readers.fields.paths import dig
 from gallery.readers.fields.prompts import problem_text
-from gallery.readers.fields.unused import account_for_fields
+from gallery.readers.fields.unused import Spread, account_for_fields
 from gallery.readers.formats import verifiers
 from gallery.readers.formats.side_files import run_details, summary_of
 from gallery.readers.source import Draft, InputFile, Object, Report, Source
-
-_ACCOUNTED = 64
-"""How many samples of a file are searched for unused fields."""
 
 
 class GenericReader:
@@ -23,16 +20,14 @@ class GenericReader:
         self._source = source
         self._splitter = Splitter(source)
         examples = [flat for record in source.head for flat in self._splitter.split(record)]
-        self._first_flats: list[Object] = []
-        self._first_drafts: list[Draft] = []
+        self._spread = Spread()
         self._finder = FieldFinder(source, examples)
         self._system_asks = _system_asks(examples)
         self._details = {**run_details(summary_of(source)), **run_details(source.header)}
         if source.file.stem == "rollouts":
             self._details["stem"] = ""
             self._source.report.layouts.add("rollouts")
-        self._environment, run = verifiers.run_of(source)
-        self._details.update(run)
+        self._details.update(verifiers.run_of(source))
 
     def translate(self, record: Object) -> Iterator[Draft]:
         for flat in self._splitter.split(record):
@@ -52,15 +47,11 @@ class GenericReader:
             for role, value in self._details.items():
                 if draft.get(role) is None:
                     draft[role] = value
-            if self._environment:
-                verifiers.place_in(self._environment, draft, self._source)
-            if len(self._first_flats) < _ACCOUNTED:
-                self._first_flats.append(flat)
-                self._first_drafts.append(draft)
+            self._spread.offer(flat, draft)
             yield draft
 
     def finish(self) -> None:
-        account_for_fields(self._source, self._first_flats, self._first_drafts)
+        account_for_fields(self._source, self._spread.records, self._spread.drafts)
 
     def _read_group_chat(self, draft: Draft, key: str) -> None:
         report, settled = self._source.report, self._finder.settled

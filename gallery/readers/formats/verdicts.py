@@ -4,11 +4,12 @@ A format gives them as the draft's `verdicts`, by the name that `--field correct
 The first is its default, and one named "" says that it has none.
 """
 
-import shlex
 from collections import Counter
 
 from gallery.messages.errors import one_line
 from gallery.messages.notices import quoted
+from gallery.model.inventory import VerdictChoice
+from gallery.readers.fields.paths import flag
 from gallery.readers.source import Draft, Source
 
 _MOST_NAMED = 6
@@ -59,9 +60,10 @@ class Verdicts:
             f"The run recorded verdicts that differ. {first}. "
             f"It also has {', '.join(map(self._tally, others))}."
         )
-        choices = (shlex.quote(f"correct={one_line(name)}") for name in [*others, taken] if name)
-        remedy = f"Choose with --field {' or --field '.join(choices)}"
+        choices = (flag("correct", one_line(name)) for name in [*others, taken] if name)
+        remedy = f"Choose with {' or '.join(choices)}"
         self._report.remark(cause)
+        self._report.verdict_choice = VerdictChoice(taken or None, tuple(others))
         self._report.remark(remedy)
         if self._chosen is None:
             self._report.warn_of_file("files with verdicts that differ", cause, remedy)

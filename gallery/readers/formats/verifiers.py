@@ -6,23 +6,20 @@ from gallery.readers.formats.side_files import read_side_file, run_details
 from gallery.readers.source import Draft, Source
 
 
-def run_of(source: Source) -> tuple[str | None, Draft]:
+def run_of(source: Source) -> Draft:
     """The environment and the run's details, from `metadata.json`."""
     is_rollout = bool(source.head) and {"prompt", "completion", "reward"} <= source.head[0].keys()
     if source.lone or source.file.stem != "results" or not is_rollout:
-        return None, {}
+        return {}
     metadata = read_side_file(source, "metadata.json")
-    environment = as_name(dig(metadata, "env_id", "env"))
-    if not environment:
-        return None, {}
+    if not (environment := as_name(dig(metadata, "env_id", "env"))):
+        return {}
     source.report.layouts.add("verifiers")
-    source.report.use("arm", "model in metadata.json")
-    return environment, {**run_details(metadata), "arm": metadata.get("model")}
-
-
-def place_in(environment: str, draft: Draft, source: Source) -> None:
-    """Ids start again in each environment."""
-    if (number := as_name(draft.get("id"))) and "id" not in source.file.fields:
-        draft["id"] = f"{environment}/{number}"
-    if "category" not in source.file.fields:
-        draft.setdefault("category", environment)
+    run = run_details(metadata)
+    # A folder that the user named is a better name than the model's, but a run's id is not.
+    if "--" in source.file.path.absolute().parent.parent.name:
+        run["folder"] = as_name(metadata.get("model"))
+    for key, role in (("task", "id"), ("category", "category")):
+        if role not in source.file.fields:
+            run[key] = environment
+    return run

@@ -1,8 +1,8 @@
 """Drafts to records: the one place where values are checked.
 
 Besides the twelve roles, a draft may hold `model`, `label`, `temperature`, `max_tokens`,
-`resampled`, `category_blurb`, `options`, `reasoning_tokens`, `withheld`, `error`, `status`
-and `stem`.
+`resampled`, `category_blurb`, `options`, `reasoning_tokens`, `withheld`, `error`, `status`,
+`stem`, `folder` and `task`.
 """
 
 from typing import Any, NamedTuple
@@ -42,6 +42,10 @@ class ArmDetails(NamedTuple):
     resampled: str | None
     stem: str | None
     """Replaces the file's name as the arm's last resort. If empty, the folder's name does."""
+    folder: str | None
+    """Replaces the folder's name, where that would name the arm."""
+    task: str | None
+    """Ids start again in each task, so it is put before them if the input has several."""
 
 
 class Record(NamedTuple):
@@ -144,6 +148,8 @@ def _run(draft: Draft) -> ArmDetails:
         coerce.as_count(get("max_tokens")) or None,
         coerce.as_name(resampled),
         get("stem"),
+        get("folder"),
+        get("task"),
     )
 
 

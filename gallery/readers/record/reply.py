@@ -61,8 +61,10 @@ def _structured_reply(value: Any) -> chat.Reply | None:
         return None
     if agents.is_group_chat(value):
         return agents.read_group_chat(value)
-    if chat.is_conversation(value) and not chat.is_parts(value):
-        return chat.last_reply(value, whole=chat.speaker(value[0]) == "assistant")
+    if chat.is_conversation(value):
+        has_prompt = chat.speaker(value[0]) != "assistant"
+        if has_prompt or not chat.is_parts(value):
+            return chat.last_reply(value, whole=not has_prompt)
     if chat.speaker(value):
         return chat.read_message(value)
     if isinstance(value, list) and len(value) > 1 and not chat.is_parts(value):
