@@ -71,3 +71,9 @@ class Inventory:
     files: tuple[FileReport, ...]
     passed_over: tuple[tuple[str, str], ...]
     """Each file that holds no results, and what it is instead."""
+
+    @property
+    def verdict_choices(self) -> list[VerdictChoice]:
+        return list(
+            dict.fromkeys(file.verdict_choice for file in self.files if file.verdict_choice)
+        )

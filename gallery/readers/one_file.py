@@ -53,9 +53,10 @@ def open_source(report: Report) -> Iterator[tuple[Source, Iterator[Object]]]:
             rows: Iterator[RawRow] = map(_as_record, contents.rows)
             first = list(islice(rows, _HEAD_ROWS))
             if "completion" not in report.file.fields and is_message_log([r.value for r in first]):
-                first = list(chats_of_log(chain(first, rows)))
-                contents = contents._replace(lone=len(first) == 1)
-                first, rows = first[:_HEAD_ROWS], iter(first[_HEAD_ROWS:])
+                chats = list(chats_of_log([*first, *rows]))
+                first, rows = chats[:_HEAD_ROWS], iter(chats[_HEAD_ROWS:])
+                contents = contents._replace(lone=len(chats) == 1)
+                report.layouts.add("a message on each line")
         except GalleryError as error:
             if report.file.is_declared:
                 raise
@@ -96,7 +97,7 @@ def read_records(source: Source, objects: Iterator[Object]) -> Iterator[Record]:
 
 
 def first_record(file: InputFile) -> Record | None:
-    """What reading this file would give first, if its first rows can be read."""
+    """The first sample that reading this file would give, if its first rows give one."""
     with suppress(GalleryError, NotResults), open_source(Report(file)) as (source, objects):
         return next(read_records(source, islice(objects, _HEAD_ROWS)), None)
     return None

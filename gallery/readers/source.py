@@ -59,6 +59,11 @@ class InputFile(NamedTuple):
     """What messages call a file that was unpacked from an archive."""
 
     @property
+    def given_paths(self) -> set[str]:
+        """Every path that `--field` names, whatever its role."""
+        return {path for paths in self.fields.values() for path in paths}
+
+    @property
     def is_declared(self) -> bool:
         """The user or the file's name says that it is data, so a fault in it is an error."""
         return self.named or DATA_SUFFIX.search(self.path.name) is not None

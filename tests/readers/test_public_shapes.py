@@ -92,8 +92,14 @@ def test_a_chat_is_one_sample_however_it_is_saved(tmp_path, rows):
     assert completions(read(write_jsonl(tmp_path / "a.jsonl", rows))) == [CHAT]
 
 
-def test_a_log_holds_a_chat_for_each_id(tmp_path):
-    rows = [{"task_id": n, "gold": n, **message} for n in range(40) for message in MESSAGES]
+def test_a_messages_own_id_does_not_split_its_chat(tmp_path):
+    rows = [{"id": n, **message} for n, message in enumerate(MESSAGES)]
+    assert completions(read(write_jsonl(tmp_path / "a.jsonl", rows))) == [CHAT]
+
+
+@pytest.mark.parametrize("key", ["task_id", "id"])
+def test_a_log_holds_a_chat_for_each_id(tmp_path, key):
+    rows = [{key: n, "gold": n, **message} for n in range(40) for message in MESSAGES]
     result = read(write_jsonl(tmp_path / "a.jsonl", rows))
     assert completions(result) == [CHAT] * 40
     assert result.problems["39"].expected == "39"

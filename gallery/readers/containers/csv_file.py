@@ -64,7 +64,7 @@ def _layout(start: str, report: Report) -> tuple[str, int]:
     """The separator, and the number of rows above the header."""
     if "\0" in start.partition("\n")[0]:
         raise NotResults(_NO_TABLE)
-    given = {names.normalised_key(path) for paths in report.file.fields.values() for path in paths}
+    given = set(map(names.normalised_key, report.file.given_paths))
     choices = []
     for separator in _SEPARATORS:
         rows = list(islice(csv.reader(io.StringIO(start, ""), delimiter=separator), _SNIFFED_ROWS))

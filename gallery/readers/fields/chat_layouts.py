@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from gallery.readers.fields import agents, chat, names
@@ -51,15 +52,19 @@ def is_message_log(values: list[Any]) -> bool:
     return agents.is_group_chat(rows) or len(set(map(chat.speaker, rows))) > 1
 
 
-def chats_of_log(rows: Iterator[RawRow]) -> Iterator[RawRow]:
+def chats_of_log(rows: list[RawRow]) -> Iterator[RawRow]:
     """A record for each chat, with the fields that all its messages share."""
-    chats: dict[tuple[str, ...], list[RawRow]] = {}
-    for row in rows:
-        if isinstance(row.value, dict):
-            keys = (key for key in row.value if _CHAT_KEY.fullmatch(names.normalised_key(key)))
-            chats.setdefault(tuple(str(row.value[key]) for key in keys), []).append(row)
-        else:
-            yield row
+    spoken = [row for row in rows if isinstance(row.value, dict)]
+    yield from (row for row in rows if not isinstance(row.value, dict))
+    keys = [key for key in spoken[0].value if _CHAT_KEY.fullmatch(names.normalised_key(key))]
+    # An `id` is the chat's if neighbours share it, and otherwise the message's own.
+    if not keys and any(
+        a is not None and a == b for a, b in pairwise(row.value.get("id") for row in spoken)
+    ):
+        keys = ["id"]
+    chats: dict[str, list[RawRow]] = {}
+    for row in spoken:
+        chats.setdefault(str([row.value.get(key) for key in keys]), []).append(row)
     for lines in chats.values():
         messages = [row.value for row in lines]
         shared = {k: v for k, v in messages[0].items() if all(m.get(k) == v for m in messages)}

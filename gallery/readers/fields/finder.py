@@ -31,7 +31,7 @@ class FieldFinder:
         self._source = source
         self._examples = examples
         self._plans: dict[tuple[str, ...], _Plan] = {}
-        self._given = {path for paths in source.file.fields.values() for path in paths}
+        self._given = source.file.given_paths
         self._doubts: set[tuple[str, ...]] = set()
         self.settled = {role for role in source.file.fields if is_settled(source, examples, role)}
 

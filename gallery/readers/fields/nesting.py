@@ -40,6 +40,7 @@ class Splitter:
     def __init__(self, source: Source) -> None:
         self._fields = source.file.fields
         self._given = source.file.fields.get("completion", ())
+        self._named = source.file.given_paths
         self._layouts = source.report.layouts
         self._arms = {arm for record in source.head for arm in self._arm_keys(record)}
 
@@ -95,7 +96,7 @@ class Splitter:
                     own[key] = value[index]
                 elif isinstance(value, dict) and arm in value:
                     own[key] = value[arm]
-                elif any(key in paths for paths in self._fields.values()):
+                elif key in self._named:
                     own[key] = value
             flat.append(self._merged(own, inner, arm))
         return flat
@@ -204,14 +205,13 @@ class Splitter:
         for role in ("id",) if is_whole_record else ("expected", "id"):
             for key in names.keys_for(role, inner):
                 is_own = role == "id" or "answer" in key.lower() or key.lower() == "solution"
-                if is_own and not any(key in paths for paths in self._fields.values()):
+                if is_own and key not in self._named:
                     del flat[key]
                     flat.update({key: shared[key]} if key in shared else {})
-        if not any(map(names.is_completion, inner)):
-            vague = next((key for key in ("text", "content") if key in inner), None)
-            if vague and not self._given:
+        if not self._given and not any(map(names.is_completion, inner)):
+            if vague := next((key for key in ("text", "content") if key in inner), None):
                 flat["completion"] = flat.pop(vague)
-            elif _is_graded_solution(inner) and not self._given:
+            elif _is_graded_solution(inner):
                 flat["completion"] = inner["solution"]
         if arm is not None:
             flat[ARM_KEY] = arm

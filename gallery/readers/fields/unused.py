@@ -1,4 +1,4 @@
-"""The fields that nothing was taken from, and whether one of them may be the real trace."""
+"""The fields that nothing was taken from, and whether one is the real trace or problem."""
 
 import re
 
@@ -43,10 +43,9 @@ class Spread:
 def account_for_fields(source: Source, records: list[Object], drafts: list[Draft] | None) -> None:
     """`drafts` are what the records gave, unless a tool's format leaves no doubt of the trace."""
     report = source.report
-    given = (path for paths in source.file.fields.values() for path in paths)
     taken = {
         spelling
-        for path in (*report.taken, *given)
+        for path in (*report.taken, *source.file.given_paths)
         for part in (path, *path.split("+"))
         for spelling in (part, _INDEX.sub("", part))
     }
@@ -62,10 +61,10 @@ def account_for_fields(source: Source, records: list[Object], drafts: list[Draft
         _warn_of_longer_text(report, records, drafts)
     if "problem" not in source.file.fields:
         _warn_of_standing_prompt(report, records, drafts)
-    for role in [role for role in _MEANINGS if role not in (*report.roles, *source.file.fields)]:
-        nested = (path for path in report.unused if "." in path)
-        if path := next((p for p in nested if names.keys_for(role, p.split(".")[-1:])), None):
-            report.remark(f"If {path} {_MEANINGS[role]}, add {flag(role, path)}")
+    for role, meaning in _MEANINGS.items():
+        nested = [p for p in report.unused if "." in p and names.keys_for(role, p.split(".")[-1:])]
+        if nested and role not in (*report.roles, *source.file.fields):
+            report.remark(f"If {nested[0]} {meaning}, add {flag(role, nested[0])}")
 
 
 def _warn_of_standing_prompt(report: Report, records: list[Object], drafts: list[Draft]) -> None:

@@ -53,42 +53,46 @@ class GenericReader:
     def finish(self) -> None:
         account_for_fields(self._source, self._spread.records, self._spread.drafts)
 
-    def _read_group_chat(self, draft: Draft, key: str) -> None:
-        report, settled = self._source.report, self._finder.settled
-        if "completion" not in draft and "completion" not in settled:
-            report.layouts.add("chats among agents")
-            report.use("completion", f"{key} (every message)")
-            draft["completion"] = draft["conversation"]
-        if draft.get("problem") is None and "problem" not in settled:
-            report.use("problem", f"{key} (first message)")
-            draft["problem"] = agents.opening(draft["conversation"])
-
     def _read_conversation(self, draft: Draft, record: Object) -> None:
-        messages = draft["conversation"]
+        """A chat gives the completion and the problem, where no field of their own does."""
+        messages, report = draft["conversation"], self._source.report
+        is_group = agents.is_group_chat(messages)
+        if not is_group and not chat.is_conversation(messages):
+            return
         key = next((key for key, value in record.items() if value is messages), "")
-        if agents.is_group_chat(messages):
-            self._read_group_chat(draft, key)
-            return
-        if not chat.is_conversation(messages):
-            return
         if "completion" not in draft and "completion" not in self._finder.settled:
-            self._source.report.layouts.add("chat records")
-            if (reply := chat.last_reply(messages)) is not None:
-                self._source.report.use("completion", f"{key} (last assistant message)")
-                draft["completion"] = {"role": "assistant", "content": reply.text}
-                draft["reasoning"] = draft.get("reasoning") or reply.reasoning
-                draft["withheld"] = reply.withheld
-                if chat.speaker(messages[-1]) == "user":
-                    self._source.report.warn(
-                        "conversations that end with the user",
-                        "The user's last message has no reply, so the exchange before it is shown.",
-                        "If that is only a worked example, remove the record.",
-                    )
+            report.layouts.add("chats among agents" if is_group else "chat records")
+            if is_group:
+                report.use("completion", f"{key} (every message)")
+                draft["completion"] = messages
+            else:
+                _take_last_reply(draft, key, report)
         if draft.get("problem") is None and "problem" not in self._finder.settled:
-            self._source.report.use("problem", f"{key} (user message)")
-            ends_in_reply = chat.speaker(messages[-1]) != "user" or "withheld" in draft
-            asked = chat.before_last_reply(messages) if ends_in_reply else messages
-            draft["problem"] = _system_as_user(asked) if self._system_asks else asked
+            report.use("problem", f"{key} ({'first' if is_group else 'user'} message)")
+            draft["problem"] = agents.opening(messages) if is_group else self._prompt(draft)
+
+    def _prompt(self, draft: Draft) -> list[Any]:
+        messages = draft["conversation"]
+        ends_in_reply = chat.speaker(messages[-1]) != "user" or "withheld" in draft
+        asked = chat.before_last_reply(messages) if ends_in_reply else messages
+        if not self._system_asks:
+            return list(asked)
+        return [{**m, "role": "user"} if chat.speaker(m) == "system" else m for m in asked]
+
+
+def _take_last_reply(draft: Draft, key: str, report: Report) -> None:
+    if (reply := chat.last_reply(draft["conversation"])) is None:
+        return
+    report.use("completion", f"{key} (last assistant message)")
+    draft["completion"] = {"role": "assistant", "content": reply.text}
+    draft["reasoning"] = draft.get("reasoning") or reply.reasoning
+    draft["withheld"] = reply.withheld
+    if chat.speaker(draft["conversation"][-1]) == "user":
+        report.warn(
+            "conversations that end with the user",
+            "The user's last message has no reply, so the exchange before it is shown.",
+            "If that is only a worked example, remove the record.",
+        )
 
 
 def _system_asks(examples: list[Object]) -> bool:
@@ -99,10 +103,6 @@ def _system_asks(examples: list[Object]) -> bool:
         for message in messages if chat.is_conversation(messages) else ():
             said[chat.speaker(message)].add(str(dig(message, "content", "value")))
     return len(said["user"]) == 1 and len(said["system"]) > 1
-
-
-def _system_as_user(messages: list[Any]) -> list[Any]:
-    return [{**m, "role": "user"} if chat.speaker(m) == "system" else m for m in messages]
 
 
 def looks_like_result(record: Object, file: InputFile) -> bool:
