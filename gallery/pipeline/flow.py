@@ -149,7 +149,8 @@ def read_input(
 def _site_wide(arms: list[Arm], options: Options, inventory: Inventory, side: SideFiles) -> object:
     """What the overview depends on besides the job and the tasks."""
     texts = (options.intro, options.links, options.caveats, list(options.notes))
-    return arms, texts, inventory.skipped, side.trials, side.method, side.spreads
+    of_input = (inventory.skipped, inventory.verdict_choices)
+    return arms, texts, of_input, side.trials, side.method, side.spreads
 
 
 def _study(worked: _Worked, options: Options) -> Study:
