@@ -251,3 +251,14 @@ def test_advice_finds_a_prompt_of_messages_and_a_total_of_output_tokens(tmp_path
         "problem": ["sent"],
         "tokens": ["total_output_tokens"],
     }
+
+
+def test_a_reply_inside_an_unknown_response_is_noticed(tmp_path):
+    content = {"role": "model", "parts": [{"text": TRACES[1]}]}
+    row = {"id": 1, "response": {"candidates": [{"content": content}]}}
+    path = write_jsonl(tmp_path / "a.jsonl", [row])
+    [warning] = read(path).warnings
+    result = read(path, completion=warning.rpartition("=")[2])
+    assert (completions(result), result.warnings) == ([TRACES[1]], [])
+    write_jsonl(path, [{"id": 1, "response": {"working": TRACES[1], "result": 2}}])
+    assert read(path).warnings == []

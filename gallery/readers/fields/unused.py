@@ -5,7 +5,7 @@ import re
 from gallery.messages.errors import one_line
 from gallery.messages.notices import quoted
 from gallery.readers.fields import chat, contents, names
-from gallery.readers.fields.paths import flag
+from gallery.readers.fields.paths import dig, flag
 from gallery.readers.fields.prompts import problem_text
 from gallery.readers.source import Draft, Object, Report, Source
 
@@ -59,12 +59,29 @@ def account_for_fields(source: Source, records: list[Object], drafts: list[Draft
         return
     if "reasoning" not in source.file.fields:
         _warn_of_longer_text(report, records, drafts)
+    if isinstance(drafts[0].get("completion"), dict):
+        _warn_of_wrapped_reply(report, records[0], drafts[0]["completion"])
     if "problem" not in source.file.fields:
         _warn_of_standing_prompt(report, records, drafts)
     for role, meaning in _MEANINGS.items():
         nested = [p for p in report.unused if "." in p and names.keys_for(role, p.split(".")[-1:])]
         if nested and role not in (*report.roles, *source.file.fields):
             report.remark(f"If {nested[0]} {meaning}, add {flag(role, nested[0])}")
+
+
+def _warn_of_wrapped_reply(report: Report, record: Object, completion: Object) -> None:
+    """An object is shown as JSON, which suits a structured answer but not an API's response."""
+    holder = report.roles["completion"][0]
+    for path in () if chat.speaker(completion) else contents.paths_of([completion]):
+        steps = path.split(".")
+        for end in range(1, len(steps) + 1):
+            inner = ".".join([holder, *steps[:end]])
+            value = dig(record, inner)
+            if "assistant" in map(chat.speaker, value if isinstance(value, list) else [value]):
+                cause = f"The field {quoted(holder)} holds a message, but is shown whole, as JSON."
+                remedy = f"To show only the reply, add {flag('completion', inner)}"
+                report.warn_of_file("files with wrapped replies", cause, remedy)
+                return
 
 
 def _warn_of_standing_prompt(report: Report, records: list[Object], drafts: list[Draft]) -> None:
