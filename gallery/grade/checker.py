@@ -1,9 +1,10 @@
 """The built-in checker. True and False are certain; None leaves the sample ungraded."""
 
 import re
+from decimal import Decimal
 from functools import lru_cache
 
-from gallery.grade.choices import read_choice, same_choice, same_option
+from gallery.grade.choices import same_choice, same_option
 from gallery.grade.expected import Expected, read_expected
 from gallery.grade.form import ARITHMETIC
 from gallery.grade.grids import same_grid
@@ -16,7 +17,7 @@ from gallery.grade.values.read import read_value
 from gallery.grade.values.vocabulary import yes_or_no
 from gallery.grade.words import same_letters, same_phrase, same_text
 
-_INTEGER = re.compile(r"(-?)(?:0(?=\d))*+(\d++)", re.ASCII)
+_INTEGER = re.compile(r"-?[0-9]++")
 _LONGEST_PADDED = 3
 """Contests pad their answers to three digits. A longer run with a leading zero is a string."""
 
@@ -29,9 +30,8 @@ def compare(value: str, other: str, problem: str = "") -> bool | None:
     """
     if value == other.strip():
         return True
-    given, wanted = _INTEGER.fullmatch(value), _INTEGER.fullmatch(other)
-    if given and wanted:
-        return _same_integer(given, wanted, problem)
+    if _INTEGER.fullmatch(value) and _INTEGER.fullmatch(other):
+        return _same_integer(value, other, problem)
     expected = read_expected(other, problem)
     result = value == expected.text or _same(value, expected, problem)
     return None if result is False and allows_others(expected, problem) else result
@@ -55,12 +55,12 @@ def _may_be_a_position(expected: str, problem: str) -> bool:
     return count > 0 and expected in map(str, range(count + 1))
 
 
-def _same_integer(given: re.Match[str], wanted: re.Match[str], problem: str) -> bool | None:
-    if given[2] != wanted[2] or (given[1] != wanted[1] and given[2] != "0"):
-        is_open = asks(problem, "many answers") or _may_be_a_position(wanted[0], problem)
+def _same_integer(given: str, wanted: str, problem: str) -> bool | None:
+    if Decimal(given) != Decimal(wanted):
+        is_open = asks(problem, "many answers") or _may_be_a_position(wanted, problem)
         return None if is_open else False
-    is_padded = max(len(given[0]), len(wanted[0])) <= _LONGEST_PADDED
-    return (is_padded and not asks(problem, "digit string")) or None
+    is_padded = max(len(given), len(wanted)) <= _LONGEST_PADDED
+    return (is_padded and not asks(problem, "digit string") and not asks(problem, "code")) or None
 
 
 def _same(answer: str, expected: Expected, problem: str) -> bool | None:
@@ -84,21 +84,15 @@ def _same_in_plain_notation(answer: str, expected: Expected, problem: str) -> bo
     if text and text == expected.text:
         return True
     if expected.kind == "choice":
-        result = same_choice(text, expected.text, problem)
-        has_wording = len(expected.text) > len("(A)") and not read_choice(text)
-        if result is not None or not (has_wording and expected.value):
-            return result
-    elif _may_be_a_position(expected.text, problem):
+        return same_choice(text, expected.text, problem)
+    if _may_be_a_position(expected.text, problem):
         return None  # The expected digit may be an option's position or its wording.
-    elif options(problem) and (result := same_option(text, expected.text, problem)) is not None:
+    if options(problem) and (result := same_option(text, expected.text, problem)) is not None:
         return result
-    if expected.kind == "word":
-        return same_phrase(text, expected.text, problem)
-    if expected.kind == "text":
-        return same_text(text, expected.text, problem)
-    given, wanted = _INTEGER.fullmatch(text), _INTEGER.fullmatch(expected.text)
-    if given and wanted:
-        return _same_integer(given, wanted, problem)
+    if expected.kind != "value":
+        return (same_phrase if expected.kind == "word" else same_text)(text, expected.text, problem)
+    if _INTEGER.fullmatch(text) and _INTEGER.fullmatch(expected.text):
+        return _same_integer(text, expected.text, problem)
     if answer.count("\\boxed") > 1 and read_value(text) is None:
         return None  # Nothing says which box is meant for the expected answer.
     return same_value(answer, expected, problem)

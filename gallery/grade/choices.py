@@ -8,7 +8,7 @@ from gallery.grade.values.vocabulary import UNSURE
 from gallery.grade.words import folded
 
 _CHOICE = re.compile(
-    r"(?i:(?:option|choice|answer|letter):? )?"
+    r"(?i:(?:option|choice|answer|letter):? |故?选:? ?)?"
     r"(?:[(\[] ?([A-Za-z]) ?[)\]][.:,]?(?![^\s\w])"
     r"|([A-Z])(?:$|[.):,](?= |$)| [-—](?= )| (?=\()))\s*(.*)"
 )
@@ -42,8 +42,8 @@ def read_choice(text: str) -> tuple[str, str] | None:
 
 def same_choice(answer: str, expected: str, problem: str) -> bool | None:
     """`expected` is a letter, perhaps with its wording. The answer may give either, or both."""
-    letter, wording = read_choice(expected) or (expected.upper(), "")
-    if len(answer) == 1 and (options(problem) or (answer < "k" and not asks(problem, "code"))):
+    letter, wording = read_choice(expected) or (expected, "")
+    if re.fullmatch(r"[a-j]\)?", answer) and (options(problem) or not asks(problem, "code")):
         answer = answer.upper()
     if choice := read_choice(answer):
         if names_another_option(*choice, problem):
@@ -53,6 +53,8 @@ def same_choice(answer: str, expected: str, problem: str) -> bool | None:
         return choice[0] == letter and (not differs or bool(options(problem)) or None)
     if listed := listed_letter(answer, problem):
         return listed == letter
+    if wording and folded(answer) == folded(wording):
+        return True
     chosen = _CHOSEN.search(answer)
     if chosen and not UNSURE.search(answer) and len(set(_LONE_LETTER.findall(answer))) == 1:
         return (chosen[1] or chosen[2]) == letter

@@ -23,7 +23,7 @@ _REMARK = re.compile(
 _LETTERS = re.compile(r"(?=.*[a-zA-Z])[a-zA-Z\d, ]+")
 # A family of solutions can be written in many ways.
 _FAMILY = re.compile(r"[kn] ?π|π ?[kn]\b|[cC]_\{?\d|C ?e\^")
-_STATED = re.compile(r"(?:the )?(?:final |correct )?answer(?: is|:):? ", re.I)
+_STATED = re.compile(r"^(?:the )?(?:final |correct )?answer(?: is|:):? ", re.I)
 # A remark with one of these allows answers other than the one that it follows.
 _LENIENT = re.compile(
     r"\b(?:or|also|any\w*|accept\w*|either|depend\w*|if|estimate|roughly|about|approx\w*|within"
@@ -63,28 +63,20 @@ def read_expected(expected: str, problem: str = "") -> Expected:
     if is_grid(short):
         return Expected("grid", short)
     read = _read(short, problem) if len(short) <= LONGEST else Expected("text", short)
-    is_spelled = read.kind in ("word", "text") or (
-        read.kind == "value" and _LETTERS.fullmatch(short)
-    )
-    if (
-        is_spelled
-        and "\\" not in short
-        and not rivals(read.text.casefold())
+    is_spelled = (
+        (read.kind in ("word", "text") or _LETTERS.fullmatch(short))
+        and not (read.kind == "choice" or "\\" in short or rivals(read.text.casefold()))
         and asks(problem, "exact letters")
-        and not options(problem)
-    ):
-        return Expected("letters", short)
-    return read
+    )
+    return Expected("letters", short) if is_spelled and not options(problem) else read
 
 
 def _read(short: str, problem: str) -> Expected:
-    text = plain_notation(short).removesuffix(" .")
-    if stated := _STATED.match(text):
-        text = text[stated.end() :]
+    text = _STATED.sub("", plain_notation(short).removesuffix(" ."))
+    if len(text) == 1 and text.upper() in options(problem):
+        text = text.upper()
     if choice := read_choice(text):
         return Expected("choice", text, read_value(choice[1] or text))
-    if len(text) == 1 and text.upper() in options(problem):
-        return Expected("choice", text.upper())
     remark = _REMARK.search(text)
     head, rest = (text[: remark.start()], text[remark.end() :]) if remark else (text, "")
     estimate = APPROXIMATE.match(head)

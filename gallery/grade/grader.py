@@ -89,7 +89,7 @@ def _ask(math_verify: "MathVerify", answer: str, written: str, problem: str) -> 
     result = math_verify.equal(given, wanted)
     if result is False and allows_others(expected, problem):
         return None
-    return result and has_right_form(text, expected.text, problem, is_formula=False)
+    return result and has_right_form(text, expected.text, problem)
 
 
 def _second_look(trace: Trace, answer: Answer, written: str, problem: str) -> bool | None:
@@ -98,20 +98,16 @@ def _second_look(trace: Trace, answer: Answer, written: str, problem: str) -> bo
         return None  # The limit may have cut the answer itself.
     if answer.partial:
         return None
-    is_exclaimed = (
-        answer.text.endswith("!") and not answer.escaped and "\\boxed" not in trace.response
-    )
-    if is_exclaimed and compare(answer.text.rstrip("!"), written, problem):
+    if answer.text.endswith("!") and compare(answer.text.rstrip("!"), written, problem):
         return None  # The "!" may be a factorial or an exclamation.
     if is_unit(answer.unit.lstrip("\\")):
         return compare(f"{answer.text} {answer.unit}", written, problem)
+    expected = read_expected(written, problem)
     if answer.declared:
         # What was called the answer may have been only a step.
         goes_on = _GOES_ON.search(trace.text, answer.span.end, answer.span.end + _CLOSING_LINES)
-        is_step = goes_on and is_mentioned(read_expected(written, problem), goes_on[0])
-        return None if is_step else False
+        return None if goes_on and is_mentioned(expected, goes_on[0]) else False
     # The last sentence may only be a remark on an answer given just before.
-    expected = read_expected(written, problem)
     closing = without_echo(trace.response, problem).strip()[-_CLOSING_LINES:]
     if closing.removesuffix(".") == answer.text.removesuffix(".") and " " not in closing:
         return False
@@ -119,4 +115,5 @@ def _second_look(trace: Trace, answer: Answer, written: str, problem: str) -> bo
         return None if re.search(rf"\b{re.escape(expected.text)}\b", closing, re.I) else False
     if expected.kind in ("value", "choice"):
         return None if is_mentioned(expected, closing) else False
-    return False if expected.kind == "grid" and "\n" in answer.text else None
+    is_set_apart = closing.endswith(("`", "`.", ">")) or "\n" in answer.text
+    return False if is_set_apart and expected.text not in closing else None

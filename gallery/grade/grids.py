@@ -6,13 +6,12 @@ from gallery.grade.task import asks
 
 _NUMBER = re.compile(r"-?\d+(?:\.\d+)?")
 _ROW_OF_NUMBERS = re.compile(r"(?!\d{1,3}(?: \d{3})+$)-?\d+(?: +-?\d+)+")
-_ROWS_OF_NUMBERS = re.compile(r"[-\d.\s<>∧∨|]+")
-_MARKS = re.compile(r"[^\w\\∞∅$]+|(?:[#@]?+[A-Z]?+[.#@']?+\s++){2,}+[#@]?[A-Z]?[.#@']?")
+_ROWS_OF_NUMBERS = re.compile(r"[-\d.\s|]+")
+_MARKS = re.compile(r"[^\w\\∞∅$]+|(?:[A-Z.#]\s++){2,}+[A-Z.#]")
 _FRAME = re.compile(r"\\(?:begin|end)\{\w+\}(?:\{[lcr|]+\})?|```\w*|[`$]")
 _ROW_END = re.compile(r"\n|\\\\|\] ?,|;")
-_BETWEEN_NUMBERS = frozenset("[](),;|&\\<>∧∨_+-")
+_BETWEEN_NUMBERS = frozenset("[](),;|&\\_+-")
 _BRACKETS = frozenset("()[]{}<>")
-_INEQUALITY = re.compile("[<>∧∨]")
 
 
 def is_grid(text: str) -> bool:
@@ -33,17 +32,14 @@ def same_grid(answer: str, expected: str, problem: str) -> bool | None:
     if stray or not given:
         return None
     if given == wanted:
-        signs = _INEQUALITY.findall(answer)
-        return not signs or signs == _INEQUALITY.findall(expected) or None
+        return True
     cells, wanted_cells = ([cell for row in rows for cell in row] for rows in (given, wanted))
-    if "".join(cells) == "".join(wanted_cells) or any(
-        "." in cell[1:] for cell in cells + wanted_cells
-    ):
+    has_decimals = has_numbers and "." in answer + expected
+    if "".join(cells) == "".join(wanted_cells) or has_decimals:
         return None  # Only the layout differs, or a number may have been rounded.
     is_set = sorted(cells) == sorted(set(wanted_cells)) and all(map(str.isalnum, map(max, cells)))
-    if is_set and (len(wanted) == 1 or len(wanted[0]) == 1) and not asks(problem, "sorted"):
-        return None
-    return False
+    is_list = len(wanted) == 1 or len(wanted[0]) == 1
+    return None if is_set and is_list and not asks(problem, "sorted") else False
 
 
 def _rows(text: str, has_numbers: bool) -> list[list[str]]:

@@ -10,7 +10,7 @@ from gallery.grade.form import ARITHMETIC, names_in
 from gallery.grade.prose import sole_value
 from gallery.grade.task import asks
 from gallery.grade.values.arithmetic import Number
-from gallery.grade.values.kinds import Equation, Group, Quantity, Value
+from gallery.grade.values.kinds import Group, Quantity, Value
 from gallery.grade.values.notation import LONGEST, plain_notation
 from gallery.grade.values.read import read_value
 from gallery.grade.values.units import read_unit
@@ -63,8 +63,6 @@ def _value_key(value: Value) -> str:
     if isinstance(value, Quantity):
         unit = value.unit if value.unit and value.unit not in _IMPLIED_UNITS else ()
         return " ".join([*map(_number_key, value.values), *map(str, unit), value.noun * bool(unit)])
-    if isinstance(value, Equation):
-        return "equation " + " ".join(map(_number_key, value.difference.values))
     return repr(value)
 
 

@@ -2,39 +2,33 @@
 
 import math
 import re
-from fractions import Fraction
 from functools import partial
 
 from gallery.grade.choices import names_another_option, read_choice
 from gallery.grade.expected import Expected
 from gallery.grade.form import has_right_form
-from gallery.grade.prose import check_sentence, mentions_any
-from gallery.grade.task import Cue, asks, precision, question
+from gallery.grade.prose import check_sentence, mentions_any, numerals
+from gallery.grade.task import Cue, asks, question, units_asked
 from gallery.grade.values.arithmetic import magnitude
 from gallery.grade.values.compare import any_of, same
-from gallery.grade.values.kinds import Equation, Group, Quantity, Symbol, Value
+from gallery.grade.values.kinds import Group, Quantity, Symbol, Value
 from gallery.grade.values.notation import LONGEST, continental, plain_notation
 from gallery.grade.values.read import read_value
-from gallery.grade.values.units import PERCENT, is_physical
+from gallery.grade.values.units import PERCENT, Unit, are_alike, is_physical
 from gallery.grade.values.vocabulary import APPROXIMATE, CONTINENTAL, WORD
 
-_CONTRAST = re.compile(r"(?<=[\d})%])(?:, | \()not \$?[\d./%]+\)?$")
 _HAS_WORD = re.compile(WORD)
 _BOLD = re.compile(r"\*\*([^*]+)\*\*")
 _NAMED_SUM = re.compile(r"^[a-z](?: ?\+ ?[a-z])+ ?= ?(?=\d+$)")
 _ROUND_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}([.,])\d\d0(?![.,]?\d)")
-_IMPLIED_SCALES: list[tuple[float, Cue]] = [
-    (100, "percent"),
-    (180 / math.pi, "angle"),
-    (1e3, "millions"),
-    (1e6, "millions"),
-    (1e9, "millions"),
-]
+_SCALES: dict[float, Cue] = {100: "percent", 180 / math.pi: "angle"}
+_SCALES |= dict.fromkeys((1e3, 1e6, 1e9), "millions")
+_IN_X = re.compile(r"[-+*/()\d. x]+")
 _SPACE_IN_FORMULA = re.compile(r"(?<!\d) | (?![\d.])")
 
 
 def same_value(answer: str, expected: Expected, problem: str) -> bool | None:
-    text = _CONTRAST.sub("", plain_notation(answer))
+    text = plain_notation(answer)
     if _SPACE_IN_FORMULA.sub("", text) == _SPACE_IN_FORMULA.sub("", expected.text):
         return True
     if expected.text.isdigit():
@@ -66,18 +60,21 @@ def is_mentioned(expected: Expected, text: str) -> bool:
 def _check(text: str, emphasised: list[str], expected: Expected, problem: str) -> bool | None:
     estimate = APPROXIMATE.match(text)
     value = read_value(text[estimate.end() :] if estimate else text)
-    has_words = _HAS_WORD.search(text)
-    matches = partial(
-        _matches_as_asked, expected=expected, problem=problem, in_words=bool(has_words)
-    )
-    if value is None or (_has_variables(value) and not _has_variables(expected.value)):
-        result = (
-            None if value and not has_words else check_sentence(text, emphasised, problem, matches)
-        )
-    else:
+    in_words = bool(_HAS_WORD.search(text))
+    matches = partial(_matches_as_asked, expected=expected, problem=problem, in_words=in_words)
+    if value and (_has_variables(expected.value) or not _has_variables(value)):
         result = matches(value)
-    is_formula = _has_variables(expected.value) or isinstance(expected.value, Equation)
-    return result and has_right_form(text, expected.text, problem, is_formula)
+    elif value is None or in_words:
+        result = check_sentence(text, emphasised, problem, matches)
+    else:
+        return False if _is_unsolved(text, expected.text, problem) else None
+    return result and has_right_form(text, expected.text, problem)
+
+
+def _is_unsolved(text: str, expected: str, problem: str) -> bool:
+    """Whether an x of the model's own stands where a whole number is due. "2x" may mean twice."""
+    is_own = _IN_X.fullmatch(text) and problem and not re.search("(?<![a-z])x", problem)
+    return bool(is_own) and expected.isdigit() and expected not in numerals(text)
 
 
 def _matches(value: Value, expected: Expected) -> bool | None:
@@ -91,39 +88,52 @@ def _matches_as_asked(
     """Whether the values are equal, and what the problem adds to that."""
     result, wanted = _matches(value, expected), expected.value
     if isinstance(value, Group) and isinstance(wanted, Group):
-        if {value.kind, wanted.kind} == {"()", "[]"} and asks(problem, "vector"):
-            return same(value._replace(kind=wanted.kind), wanted) and None
         return result and _is_in_order(value, wanted, problem)
-    if isinstance(value, Symbol) and value.kind == "base" and isinstance(wanted, Quantity):
+    if isinstance(value, Symbol) and value.base and isinstance(wanted, Quantity):
         return result if value.base == 10 or asks(problem, "base") else None
-    if not isinstance(value, Quantity):
+    if not isinstance(value, Quantity) or not isinstance(wanted, Quantity) or value.variables:
         return result
-    if result is None:
-        return _is_rounded_as_asked(value, wanted, problem) or None
-    if not result:
-        return None if _may_mean_the_same(value, expected, problem, in_words) else False
-    if value.unit == PERCENT and "%" not in expected.text and 0 < magnitude(value.values[0]) < 1:
-        # 0.5% is not 0.5, unless the problem asks for a percentage.
-        return not _matches(value._replace(unit=None), expected) or asks(problem, "percent") or None
-    return True
-
-
-def _may_mean_the_same(value: Quantity, expected: Expected, problem: str, in_words: bool) -> bool:
-    """Whether a convention may explain why the number is not the expected one."""
-    if not isinstance(wanted := expected.value, Quantity) or value.variables:
+    if result is None and _misses_a_whole_number(value, wanted, problem):
         return False
+    if result is False:
+        return None if _may_mean_the_same(value, wanted, problem, in_words) else False
+    if result and value.unit and not wanted.unit and _matches(value._replace(unit=None), expected):
+        return _is_the_unit_meant(value, value.unit, problem) or None
+    return result
+
+
+def _misses_a_whole_number(value: Quantity, wanted: Quantity, problem: str) -> bool:
+    """99.5 is not 100, unless the problem measures or asks for rounding."""
+    is_bare = not any(one.unit or one.noun or one.step is None for one in (value, wanted))
+    if not is_bare or wanted.step != 1 or magnitude(value.values[0] - wanted.values[0]) * 1000 < 1:
+        return False
+    return asks(problem, "english") and not (asks(problem, "science") or asks(problem, "rounding"))
+
+
+def _is_the_unit_meant(value: Quantity, unit: Unit, problem: str) -> bool:
+    """The expected number has no unit. Still, 0.5% is not 0.5, and 5 km is not 5 in metres."""
+    if unit == PERCENT:
+        return not 0 < magnitude(value.values[0]) < 1 or asks(problem, "percent")
+    asked = [one for one in units_asked(problem) if are_alike(one, unit)]
+    return not asked or unit in asked
+
+
+def _may_mean_the_same(value: Quantity, wanted: Quantity, problem: str, in_words: bool) -> bool:
+    """Whether a convention may explain why the number is not the expected one."""
     if not all(1e-99 < magnitude(one.values[0]) < 1e99 for one in (value, wanted)):
         return False
     ratio = value.values[0] / wanted.values[0]
     # Words can carry the sign, as in "a loss of $10", and physics leaves it to the writer.
     if ratio == -1:
         return in_words or bool(value.unit and is_physical(value.unit))
-    if value.has_decimals and magnitude(ratio - 1) * 50 < 1 and asks(problem, "science"):
+    if in_words and 1 / ratio in (10**3, 10**6) and not asks(problem, "english"):
+        return True  # A word that is not known here may mean "thousand".
+    if magnitude(ratio - 1) * 50 < 1 and value.has_decimals and asks(problem, "science"):
         return True
     return any(
         magnitude(size / factor - 1) < 1e-4 and asks(problem, cue)
         for size in (ratio, 1 / ratio)
-        for factor, cue in _IMPLIED_SCALES
+        for factor, cue in _SCALES.items()
     )
 
 
@@ -135,16 +145,6 @@ def _is_in_order(value: Group, wanted: Group, problem: str) -> bool | None:
     if asks(problem, "sorted"):
         return False
     return (("and" in kinds or asks(problem, "unordered")) and not asks(problem, "ordered")) or None
-
-
-def _is_rounded_as_asked(value: Quantity, wanted: Value | None, problem: str) -> bool:
-    if not isinstance(wanted, Quantity) or wanted.variables or value.step is None:
-        return False
-    exact, rounding = wanted.values[0], precision(problem)
-    if rounding is None or exact.imag or not 1e-300 < magnitude(exact) < 1e300:
-        return False
-    rounded = Fraction(format(float(exact.real), rounding))
-    return same(value, wanted._replace(values=(rounded,))) is True
 
 
 def _has_variables(value: Value | None) -> bool:

@@ -29,15 +29,14 @@ _SUPPOSES = re.compile(
 )
 # In "Ann is 3 and Bo is 4", neither number is the answer by itself.
 _EARLIER_CLAIM = re.compile(r" (?:is|are|has|have) \W?\d.*(?:\b(?:and|or|while)\b|, )|\d.*[.;] ")
-_UNREAD_NUMBER = re.compile(
-    r"\d (?:to|in|out of|over|by) \d| and an? (?:half|third|quarter)|[二三四五六七八九十百]"
+# A range, a fraction in words or a number that is not read: no part of it is the answer.
+_IN_PARTS = re.compile(
+    r"\d(?:[-~]| to| out of| over| by| bis) ?\W?\d| and an? (?:half|third|quarter)|\d in \d+$"
 )
-_RANGE = re.compile(r"\d(?: ?[-~]| to| and| bis) \W?\d")
-_TWO_PARTS = re.compile(r"\d [a-z]+(?:,| and)? \d")
-_NEITHER_THING = re.compile(r"\bneither [a-z]+ nor [a-z]+")
+_UNREAD_NUMBER = re.compile("[二三四五六七八九十百]")
+_TWO_PARTS = re.compile(r"\d ?[^\W\d]+(?:,| [a-z]{1,3})? ?\d")
 _OPENS_WITH_CIRCUMSTANCE = re.compile(
-    r"(?:(?:So|Thus|Hence|Therefore),? )?(?:After|In|For|At|With|On|Out of) (?:the |all )?\W?\d",
-    re.I,
+    r"(?:\w+, )?(?:after|in|for|at|with|on|out of) (?:the |all )?\W?\d", re.I
 )
 _NUMERAL = re.compile(NUMERAL)
 _UNIT_PHRASE = re.compile(r" ?-?(?:square |cubic |US )?[^\W\d_]+(?:\^\{?[23]|(?:/| per )[a-z]+)?")
@@ -52,22 +51,20 @@ def check_sentence(
     sentence: str, emphasised: list[str], problem: str, check: Callable[[Value], bool | None]
 ) -> bool | None:
     """True if the value given as the answer is right, and False only if every value is wrong."""
-    claim = _NEITHER_THING.sub("", _claim(sentence))
+    claim = _claim(sentence)
     if (value := _predicate(claim)) is not None:
         return check(value)
-    if UNSURE.search(claim) or (not _HAS_NUMBER.search(claim) and _is_vague(claim)):
+    if UNSURE.search(claim) or _IN_PARTS.search(claim) or _is_vague(claim):
         return None
-    candidates = _candidates(claim, emphasised, problem)
+    mentions = _mentions(claim if _HAS_NUMBER.search(claim) else in_digits(claim))
+    candidates = _candidates(mentions, claim, emphasised, problem)
+    if _TWO_PARTS.search(claim) and _is_compound(mentions):
+        return None
     result = unanimous(_checked(candidates, check))
-    if result and _TWO_PARTS.search(claim) and _is_compound(_mentions(claim)):
-        return None
-    if result is False:
-        if _UNREAD_NUMBER.search(sentence):
-            return None
-        everything = _mentions(in_digits(sentence))
-        if _is_compound(everything) or any_of(_checked(everything, check)) is not False:
-            return None
-    return result
+    if result is not False:
+        return result
+    may_hold_it = any_of(_checked(_mentions(in_digits(sentence)), check)) is not False
+    return None if may_hold_it or _UNREAD_NUMBER.search(sentence) else False
 
 
 def sole_value(sentence: str) -> Value | None:
@@ -122,24 +119,19 @@ def _claim(sentence: str) -> str:
 def _is_vague(claim: str) -> bool:
     """A number in words answers only when it is the only one, and "one" is often a pronoun."""
     words = [word[0].lower() for word in NUMBER_WORD.finditer(claim)]
-    return len(words) != 1 or words == ["one"] or len(claim) > 60
+    is_plain = len(words) == 1 and words != ["one"] and len(claim) <= 60
+    return not (is_plain or _HAS_NUMBER.search(claim))
 
 
-def _candidates(claim: str, emphasised: list[str], problem: str) -> list[Mention]:
-    mentions = _mentions(claim if _HAS_NUMBER.search(claim) else in_digits(claim))
-    if len(mentions) < 2:
-        return mentions
-    if _RANGE.search(claim):
-        return mentions
-    bold = [one for one in mentions if any(one.text in numerals(span) for span in emphasised)]
-    if bold:
-        return bold
-    if _OPENS_WITH_CIRCUMSTANCE.match(claim):
-        mentions = mentions[1:]
-    if len(mentions) == 1:
-        return mentions
+def _candidates(found: list[Mention], claim: str, spans: list[str], problem: str) -> list[Mention]:
+    """Of several numbers, those in bold `spans`, or else those that the problem did not give."""
+    bold = [one for one in found if any(one.text in numerals(span) for span in spans)]
+    if len(found) > 1 and _OPENS_WITH_CIRCUMSTANCE.match(claim):
+        found = found[1:]
+    if bold or len(found) < 2:
+        return bold or found
     given = set(numerals(problem[:5000]))
-    return [one for one in mentions if not given.issuperset(numerals(one.text) or [""])]
+    return [one for one in found if not given.issuperset(numerals(one.text) or [""])]
 
 
 def _mentions(sentence: str) -> list[Mention]:
@@ -165,6 +157,6 @@ def _mention(before: str, text: str, after: str) -> Mention:
         value = None
     if isinstance(value, Quantity) and (words := _UNIT_PHRASE.match(after)):
         unit = read_unit(words[0])
-        if unit and words[0].strip() != "in" and (not value.unit or unit.dimension == "scale"):
+        if unit and not after.startswith("in ") and (not value.unit or unit.dimension == "scale"):
             value = value._replace(unit=unit)
     return Mention(text.lstrip("$"), value)

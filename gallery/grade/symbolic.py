@@ -14,9 +14,10 @@ from gallery.processes import CHILD_GONE, Child, serve
 _SECONDS_TO_START = 120.0
 SECONDS_PER_ANSWER = 5.0
 _POINTS = (2, 3, 7, 12, 25)
-# math-verify picks one reading of these: degrees, a logarithm with no base, "cos 60" and "1/2x".
+# math-verify picks one reading of these: degrees, a logarithm with no base, "cos 60", "1/2x",
+# a double factorial, and an odd root, which it takes to be complex for a negative number.
 _AMBIGUOUS = re.compile(
-    r"\\circ|%|=(?![^{]*})|\\l(?:og(?!_)|g)"
+    r"\\circ|%|!!|\\sqrt\[|\^\{(?:\\frac|\d+/)|=(?![^{]*})|\\l(?:og(?!_)|g)"
     r"|\\(?:sin|cos|tan|cot|sec|csc)[ ({]*\d+(?![\d/]| ?[a-z\\])"
     r"|/ ?\w+ ?[a-zA-Z(]|\d \d|(?<![\d.])0\d|^[\d\s./-]+[-/][\d\s.]+[-/]|^[\d.]+ ?- ?[\d.]+$"
 )

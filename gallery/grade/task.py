@@ -4,6 +4,8 @@ import re
 from functools import lru_cache
 from typing import Literal
 
+from gallery.grade.values.units import Unit, read_unit
+
 _HEAD, _TAIL = 1500, 3500
 _EXAMPLE = re.compile(r"\n(?:Q|Question|Problem):")
 _OPTION = re.compile(r"(?:^ *\(?([A-Z])[.):]| \(([A-Z])\)) +(.+?)(?= +\([A-Z]\) |\s*$)", re.M)
@@ -12,11 +14,12 @@ _CODE = (
 )
 
 Cue = Literal[
-    "code", "exact letters", "letter case", "many answers", "moves", "sorted", "ordered",
+    "english", "code", "exact letters", "letter case", "many answers", "moves", "sorted", "ordered",
     "unordered", "base", "digit string", "prime factors", "simplest", "form", "expression",
-    "percent", "reuse", "angle", "millions", "vector", "science",
+    "percent", "reuse", "angle", "millions", "science", "rounding", "version",
 ]  # fmt: skip
 _CUES: dict[Cue, str] = {
+    "english": r"\b(?:the|what|how|which|find|compute|evaluate|calculate|solve|write)\b",
     "code": rf"\A(?=.*(?:{_CODE}))"
     r"(?=.*\b(?:outputs?|print(?:s|ed)?|returns?|evaluates?|assert)\b)",
     "exact letters": r"\b(?:spell (?:th\w+|it)|spell\w* backward"
@@ -26,7 +29,8 @@ _CUES: dict[Cue, str] = {
     r"|(?:sort|order|arrange)\b.{0,40}alphabetical|to (?:base[- ]\d|hex))"
     rf"|\A(?=.*(?:{_CODE})).*\b(?:what\b[^.?]{{0,60}}\b(?:output|print|return)|output of)",
     "letter case": r"\b(?:(?:upper|lower|title|swap)[- ]?case|capitali[sz]|case[- ]sensitive)",
-    "many answers": r"(?:^|[.?\n] *)estimate\b|\b(?:"
+    "many answers": r"(?:^|[.?\n] *)estimate\b|举.{0,3}例|写出一个|例を|\b(?:"
+    r"nenne ein|ein beispiel|u[nm] (?:exemple|ejemplo|exemplo|esempio)|приведите пример|"
     r"(?:give|provide|find|name|write) (?:an|one|any) (?:example|input)|name (?:an?|one|any) "
     r"|general solution|an antiderivative|eigenvector|(?:direction|normal) vector|a basis"
     r"|(?:give|find|provide|is) (?:one|a) (?:possible|valid) (?!json|python)"
@@ -44,11 +48,11 @@ _CUES: dict[Cue, str] = {
     "base": r"\bbase[- ]\W?(?:\d|two|three|four|five|six|seven|eight|nine|ten|twelve)|\d_\{?\d"
     r"|\b(?:binary|ternary|octal|hexadecimal)\b",
     "digit string": r"\b(?:string|bits?|binary|code|pin|password)\b",
+    "version": r"\b(?:version|release)",
     "prime factors": r"\bprime[- ]factori[sz]|\bproduct of (?:its )?prime|\binto prime",
-    "simplest": r"\b(?:simplif|simplest|lowest terms|reduce (?:the )?(?:fraction|ratio|\W)"
-    r"|reduced f)",
+    "simplest": r"\b(?:simplif|simplest|lowest terms|reduc|irreducible)",
     "form": r"(?:^|[.:?\n] *|\b(?:and|then|completely|fully) )(?:factor(?:i[sz]e)?|expand)\b"
-    r"|\b(?:rationali[sz]e|complet\w+ the square|partial fractions|scientific notation"
+    r"|\b(?:rationali[sz]e|complet\w+ the square|partial fractions|scientific notation|score"
     r"|(?:factored|expanded|vertex|standard|intercept|polar) form"
     r"|(?:as|to|into) an? (?:\w+ )?(?:fraction|decimal|percent\w*|mixed number|power|product))\b",
     "expression": r"\b(?:make|obtain|reach|get) \d+ (?:from|using|with)"
@@ -57,11 +61,12 @@ _CUES: dict[Cue, str] = {
     "reuse": r"at most once|\bnot (?:need|have) to use|\bsome of\b",
     "angle": r"\b(?:angle|degrees|radians)\b",
     "millions": r"\b(?:in|many) (?:thousands|millions|billions)\b",
-    "vector": r"\b(?:vector|coordinates|point)\b",
-    "science": r"\b(?:ph|mol|moles?|atm|kj|kpa|ev|nm|hz|kelvin|joules?|volts?|newtons?|m/s)\b",
+    "rounding": r"\b(?:round(?:ed)?|nearest|closest|approx\w*|about how|interest|circle|radius)\b",
+    "science": r"\b(?:ph|mol|moles?|atm|kj|kpa|ev|nm|hz|kelvin|m/s"
+    r"|joules?|volts?|newtons?|mass|velocity|energy|force|pressure|temperature)\b",
     "percent": r"%|per ?cent|prozent|pour ?cent|百分",
 }
-_PRECISION = re.compile(r"(\d+|one|two|three|four) (?:(significant)|decimal) ")
+_UNIT_ASKED = re.compile(r"\b(?:in|many) (?!(?:second|day|week|month|year)\b)(?=(\S+(?: \w+)?))")
 
 
 @lru_cache(maxsize=32)
@@ -77,14 +82,8 @@ def asks(problem: str, cue: Cue) -> bool:
     return re.search(_CUES[cue], question(problem).lower(), re.S) is not None
 
 
-def precision(problem: str) -> str | None:
-    """The format, such as ".3f", that rounds a number as the problem asks."""
-    asked = _PRECISION.search(question(problem).lower())
-    if asked is None:
-        return None
-    words = ["one", "two", "three", "four"]
-    digits = words.index(asked[1]) + 1 if asked[1] in words else int(asked[1][:2])
-    return f".{digits}{'g' if asked[2] else 'f'}"
+def units_asked(problem: str) -> list[Unit]:
+    return [unit for words in _UNIT_ASKED.findall(question(problem)) if (unit := read_unit(words))]
 
 
 @lru_cache(maxsize=32)

@@ -10,17 +10,17 @@ _PHRASE = re.compile(r"[^\W\d_]+(?:[ '-][^\W\d_]+){0,3}")
 _ARTICLE = re.compile(r"^(?:[Tt]he|[Aa]n|a|A(?= [a-z]{3})) (?!is )")
 _OPENING_WORD = re.compile(r"(\w+)(?:[,.;:!]| [-—(])(.*)")
 _TURNS_ROUND = re.compile(r"\b(?:yes|actually|wait|maybe|unless|depends)\b|\b(?:no|true|false)\W*$")
-_OPENER = re.compile(r"^(?:so|thus|hence|therefore|the)\b,? ", re.I)
 _STATES = re.compile(r"\b(?:is|are|was|be|fac(?:es?|ing))(?: the| an?)?$")
-_SUPERLATIVES = {"most", "least", "wins", "greatest", "highest", "largest"}
-_NAME = re.compile(r"\b[A-Z][a-z]+\b")
 _TOKEN = re.compile(r"[^\W_]+|\S")
 _ORDINARY = re.compile(r"(?=.*[aeiouy])(?!.*[b-df-hj-np-tv-xz]{5})[a-z]{3,}|.*[^ -~].+|.+[^ -~].*")
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+")
 _SEQUENCE = re.compile(r"[A-F]+|[ACGTU]+")
 _SEVERAL_SENSES = frozenset({"right", "left", "up", "down"})
 _DIGIT = re.compile(r"\d")
-_CODE_OR_DATE = re.compile(r"[A-Za-z]+\d[A-Za-z\d]*|[A-Za-z\d ,:]+|\d+([-/.:])\d+\1[\d.]+")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
+_DATE = re.compile(rf"(?:{_MONTH}[a-z]* \d\d?|\d\d? {_MONTH}[a-z]*),? \d{{4}}", re.I)
+_DATE_PART = re.compile(rf"{_MONTH}|[1-9]\d*")
+_IN_DIGITS = re.compile(r"[A-Za-z\d ,:]+|\d+([-/.:])\d+\1[\d.]+")
 
 
 def read_phrase(text: str) -> str | None:
@@ -60,24 +60,29 @@ def same_phrase(answer: str, phrase: str, problem: str) -> bool | None:
     else:
         given = read_phrase(answer)
     if given is None:
-        return _in_sentence(answer, phrase, problem)
+        return _in_sentence(answer, phrase)
     lower = given.casefold()
     if _GENOTYPE.fullmatch(wanted) and _GENOTYPE.fullmatch(lower):
         return None if sorted(given) == sorted(phrase) else False
     if lower == wanted:
-        is_same = given == phrase or (
-            folded(given) == folded(phrase) and not asks(problem, "letter case")
-        )
-        return is_same or None
+        return given == phrase or _same_words(given, phrase, problem) or None
     if yes_or_no(lower) == yes_or_no(wanted):
         return True
-    if lower in rivals(wanted) or yes_or_no(lower) in rivals(yes_or_no(wanted)):
+    if _are_opposed(lower, wanted) or _are_listed_together(lower, wanted, problem):
         return False
-    return (
-        False
-        if _are_listed_together(lower, wanted, problem)
-        else _in_sentence(answer, phrase, problem)
-    )
+    return _in_sentence(answer, phrase)
+
+
+def _same_words(one: str, other: str, problem: str) -> bool:
+    return folded(one) == folded(other) and not asks(problem, "letter case")
+
+
+def _are_opposed(one: str, other: str) -> bool:
+    """As "n is even" is to "n is odd", or "not valid" to "valid"."""
+    (*start, last), (*other_start, other_last) = one.split(), other.split()
+    is_rival = last in rivals(other_last) or yes_or_no(last) in rivals(yes_or_no(other_last))
+    is_one_claim = start == other_start and start[-1:] in ([], ["is"])
+    return (is_rival and is_one_claim) or one == f"not {other}"
 
 
 def same_letters(answer: str, expected: str, problem: str) -> bool | None:
@@ -98,18 +103,16 @@ def same_letters(answer: str, expected: str, problem: str) -> bool | None:
 
 
 def same_text(answer: str, expected: str, problem: str) -> bool | None:
-    """Free text needs judgement, unless it is a date or a code that differs in its characters."""
-    if folded(answer) == folded(expected) and not asks(problem, "letter case"):
+    """Free text needs judgement, unless it is a date, or a code that differs only in digits."""
+    if _same_words(answer, expected, problem):
         return True
-    if not (_DIGIT.search(expected) and _CODE_OR_DATE.fullmatch(expected)):
-        return None
-    slot = _DIGIT if " " in expected else re.compile(r"[^\W_]")
-    layouts = {
-        slot.sub(lambda one: "0" if one[0].isdigit() else "a", text) for text in (answer, expected)
-    }
-    return (
-        False if len(layouts) == 1 and sorted(answer.lower()) != sorted(expected.lower()) else None
-    )
+    if _DATE.fullmatch(answer) and _DATE.fullmatch(expected):
+        given, wanted = (set(_DATE_PART.findall(one.lower())) for one in (answer, expected))
+        return given == wanted
+    # The parts of a date in digits come in several orders.
+    is_alike = _DIGIT.sub("0", answer) == _DIGIT.sub("0", expected)
+    is_other = is_alike and _IN_DIGITS.fullmatch(expected) and sorted(answer) != sorted(expected)
+    return False if is_other else None
 
 
 def _are_listed_together(one: str, other: str, problem: str) -> bool:
@@ -124,8 +127,7 @@ def _are_listed_together(one: str, other: str, problem: str) -> bool:
     )
 
 
-def _in_sentence(sentence: str, phrase: str, problem: str) -> bool | None:
-    sentence = _OPENER.sub("", sentence)
+def _in_sentence(sentence: str, phrase: str) -> bool | None:
     words, wanted = folded(sentence).split(), folded(phrase).split()
     if not words or UNSURE.search(sentence) or {"and", "than"} & set(words):
         return None
@@ -134,8 +136,4 @@ def _in_sentence(sentence: str, phrase: str, problem: str) -> bool | None:
         is_stated = named == words[-1:] and _STATES.search(" ".join(words[:-1]))
         return named == wanted if is_stated else None
     before, last = words[: -len(wanted)], words[-len(wanted) :]
-    if last == wanted and _STATES.search(" ".join(before)):
-        return True
-    is_subject = _NAME.findall(sentence) == [phrase] and sentence.startswith(f"{phrase} ")
-    as_asked = any(word in problem for word in _SUPERLATIVES.intersection(words))
-    return (is_subject and as_asked) or None
+    return (last == wanted and bool(_STATES.search(" ".join(before)))) or None

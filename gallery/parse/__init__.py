@@ -144,11 +144,14 @@ def _answer(
     """The answer block is searched if there is one, and otherwise the response."""
     response = [block.body for block in blocks if block.part == "response"]
     spans, gap = (response, "\n\n") if tagged is None else (tagged, " ")
-    joined = gap.join(text[start:end] for start, end in spans)
+    joined = gap.join([text[start:end] for start, end in spans])
     searched = without_echo(joined, problem) if tagged is None else joined
     answer = find_answer(searched, tagged=tagged is not None, cut_off=cut_off)
     if answer is None:
         return None
+    if len(spans) == 1:
+        shift = spans[0].end - len(searched)
+        return answer._replace(span=Span(answer.span.start + shift, answer.span.end + shift))
     lengths = (end - start + len(gap) for start, end in spans[:-1])
     starts = accumulate(lengths, initial=len(searched) - len(joined))
     offsets = Offsets(list(starts), [span.start for span in spans])

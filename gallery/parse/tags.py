@@ -28,10 +28,10 @@ _TOKENS = (
 _ANGLED = re.compile(
     rf"""<(?:
       (?P<think>(?:[a-z]{{1,12}}:)?think>|\|open\|>think<\|sep\|>
-        |\|(?:begin_of_thought|start_thinking)\|>|\|im_start\|>think\b
+        |\|(?:begin_of_thought|start_thinking|inner_prefix)\|>|\|im_start\|>think\b
         |\|channel\|>(?:analysis|commentary)|\|channel>thought)
     | (?P<think_end>/(?:[a-z]{{1,12}}:)?think>|\|close\|>think<\|sep\|>
-        |\|(?:end_of_thought|end_thinking)\|>|\|im_start\|>answer\b
+        |\|(?:end_of_thought|end_thinking|inner_suffix)\|>|\|im_start\|>answer\b
         |\|channel\|>final|channel\|>)
     | (?P<synonym>(?:thinking|thought|reasoning)>)
     | (?P<synonym_end>/(?:thinking|thought|reasoning)>)

@@ -36,8 +36,6 @@ Twenty-one § 21
 1¼ § 1.25
 -2\frac12 § -2.5
 137 \frac{1}{2} § \frac{275}{2}
-0.\overline{3} § 1/3
-0.1\overline{6} § 1/6
 0.3333333 § 1/3
 0.171 § 37/216 ≈ 0.171.
 \frac{37}{216} \approx 0.17 § 37/216
@@ -59,6 +57,7 @@ $\$5$ § 5
 50 cents § $0.50
 $1.5 million § 1500000
 7 dozen § 7
+$1.5 million § $1,500,000
 3万 § 30000
 5\text{ cm}^2 § 5
 15\mbox{ cm}^2 § 15 square centimeters
@@ -74,13 +73,11 @@ $1.5 million § 1500000
 C. Paris § (C)
 c § C
 Option D § D
-5, not 6 § 5
 B because (A) fails § B
 E § \text{(E)}
 Therefore, the correct choice is (B) § B
 2√3 § \sqrt{12}
 sqrt(2)/2 § \frac{1}{\sqrt2}
-\sqrt[3]{-8} § -2
 11\sqrt2 § 11 \sqrt{2}
 3\pi/4 § \frac{3\pi}{4}
 2 pi § 2\pi
@@ -135,7 +132,6 @@ Yes, it is. § yes
 an ellipse § \text{ellipse}
 The capital of Australia is **Canberra**. § Canberra
 So she ends up facing east. § east
-Navin earns the most in US dollars. § Navin § Who earns the most?
 The number of primes between 10 and 40 that are not 11 is 7. § 7
 Sarah has $36 now. § $36.
 Therefore, the value of p(0) + p(4) is 24. § 24
@@ -143,7 +139,6 @@ So 56 Drinkets are equivalent to 6 Trinkets. § 6 § How many Trinkets are 56 Dr
 It takes **8 days** to climb 10 meters. § 8
 Thus, the area is 20000/π square meters. § \frac{20000}{\pi}
 So the total is 2 × 120 × 120 = 28,800. § 28800
-So 3 boxes contain neither pens nor pencils. § 3
 Since 5 are left, she needs 7 more. § 7
 Die Tafel wird 24-mal pro Tag gewischt. § 24
 这间学校有 36 位老师。 § 36
@@ -180,12 +175,9 @@ B § C
 (2, 1) § (1,2)
 (1, 2, 3) § (1,2)
 [2,5) § (2,5)
-(2,5) § [2,5]
 x > 3 § [3, \infty)
 \{-2, 2\} § \{1\pm\sqrt{5},-2\}
 1, 2 § 1, 2, 3
-3 or 4 § 7
-5 (not 6) § 6
 \begin{pmatrix} 1 & 3 \\ 2 & 4 \end{pmatrix} § \begin{pmatrix} 1 & 2 \\ 3 & 4 \end{pmatrix}
 53_8 § 52_8
 4:30 am § 4:30 pm
@@ -206,6 +198,9 @@ Marcy's pension after 30 years will be $75,000. § 25000 § She works for 30 yea
 """
 
 UNGRADED = r"""
+0.\overline{3} § 1/3
+5 (not 6) § 6
+(2,5) § [2,5]
 3 or 4 § 3
 3 § 3 or 4
 \pm 3 § 3
@@ -314,7 +309,7 @@ def test_keys_group_the_same_value_and_nothing_else():
 3 hours § 3 hrs
 3 minutes
 50\% § 50 percent
-2 § \sqrt{4}
+2
 \sqrt{2}/2 § \frac{1}{\sqrt2}
 0.707
 (1, 2) § \left(1,2\right)

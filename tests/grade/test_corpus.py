@@ -13,15 +13,15 @@ from gallery.parse import parse
 # Without a reference: the correct, the others, and the ungraded.
 MEASURED = {
     "case-study": (21, 0, 19),
-    "qwen-math-samples": (789, 9, 2),
-    "math500-models": (302, 0, 8),
-    "multi-persona": (491, 68, 1),
+    "qwen-math-samples": (790, 9, 1),
+    "math500-models": (299, 0, 11),
+    "multi-persona": (490, 68, 2),
     "society-of-thought": (20, 0, 0),
     "lm-eval": (22, 1, 1),
     "evalscope": (24, 0, 0),
     "bbh": (198, 0, 12),
     "code-output": (152, 135, 13),
-    "puzzles": (1170, 74, 286),
+    "puzzles": (1122, 74, 334),
 }
 
 

@@ -87,7 +87,7 @@ def test_without_an_expected_answer():
         ("It is \\boxed{24}. Wait, that's wrong. It should be 23.", "23", "correct"),
         ("It is \\boxed{24}. Wait, that's wrong. It should be 23.", "24", "ungraded"),
         ("The answer is 23!", "23", "ungraded"),
-        ("\\boxed{5!}", "5", "incorrect"),
+        ("\\boxed{5!}", "5", "ungraded"),
         ("The area is $\\boxed{25}\\pi$.", "25\\pi", "ungraded"),
         ("$x = -\\boxed{5}$", "-5", "ungraded"),
         ("The answer is 2 and a half.", "2.5", "ungraded"),
@@ -143,6 +143,8 @@ def test_math_verify_decides_only_what_it_has_parsed():
         (r"2^{-20000}", r"3^{-20000}", "incorrect"),
         (r"\sin 30^\circ", r"\frac12", "ungraded"),
         (r"\log x", r"\ln x", "ungraded"),
+        (r"\sqrt[3]{-8}", "-2", "ungraded"),
+        ("5!!", "15", "ungraded"),
         (r"\cos 60", r"\frac12", "ungraded"),
     ]
     try:

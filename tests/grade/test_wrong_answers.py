@@ -53,9 +53,7 @@ def test_the_corpus_against_near_misses(corpus, folder):
 
     pairs = []
     for (answer, expected), problem in solved(corpus, folder).items():
-        # A change in a rounded-off place, or in the name of an omitted unit, changes nothing.
-        if re.search("significant figures|decimal places", problem):
-            continue
+        # A change in the name of an omitted unit changes nothing.
         misses = list(near_misses(expected.removesuffix("\\text{ square units}"), choose))
         if folder == "code-output" and expected[0] in "'[({":
             misses += {expected.swapcase(), expected.replace(" ", "  ")} - {expected}

@@ -11,8 +11,7 @@ Number = Fraction | complex
 
 NUMERAL = r"(?:[1-9]\d{0,2}(?:,\d{3})+(?!\d)|\d+)(?:\.\d+)?|\.\d+"
 _TOKEN = re.compile(
-    r"\d*\.\d*\\(?:overline|bar)(?:\{\d+\}|\d)"
-    rf"|(?:{NUMERAL})(?:[eE][-+]?\d+)?|\\?[a-zA-Z]{{2,}}|[a-zA-Zα-ορ-ω](?:_\w|_\{{\w+\}})?|\S"
+    rf"(?:{NUMERAL})(?:[eE][-+]?\d+)?|\\?[a-zA-Z]{{2,}}|[a-zA-Zα-ορ-ω](?:_\w|_\{{\w+\}})?|\S"
 )
 # Letters with nothing else, or a word between two others, are language and no product.
 _WORDS = re.compile(r"^(?!(?:sin|cos|tan|ln) [a-z]$)[a-zA-Z][a-zA-Z ]+$|(?<=\w )[a-z]{2,3}(?= \w)")
@@ -30,19 +29,13 @@ _OF_AN_ANGLE: dict[str, Callable[[complex], complex]] = {
     "sec": lambda x: 1 / cmath.cos(x),
     "csc": lambda x: 1 / cmath.sin(x),
 }
-_FUNCTIONS = _OF_AN_ANGLE | {
-    "arcsin": cmath.asin,
-    "arccos": cmath.acos,
-    "arctan": cmath.atan,
-    "ln": cmath.log,
-    "exp": cmath.exp,
-}
+_FUNCTIONS = _OF_AN_ANGLE | {"arcsin": cmath.asin, "arccos": cmath.acos, "arctan": cmath.atan}
+_FUNCTIONS |= {"ln": cmath.log, "exp": cmath.exp}
 NAMES = frozenset({*_FUNCTIONS, "sqrt", "frac", "binom", "log", "pi"})
 _CONSTANTS = {"π": complex(math.pi), "pi": complex(math.pi), "e": complex(math.e), "i": 1j}
 _CLOSERS = {"(": ")", "{": "}", "[": "]"}
 _ENDS_A_PRODUCT = frozenset(["", "+", "-", ")", "}", "]", "|"])
 _MOST_BITS = 12_000
-_DEEPEST = 40
 _POINTS = 4
 
 
@@ -60,10 +53,10 @@ def evaluate(text: str) -> Evaluated | None:
     tokens = [part for token in _TOKEN.findall(text) for part in _split_product(token)]
     try:
         first = _Evaluator(tokens, 0)
-        values = [first.whole()]
+        values = [first.enclosed("")]
         if first.variables:
-            values += [_Evaluator(tokens, point).whole() for point in range(1, _POINTS)]
-    except (ArithmeticError, ValueError):
+            values += [_Evaluator(tokens, point).enclosed("") for point in range(1, _POINTS)]
+    except (ArithmeticError, ValueError, RecursionError):
         return None
     return Evaluated(tuple(values), frozenset(first.variables))
 
@@ -88,16 +81,9 @@ def _split_product(token: str) -> list[str]:
 
 
 def _numeral(token: str) -> Fraction:
-    if re.match(r"0\d{3}", token):
-        raise ValueError  # 0101 is a string of digits.
-    head, repeats, tail = token.replace(",", "").partition("\\")
-    if repeats:
-        cycle = tail.strip("overlinba{}")
-        shift = 10 ** len(head.partition(".")[2])
-        return Fraction(head + "0") + Fraction(int(cycle), (10 ** len(cycle) - 1) * shift)
-    if abs(int(head.lower().partition("e")[2] or 0)) > _MOST_BITS // 4:
-        raise OverflowError
-    return Fraction(head)
+    if re.match(r"0\d{3}|.*[eE][-+]?\d{4}", token):
+        raise ValueError  # 0101 is a string of digits, and 1e9999 is too large.
+    return Fraction(token.replace(",", ""))
 
 
 def _bits(number: Fraction) -> int:
@@ -116,24 +102,12 @@ def _power(base: Number, exponent: Number) -> Number:
             if _bits(base) * abs(exponent) > 2 * _MOST_BITS:
                 raise OverflowError
             return _bounded(base**exponent.numerator)
-        if base > 0 and (root := _exact_root(base, exponent.denominator)):
-            return _power(root, Fraction(exponent.numerator))
-        if base < 0 and exponent.denominator > 1000:
-            raise ValueError  # (-1)^n is meant for integers, which the test values are not.
-        if base < 0 and exponent.denominator % 2:
-            return _power(-base, exponent) * (-1 if exponent.numerator % 2 else 1)
+        if base < 0 and exponent.denominator > 2:
+            raise ValueError  # An odd root has several values, and (-1)^n is meant for integers.
     result = complex(base) ** complex(exponent)
     if base and not result:
         raise OverflowError
     return _bounded(result)
-
-
-def _exact_root(number: Fraction, degree: int) -> Fraction | None:
-    if degree > 12 or _bits(number) > 1000:
-        return None
-    terms = (number.numerator, number.denominator)
-    top, bottom = (math.isqrt(n) if degree == 2 else round(n ** (1 / degree)) for n in terms)
-    return Fraction(top, bottom) if (top**degree, bottom**degree) == terms else None
 
 
 def _count(number: Number) -> int:
@@ -148,11 +122,7 @@ class _Evaluator:
     def __init__(self, tokens: list[str], point: int) -> None:
         self._tokens = ["", *reversed(tokens)]
         self._point = point
-        self._depth = 0
         self.variables: set[str] = set()
-
-    def whole(self) -> Number:
-        return self._enclosed("")
 
     def _take(self, token: str) -> bool:
         found = self._tokens[-1] == token
@@ -160,7 +130,7 @@ class _Evaluator:
             self._tokens.pop()
         return found
 
-    def _enclosed(self, closer: str) -> Number:
+    def enclosed(self, closer: str) -> Number:
         total = self._product()
         while self._tokens[-1] in ("+", "-"):
             total = _bounded(total + self._product())
@@ -184,20 +154,13 @@ class _Evaluator:
         return value
 
     def _signed(self) -> Number:
-        self._depth += 1
-        if self._depth > _DEEPEST:
-            raise ValueError
         if self._take("-"):
-            value = -self._signed()
-        else:
-            self._take("+")
-            value = self._atom()
-            if self._take("!"):
-                value = _bounded(Fraction(math.factorial(_count(value))))
-            if self._take("^"):
-                value = _power(value, self._signed())
-        self._depth -= 1
-        return value
+            return -self._signed()
+        self._take("+")
+        value = self._atom()
+        if self._take("!"):
+            value = _bounded(Fraction(math.factorial(_count(value))))
+        return _power(value, self._signed()) if self._take("^") else value
 
     def _atom(self) -> Number:
         token = self._tokens[-1]
@@ -205,19 +168,15 @@ class _Evaluator:
             raise ValueError
         self._tokens.pop()
         if token in _CLOSERS:
-            return self._enclosed(_CLOSERS[token])
+            return self.enclosed(_CLOSERS[token])
         if token == "|":
-            size = magnitude(self._enclosed("|"))
+            size = magnitude(self.enclosed("|"))
             return size if isinstance(size, Fraction) else complex(size)
         if token in _CONSTANTS:
             return _CONSTANTS[token]
         if token in NAMES or token == "√":
-            return self._call(token)
-        if (
-            token[0].isalpha()
-            and (token[0].isascii() or "Α" <= token[0] <= "ω")
-            and token[1:2] in ("", "_")
-        ):
+            return _bounded(self._call(token))
+        if re.match(r"[a-zA-ZΑ-ω](?:_|$)", token):
             return self._variable(token.replace("{", "").replace("}", ""))
         return _numeral(token)
 
@@ -228,23 +187,13 @@ class _Evaluator:
         return Fraction(10007 + 3 * seed, -10009 if self._point == 1 else 10009)
 
     def _call(self, name: str) -> Number:
-        self._depth += 1
-        if self._depth > _DEEPEST:
-            raise ValueError
-        value: Number
         if name == "frac":
-            value = self._atom() / self._atom()
-        elif name == "binom":
-            value = Fraction(math.comb(_count(self._atom()), _count(self._atom())))
-        elif name in ("sqrt", "√"):
-            degree = self._enclosed("]") if self._take("[") else Fraction(2)
-            value = _power(self._atom(), 1 / degree)
-        else:
-            value = self._function(name)
-        self._depth -= 1
-        return _bounded(value)
-
-    def _function(self, name: str) -> Number:
+            return self._atom() / self._atom()
+        if name == "binom":
+            return Fraction(math.comb(_count(self._atom()), _count(self._atom())))
+        if name in ("sqrt", "√"):
+            degree = self.enclosed("]") if self._take("[") else Fraction(2)
+            return _power(self._atom(), 1 / degree)
         # A logarithm with no base is to 10 for some writers and to e for others.
         if name == "log" and not self._take("_"):
             raise ValueError

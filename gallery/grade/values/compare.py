@@ -4,17 +4,18 @@ from collections.abc import Iterable
 from fractions import Fraction
 
 from gallery.grade.values.arithmetic import Number, magnitude
-from gallery.grade.values.kinds import Clock, Equation, Group, Quantity, Symbol, Value
-from gallery.grade.values.units import PERCENT, conversions, is_physical
+from gallery.grade.values.kinds import Clock, Group, Quantity, Symbol, Value
+from gallery.grade.values.units import PERCENT, TEMPERATURES, Unit, conversions, is_physical
 
-_UNORDERED = ("list", "and", "set", "or", "union")
-_TUPLES = ("()", "row", "column", "list", "named")
+_UNORDERED = {"list", "and", "set", "or"}
+_INTERVALS = {"()", "(]", "[)", "[]"}
+_TUPLES = {"()", "column", "list", "named"}
 
 
 def same(answer: Value, expected: Value) -> bool | None:
     try:
         return _same(answer, expected)
-    except ArithmeticError:  # An exact number can be too large to compare with a float.
+    except (ArithmeticError, ValueError):  # A number is too large, or a digit is not of its base.
         return None
 
 
@@ -41,17 +42,12 @@ def _same(answer: Value, expected: Value) -> bool | None:
             return _same_group(answer, expected)
         case Clock(), Clock():
             return _same_time(answer, expected)
-        case Equation(), Equation():
-            return _same_equation(answer, expected)
         case Symbol(), Symbol():
             return answer == expected if answer.base == expected.base else None
-        case (Symbol() as symbol, Quantity() as number) | (
-            Quantity() as number,
-            Symbol() as symbol,
-        ):
-            return _symbol_is(symbol, number)
-        case (Group() as group, Quantity() as number) | (Quantity() as number, Group() as group):
-            return _group_is(group, number)
+        case (Symbol() as one, Quantity() as number) | (Quantity() as number, Symbol() as one):
+            return _symbol_is(one, number)
+        case (Group("ratio", (term, _)), other) | (other, Group("ratio", (term, _))):
+            return _same(term, other) or None
     return None
 
 
@@ -77,23 +73,17 @@ def _same_number(answer: Quantity, expected: Quantity, factor: Fraction | int = 
             return None  # The last digits of a printed float are noise.
         if step is None or gap >= step:
             continue
-        if (
-            step < 1
-            and gap <= step / 2
-            and step * 10**5 <= size
-            and not (answer.step and expected.step)
-        ):
+        is_of_exact = not (answer.step and expected.step)
+        if is_of_exact and step < 1 and gap <= step / 2 and step * 10**5 <= size:
             return True
-        if gap * (50 if step == 1 else 20) <= size:
+        if gap * (50 if step == 1 else 20) <= size or (expected.unit == PERCENT and gap < step / 2):
             return None
     # Measurements differ a little with the constants used, such as 9.8 or 9.81 for gravity.
     return None if gap * 50 <= size and (_is_measured(answer) or _is_measured(expected)) else False
 
 
 def _is_measured(quantity: Quantity) -> bool:
-    if quantity.step is None:
-        return False
-    if quantity.step == 1:
+    if quantity.step is None or quantity.step == 1:
         return bool(quantity.unit and quantity.unit.dimension in ("energy", "force", "pressure"))
     is_extreme = quantity.step > 1 or magnitude(quantity.values[0]) * 1000 < 1
     return is_extreme or bool(quantity.unit and is_physical(quantity.unit))
@@ -106,50 +96,37 @@ def _same_quantity(answer: Quantity, expected: Quantity) -> bool | None:
     if answer.variables or expected.variables:
         return _same_expression(answer, expected)
     if answer.unit and expected.unit and answer.unit != expected.unit:
-        return _same_in_other_units(answer, expected)
+        return _same_in_other_units(answer, expected, answer.unit, expected.unit)
     result = _same_number(answer, expected)
     unit = answer.unit or expected.unit
-    if result is False and unit is None and answer.noun != expected.noun:
-        # The word may scale the number, as "millones" does.
-        factors = {Fraction(1000) ** power for power in (-3, -2, -1, 1, 2, 3)}
-        return None if any(_converts(answer, expected, factor) for factor in factors) else False
-    if unit is None or answer.unit == expected.unit:
-        return result
-    if answer.unit and (unit == PERCENT or unit.dimension == "scale"):
+    if answer.unit and not expected.unit and answer.unit.dimension in ("percent", "scale"):
         # "5 million" may answer "How many millions?", or be a million times too large.
-        bare = None if result and unit.size > 12 else result
-        return any_of([bare, _same_number(answer, expected, unit.size)])
-    if result is not False:
-        return result
-    factors = conversions(unit) if answer.unit else {1 / factor for factor in conversions(unit)}
-    converts = any(_converts(answer, expected, factor) for factor in factors)
-    is_kelvin = (
-        unit.dimension in ("celsius", "kelvin")
-        and 272 < magnitude(answer.values[0] - expected.values[0]) < 274
-    )
-    return None if converts or is_kelvin else False
+        bare = None if result and answer.unit.size > 12 else result
+        return any_of([bare, _same_number(answer, expected, answer.unit.size)])
+    if result is False and (answer.unit, answer.noun) != (expected.unit, expected.noun):
+        named, bare_one = (expected, answer) if expected.unit else (answer, expected)
+        return None if _may_convert(named.values[0], unit, bare_one.values[0]) else False
+    return result
 
 
-def _converts(answer: Quantity, expected: Quantity, factor: Fraction) -> bool:
-    converted, target = answer.values[0] * factor, expected.values[0]
-    return magnitude(converted - target) * 200 <= magnitude(target)
+def _may_convert(number: Number, unit: Unit | None, bare: Number) -> bool:
+    """Whether `bare` may be `number` in another unit. An unknown word may scale it by thousands."""
+    if unit and unit.dimension in TEMPERATURES:
+        low, high = sorted((float(number.real), float(bare.real)))
+        return min(abs(low + 273 - high), abs(low * 1.8 + 32 - high)) < 1
+    factors = conversions(unit) if unit else {Fraction(1000) ** n for n in (-3, -2, -1, 1, 2, 3)}
+    return any(magnitude(number * factor - bare) * 200 <= magnitude(bare) for factor in factors)
 
 
-def _same_in_other_units(answer: Quantity, expected: Quantity) -> bool | None:
-    assert answer.unit and expected.unit
-    given, wanted = answer.unit, expected.unit
-    if given.dimension == wanted.dimension:
-        factor = given.size / wanted.size
-    elif given.dimension == "scale":
-        factor = given.size
-    elif wanted.dimension == "scale":
-        factor = 1 / wanted.size
-    else:
-        return None
-    result = _same_number(answer, expected, factor)
+def _same_in_other_units(
+    answer: Quantity, expected: Quantity, given: Unit, wanted: Unit
+) -> bool | None:
+    if given.dimension != wanted.dimension:
+        is_scaled = given.dimension == "scale"  # As in "$1.5 million" against "$1,500,000".
+        return (is_scaled and _same_number(answer, expected, given.size)) or None
+    result = _same_number(answer, expected, given.size / wanted.size)
     # A ton, a gallon or a month has several sizes, and a working day is shorter than a day.
-    is_metric = given.dimension == wanted.dimension and set(str(factor)) <= set("10/")
-    return result if is_metric else result or None
+    return result if set(str(given.size / wanted.size)) <= set("10/") else result or None
 
 
 def _same_expression(answer: Quantity, expected: Quantity) -> bool | None:
@@ -157,26 +134,17 @@ def _same_expression(answer: Quantity, expected: Quantity) -> bool | None:
         return None
     result = unanimous(map(_equal, answer.values, expected.values))
     pairs = list(zip(answer.values, expected.values, strict=True))
-    if result and {"A", "B"} <= answer.variables:
-        return None  # They may be matrices, whose order matters.
+    if result:
+        return not {"A", "B"} <= answer.variables or None  # Matrices have an order.
     if result is False and answer.variables & {"C", "c", "K"}:
         first, *gaps = (a - b for a, b in pairs)
         if all(_equal(first, gap) is not False for gap in gaps):
             return None  # A constant of integration absorbs the difference.
     # Coefficients may have been rounded.
     is_rounded = answer.has_decimals or expected.has_decimals
-    if is_rounded and not result and any(magnitude(a - b) * 50 < magnitude(b) for a, b in pairs):
+    if is_rounded and any(magnitude(a - b) * 50 < magnitude(b) for a, b in pairs):
         return None
     return result
-
-
-def _same_equation(answer: Equation, expected: Equation) -> bool | None:
-    """Equations that are not multiples of each other may still have the same solutions."""
-    a, b = answer.difference, expected.difference
-    if a.variables != b.variables or not a.variables or not a.values[0] or not b.values[0]:
-        return None
-    crossed = zip(a.values, b.values, strict=True)
-    return all_of(_equal(x * b.values[0], y * a.values[0]) for x, y in crossed) or None
 
 
 def _same_time(answer: Clock, expected: Clock) -> bool | None:
@@ -190,54 +158,27 @@ def _same_time(answer: Clock, expected: Clock) -> bool | None:
 
 
 def _symbol_is(symbol: Symbol, number: Quantity) -> bool | None:
-    if number.variables or number.unit:
+    if number.variables or number.unit or (symbol.base and number.step != 1):
         return None
-    if symbol.kind == "infinity":
-        return False
-    if number.step != 1:
+    if symbol.base and number.values[0] == int(symbol.text, symbol.base):
         return None
-    if str(number.values[0]) == symbol.text:
-        return True
-    digits = enumerate(reversed(symbol.text))
-    in_decimal = sum(int(digit, 16) * symbol.base**place for place, digit in digits)
-    return None if number.values[0] == in_decimal else False
-
-
-def _group_is(group: Group, number: Quantity) -> bool | None:
-    if group.kind == "ratio":
-        terms = _terms(group)
-        return (len(terms) == 2 and _equal(terms[0] / terms[1], number.values[0])) or None
-    if group.kind in ("or", "set"):
-        return False if any_of(_same(item, number) for item in group.items) is False else None
-    return None
-
-
-def _terms(ratio: Group) -> list[Number]:
-    terms = [item.values[0] for item in ratio.items if isinstance(item, Quantity)]
-    return terms if len(terms) == len(ratio.items) else []
+    return str(number.values[0]) == symbol.text
 
 
 def _same_group(answer: Group, expected: Group) -> bool | None:
     kinds = {answer.kind, expected.kind}
-    if kinds == {"ratio"}:
-        a, b = _terms(answer), _terms(expected)
-        if not a or len(a) != len(b):
-            return None
-        return all_of(_equal(x * b[0], y * a[0]) for x, y in zip(a, b, strict=True))
-    if kinds == {"row", "column"} or ("union" in kinds and kinds & {"list", "and", "set"}):
-        return None
-    if kinds <= set(_UNORDERED):
+    if kinds <= _UNORDERED or kinds == {"union"}:
         return _same_members(answer, expected)
     if len(answer.items) != len(expected.items):
         return False if len(kinds) == 1 and answer.kind != "named" else None
     in_order = all_of(map(_same, answer.items, expected.items))
-    if len(kinds) == 1 or (kinds & {"row", "column"} and kinds & {"()", "[]"}):
-        return in_order
-    if all(len(kind) == 2 and kind != "or" for kind in kinds):
-        # With two items, the brackets say which ends an interval holds.
-        is_interval = len(answer.items) == 2 and (kinds != {"()", "[]"} or expected.kind == "[]")
-        return False if is_interval else None if in_order else in_order
-    return (kinds <= set(_TUPLES) and in_order) or None
+    if len(kinds) == 1:
+        # Equations that are not multiples of each other may still have the same solutions.
+        return in_order or None if answer.kind.startswith("equation") else in_order
+    if kinds <= _INTERVALS:
+        # A vector may be written in round brackets or in square ones.
+        return None if kinds == {"()", "[]"} and in_order is not False else False
+    return in_order if kinds == {"()", "column"} else (kinds <= _TUPLES and in_order) or None
 
 
 def _same_members(answer: Group, expected: Group) -> bool | None:
@@ -247,9 +188,8 @@ def _same_members(answer: Group, expected: Group) -> bool | None:
     found = [any_of(row[column] for row in table) for column in range(len(expected.items))]
     result = all_of([*map(any_of, table), *found])
     # Intervals that touch can be joined, and a root may be listed twice.
-    if (result or answer.kind == "union") and len(answer.items) != len(expected.items):
-        return None
-    if result and any(row.count(True) > 1 for row in table):
+    is_repeated = any(row.count(True) > 1 for row in table)
+    if (is_repeated or len(table) != len(found)) and (result or answer.kind == "union"):
         return None
     if result is False and expected.kind == "or" and all_of(map(any_of, table)) is not False:
         return None

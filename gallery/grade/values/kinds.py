@@ -1,9 +1,9 @@
 """The kinds of value that an answer can be."""
 
 from fractions import Fraction
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from gallery.grade.values.arithmetic import Evaluated, Number
+from gallery.grade.values.arithmetic import Number
 from gallery.grade.values.units import Unit
 
 
@@ -18,10 +18,6 @@ class Quantity(NamedTuple):
     has_decimals: bool = False
 
 
-class Equation(NamedTuple):
-    difference: Evaluated
-
-
 class Clock(NamedTuple):
     hour: int
     minute: int
@@ -30,18 +26,17 @@ class Clock(NamedTuple):
 
 
 class Symbol(NamedTuple):
-    """A value that is compared by its spelling."""
+    """An infinity, or a numeral in a base. It is compared by its spelling."""
 
-    kind: Literal["infinity", "base"]
     text: str
     base: int = 0
 
 
 class Group(NamedTuple):
     kind: str
-    """Brackets such as "(]", or "list", "and", "or", "set", "union", "ratio", "row", "column",
-    "matrix" or "named"."""
+    """Brackets such as "(]", or "list", "and", "or", "set", "union", "ratio", "named", "column",
+    or "matrix" or "equation" with its shape."""
     items: tuple["Value", ...]
 
 
-Value = Quantity | Equation | Clock | Symbol | Group
+Value = Quantity | Clock | Symbol | Group

@@ -43,7 +43,7 @@ _WRAPPER = re.compile(
 _SUPERSCRIPT = re.compile("[⁰¹²³⁴-⁹⁺⁻ⁿ]+")
 _SUBSCRIPT = re.compile("[₀-₉]+")
 _OTHER_DIGIT = re.compile(r"[^\D0-9]")
-_TICK = re.compile(r"(?<![✅✓✔❌✗])[✅✓✔]\ufe0f?(?: (?=[\w*$\\])|$)")
+_TICK = re.compile(r"(?<=[\w*$}] )[✅✓✔]\ufe0f?$|^[✅✓✔]\ufe0f? (?=[\w*$\\])")
 _VULGAR = re.compile("[¼-¾⅐-⅞]")
 # As in Pandoc, a dollar sign before a digit opens a price and closes no formula.
 _FORMULA = re.compile(r"(?<!\\)\$((?:\\.|[^$\\])+)\$(?!\d)", re.S)
@@ -70,7 +70,7 @@ def plain_notation(text: str) -> str:
     if not text.isascii():
         text = _SUPERSCRIPT.sub(lambda run: f"^{{{_compatible(run[0])}}}", text)
         text = _SUBSCRIPT.sub(lambda run: f"_{{{_compatible(run[0])}}}", text)
-        text = _VULGAR.sub(lambda one: "\\frac{{{}}}{{{}}}".format(*_terms(one[0])), text)
+        text = _VULGAR.sub(r" \g<0>", text)
         text = _compatible(text.translate(_SYMBOLS)).translate(_SYMBOLS)
         text = _OTHER_DIGIT.sub(lambda digit: str(int(digit[0])), _TICK.sub("", text))
     if "$" in text:
@@ -94,10 +94,6 @@ def _unwrap(wrapper: re.Match[str]) -> str:
 
 def _compatible(text: str) -> str:
     return unicodedata.normalize("NFKC", text)
-
-
-def _terms(vulgar_fraction: str) -> list[str]:
-    return _compatible(vulgar_fraction).split("⁄")
 
 
 def continental(text: str) -> str:

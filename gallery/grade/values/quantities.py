@@ -19,7 +19,6 @@ _UNIT_WORDS = re.compile(
 _DIGITS = re.compile(
     rf"[-+]? ?({NUMERAL})(?: ?\* ?10\^\{{?(-?\d{{1,3}})\}}?|[eE]([-+]?\d{{1,3}}))?"
 )
-_DATE = re.compile(r"\d{1,4}([-/])\d{1,2}\1\d{1,4}")
 _SPAN = re.compile(r"(\d+(?:\.\d+)?) ?- ?(\d+(?:\.\d+)?)")
 
 
@@ -30,13 +29,12 @@ def read_quantity(text: str) -> Quantity | None:
     if currency:
         text = currency[1] + text[currency.end() :]
     number, words = _number_and_words(_ORDINAL.sub("", text))
-    if words and not _is_unit_phrase(words):
-        return None
-    evaluated = evaluate(number)
-    if evaluated is None or _is_span(number) or _DATE.fullmatch(number):
+    evaluated = evaluate(number) if not words or _is_unit_phrase(words) else None
+    if evaluated is None or _is_span(number):
         return None
     unit, rest = split_unit(words)
     if unit and unit.dimension == "scale":
+        # "$5 million" and "5 million dollars" count the same thing.
         rest = str(read_unit(currency[2] if currency else rest) or rest)
     elif currency:
         unit, rest = read_unit(currency[2]), "" if unit == read_unit(currency[2]) else words

@@ -14,6 +14,7 @@ class Unit(NamedTuple):
 
 
 PERCENT = Unit("percent", Fraction(1, 100))
+TEMPERATURES = frozenset({"celsius", "fahrenheit", "kelvin"})
 # Each unit is written as its size, followed by its spellings. A plural s may be added to any.
 _TABLE = {
     "percent": "1/100 % percent pct prozent",
@@ -37,19 +38,14 @@ _TABLE = {
     "frequency": "1 hz hertz, 1000 khz kilohertz, 1000000 mhz megahertz, 1000000000 ghz gigahertz",
     "power": "1 watt, 1000 kw kilowatt, 1000000 megawatt",
     "energy": "1 joule, 1000 kj kilojoule, 3600000 kwh, 4.184 cal, 4184 kcal",
-    "force": "1 newton",
     "pressure": "1 pascal, 101325 atm, 100000 bar, 133.322 mmhg torr, 6894.76 psi",
-    "voltage": "1 volt",
-    "current": "1 amp ampere",
-    "resistance": "1 ohm",
-    "amount": "1 mol mole",
-    "celsius": "1 celsius",
-    "fahrenheit": "1 fahrenheit",
-    "kelvin": "1 kelvin",
     "scale": "12 dozen dutzend 打, 100 hundred, 1000 thousand tausend 千, 10000 万,"
     " 1000000 million millionen mio, 100000000 亿, 1000000000 billion milliarden,"
     " 1000000000000 trillion",
 }
+_TABLE |= {"force": "1 newton", "voltage": "1 volt", "current": "1 amp ampere"}
+_TABLE |= {"resistance": "1 ohm", "amount": "1 mol mole"}
+_TABLE |= {name: f"1 {name}" for name in TEMPERATURES}
 _UNITS = {
     spelling: Unit(dimension, Fraction(entry.split()[0]))
     for dimension, entries in _TABLE.items()
@@ -99,6 +95,10 @@ def is_unit(word: str) -> bool:
 
 def is_physical(unit: Unit) -> bool:
     return not any(term.partition("^")[0] in _NOT_MEASURED for term in unit.dimension.split())
+
+
+def are_alike(one: Unit, other: Unit) -> bool:
+    return one.dimension == other.dimension or {one.dimension, other.dimension} <= TEMPERATURES
 
 
 def read_unit(words: str) -> Unit | None:

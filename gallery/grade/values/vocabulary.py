@@ -23,7 +23,8 @@ CHANGES_A_NUMBER = re.compile(
     r"|negative|half|halves|thirds?|quarter"
     r"|(?:four|fif|six|seven|eigh|nin|ten|hundred|thousand)ths?|twice|power|and"
     r"|tens|mil|mille|millones|milioni|milhões|тысяч\w*|миллион\w*"
-    r"|lakhs?|crores?|mod|modulo|bce?|hundreds|thousands|millions)\b|分之|半|负",
+    r"|lakhs?|crores?|mod|modulo|bce?|bps|hundreds|thousands|millions)\b|分之|半|负"
+    r"|लाख|करोड़|हज़?ार|লাখ|হাজার|ล้าน|[億萬억]|(?<![가-힣])[백천]?만",
     re.I,
 )
 # A word, as opposed to a LaTeX command, a function or a short product of variables.
@@ -67,8 +68,6 @@ _RIVALS = [
         "monday tuesday wednesday thursday friday saturday sunday",
         "january february march april may june july august september october november december",
         "red orange yellow green blue purple black white brown pink gray",
-        "red orange green blue violet black white brown silver",
-        "red green blue black white gray gold",
     )
 ]
 _YES_OR_NO = {

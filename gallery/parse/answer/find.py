@@ -17,6 +17,12 @@ _SHORTEST_ECHO = 20
 
 # A base model that is not stopped goes on to invent a question of its own.
 _NEXT_QUESTION = re.compile(r"\n(?:Question|Problem|Q|User|Human):")
+# These end reasoning that is shown as part of the response. An answer before one is a draft.
+_END_OF_DRAFT = re.compile(
+    r"</(?:scratch_?pad|reason|analysis|reflection|\w{1,12}_(?:think|thinking|thought))>"
+    r"|<end_working_out>|<unused95>|<\|content\|>|\.\.\.done thinking\."
+    r"|\[BEGIN FINAL RESPONSE\]|## Final Response\n"
+)
 _DENIED = re.compile(r"(?:\bnot|n't|\bwhether) (?:\$|\\\( ?)?$")
 _CALLED_WRONG = re.compile(
     r"(?:\$| ?\\\))?,? (?:which )?is (?:wrong|incorrect|not (?:right|correct))"
@@ -54,6 +60,15 @@ def find_answer(response: str, *, tagged: bool = False, cut_off: bool = False) -
         if not response or ends_in_blank_box(response):
             return None
         return _declared(response, cut_off=False) or Answer(response, Span(0, len(response)), True)
+    answer = _untagged(response, cut_off)
+    marks = list(_END_OF_DRAFT.finditer(response, answer.span.end)) if answer else []
+    if not marks or not (rest := response[marks[-1].end() :]).strip():
+        return answer
+    final = _untagged(rest.removesuffix("[END FINAL RESPONSE]"), cut_off)
+    return final and final._replace(span=Span(*(marks[-1].end() + at for at in final.span)))
+
+
+def _untagged(response: str, cut_off: bool) -> Answer | None:
     question = _NEXT_QUESTION.search(response)
     if question and (answer := _declared(response[: question.start()], cut_off=False)):
         return answer
@@ -100,6 +115,8 @@ def _declared(text: str, cut_off: bool) -> Answer | None:
 
 def _stated(text: str, start: int, cut_off: bool) -> Answer | None:
     """What the text from `start` last calls the answer near its end, or else in its first line."""
+    if not LETTER_OR_DIGIT.search(text, start):
+        return None
     at = max(start, len(text) - _TAIL)
     found = last_statement(text[at:], cut_off)
     if found is None and at > start and not DOUBT.search(text[start:]):

@@ -38,6 +38,8 @@ _LABEL = re.compile(r"(?<![\w'°])([A-J])(?:[.):]|\W* is (?:the )?(?:correct|rig
 _SECOND_THOUGHT = re.compile(r"(?:But |No, )?(?:wait|actually|hmm|oops)", re.I)
 _REJECTS = re.compile(r"\b(?:not|wrong|incorrect|false)\b", re.I)
 _ENDS_IN_DISPLAY = re.compile(r"(\$\$|\\\])\s*(?:[a-z]+ ?){0,2}\.?$")
+_CLOSING_TAG = re.compile(r"<(solution|output|result)>\s*+(.{1,200}?)\s*</\1>\Z", re.I)
+_OPENS_A_VALUE = re.compile(r"\[\s*+[^{]|[('\"]|-?\d(?![.)] )|assert .*\Z")
 _TAIL = 1500
 _SHORT = 300
 
@@ -82,9 +84,22 @@ def _closing_result(tail: str, whole: bool) -> str | None:
         if start >= 0:
             return tail[start:]
     if tail.endswith("```"):
-        return None
+        return _fenced_value(tail)
+    if tail.endswith(">") and (tag := _CLOSING_TAG.search(tail)):
+        return trimmed(tag[2])
     if tail[-1:].isdigit() and (grids := GRID.findall(tail)) and tail.endswith(grids[-1]):
         return str(grids[-1]).strip()
+    return _closing_sentence(tail, whole)
+
+
+def _fenced_value(tail: str) -> str | None:
+    """A closing block of code is an answer only if it holds a value, and no program."""
+    _, fence, block = tail.removesuffix("```").rpartition("```")
+    inside = block.partition("\n")[2].strip()
+    return inside if fence and _OPENS_A_VALUE.match(inside) else None
+
+
+def _closing_sentence(tail: str, whole: bool) -> str | None:
     lines = [line for line in tail.rsplit("\n", 8)[-8:] if not RULE.fullmatch(line)]
     while len(lines) > 1 and _is_aside(lines[-1]):
         lines.pop()

@@ -20,7 +20,7 @@ from gallery.parse.spans import span_of
 
 _ANSWER_WORD = re.compile(
     r"answer|antwort|réponse|respuesta|resposta|risposta|ответ|jibu|答案|答え|答(?=[:：])|정답|####"
-    r"|correct (?:choice|option)|final (?:result|value)"
+    r"|उत्तर|উত্তর|correct (?:choice|option)|final (?:result|value)"
 )
 _LABEL_END = re.compile(r"s?(?: finale?)?[*_} ]{0,4}[:：](?:\*\*(?=\s)|\s?\})?")
 _HEADING_END = re.compile(r"[*_ ]{0,4}\r?\n")

@@ -18,7 +18,11 @@ from gallery.parse.turns.speakers import (
 _OPENING = 600
 """A debate with no tags must show itself within this many characters."""
 
-_MAY_OPEN_WITH_LABEL = re.compile(r"[#*\[]|[^\n:：]{1,160}+[:：]")
+# A name is a few words, and ends at a colon or at a role.
+_MAY_OPEN_WITH_LABEL = re.compile(
+    r"[#*\[]|(?=[^\n:：]{1,160}+[:：])(?:[^ \n]*+ ){0,7}[^ \n]*?"
+    r"(?:[:：(（\[|–—]| -|, (?:the |an? )?[A-Z])"
+)
 _MAY_OPEN_WITHOUT_COLON = re.compile(r"\*{0,2}\[|[^\n.]{1,44} [-–—] ")
 _PARTICIPANTS = re.compile(
     r"\n[#* ]{0,8}(?:Participants|Panelists|Personas|Teilnehmer|Participantes|Partecipanti"
