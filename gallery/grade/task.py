@@ -48,12 +48,13 @@ _CUES: dict[Cue, str] = {
     "base": r"\bbase[- ]\W?(?:\d|two|three|four|five|six|seven|eight|nine|ten|twelve)|\d_\{?\d"
     r"|\b(?:binary|ternary|octal|hexadecimal)\b",
     "digit string": r"\b(?:string|bits?|binary|code|pin|password)\b",
-    "version": r"\b(?:version|release)",
+    "version": r"\b(?:version|release)\b",
     "prime factors": r"\bprime[- ]factori[sz]|\bproduct of (?:its )?prime|\binto prime",
-    "simplest": r"\b(?:simplif|simplest|lowest terms|reduc|irreducible)",
+    "simplest": r"\b(?:simplif|simplest|lowest terms|irreducible|reduced f"
+    r"|reduce (?:the )?(?:following|fraction|ratio|[\W\d]))",
     "form": r"(?:^|[.:?\n] *|\b(?:and|then|completely|fully) )(?:factor(?:i[sz]e)?|expand)\b"
-    r"|\b(?:rationali[sz]e|complet\w+ the square|partial fractions|scientific notation|score"
-    r"|(?:factored|expanded|vertex|standard|intercept|polar) form"
+    r"|\b(?:rationali[sz]e|complet\w+ the square|partial fractions|scientific notation"
+    r"|final score|was the score|(?:factored|expanded|vertex|standard|intercept|polar) form"
     r"|(?:as|to|into) an? (?:\w+ )?(?:fraction|decimal|percent\w*|mixed number|power|product))\b",
     "expression": r"\b(?:make|obtain|reach|get) \d+ (?:from|using|with)"
     r"|\bus(?:e|ing) (?:all|each|only|the)\b.{0,20}\bnumbers"

@@ -43,7 +43,7 @@ def parse(
     layout = lay_out(text, len(reasoning or ""), cut_off=cut_off)
     truncated = cut_off or layout.unfinished
     blocks = _blocks(text, layout, problem or "")
-    if not truncated and [section.kind for section in layout.sections] == ["plain"]:
+    if not truncated and len(layout.sections) == 1 and layout.sections[0].kind == "plain":
         blocks = _with_response(blocks)
 
     tagged = _tagged_spans(layout)
@@ -67,7 +67,7 @@ def _chat(
     last = closing_turn(text, turns)
     closing = parse(said(text, turns[last]), problem=problem, cut_off=cut_off)
     if answer := closing.found_answer:
-        answer = answer._replace(span=Span(*(turns[last].body.start + at for at in answer.span)))
+        answer = answer.moved(turns[last].body.start)
     before = [Block("reasoning", trim(text, 0, start))] if text[:start].strip() else []
     response = [turn._replace(part="response") for turn in turns[last:]]
     return Trace(
@@ -150,8 +150,7 @@ def _answer(
     if answer is None:
         return None
     if len(spans) == 1:
-        shift = spans[0].end - len(searched)
-        return answer._replace(span=Span(answer.span.start + shift, answer.span.end + shift))
+        return answer.moved(spans[0].end - len(searched))
     lengths = (end - start + len(gap) for start, end in spans[:-1])
     starts = accumulate(lengths, initial=len(searched) - len(joined))
     offsets = Offsets(list(starts), [span.start for span in spans])

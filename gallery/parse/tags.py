@@ -51,7 +51,7 @@ _GROUPS = {
 
 # Tags with no angle bracket, by a substring that is quick to look for.
 _OTHER_TAGS = {
-    "THINK]": r"\[(?:(?P<think>THINK)|(?P<think_end>/THINK))\]",
+    "THINK": r"\[(?:(?P<think>THINK)|(?P<think_end>/THINK))\]",
     "[|": r"(?P<token>\[\|(?:endofturn|assistant|user|system)\|\])",
     "◁": r"◁(?:(?P<think>think)|(?P<think_end>/think))▷",
     "assistant": r"assistant(?:(?P<think_end>final)|(?P<token>analysis|commentary))",
@@ -62,6 +62,7 @@ _BARE_PAIRS = [
     (re.compile(r"\s*(Here is my thought process:)"), re.compile(r"(Here is my response:)")),
 ]
 _BARE_CHANNEL = re.compile(r"\s*((?:assistant)?analysis|final(?=[A-Z]))")
+_OPENS_BARE = re.compile(r"\s*+(?:think|Here is my|assistant|analysis|final)")
 _TALKED_ABOUT = re.compile(
     r"(?:[ .…]{0,5}</\w{1,20}>)? ?(?:(?:tags?|tokens?)\b|标签)| (?:and|or|blocks?)\b|[.,](?:\s|\Z)"
 )
@@ -69,10 +70,11 @@ _TALKED_ABOUT = re.compile(
 
 def find_tags(text: str, start: int, end: int) -> list[Tag]:
     """In order, without those that are quoted, talked about or in code."""
-    tags = _matches(_ANGLED, text, start, end)
-    others = list(_bare_words(text, start, end))
+    tags = _matches(_ANGLED, text, start, end) if "<" in text else []
+    others = list(_bare_words(text, start, end)) if _OPENS_BARE.match(text, start, end) else []
     for sign, pattern in _OTHER_TAGS.items():
-        if text.find(sign, start, end) >= 0:
+        # One character is found many times as fast as a word.
+        if sign[-1] in text and text.find(sign, start, end) >= 0:
             others += _matches(re.compile(pattern), text, start, end)
     if others:
         tags = _without_overlaps(sorted(tags + others))

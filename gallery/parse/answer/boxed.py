@@ -23,6 +23,7 @@ _FORMULA_AFTER = re.compile(r" ?(?:\\(?:pi|sqrt|times|cdot)(?![a-z])|π|(?:/|\^\
 _CLOSING_UNIT = re.compile(r"(?<=[\d}])(?:\^\{?\\circ\}?|°|\\?%|(?:\\,)?\\text\{[a-z]+\})$")
 _LONGEST_GAP = 60
 _LONGEST_ASIDE = 300
+_FARTHEST_BOX = 900
 _MOST_BOXES = 12
 
 
@@ -33,11 +34,13 @@ class Box(NamedTuple):
     """Empty if the box is blank or never closes."""
 
 
-def last_box(text: str, end: int) -> Box | None:
+def last_box(text: str, end: int, floor: int = 0) -> Box | None:
     """The last box that opens before `end`. One that never closes runs to its paragraph's end."""
-    start = text.rfind("\\boxed", 0, end)
+    if "\\" not in text:
+        return None
+    start = text.rfind("\\boxed", floor, end)
     if start < 0:
-        start = text.rfind("\\fbox", 0, end)
+        start = text.rfind("\\fbox", floor, end)
     if start < 0:
         return None
     opener = _OPENER.match(text, start, end)
@@ -62,16 +65,16 @@ def boxed_answer(text: str, last: Box) -> str:
 def boxed_span(text: str, last: Box) -> Span:
     """The inside of `last`, or the whole run of boxes if several give the answer together."""
     first = last
-    insides = {_bare(last)}
+    later = [last]
     for _ in range(_MOST_BOXES):
-        earlier = last_box(text, first.start)
-        if earlier is None or not earlier.inside or _bare(earlier) in insides:
+        earlier = last_box(text, first.start, max(0, first.start - _FARTHEST_BOX))
+        if earlier is None or not earlier.inside or _bare(earlier) in map(_bare, later):
             break
         gap = text[earlier.end : first.start]
         if not _joins(gap):
             break
         first = earlier
-        insides.add(_bare(earlier))
+        later.append(earlier)
     if first is not last:
         return _with_delimiters(text, first.start, last.end)
     start = text.rindex(last.inside, last.start, last.end - (text[last.end - 1] == "}"))

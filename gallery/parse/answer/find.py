@@ -46,6 +46,9 @@ class Answer(NamedTuple):
     def meaning(self) -> str:
         return unescaped(self.text) if self.escaped else self.text
 
+    def moved(self, by: int) -> "Answer":
+        return Answer(self.text, Span(self.span.start + by, self.span.end + by), *self[2:])
+
 
 def without_echo(response: str, problem: str | None) -> str:
     """Some tools return the prompt with the completion, and its worked examples are no answer."""
@@ -61,11 +64,13 @@ def find_answer(response: str, *, tagged: bool = False, cut_off: bool = False) -
             return None
         return _declared(response, cut_off=False) or Answer(response, Span(0, len(response)), True)
     answer = _untagged(response, cut_off)
-    marks = list(_END_OF_DRAFT.finditer(response, answer.span.end)) if answer else []
-    if not marks or not (rest := response[marks[-1].end() :]).strip():
+    if answer is None or not _END_OF_DRAFT.search(response, answer.span.end):
+        return answer
+    rest = _END_OF_DRAFT.split(response)[-1]
+    if not rest.strip():
         return answer
     final = _untagged(rest.removesuffix("[END FINAL RESPONSE]"), cut_off)
-    return final and final._replace(span=Span(*(marks[-1].end() + at for at in final.span)))
+    return final and final.moved(len(response) - len(rest))
 
 
 def _untagged(response: str, cut_off: bool) -> Answer | None:
@@ -101,7 +106,9 @@ def _declared(text: str, cut_off: bool) -> Answer | None:
     revised = _stated(text, box.end, cut_off)
     if revised and not WORD.search(revised.text) and box.inside not in revised.text:
         return revised
-    if _DENIED.search(text, max(0, box.start - 20), box.start) or _CALLED_WRONG.match(rest):
+    if _DENIED.search(
+        text, max(0, box.start - len("whether \\( ")), box.start
+    ) or _CALLED_WRONG.match(rest):
         return revised
     if cut_off and DOUBT.search(rest[:_TAIL]):
         return None
@@ -119,10 +126,10 @@ def _stated(text: str, start: int, cut_off: bool) -> Answer | None:
         return None
     at = max(start, len(text) - _TAIL)
     found = last_statement(text[at:], cut_off)
-    if found is None and at > start and not DOUBT.search(text[start:]):
+    if found is None and at > start:
         line, newline, _ = text[start : start + _HEAD].lstrip().partition("\n")
         at, found = text.index(line, start), last_statement(line, cut_off=not newline)
-        if found and len(WORD.findall(line[slice(*found)])) >= 4:
+        if found and (len(WORD.findall(line[slice(*found)])) >= 4 or DOUBT.search(text, start)):
             return None
     if found is None or found.start == found.end:
         return None

@@ -15,6 +15,7 @@ PANEL_ROLES = _words("""
 """A label with one of these words is a speaker, whatever the problem is about."""
 
 _PANEL_STEMS = [role for role in PANEL_ROLES if not any(o in role for o in PANEL_ROLES - {role})]
+_ASCII_STEMS = [stem for stem in _PANEL_STEMS if stem.isascii()]
 
 OTHER_ROLES = _words("""
     skeptic sceptic critic solver verifier checker reviewer advocate analyst judge host narrator
@@ -82,7 +83,8 @@ def is_panel_role(word: str) -> bool:
 
 
 def mentions_panel_role(text: str) -> bool:
-    return any(map(text.casefold().__contains__, _PANEL_STEMS))
+    stems = _ASCII_STEMS if text.isascii() else _PANEL_STEMS
+    return any(map(text.casefold().__contains__, stems))
 
 
 def is_other_role(word: str) -> bool:

@@ -1,8 +1,7 @@
 """Split a debate whose turns are marked by names, and recognise one that has no tags."""
 
 import re
-from collections.abc import Iterable
-from itertools import chain
+from collections.abc import Iterator
 
 from gallery.model import Block, Span
 from gallery.parse.spans import trim
@@ -18,6 +17,7 @@ from gallery.parse.turns.speakers import (
 _OPENING = 600
 """A debate with no tags must show itself within this many characters."""
 
+_LABEL_MARKS = (":", "：", "#", "**", "[", " - ", " – ", " — ")
 # A name is a few words, and ends at a colon or at a role.
 _MAY_OPEN_WITH_LABEL = re.compile(
     r"[#*\[]|(?=[^\n:：]{1,160}+[:：])(?:[^ \n]*+ ){0,7}[^ \n]*?"
@@ -49,26 +49,27 @@ def find_turns(text: str, span: Span, problem: str) -> list[Label]:
 def find_untagged_turns(text: str, span: Span, problem: str) -> list[Label]:
     """The labels of a stretch that opens like a debate and has two speakers, or else none."""
     opening = text[span.start : min(span.end, span.start + _OPENING)]
-    if not any(map(opening.__contains__, (":", "：", "#", "**", "[", " - ", " – ", " — "))):
+    if not any(map(opening.__contains__, _LABEL_MARKS)):
         return []
-    # Finding labels is slow. One that is not at the very start counts only if it names a role.
-    labels: Iterable[Label] = []
-    if names_role := mentions_panel_role(opening):
-        labels = find_labels(text, Span(span.start, span.start + len(opening)))
-    elif _MAY_OPEN_WITH_LABEL.match(opening):
-        labels = find_labels(text, Span(span.start, span.start + len(opening.partition("\n")[0])))
-    if names_role or _MAY_OPEN_WITHOUT_COLON.match(opening):
-        start = Span(span.start, span.start + len(opening))
-        labels = chain(labels, find_colonless_labels(text, start, frozenset()))
     if not _declared(text, span)[0] and not any(
         signals_debate(label, opens=label.start == span.start)
         and not is_in_problem(label.name, problem)
-        for label in labels
+        for label in _opening_labels(text, span.start, opening)
     ):
         return []
     turns = find_turns(text, span, problem)
     voices = {turn.name for turn in turns if reads_as_speech(text, turn)}
     return turns if len(voices) >= 2 else []
+
+
+def _opening_labels(text: str, start: int, opening: str) -> Iterator[Label]:
+    """Finding labels is slow. One that is not at the very start counts only if it names a role."""
+    if names_role := mentions_panel_role(opening):
+        yield from find_labels(text, Span(start, start + len(opening)))
+    elif _MAY_OPEN_WITH_LABEL.match(opening):
+        yield from find_labels(text, Span(start, start + len(opening.partition("\n")[0])))
+    if names_role or _MAY_OPEN_WITHOUT_COLON.match(opening):
+        yield from find_colonless_labels(text, Span(start, start + len(opening)), frozenset())
 
 
 def final_answer_start(text: str, last_turn: Label, end: int) -> int:

@@ -15,7 +15,7 @@ _VOICES = ("think", "persona", "speaker", "character")
 
 
 def has_tagged_turns(text: str, span: Span) -> bool:
-    sign = _SIGN.search(text, *span)
+    sign = _SIGN.search(text, *span) if "<" in text else None
     if sign is None or covers(code_spans(text, *span), sign.start()):
         return False
     return sign.start() == span.start or text[sign.start() - 1] in "\n>"
