@@ -1,4 +1,4 @@
-"""Build inputs of awkward shapes, each at a quarter of its size and in full, to show the growth."""
+"""Build inputs of awkward shapes, each at two sizes, to show the growth."""
 
 import json
 import tempfile
@@ -67,7 +67,7 @@ SHAPES = (
     Shape("N overrides that match nothing", _overrides, (500, 2000)),
     Shape("Rebuild of N problems, OUT beside", _problems, (2500, 10_000), rebuilds=True),
     Shape("Rebuild of N problems, OUT inside", _problems, (2500, 10_000), "in/site", rebuilds=True),
-    Shape("N shards as arms, refused", _shards, (500, 2000), status=1),
+    Shape("N shards as arms, refused", _shards, (1000, 2000), status=1),
 )
 
 
