@@ -11,7 +11,6 @@ from gallery.grade.values.arithmetic import NUMERAL, evaluate
 ARITHMETIC = re.compile(r"(?=.*[\d)] ?[-+*] ?[\d(])[-+*/()\d ]+")
 _SIDES = re.compile(r" ?[=≈] ?| (?:is|are):? ")
 _PLAIN = re.compile(rf"[-+$ ]*(?:{NUMERAL})(?: [^\W\d]{{2}}\D*)?")
-_SCIENTIFIC = re.compile(r"-?[1-9](?:\.\d+)?(?:e[-+]?\d+| ?\* ?10\^\{?-?\d+\}?)")
 _FRACTION = re.compile(
     r"\\frac ?(?:\{ ?(-?\d+) ?\}|(\d)) ?(?:\{ ?(\d+) ?\}|(\d))|(\d+) ?[/:] ?(\d+)"
 )
@@ -42,7 +41,7 @@ def has_right_form(text: str, expected: str, problem: str) -> bool | None:
         return None  # The sum has been left undone.
     if _shape(last) == _shape(wanted):
         return True
-    if any(kind.fullmatch(last) and kind.fullmatch(wanted) for kind in (_PLAIN, _SCIENTIFIC)):
+    if _PLAIN.fullmatch(last) and _PLAIN.fullmatch(wanted):
         return not asks(problem, "version") or None  # As versions, 1.10 and 1.1 differ.
     return _may_differ(last, problem) or None
 

@@ -20,7 +20,6 @@ _WORD = re.compile(
 _HAS_NUMBER = re.compile(r"[\dπ∞]")
 _REMARK = re.compile(rf"(?<=\S) \((?=[^()]*{WORD}|[^()]*i\.e)[^()]*\)")
 _CLAUSE = re.compile(r",? (?:because|since|which|where|assuming|given that)\b")
-_PREMISE = re.compile(r"(?:Since|Because|As|Given|After|With)\b.*?, (?=[a-zA-Z]{2})")
 _COPULA = re.compile(r" (?:is|equals|would be|will be|ist|beträgt):?(?: exactly| equal to)? ")
 _SUPPOSES = re.compile(
     r"\b(?:if|unless|maybe|perhaps|suppose|whether|either|neither|wrong|incorrect|false|tempting"
@@ -36,7 +35,7 @@ _IN_PARTS = re.compile(
 _UNREAD_NUMBER = re.compile("[二三四五六七八九十百]")
 _TWO_PARTS = re.compile(r"\d ?[^\W\d]+(?:,| [a-z]{1,3})? ?\d")
 _OPENS_WITH_CIRCUMSTANCE = re.compile(
-    r"(?:\w+, )?(?:after|in|for|at|with|on|out of) (?:the |all )?\W?\d", re.I
+    r"(?:\w+, )?(?:after|since|in|for|at|with|on|out of) (?:the |all )?\W?\d", re.I
 )
 _NUMERAL = re.compile(NUMERAL)
 _UNIT_PHRASE = re.compile(r" ?-?(?:square |cubic |US )?[^\W\d_]+(?:\^\{?[23]|(?:/| per )[a-z]+)?")
@@ -107,10 +106,8 @@ def _is_compound(mentions: list[Mention]) -> bool:
 
 def _claim(sentence: str) -> str:
     """The main clause, without the reasons and remarks around it."""
-    premise = _PREMISE.match(sentence)
-    claim = sentence[premise.end() :] if premise else sentence
-    if not any(UNSURE.search(remark) for remark in _REMARK.findall(claim)):
-        claim = _REMARK.sub("", claim)
+    has_doubt = any(map(UNSURE.search, _REMARK.findall(sentence)))
+    claim = sentence if has_doubt else _REMARK.sub("", sentence)
     main = _CLAUSE.split(claim)[0]
     retracts = re.search(r"\b(?:wrong|incorrect|not|but)\b", claim)
     return main if _HAS_NUMBER.search(main) and not retracts else claim

@@ -39,7 +39,8 @@ _CUES: dict[Cue, str] = {
     r"|(?:are|be) (?:multiple|several|more than one) (?:\w+ )?(?:answer|solution)"
     r"|(?:find|give|provide|construct|write|list) (?:an?|one|two|three) (?!and |(?:\S+ ){0,3}"
     r"(?:answer|response|expla|step|program|formula|expression|summary|justif|reason|proof|solut))"
-    r"[a-z-]{3,} [^.?]{0,60}?\b(?:that|which|whose|satisfying|between|than|equivalent)\b)",
+    r"[a-z-]{3,} [^.?]{0,60}?\b(?:that|which|whose|satisfying|between|than|equivalent)\b"
+    r"(?!.*\bhow (?:many|much)\b))",
     "moves": r"\b(?:moves|path|route|plan|actions|ladder)\b",
     "sorted": r"\b(?:sort\b|(?:a|de)scending|(?:in|de)creasing order|(?:least|smallest|largest"
     r"|greatest) to (?:the )?(?:least|smallest|largest|greatest))",

@@ -91,8 +91,10 @@ def _group(kind: str, parts: list[str]) -> Group | None:
 
 def _in_proportion(kind: str, terms: list[Number]) -> Group | None:
     """The same for all multiples of the terms."""
-    last = terms[-1]
-    return Group(kind, tuple(Quantity((term / last,)) for term in terms)) if last else None
+    try:
+        return Group(kind, tuple(Quantity((term / terms[-1],)) for term in terms))
+    except ArithmeticError:
+        return None
 
 
 def _list(parts: list[str], separators: list[str]) -> Value | None:

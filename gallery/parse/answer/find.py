@@ -106,9 +106,7 @@ def _declared(text: str, cut_off: bool) -> Answer | None:
     revised = _stated(text, box.end, cut_off)
     if revised and not WORD.search(revised.text) and box.inside not in revised.text:
         return revised
-    if _DENIED.search(
-        text, max(0, box.start - len("whether \\( ")), box.start
-    ) or _CALLED_WRONG.match(rest):
+    if _DENIED.search(text, max(0, box.start - 12), box.start) or _CALLED_WRONG.match(rest):
         return revised
     if cut_off and DOUBT.search(rest[:_TAIL]):
         return None
