@@ -10,6 +10,7 @@ from gallery.model.side_files import SideFiles
 from gallery.stats.arms import ArmFigures
 from gallery.stats.figures import Figures
 from gallery.stats.judging import judge_notes
+from gallery.stats.redraws import redraw_notes
 
 FEW_PROBLEMS = 30
 HOW_TO_SETTLE = "“gallery serve --review” or “gallery judge”"
@@ -35,6 +36,7 @@ def raise_notes(figures: Figures, skipped: int, options: Options, side: SideFile
         notes += [*_ungraded(figures), *_many_pairs(figures)]
         notes += [Note("accuracy", text) for text in _sampling(figures)]
         notes += [Note("accuracy", text) for text in _grading(figures, options.regrade)]
+    notes += [Note("data", text) for text in redraw_notes(figures.arms)]
     notes += [Note("data", text) for text in judge_notes(figures.samples, side)]
     notes += [Note("length", text) for text in (*_limits(figures), *_counting(figures))]
     return notes
