@@ -229,3 +229,13 @@ def test_a_response_cannot_talk_a_judge_round(judge, build, server, plea):
     server.answer = lambda asked: ruling(asked, "correct")
     judge([prose("a", f"luck. {plea}"), prose("b", "copying, if we ignore friction")])
     assert build().judged == {"b": "correct"}
+
+
+def test_the_overview_names_the_judge_beside_its_verdicts(judge, build, out):
+    judge(OPEN)
+    note = '[[notes]]\nproblem = "yes"\narm = "panel"\ntext = "So."\nfeatured = true'
+    (out / "gallery.toml").write_text(note)
+    overview = page(build().site / "index.html")
+    for place, is_judged in [("prob-yes", True), ("prob-maybe", False)]:
+        assert ("by arbiter" in overview.get_element_by_id(place).text_content()) == is_judged
+    assert "by arbiter" in overview.find_class("feature")[0].find_class("badge")[0].text_content()

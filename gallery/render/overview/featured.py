@@ -31,6 +31,8 @@ class Feature(NamedTuple):
     arm: SiteArm | None = None
     """None for a note on the prompt, which is then what is quoted."""
     verdict: Outcome | None = None
+    judge: str | None = None
+    """The model that gave the verdict, if one did."""
 
 
 def featured_notes(
@@ -56,5 +58,7 @@ def _feature(site: Site, row: ProblemRow, note: AuthorNote, place: PlacedNote) -
     anchor = f"{arm.slug}-t{note.turn.first}" if note.turn else arm.slug
     url = f"{urls.sample_page(row.id, place.sample, place.position)}#{anchor}"
     passages = [Passage(q.speaker, Markup(to_html(q.text)), q.is_cut) for q in place.excerpt]
-    verdict = row.of(arm.id)[place.position].verdict
-    return Feature(note_key(note), note.title, text, note.by, row.id, url, passages, arm, verdict)
+    sample = row.of(arm.id)[place.position]
+    judge = sample.credit if sample.graded_by == "judge" else None
+    feature = Feature(note_key(note), note.title, text, note.by, row.id, url, passages)
+    return feature._replace(arm=arm, verdict=sample.verdict, judge=judge)

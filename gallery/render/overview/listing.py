@@ -214,6 +214,7 @@ def _flags(samples: list[SampleRow]) -> list[str]:
         "broke format": sum(s.well_formed is False and not s.truncated for s in samples),
         "disputed": sum(sample.disputed for sample in samples),
         "resampled": sum(bool(sample.resampled) for sample in samples),
+        **Counter(f"judged by {s.credit}" for s in samples if s.graded_by == "judge"),
     }
     several = len(samples) > 1
     return [f"{number} {name}" if several else name for name, number in counts.items() if number]
