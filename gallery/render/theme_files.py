@@ -12,10 +12,11 @@ _PACKAGE = Path(__file__).parent.parent
 BUILT_IN = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 _COMMON_STYLES = "colours base badges text math code map found"
-_PROBLEM_STYLES = "problem trace notes"
+_PROBLEM_STYLES = "problem trace notes share"
 _OVERVIEW_STYLES = "overview figures list"
 _COMMON_SCRIPTS = "keys scrollers dialogs"
 _READING_SCRIPTS = "units samples address arms columns places bar picks cards"
+_SHARING_SCRIPTS = "excerpt quote quotation share"
 
 # The files that make each bundle, in order. site.css has every style, since a theme's own base.html
 # may link to it from any page.
@@ -24,9 +25,9 @@ _BUNDLES = {
     "problem.css": f"{_COMMON_STYLES} {_PROBLEM_STYLES} print",
     "scheme.js": "scheme",
     "overview.js": f"{_COMMON_SCRIPTS} match list traces hits row-place find steps sort",
-    "problem.js": f"{_COMMON_SCRIPTS} {_READING_SCRIPTS} personas quote share map trail",
+    "problem.js": f"{_COMMON_SCRIPTS} {_READING_SCRIPTS} personas {_SHARING_SCRIPTS} map trail",
     "highlight.js": "match highlight",
-    "embed.js": "scrollers",
+    "embed.js": "scrollers embed",
 }
 _FOR_DEVELOPERS = re.compile(
     rb"^[ \t]*(?://.*\n|/\*(?:[^*]|\*(?!/))*\*/\n|\n)|^[ \t]+", re.MULTILINE

@@ -1,66 +1,142 @@
-// Turns part of a page back into Markdown, with its formulas as TeX.
+// Turns an excerpt into Markdown that renders as the same words, with its formulas as TeX.
 /* exported markdownQuote */
 
 const markdownQuote = (() => {
+  // Pages show control characters as pictures, so these two are free to mark where emphasis goes.
+  const [OPEN, CLOSE] = ["\x01", "\x02"];
+  const STARS = new RegExp(`(?<=(.?))[${OPEN}${CLOSE}]+(?=(.?))`, "gu");
+  const LETTER = /[^\s\p{P}\p{S}]/u;
+  const BLOCKS = "p, div, details, h3, ul, ol, pre, hr, table, blockquote, span.wide";
+
   // Escapes only what would change meaning when pasted, so that a quote stays readable.
-  const escaped = (text) => text.replace(/[\\`*$[\]~|]|<(?=[a-z/!?])|&(?=#?\w+;)|\b_|_\b/gi, "\\$&");
-  const inner = (node) => [...node.childNodes].map(markdown).join("");
-  const tidy = (text) => text.replace(/^\s+|\s+$/g, "");
-  const block = (text) => `\n\n${tidy(text)}\n\n`;
-  const quoted = (text) => tidy(text).replace(/^/gm, "> ").replace(/^> $/gm, ">");
+  const escaped = (text) =>
+    text.replace(/[\\`*$[\]~|]|<(?!\s)|&(?=#?\w+;)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, "\\$&");
+  const escapedStart = (line) =>
+    line.replace(/^(?:>|(?:\+|#+)(?!\S)|-(?![^\s:-])|=+$|:-)/, "\\$&").replace(/^(\d+)([.)])(?!\S)/, "$1\\$2");
+  const entity = (character) => `&#${character.codePointAt(0)};`;
+  const oneLine = (text) => text.replace(/\s*\n\s*/g, " ");
+  const prefixed = (text, first, rest) =>
+    text.split("\n").map((line, index) => (line ? (index ? rest : first) + line : (index ? rest : first).trimEnd())).join("\n");
+  const quoted = (text) => prefixed(text, "> ", "> ");
   const fenceFor = (code, least) =>
     "`".repeat((code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
 
-  const list = (element) => {
-    let number = (element.start ?? 1) - 1;
-    return block([...element.children].map((item) => {
-      number = item.value || number + 1;
-      const marker = element.matches("ol") ? `${number}. ` : "- ";
-      return marker + tidy(inner(item)).replaceAll("\n", `\n${" ".repeat(marker.length)}`);
-    }).join("\n"));
+  // A table is split at its bars before its code and formulas are read.
+  const literal = (element, text) => (element.closest("table") ? text.replaceAll("|", "\\|") : text);
+
+  // On one line, none of it can start a list. A bare dollar sign would end it, and % would hide the rest.
+  const texOf = (formula) => oneLine(formula.getAttribute("alttext")).trim()
+    .replace(/\\.|\$((?:\\.|[^\\$])*)\$|[$%]|\\$/g, (found, nested) =>
+      (nested === undefined ? { $: "\\$", "%": "\\%", "\\": "\\ {}" }[found] ?? found : `\\(${nested}\\)`)) || "{}";
+
+  const codeSpan = (element) => {
+    const code = element.textContent.replaceAll("\n", " ");
+    const gap = code.includes("`") || /^ .*\S.* $/.test(code) ? " " : "";
+    return code && literal(element, fenceFor(code, 1) + gap + code + gap + fenceFor(code, 1));
+  };
+
+  const emphasis = (element, stars) => {
+    const text = inline(element.childNodes);
+    const words = text.trim();
+    return words ? text.replace(words, () => OPEN.repeat(stars) + words + CLOSE.repeat(stars)) : text;
+  };
+
+  const INLINE_RULES = [
+    ["math", (formula) => literal(formula, `$${texOf(formula)}$`)],
+    ["code", codeSpan],
+    ["br", () => "\n"],
+    [".spaces", ({ textContent: gap }) => gap.replaceAll("\t", "    ").replaceAll(" ", "&nbsp;")],
+    ["b, strong", (element) => emphasis(element, 2)],
+    ["em", (element) => emphasis(element, 1)],
+  ];
+
+  function inline(nodes) {
+    const pieces = [...nodes].map((node) => {
+      if (node instanceof Text) return escaped(node.data.replaceAll("\n", " "));
+      return INLINE_RULES.find(([selector]) => node.matches(selector))?.[1](node) ?? inline(node.childNodes);
+    }).filter(Boolean);
+    // Two formulas or code spans that touched would be read as one.
+    const touches = (piece, previous = "") => /^[$`]/.test(piece) && previous.endsWith(piece[0]) && previous.at(-2) !== "\\";
+    return pieces.map((piece, index) => (touches(piece, pieces[index - 1]) ? ` ${piece}` : piece)).join("");
+  }
+
+  // Stars between punctuation and a letter, as in **Answer:**42, count only if the letter is an entity.
+  const starred = (line) => {
+    const awkward = new Set();
+    for (const { 0: marks, 1: before, 2: after, index } of line.matchAll(STARS)) {
+      if (marks.includes(OPEN) && LETTER.test(before) && !LETTER.test(after)) awkward.add(index - before.length);
+      if (marks.includes(CLOSE) && LETTER.test(after) && !LETTER.test(before)) awkward.add(index + marks.length);
+    }
+    return line.replace(/./gu, (character, index) => {
+      if (character === OPEN || character === CLOSE) return "*";
+      return awkward.has(index) ? entity(character) : character;
+    });
+  };
+
+  const lines = (nodes) => inline(nodes).split("\n").map((line) => starred(line.trim())).filter(Boolean);
+  const paragraph = (nodes) => lines(nodes).map(escapedStart).join("  \n");
+
+  const fenced = (element) => {
+    const code = element.querySelector("pre")?.textContent.replace(/\n$/, "") ?? "";
+    const label = element.querySelector(".code-info");
+    const language = label?.textContent.match(/^[\w+#.-]+$/)?.[0] ?? "";
+    const fence = fenceFor(code, 3);
+    return [label && !language ? paragraph([label]) : "", `${fence}${language}\n${code}\n${fence}`];
   };
 
   const table = (element) => {
-    const rows = [...element.rows].map((row) => [...row.cells].map((cell) => tidy(inner(cell))));
-    rows.splice(1, 0, rows[0].map(() => "---"));
-    return block(rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n"));
+    const rows = [...element.rows].map((row) => [...row.cells].map((cell) => lines(cell.childNodes).join("<br>")));
+    const dividers = [...element.rows[0].cells].map(({ style }) => ({ center: ":-:", right: "--:" })[style.textAlign] ?? "---");
+    return rows.toSpliced(1, 0, dividers).map((cells) => `| ${cells.join(" | ")} |`).join("\n");
   };
 
-  const formula = (element) => {
-    const tex = tidy(element.getAttribute("alttext"));
-    return element.getAttribute("display") === "block" ? `\n$$\n${tex}\n$$\n` : `$${tex}$`;
+  const items = (list) => {
+    let number = list.start - 1;
+    return [...list.children].map((item) => {
+      number = item.hasAttribute("value") ? item.value : number + 1;
+      return { item: markdown(item), number: list.matches("ol") ? number : null };
+    });
   };
 
-  const RULES = [
-    [".pin, .actions, .about, .note, header, summary", () => ""],
-    ["math", formula],
-    ["pre", ({ textContent: code }) => `\n\n${fenceFor(code, 3)}\n${code.trimEnd()}\n${fenceFor(code, 3)}\n\n`],
-    ["code", ({ textContent: code }) => {
-      const gap = code.includes("`") ? " " : "";
-      return fenceFor(code, 1) + gap + code + gap + fenceFor(code, 1);
-    }],
-    ["br", () => "  \n"],
-    ["hr", () => block("---")],
-    ["h3, .heading, .caption", (element) => block(`### ${tidy(inner(element))}`)],
-    ["b, strong", (element) => `**${inner(element)}**`],
-    ["i, em", (element) => `*${inner(element)}*`],
-    ["ul, ol", list],
+  // Each gives a block or several. A block is its text, or a list's `item` with its `number`.
+  const BLOCK_RULES = [
+    ["span.wide:has(> math)", (element) => `$$${texOf(element.firstElementChild)}$$`],
+    [".code", fenced],
+    ["hr", () => "***"],
+    ["h3, .heading, .caption", (element) => `### ${lines(element.childNodes).join(" ").replace(/#$/, "\\#")}`],
+    ["ul, ol", items],
     ["table", table],
-    ["blockquote", (element) => block(quoted(inner(element)))],
-    ["p, div", (element) => block(inner(element))],
+    ["blockquote", (element) => quoted(markdown(element))],
   ];
 
-  function markdown(node) {
-    if (node.nodeType === Node.TEXT_NODE) {
-      const text = node.previousSibling?.nodeName === "BR" ? node.data.replace(/^\n/, "") : node.data;
-      return escaped(text);
+  function blocks(element) {
+    const [found, run] = [[], []];
+    for (const node of element.childNodes) {
+      if (node.matches?.(BLOCKS)) {
+        const rule = BLOCK_RULES.find(([selector]) => node.matches(selector))?.[1] ?? blocks;
+        found.push(paragraph(run.splice(0)), rule(node));
+      } else {
+        run.push(node);
+      }
     }
-    return (RULES.find(([selector]) => node.matches(selector))?.[1] ?? inner)(node);
+    return [...found, paragraph(run)].flat().filter(Boolean);
   }
 
-  // Blank lines pile up between blocks, but those inside a code fence are the model's own.
-  const compact = (text) => text.replace(/^(`{3,})\n[^]*?\n\1$|\n\s*\n/gm, (found, fence) => (fence ? found : "\n\n"));
+  function markdown(element) {
+    let delimiter = ".";
+    return blocks(element).map((block, index, all) => {
+      const previous = all[index - 1];
+      const gap = previous ? "\n\n" : "";
+      if (typeof block === "string") return gap + block;
+      const isNumbered = block.number !== null;
+      const carriesOn = previous?.number === (isNumbered ? block.number - 1 : null);
+      // A renderer counts on from a list's first number. Another delimiter starts another list.
+      if (!carriesOn) delimiter = Number.isInteger(previous?.number) && delimiter === "." ? ")" : ".";
+      const marker = isNumbered ? `${block.number}${delimiter} ` : "- ";
+      return (carriesOn ? "\n" : gap) + prefixed(block.item, marker, " ".repeat(marker.length));
+    }).join("");
+  }
 
-  return (element, source, address) =>
-    quoted(`${compact(tidy(inner(element)))}\n\n— [${escaped(source)}](${address.replaceAll("(", "%28").replaceAll(")", "%29")})`);
+  return (content, { source, link }) =>
+    quoted(`${markdown(content)}\n\n— [${escaped(oneLine(source))}](${link.replaceAll("(", "%28").replaceAll(")", "%29")})`);
 })();

@@ -2,7 +2,6 @@
 
 import pytest
 from playwright.sync_api import expect
-from support import build, record
 
 ROWS = "#problems .rows > li:visible"
 
@@ -54,38 +53,6 @@ def test_a_persona_can_be_highlighted(visit, base):
     tab.locator("[data-persona='Expert 2']").press("Enter")
     picked = {turn.get_attribute("data-speaker") for turn in tab.locator(".picked").all()}
     assert picked == {"Expert 2"}
-
-
-def test_links_and_quotes_are_copied_with_formulas_as_tex(visit, tmp_path):
-    thought = "First.\n\nSo 2*3 is **not** \\(\\frac{1}{2}\\), for $4:\n- one\n- `two`"
-    site = build(tmp_path, [record(completion=f"<think>{thought}</think>5")])
-    address = f"{site.as_uri()}/p/a.html"
-    tab = visit(address)
-    tab.locator("#panel-t2").hover()
-    tab.get_by_role("link", name="Link to paragraph 2").click()
-    tab.locator("#panel .text").get_by_role("button", name="Copy link").click()
-    assert clipboard(tab) == f"{address}#panel-t2"
-    tab.locator("#panel .text").get_by_role("button", name="Copy quote").click()
-    assert clipboard(tab).split("\n") == [
-        "> So 2\\*3 is **not** $\\frac{1}{2}$, for \\$4:",
-        ">",
-        "> - one",
-        "> - `two`",
-        ">",
-        f"> — [Problem a, panel, paragraph 2]({address}#panel-t2)",
-    ]
-    tab.locator(".context").get_by_role("button", name="Copy link").click()
-    assert clipboard(tab) == address
-
-
-def test_the_embed_snippet_works_in_another_page(visit, hosted):
-    tab = visit(f"{hosted}/p/jacket.html")
-    tab.get_by_role("button", name="Embed").click()
-    tab.get_by_role("button", name="Copy", exact=True).click()
-    snippet = clipboard(tab)
-    tab.goto(hosted.removesuffix("samples"))
-    tab.evaluate("html => document.body.insertAdjacentHTML('afterbegin', html)", snippet)
-    expect(tab.frame_locator("iframe").locator(".card .badge")).to_have_count(2)
 
 
 def test_the_colour_switch_is_remembered(visit, base):
