@@ -16,7 +16,6 @@ _PROBLEM_STYLES = "problem trace notes share"
 _OVERVIEW_STYLES = "overview figures list"
 _COMMON_SCRIPTS = "keys scrollers dialogs"
 _READING_SCRIPTS = "units samples address arms columns places bar picks cards"
-_SHARING_SCRIPTS = "excerpt quote quotation share"
 
 # The files that make each bundle, in order. site.css has every style, since a theme's own base.html
 # may link to it from any page.
@@ -25,7 +24,8 @@ _BUNDLES = {
     "problem.css": f"{_COMMON_STYLES} {_PROBLEM_STYLES} print",
     "scheme.js": "scheme",
     "overview.js": f"{_COMMON_SCRIPTS} match list traces hits row-place find steps sort",
-    "problem.js": f"{_COMMON_SCRIPTS} {_READING_SCRIPTS} personas {_SHARING_SCRIPTS} map trail",
+    "problem.js": f"{_COMMON_SCRIPTS} {_READING_SCRIPTS} personas excerpt share map trail",
+    "quoting.js": "quote quotation",
     "highlight.js": "match highlight",
     "embed.js": "scrollers embed",
 }

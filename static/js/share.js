@@ -68,12 +68,22 @@
     return (takesSelection && excerpts.selected()) || excerpts.of(place);
   };
 
-  const share = (button) => {
+  // Few readers quote, so that code is loaded only when one of them nears a button.
+  const quoting = make("script", { src: new URL("quoting.js", document.currentScript.src) });
+  const quotingLoaded = new Promise((resolve) => quoting.addEventListener("load", resolve));
+  const loadQuoting = () => quoting.isConnected || document.head.append(quoting);
+  for (const type of ["pointerover", "focusin"]) {
+    addEventListener(type, ({ target }) => target.closest?.("[data-copy]") && loadQuoting());
+  }
+
+  const share = async (button) => {
     const excerpt = excerptFor(button);
     const credit = creditFor(excerpt);
     const what = extentOf(excerpt) ? `Quote of ${extentOf(excerpt)}` : "Quote";
-    if (button.dataset.copy === "link") copy(credit.link, "Link copied");
-    else if (button.dataset.copy === "html") copy(htmlQuote(excerpt.content, credit), `${what} copied as HTML`, true);
+    if (button.dataset.copy === "link") return copy(credit.link, "Link copied");
+    loadQuoting();
+    await quotingLoaded;
+    if (button.dataset.copy === "html") copy(htmlQuote(excerpt.content, credit), `${what} copied as HTML`, true);
     else copy(markdownQuote(excerpt.content, credit), `${what} copied`);
   };
 

@@ -40,7 +40,8 @@ HOSTILE = [
     "~~~\nx",
 ]
 DEBATE = (
-    "<mutipersonaDebate>\nAlice: First, \\(\\frac{1}{2}\\) is small.\nBob: I doubt that very much.\n"
+    "<mutipersonaDebate>\nAlice: First, \\(\\frac{1}{2}\\) is small.\n"
+    "Bob: I doubt that very much.\n"
     "Alice: Look:\n1. one\n2. two\n3. three\n"
     "Bob: Agreed, {{so}} \\(\\boxed{5}\\).\n```\na\n\nb\n```\n"
     "</mutipersonaDebate>\nIt is 5."
@@ -59,17 +60,20 @@ turn = 3
 text = "My other remark."
 """
 QUOTE_EACH = """async (most) => {
-    const quotes = [];
-    navigator.clipboard.writeText = async (text) => quotes.push(text);
+    const pairs = [];
     const all = [...document.querySelectorAll(units.SELECTOR)];
     const step = Math.ceil(all.length / most);
-    return all.filter((_, index) => index % step === 0).map((unit) => {
+    for (const unit of all.filter((_, index) => index % step === 0)) {
         document.querySelector(".aimed")?.classList.remove("aimed");
         unit.classList.add("aimed");
         dispatchEvent(new CustomEvent("aim", { detail: unit }));
-        document.querySelector(".text .actions:not(.note *) [data-copy=quote]").click();
-        return [unit.outerHTML, quotes.pop()];
-    });
+        const quote = await new Promise((resolve) => {
+            navigator.clipboard.writeText = resolve;
+            document.querySelector(".text .actions:not(.note *) [data-copy=quote]").click();
+        });
+        pairs.push([unit.outerHTML, quote]);
+    }
+    return pairs;
 }"""
 SELECT = """([from, to]) => {
     const walker = document.createTreeWalker(document.querySelector("#panel .text"), 4);
