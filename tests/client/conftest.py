@@ -1,3 +1,4 @@
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import pytest
@@ -26,7 +27,9 @@ def cli(monkeypatch):
     monkeypatch.setattr("gallery.client.server._FIRST_PAUSE", 0)
 
     def run(*args):
-        result = CliRunner().invoke(app, list(map(str, args)))
+        # Playwright may be running an event loop in this thread, and the command needs its own.
+        with ThreadPoolExecutor(1) as thread:
+            result = thread.submit(CliRunner().invoke, app, list(map(str, args))).result()
         if isinstance(result.exception, GalleryError):
             return Ran(1, f"{result.output}error: {result.exception}")
         if not isinstance(result.exception, SystemExit | None):

@@ -4,6 +4,7 @@ import subprocess
 import threading
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
+from functools import partial
 
 import pytest
 from stand_in import Answer, error, reply, serving
@@ -180,7 +181,9 @@ def test_an_interrupted_run_ends_quietly_and_keeps_its_samples(server, problems,
         reply(asked) if len(server.asked) < 2 else released.wait(120) and None
     )
     words = command("sample", problems, out, "--url", server.url, "--model", "m", "--parallel", 1)
-    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as process:
+    # A suite that was started in the background would pass on its deafness to SIGINT.
+    listen = partial(signal.signal, stop, signal.SIG_DFL)
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as process:
         wait_until(lambda: len(server.asked) == 2)
         process.send_signal(stop)
         _, said = process.communicate()
