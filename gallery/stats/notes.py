@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from gallery.messages.wording import count, isolated, listed, percent
+from gallery.model.inventory import Inventory
 from gallery.model.options import Options
 from gallery.model.rows import SampleRow
 from gallery.model.side_files import SideFiles
@@ -13,6 +14,7 @@ from gallery.stats.judging import judge_notes
 from gallery.stats.redraws import redraw_notes
 
 FEW_PROBLEMS = 30
+_MOST_CHOICES = 3
 HOW_TO_SETTLE = "“gallery serve --review” or “gallery judge”"
 
 Topic = Literal["data", "accuracy", "length"]
@@ -24,8 +26,13 @@ class Note(NamedTuple):
     text: str
 
 
-def raise_notes(figures: Figures, skipped: int, options: Options, side: SideFiles) -> list[Note]:
-    notes = [Note("data", text) for text in _coverage(figures, skipped, options.max_samples)]
+def raise_notes(
+    figures: Figures, inventory: Inventory, options: Options, side: SideFiles
+) -> list[Note]:
+    coverage = _coverage(figures, inventory.skipped, options.max_samples)
+    notes = [Note("data", text) for text in coverage]
+    if not options.regrade:
+        notes += [Note("data", text) for text in _verdict_choices(inventory)]
     if not figures.judged:
         text = "No answer was judged right or wrong, so only lengths are compared."
         notes.append(Note("data", text))
@@ -97,6 +104,18 @@ def _coverage(figures: Figures, skipped: int, max_samples: int | None) -> Iterat
             f"Pages show only the first {shown} per arm and problem. "
             f"The statistics cover all {len(figures.samples):,} samples."
         )
+
+
+def _verdict_choices(inventory: Inventory) -> Iterator[str]:
+    for choice in inventory.verdict_choices[:_MOST_CHOICES]:
+        others = listed(f"“{isolated(name)}”" for name in choice.others)
+        if choice.taken:
+            yield (
+                f"The verdicts are those recorded as “{isolated(choice.taken)}”. "
+                f"The run also recorded {others}, with different results."
+            )
+        else:
+            yield f"The run recorded verdicts as {others}, which are not used."
 
 
 def _sampling(figures: Figures) -> Iterator[str]:

@@ -67,7 +67,7 @@ def summarise(
         figures=figures,
         categories={name: own.without_accuracy_of(unjudged) for name, own in categories.items()},
         repeated=measure(deep, arms).without_accuracy_of(unjudged) if deep else figures,
-        notes=raise_notes(figures, inventory.skipped, options, side),
+        notes=raise_notes(figures, inventory, options, side),
         dispersion=measure_dispersion(rows, arms, side),
     )
 
