@@ -59,8 +59,9 @@ class Scale:
     """Turns a place in a trace's text into a percentage of the text that is shown."""
 
     def __init__(self, trace: Trace) -> None:
-        self._start = trace.units[0].span.start
-        self._length = max(1, trace.units[-1].span.end - self._start)
+        edges = [passage.edges for passage in trace.passages if passage.edges]
+        self._start = edges[0][0]
+        self._length = max(1, edges[-1][-1] - self._start)
 
     def along(self, offset: int) -> int:
         return round(100 * (offset - self._start) / self._length)
@@ -71,7 +72,7 @@ class Scale:
 
 
 def shape_of(trace: Trace, landmarks: Landmarks) -> Shape:
-    if not trace.units:
+    if not any(passage.edges for passage in trace.passages):
         return Shape([], [])
     scale = Scale(trace)
     bands = _stretches(trace, scale)
@@ -104,14 +105,15 @@ def _stretches(trace: Trace, scale: Scale) -> list[Piece]:
     """A stretch for each turn, monologue and response. A very short one joins the next."""
     voices: dict[str, str] = {}
     pieces: list[Piece] = []
-    for block, units, _ in trace.passages:
-        if not units:
+    for passage in trace.passages:
+        if not passage.edges:
             continue
+        block = passage.block
         kind = "thinks" if block.part == "reasoning" else "responds"
         if block.speaker is not None:
             kind = voices.setdefault(block.speaker, VOICES[len(voices) % len(VOICES)])
-        start, end = pieces[-1].end if pieces else 0, scale.along(units[-1].span.end)
-        piece = Piece(kind, start, end, units[0])
+        start, end = pieces[-1].end if pieces else 0, scale.along(passage.edges[-1])
+        piece = Piece(kind, start, end, passage.unit(0))
         if pieces and kind == pieces[-1].kind and block.speaker is None:
             piece = pieces.pop()._replace(end=end)
         elif pieces and _width(pieces[-1]) < _NARROWEST:

@@ -5,7 +5,8 @@ given its structure and emphasis, and then they are put back. That last step wor
 HTML is by then several times as long, and one wide character would double the size of a string.
 """
 
-from collections.abc import Callable
+from collections.abc import Iterable
+from itertools import repeat
 
 from gallery.markup.blocks import paragraphs_html
 from gallery.markup.inline import break_lines, emphasize, tie_punctuation
@@ -16,28 +17,27 @@ from gallery.scan.characters import CODE_BLOCK, DISPLAY, INLINE, PARAGRAPH_END, 
 from gallery.scan.paragraphs import Paragraphs
 from gallery.scan.set_aside import Formula, set_aside
 
-__all__ = ["answer_html", "author_html", "joined_paragraphs", "paragraphs", "to_html"]
-
-_PARAGRAPH_END = PARAGRAPH_END.encode()
+__all__ = ["answer_html", "author_html", "paragraphs", "parted_html", "to_html"]
 
 
 def paragraphs(text: str) -> list[str]:
     """One HTML string per paragraph."""
-    html = joined_paragraphs(Paragraphs(text), _PARAGRAPH_END.join).decode()
+    html = parted_html(Paragraphs(text), PARAGRAPH_END).decode()
     return html.split(PARAGRAPH_END) if html else []
 
 
-def joined_paragraphs(text: Paragraphs, join: Callable[[list[bytes]], bytes]) -> bytes:
-    """`join` gets each paragraph's HTML while it is still short: formulas are put back after."""
+def parted_html(text: Paragraphs, gap: str, attributes: Iterable[str] = repeat("")) -> bytes:
+    """The paragraphs with `gap` between them. Each takes the next of `attributes`."""
     if not text.prose:
         return b""
-    html = emphasize(paragraphs_html(escape(PARAGRAPH_END.join(text.prose)))).encode()
-    return put_back(join(tie_punctuation(html).split(_PARAGRAPH_END)), pieces_html(text.pieces))
+    html = emphasize(paragraphs_html(escape(PARAGRAPH_END.join(text.prose)), attributes))
+    parted = html.encode().replace(PARAGRAPH_END.encode(), gap.encode())
+    return put_back(tie_punctuation(parted), pieces_html(text.pieces))
 
 
 def to_html(text: str) -> str:
     """A whole turn, prompt or note."""
-    return joined_paragraphs(Paragraphs(text), b"".join).decode()
+    return parted_html(Paragraphs(text), "").decode()
 
 
 def answer_html(text: str) -> str:

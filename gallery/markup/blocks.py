@@ -4,6 +4,7 @@ A line gets structure only where its marker cannot be content. Otherwise it show
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from gallery.markup.inline import break_lines
@@ -33,16 +34,28 @@ _COLUMN_SUM = re.compile(r"^[ \t]*+[-*] +\$?\d.*+\n[ \t]*+(?:= |[-_=]{3,}+[ \t]*
 _QUOTE = re.compile(rf"&gt;(?= ++(?![-$.]?\d)(?:.*?{_WORDED}))")
 
 
-def paragraphs_html(text: str) -> str:
-    """`PARAGRAPH_END` parts the paragraphs, both in `text` and in the result."""
+def paragraphs_html(text: str, attributes: Iterable[str]) -> str:
+    """`PARAGRAPH_END` parts the paragraphs, both in `text` and in the result.
+
+    Each takes the next of `attributes`, and gets a wrapper for them unless it is one `<p>`.
+    """
     may_be_plain = CODE_BLOCK not in text and "\t" not in text
     # Most paragraphs are one plain line, which needs no closer look.
-    return PARAGRAPH_END.join(
-        f"<p>{one}</p>"
+    html = [
+        f"<p{own}>{one}</p>"
         if may_be_plain and "\n" not in one and one[0] not in _BLOCK_STARTS and "   " not in one
-        else _paragraph_html(one)
-        for one in text.split(PARAGRAPH_END)
-    )
+        else _with_attributes(_paragraph_html(one), own)
+        for one, own in zip(text.split(PARAGRAPH_END), attributes, strict=False)
+    ]
+    return PARAGRAPH_END.join(html)
+
+
+def _with_attributes(html: str, attributes: str) -> str:
+    if not attributes:
+        return html
+    if html.startswith("<p>") and html.find("</p>") == len(html) - 4:
+        return f"<p{attributes}{html[2:]}"
+    return f"<div{attributes}>{html}</div>"
 
 
 def _paragraph_html(paragraph: str) -> str:

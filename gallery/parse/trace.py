@@ -5,7 +5,6 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import count
 from typing import NamedTuple
 
 from gallery.model import Block, Part, Span
@@ -28,12 +27,18 @@ class Unit(NamedTuple):
 
 
 class Passage(NamedTuple):
-    """A block and its units."""
+    """A block and its units. A long trace has thousands, so each is made only when asked for."""
 
     block: Block
-    units: list[Unit]
+    numbers: range
+    edges: list[int]
+    """Where the first unit starts and ends, then the second, and so on."""
     paragraphs: Paragraphs | None
     """Kept so that rendering need not find the formulas again. A turn has None."""
+
+    def unit(self, index: int) -> Unit:
+        span = Span(self.edges[2 * index], self.edges[2 * index + 1])
+        return Unit(self.numbers[index], span, self.block)
 
 
 @dataclass(frozen=True)
@@ -65,28 +70,33 @@ class Trace:
     @cached_property
     def passages(self) -> list[Passage]:
         """Turns take the first numbers, so that `t3` is the third turn even after a preamble."""
-        turn_numbers, paragraph_numbers = count(1), count(len(self.speakers) + 1)
+        turn, paragraph = 1, len(self.speakers) + 1
         passages = []
         for block, hidden in _joined_at_box_tokens(self.text, self.blocks):
             if block.speaker is None:
                 paragraphs = Paragraphs(self.text[slice(*block.body)], hidden)
-                spans = paragraphs.spans(block.body.start)
-                units = [Unit(next(paragraph_numbers), span, block) for span in spans]
-                passages.append(Passage(block, units, paragraphs))
+                numbers = range(paragraph, paragraph + len(paragraphs.prose))
+                edges = paragraphs.edges(block.body.start)
+                passages.append(Passage(block, numbers, edges, paragraphs))
+                paragraph = numbers.stop
             else:
-                span = Span((block.label or block.body).start, block.body.end)
-                passages.append(Passage(block, [Unit(next(turn_numbers), span, block)], None))
+                edges = [(block.label or block.body).start, block.body.end]
+                passages.append(Passage(block, range(turn, turn + 1), edges, None))
+                turn += 1
         return passages
 
     @cached_property
     def units(self) -> list[Unit]:
         """Every turn and paragraph, in the order written."""
-        return [unit for passage in self.passages for unit in passage.units]
+        return [one.unit(index) for one in self.passages for index in range(len(one.numbers))]
 
     def unit_at(self, offset: int) -> Unit | None:
         """The unit that holds this character of `text`. None if it lies between units."""
-        after = bisect_right(self.units, offset, key=lambda unit: unit.span.start)
-        return self.units[after - 1] if after and offset < self.units[after - 1].span.end else None
+        at = bisect_right(self.passages, offset, key=lambda passage: passage.block.body.end)
+        if at == len(self.passages):
+            return None
+        index, is_inside = divmod(bisect_right(self.passages[at].edges, offset), 2)
+        return self.passages[at].unit(index) if is_inside else None
 
     @property
     def speakers(self) -> list[str]:

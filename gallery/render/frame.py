@@ -3,8 +3,6 @@
 import secrets
 from collections.abc import Mapping
 
-from markupsafe import Markup
-
 from gallery.model.utf8 import encode
 
 # No text can forge a gap, since it cannot know this. It never reaches the output.
@@ -21,8 +19,8 @@ class Frame:
         self._pieces = encode(html).split(_MARK.encode())
         self._names = list(map(bytes.decode, self._pieces[1::2]))
 
-    def fill(self, fillings: Mapping[str, bytes]) -> Markup:
+    def fill(self, fillings: Mapping[str, bytes]) -> bytes:
         """Each filling is HTML, by the name of its gap."""
         pieces = self._pieces.copy()
         pieces[1::2] = map(fillings.__getitem__, self._names)
-        return Markup(b"".join(pieces).decode())
+        return b"".join(pieces)

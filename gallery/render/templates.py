@@ -58,6 +58,7 @@ def _environment(theme: Path | None) -> jinja2.Environment:
 class Templates:
     def __init__(self, site: Site, theme: Path | None) -> None:
         self._theme = theme
+        self.is_themed = theme is not None and (theme / "templates").exists()
         self._environment = _environment(theme)
         self._environment.globals["site"] = site
         self.frame = lru_cache(maxsize=1024)(self._frame)

@@ -5,8 +5,9 @@ indented rest of a list item.
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
+from operator import itemgetter
 
 from gallery.model import Span
 from gallery.scan.characters import make_visible, visible_offsets
@@ -14,6 +15,7 @@ from gallery.scan.offsets import Offsets
 from gallery.scan.set_aside import set_aside
 
 LIST_ITEM = re.compile(r"[ \t]*+(?:[-*]|(0|[1-9]\d{0,2})([.)]))[ \t]++(?=\S)", re.ASCII)
+_INDENTS = frozenset(" \t")
 _BLANK_LINES = re.compile(r"(\n(?:[ \t]*+\n)++)")
 
 
@@ -27,11 +29,10 @@ class Paragraphs:
             text, self._kept = _without(text, hidden)
         self._text, self._visible = text, make_visible(text)
         prose, self.pieces, self._offsets = set_aside(self._visible)
-        self._edges = edges = _edges(prose)
-        self.prose = [prose[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+        self.prose, self._edges = _split(prose)
 
-    def spans(self, start: int) -> Iterator[Span]:
-        """Where each paragraph is in a longer text that holds this one at `start`."""
+    def edges(self, start: int) -> list[int]:
+        """Where each paragraph starts and ends, in a longer text that holds this one at `start`."""
         steps = [self._offsets]
         if self._visible is not self._text:
             steps.append(visible_offsets(self._text))
@@ -40,7 +41,7 @@ class Paragraphs:
         edges = self._edges
         for step in steps:
             edges = step.to_source(edges, start if step is steps[-1] else 0)
-        return map(Span, edges[::2], edges[1::2])
+        return edges
 
 
 def _without(text: str, hidden: Sequence[Span]) -> tuple[str, Offsets]:
@@ -49,27 +50,27 @@ def _without(text: str, hidden: Sequence[Span]) -> tuple[str, Offsets]:
     return "".join(kept), Offsets([*accumulate(map(len, kept[:-1]), initial=0)], starts)
 
 
-def _edges(prose: str) -> list[int]:
-    """Where the first paragraph starts and ends, then the second, and so on."""
+def _split(prose: str) -> tuple[list[str], list[int]]:
+    """The paragraphs, and where the first starts and ends, then the second, and so on."""
     # With a blank line added at each end, the parts are: nothing, gap, text, ..., gap, nothing.
     parts = _BLANK_LINES.split(f"\n\n{prose}\n\n")
-    edges = list(accumulate(map(len, parts), initial=-2))[2:-2]
-    if "\n " not in prose and "\n\t" not in prose:
-        return edges
-    chunks, joined, in_item = parts[2:-2:2], edges[:2], False
+    chunks, edges = parts[2:-2:2], list(accumulate(map(len, parts), initial=-2))[2:-2]
+    if _INDENTS.isdisjoint(map(itemgetter(0), chunks)):
+        return chunks, edges
+    joined, in_item = edges[:2], False
     for at in range(1, len(chunks)):
-        in_item = chunks[at][0] in " \t" and _ends_in_item(chunks[at - 1], in_item)
+        in_item = chunks[at][0] in _INDENTS and _ends_in_item(chunks[at - 1], in_item)
         if in_item:
             joined[-1] = edges[2 * at + 1]
         else:
             joined += edges[2 * at : 2 * at + 2]
-    return joined
+    return [prose[start:end] for start, end in zip(joined[::2], joined[1::2], strict=True)], joined
 
 
 def _ends_in_item(lines: str, starts_in_item: bool) -> bool:
     for line in reversed(lines.split("\n")):
         if LIST_ITEM.match(line):
             return True
-        if line[0] not in " \t":
+        if line[0] not in _INDENTS:
             return False
     return starts_in_item

@@ -96,7 +96,7 @@ def test_the_authors_text_is_well_formed(text):
 )
 def test_the_short_path_and_the_full_one_agree(start, text):
     for paragraph in Paragraphs(start + text).prose:
-        assert paragraphs_html(escape(paragraph)) == structured_html(escape(paragraph))
+        assert paragraphs_html(escape(paragraph), [""]) == structured_html(escape(paragraph))
 
 
 phrases = st.lists(

@@ -6,7 +6,7 @@ import pytest
 from lxml import html as lxml_html
 from support import CASES, ROOT, read_jsonl
 
-from gallery.markup import answer_html, author_html, joined_paragraphs, paragraphs, to_html
+from gallery.markup import answer_html, author_html, paragraphs, parted_html, to_html
 from gallery.parse import parse as parse_trace
 
 
@@ -25,7 +25,7 @@ def test_shared_cases(case):
     if "<|" in case["text"]:
         # It is the parser that knows a special token.
         (passage,) = parse_trace(case["text"]).passages
-        html = joined_paragraphs(passage.paragraphs, b"".join).decode()
+        html = parted_html(passage.paragraphs, "").decode()
     tree = parse(html)
     assert len(tree.findall(".//math")) == case["formulas"]
     for text in case["visible"]:
@@ -253,6 +253,6 @@ def test_box_tokens_leave_formulas_and_paragraphs_whole():
         "8<|end_of_box|> too.",
         "x",
     ]
-    html = joined_paragraphs(trace.passages[0].paragraphs, b"".join).decode()
+    html = parted_html(trace.passages[0].paragraphs, "").decode()
     assert (parse(html).xpath(".//@alttext"), shown(html)) == (["7"], "So .8 too.")
     assert shown(to_html("Use <|begin_of_box|>.")) == "Use <|begin_of_box|>."

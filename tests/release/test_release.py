@@ -118,3 +118,8 @@ def test_a_theme_gets_real_values(tmp_path):
     site = themed(tmp_path, "base.html", f"{{% block footer %}}{footer}{{% endblock %}}")
     shown = page(site / "p" / "a" / "1.html").find(".//footer").text_content().strip()
     assert shown == "PROBLEM A, SAMPLE 1 · A RELEASED SITE|p/a/1....|6"
+
+
+@pytest.mark.parametrize("template", ["base.html", "problem.html"])
+def test_a_theme_that_changes_nothing_gives_the_built_in_pages(sites, tmp_path, template):
+    assert contents(themed(tmp_path, template, "") / "p") == contents(sites[1] / "p")

@@ -7,8 +7,9 @@ from markupsafe import Markup
 from gallery.markup import to_html
 from gallery.parse.trace import Trace
 from gallery.render.problem.cast import voices
-from gallery.render.problem.sample import Column, SampleView
+from gallery.render.problem.sample import SampleView
 from gallery.render.problem.trace import turn_html
+from gallery.render.problem.views import Column
 
 _EXCERPT_CHARACTERS = 520
 
@@ -16,8 +17,9 @@ _EXCERPT_CHARACTERS = 520
 def embed_values(firsts: Sequence[SampleView], root: str, page: str) -> dict[str, object]:
     """The variables of embed.html, from each arm's first sample. `page` is the problem's own."""
     is_pair = len(firsts) <= 2
+    cards = {view.arm: Markup(view.card(firsts[0], root, page).decode()) for view in firsts}
     return {
-        "columns": [Column(view.arm, view.card(firsts[0], root, page), None) for view in firsts],
+        "columns": [Column(arm, card, None) for arm, card in cards.items()],
         "openings": {view.arm.id: _opening(view.assessed.trace) for view in firsts if is_pair},
     }
 

@@ -1,7 +1,6 @@
 """The author's notes, as they stand on a problem's pages."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -24,17 +23,17 @@ def shown_notes(
     templates: Templates, notes: Sequence[AuthorNote], root: str, anchor: str = "", turns: int = 0
 ) -> list[ShownNote]:
     """The notes on one sample, which has so many `turns`. With no `anchor`, those on the prompt."""
-    shown, taken = [], Counter[str]()
+    shown, taken = [], dict[str, int]()
     for note in notes:
         place = f"{anchor}-t{note.turn.first}" if note.turn else anchor
         # An id depends on its place alone, so that a note added elsewhere moves no link.
-        taken[place] += 1
+        taken[place] = taken.get(place, 0) + 1
         own_id = f"{place}-note" if place else "_note"
         if taken[place] > 1:
             own_id += f"-{taken[place]}"
         frame = templates.frame("note", note, note_key(note), own_id, place, _extent(note, turns))
         text = author_markup(note.text, root) or ""
-        shown.append(ShownNote(note, frame.fill({"text": text.encode()})))
+        shown.append(ShownNote(note, Markup(frame.fill({"text": text.encode()}).decode())))
     return shown
 
 

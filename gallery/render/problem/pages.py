@@ -1,6 +1,6 @@
 """All the files of one problem: its pages, raw text, embed and preview image."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from markupsafe import Markup
 
@@ -11,11 +11,12 @@ from gallery.model import AuthorNote, Problem
 from gallery.model.rows import PlacedNote
 from gallery.model.utf8 import encode
 from gallery.render import urls
+from gallery.render.frame import Frame, gap
 from gallery.render.problem.embed import embed_values
 from gallery.render.problem.notes import shown_notes
-from gallery.render.problem.sample import Column, SampleView
+from gallery.render.problem.sample import SampleView
 from gallery.render.problem.spreads import BATCH, ArmAnswers, differing_pair
-from gallery.render.problem.views import problem_view
+from gallery.render.problem.views import Column, problem_view
 from gallery.render.site import Page, Site, Surroundings
 from gallery.render.snippets import preview
 from gallery.render.templates import Templates
@@ -85,8 +86,9 @@ class _Pages:
         self._prompt = preview(problem.text or "", 280)
         results = "; ".join(f"{one.arm.label}: {one.summary}" for one in self._answers[:4])
         self._description = f"{shorten(self._prompt, 160)} {results}.".strip()
+        self._frames: dict[tuple[str, Markup | None, str], Frame] = {}
 
-    def sample_pages(self) -> Iterator[tuple[str, str]]:
+    def sample_pages(self) -> Iterator[tuple[str, bytes]]:
         firsts = {arm: own[0] for arm, own in self.views.items()}
         spreads = self._spreads(self._problem.url, [None] * len(firsts))
         yield self._sample_page(firsts, self._problem.url, None, spreads)
@@ -112,7 +114,7 @@ class _Pages:
         root, firsts = urls.root_of(path), [own[0] for own in self.views.values()]
         values = embed_values(firsts, root, root + self._problem.url)
         spreads = self._answers if self._has_several else []
-        return path, self._page("embed.html", path, "", spreads=spreads, **values)
+        return path, self._page("embed.html", path, root, "", spreads=spreads, **values)
 
     def image(self) -> tuple[str, bytes]:
         from gallery.render.problem.preview_image import draw_card  # Pillow is an optional extra.
@@ -131,37 +133,57 @@ class _Pages:
 
     def _sample_page(
         self, samples: Samples, path: str, number: int | None, spreads: Markup | None
-    ) -> tuple[str, str]:
+    ) -> tuple[str, bytes]:
         root, templates, first = urls.root_of(path), self._templates, next(iter(samples.values()))
-        columns = []
+        own = {"path": encode(path), "sample": b"" if number is None else b", sample %d" % number}
         for name, sample in samples.items():
+            arm = self._site.arms[name]
             if sample:
-                columns.append(sample.column(first, root))
+                card, trace = sample.card_and_trace(first, root)
             else:
-                arm, first_page = self._site.arms[name], encode(root + self._problem.url)
                 card = templates.frame("no_card", arm, number).fill({})
+                first_page = encode(root + self._problem.url)
                 trace = templates.frame("no_trace", arm, number).fill({"page": first_page})
-                columns.append(Column(arm, card, trace))
+            own[f"card {arm.slug}"], own[f"trace {arm.slug}"] = card, trace
         rows = [sample.row for sample in samples.values() if sample]
-        pair = differing_pair(rows, self._keys) if len(columns) > 2 else []
-        return path, self._page(
+        pair = differing_pair(rows, self._keys) if len(samples) > 2 else []
+        shared = (root, spreads, " ".join(map(urls.slug, pair)))
+        # A theme may do anything with a value, so it is never given a gap in place of one.
+        if templates.is_themed:
+            return path, encode(self._problem_page(lambda name: own[name].decode(), *shared))
+        if shared not in self._frames:
+            self._frames[shared] = Frame(self._problem_page(gap, *shared))
+        return path, self._frames[shared].fill(own)
+
+    def _problem_page(
+        self, own: Callable[[str], str], root: str, spreads: Markup | None, first_pair: str
+    ) -> str:
+        """`own` gives, by name, what differs from one sample's page to the next."""
+        arms = [self._site.arms[name] for name in self._rows]
+        return self._page(
             "problem.html",
-            path,
-            "" if number is None else f", sample {number}",
-            columns=columns,
+            own("path"),
+            root,
+            own("sample"),
+            columns=[
+                Column(arm, Markup(own(f"card {arm.slug}")), Markup(own(f"trace {arm.slug}")))
+                for arm in arms
+            ],
             spreads=spreads,
-            first_pair=" ".join(map(urls.slug, pair)),
-            notes=shown_notes(templates, self._prompt_notes, root),
+            first_pair=first_pair,
+            notes=shown_notes(self._templates, self._prompt_notes, root),
             has_margin=self._has_margin,
         )
 
-    def _page(self, template: str, path: str, which_sample: str, **values: object) -> str:
+    def _page(
+        self, template: str, path: str, root: str, which_sample: str, **values: object
+    ) -> str:
         site, problem = self._site, self._problem
         image = urls.card_image(problem.id) if site.cards else None
         title = f"{problem.heading}{which_sample} · {site.title}"
         return self._templates.page(
             template,
-            Page(path, urls.root_of(path), title, self._description, image),
+            Page(path, root, title, self._description, image),
             problem=problem,
             which_sample=which_sample,
             missing=self._missing,

@@ -28,12 +28,6 @@ _PROSE = 40
 """Characters. A longer answer is set smaller."""
 
 
-class Column(NamedTuple):
-    arm: SiteArm
-    card: Markup
-    trace: Markup | None
-
-
 class Card(NamedTuple):
     arm: SiteArm
     number: int
@@ -97,13 +91,13 @@ class SampleView:
             files.append((urls.raw_reasoning_file(self._raw_url), sample.reasoning))
         return files
 
-    def column(self, first: "SampleView | None", root: str) -> Column:
+    def card_and_trace(self, first: "SampleView | None", root: str) -> tuple[bytes, bytes]:
         turns = len(self.row.speakers)
         notes = shown_notes(self.templates, self.notes, root, self.arm.slug, turns)
         on_card = "".join(shown.html for shown in notes if not shown.note.turn)
-        return Column(self.arm, self.card(first, root, "", on_card), self._trace(root, notes))
+        return self.card(first, root, "", on_card), self._trace(root, notes)
 
-    def card(self, first: "SampleView | None", root: str, page: str, notes: str = "") -> Markup:
+    def card(self, first: "SampleView | None", root: str, page: str, notes: str = "") -> bytes:
         """Its length is compared with that of `first`. Its name links to the trace on `page`."""
         row, expected, override = self.row, self.assessed.sample.expected, self.assessed.override
         answer, reason = answer_markup(row.answer), override.note if override else None
@@ -138,7 +132,7 @@ class SampleView:
         }
         return self.templates.frame("card", card).fill(fillings)
 
-    def _trace(self, root: str, notes: Sequence[ShownNote]) -> Markup:
+    def _trace(self, root: str, notes: Sequence[ShownNote]) -> bytes:
         assessed, row, anchor = self.assessed, self.row, self.arm.slug
         sample = assessed.sample
         found = sections(assessed.trace, anchor, assessed.landmarks, notes)

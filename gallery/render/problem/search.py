@@ -26,4 +26,9 @@ def searched_text(site: Site, problem: str, assessed: Sequence[Assessed]) -> str
 
 def _units(trace: Trace) -> list[str]:
     text = trace.text.replace(_TRACE_END, " ").replace(_UNIT_START, " ")
-    return [text[unit.span.start : unit.span.end] for unit in sorted(trace.units)]
+    by_number = sorted(trace.passages, key=lambda passage: passage.numbers.start)
+    return [
+        text[start:end]
+        for passage in by_number
+        for start, end in zip(passage.edges[::2], passage.edges[1::2], strict=True)
+    ]

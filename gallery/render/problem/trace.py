@@ -6,13 +6,15 @@ from itertools import groupby
 from typing import NamedTuple
 
 from gallery.assess.landmarks import Landmarks
-from gallery.markup import joined_paragraphs, to_html
+from gallery.markup import parted_html, to_html
 from gallery.model import Block, Part
 from gallery.model.utf8 import encode
 from gallery.parse.trace import Passage, Trace, Unit
 from gallery.render.problem.cast import voices
 from gallery.render.problem.notes import ShownNote
 from gallery.render.problem.wrappers import Wrappers, wrappers
+from gallery.scan.characters import PARAGRAPH_END
+from gallery.scan.paragraphs import Paragraphs
 
 
 class Section(NamedTuple):
@@ -36,35 +38,33 @@ class _Writer:
         self, trace: Trace, anchor: str, marks: Mapping[int, str], around: Wrappers
     ) -> None:
         self._trace, self._anchor, self._around = trace, anchor, around
-        self._marks = {number: f' data-mark="{mark}"'.encode() for number, mark in marks.items()}
+        self._marks = {number: f' data-mark="{mark}"' for number, mark in marks.items()}
         self._voices = voices(trace)
 
     def passage(self, passage: Passage) -> bytes:
-        block, units, paragraphs = passage
+        block, numbers, _, paragraphs = passage
         html = encode(f'<p class="caption">{escape(block.caption)}</p>\n') if block.caption else b""
-        if paragraphs:
-            return html + joined_paragraphs(paragraphs, lambda each: self._run(units, each))
-        return html + self._turn(units[0])
+        if paragraphs is None:
+            return html + self._turn(passage.unit(0))
+        return html + self._run(block.part, numbers, paragraphs) if numbers else html
 
-    def _run(self, units: list[Unit], paragraphs: list[bytes]) -> bytes:
-        """A paragraph that is one `<p>` takes its id itself. Any other gets a wrapper."""
-        name, marks = self._anchor.encode(), self._marks
-        html = [
-            b'<p id="%b-t%d"%b%b\n' % (name, number, marks.get(number, b""), one[2:])
-            if one.startswith(b"<p>") and one.find(b"</p>") == len(one) - 4
-            else b'<div id="%b-t%d"%b>%b</div>\n' % (name, number, marks.get(number, b""), one)
-            for (number, _, _), one in zip(units, paragraphs, strict=True)
-        ]
-        start, end = b'<div class="run" data-part="%b">\n' % units[0].part.encode(), b"</div>\n"
+    def _run(self, part: Part, numbers: range, paragraphs: Paragraphs) -> bytes:
+        attributes = [f' id="{self._anchor}-t{number}"' for number in numbers]
+        for number in filter(self._marks.__contains__, numbers):
+            attributes[number - numbers.start] += self._marks[number]
+        start, end = b'<div class="run" data-part="%b">\n' % part.encode(), b"</div>\n"
         if not self._around.before:
-            return start + b"".join(html) + end
+            return b"%b%b\n%b" % (start, parted_html(paragraphs, "\n", attributes), end)
         # Only a model's words may lie in `data-part`, so the run stops for a note or a fold.
-        for index, unit in enumerate(units):
-            if before := self._around.before.get(unit.number):
-                html[index] = end + before + start + html[index]
-            if after := self._around.after.get(unit.number):
-                html[index] += end + after + start
-        return (start + b"".join(html) + end).replace(start + end, b"")
+        html = [start]
+        each = parted_html(paragraphs, PARAGRAPH_END, attributes).split(PARAGRAPH_END.encode())
+        for number, one in zip(numbers, each, strict=True):
+            if before := self._around.before.get(number):
+                html += end, before, start
+            html += one, b"\n"
+            if after := self._around.after.get(number):
+                html += end, after, start
+        return b"".join([*html, end]).replace(start + end, b"")
 
     def _turn(self, unit: Unit) -> bytes:
         number, target = unit.number, f"{self._anchor}-t{unit.number}"
@@ -73,7 +73,7 @@ class _Writer:
             unit.block,
             self._voices,
             self._trace.text[slice(*unit.block.body)],
-            attributes=f' id="{target}"{self._marks.get(number, b"").decode()}',
+            attributes=f' id="{target}"{self._marks.get(number, "")}',
             pin=f'<a class="pin" href="#{target}" aria-label="Link to turn {number}">{number}</a>',
         )
         before, after = self._around.before.get(number, b""), self._around.after.get(number, b"")

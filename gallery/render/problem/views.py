@@ -13,13 +13,19 @@ from gallery.messages.errors import printable
 from gallery.model import Problem
 from gallery.model.rows import SampleRow, score
 from gallery.render import urls
-from gallery.render.site import Surroundings
+from gallery.render.site import SiteArm, Surroundings
 from gallery.render.snippets import VERY_LONG_PROMPT, plain_text, short_answer
 
 _CARD_ANSWER = 1200
 """Characters. A longer answer is shortened on its card; the response shows it whole."""
 _LONG_PROMPT, _LINE = 420, 60
 """Characters. A prompt past this is set smaller, so that the cards stay on the first screen."""
+
+
+class Column(NamedTuple):
+    arm: SiteArm
+    card: Markup
+    trace: Markup | None
 
 
 class Neighbour(NamedTuple):
