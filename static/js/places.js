@@ -119,7 +119,7 @@ const places = (() => {
     const unit = event.key === "l" && isShortcut(event) && unitAtTop(arms.beingRead());
     if (!unit) return;
     aimAt(unit);
-    document.querySelector(".text .actions button")?.focus();
+    document.querySelector(".text .actions [data-copy=link]")?.focus();
   });
 
   addEventListener("click", (event) => {
