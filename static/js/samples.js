@@ -10,6 +10,8 @@ const samples = (() => {
   const partsOf = (arm, page = document) => [...page.querySelectorAll(`[data-column="${CSS.escape(arm)}"]`)];
   const numberOf = (part) => part.dataset.sample ?? "";
   const pickerOf = (arm) => main.querySelector(`[data-picks="${CSS.escape(arm)}"]`);
+  // A link reads "#3". Pages hold many, and do not spend bytes on saying the number twice.
+  for (const link of main.querySelectorAll(".picks a")) link.dataset.pick = link.textContent.slice(1);
 
   // Each arm's samples that are at hand, by number. The one that the page was built with is also "".
   const held = new Map([...main.querySelectorAll(".trace")].map(({ id: arm }) => {

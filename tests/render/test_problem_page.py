@@ -105,8 +105,8 @@ def test_pages_grow_in_proportion_to_the_samples_and_reach_them_all(tmp_path):
     for count in (64, 256):
         site = build(tmp_path / str(count), [record(answer=n) for n in range(count)])
         sizes.append(sum(path.stat().st_size for path in (site / "p").rglob("*.html")))
-        picks = page(site / "p" / "a.html").xpath("//@data-pick")
-        assert sorted(map(int, picks)) == list(range(count))
+        picks = page(site / "p" / "a.html").cssselect(".picks a")
+        assert sorted(int(pick.text[1:]) for pick in picks) == list(range(count))
     assert sizes[1] < 4.2 * sizes[0]
     assert broken_links(tmp_path / "64" / "site") == []
 

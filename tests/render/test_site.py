@@ -123,7 +123,7 @@ def test_arms_may_differ_in_sample_count_and_numbers(tmp_path):
 def test_equal_answers_are_one_group(tmp_path):
     site = build(tmp_path, [record(answer=a) for a in (5, "\\frac{10}{2}", 4, "5.0")])
     groups = page(site / "p" / "a.html").cssselect(".spread li")
-    assert [group.xpath(".//@data-pick") for group in groups] == [["0", "1", "3"], ["2"]]
+    assert [text_of(group, ".picks a") for group in groups] == ["#0 #1 #3", "#2"]
 
 
 def test_max_samples_limits_pages_but_not_statistics(tmp_path):

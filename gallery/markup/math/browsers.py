@@ -21,6 +21,7 @@ _LIGHTER = (
     ('<mo stretchy="false">(</mo>', "<mi>(</mi>"),
     ('<mo stretchy="false">)</mo>', "<mi>)</mi>"),
     ('<mo lspace="0.2222em" rspace="0.2222em">×', "<mo>×"),
+    ('<mo lspace="0.2222em" rspace="0.2222em">⋅', "<mo>⋅"),
 )
 
 
