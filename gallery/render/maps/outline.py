@@ -45,8 +45,8 @@ def page_outline(assessed: Assessed, anchor: str, notes: Sequence[AuthorNote] = 
             f"<span>{_link(loop.units[0], anchor)}</span></li>"
         )
     kinds = frozenset[str](one.standing for one in landmarks.stated)
-    others = {"check": landmarks.checks, "noted": any(note.turn for note in notes)}
-    key = map_key(kinds | {kind for kind, is_drawn in others.items() if is_drawn})
+    marks = {"check"} & {mark.kind for mark in assessed.shape.marks}
+    key = map_key(kinds | marks | {"noted" for note in notes if note.turn})
     summary = "Stated answers" if not loop else "Stated answers and loop" if answers else "Loop"
     is_open = " open" if "expected" in kinds else ""
     return Markup(
