@@ -88,4 +88,8 @@ def _remedy(line: str) -> str:
         return "Put text that holds a backslash (a Windows path, or TeX) in single quotes."
     if re.search("[“”‘’]", line):
         return 'Replace the curly quotes around the value with straight ones (").'
+    if "\N{NO-BREAK SPACE}" in line:
+        return "The line holds a no-break space. Type its spaces again."
+    if line.startswith("```"):
+        return "Remove the Markdown fence around the settings."
     return 'Write each setting once, as key = "text", key = 12 or key = true.'

@@ -1,6 +1,7 @@
 """What each arm is called, and what is known about it."""
 
 import os
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -77,10 +78,12 @@ def limit_arms(names: Collection[str], from_paths: bool) -> None:
 def check_names(names: Iterable[str], notices: Notices) -> None:
     first_spelt: dict[str, str] = {}
     for name in names:
-        if (other := first_spelt.setdefault(name.casefold(), name)) != name:
+        folded = unicodedata.normalize("NFKC", name).casefold()
+        if (other := first_spelt.setdefault(folded, name)) != name:
+            how = "letter case" if other.casefold() == name.casefold() else "their Unicode form"
             notices.add(
                 "arms with like names",
-                f"The arms {quoted(other)} and {quoted(name)} differ only in letter case, "
+                f"The arms {quoted(other)} and {quoted(name)} differ only in {how}, "
                 "and are kept apart.",
                 "If they are one arm, spell them alike, or give their files one name as ARM=PATH.",
             )

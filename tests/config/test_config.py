@@ -45,6 +45,8 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     ("config", "message"),
     [
         ('\ntitle = "open', r"toml:2: This is not valid TOML"),
+        ('title\xa0= "a"', r"(?s)toml:1: .*no-break space"),
+        ('```toml\ntitle = "a"\n```', r"(?s)toml:1: .*Markdown fence"),
         ('theme = "C:\\Users"', r"(?s)toml:1: .*single quotes"),
         ('theme = "my\\theme"', r"toml:1: A backslash"),
         ('\ncaveats = ["$\\frac12$"]', r"(?s)toml:2: .*turns \\frac into.*single quotes"),

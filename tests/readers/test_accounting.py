@@ -199,6 +199,12 @@ def test_roles_from_the_header_and_the_path(tmp_path):
     assert (result.arms, problem.category, problem.note) == (["m"], "Sums", "easy_sums")
 
 
+def test_arms_that_look_alike_get_a_warning(tmp_path):
+    rows = [{"id": 1, "arm": arm, "completion": "x"} for arm in ("caf\xe9", "cafe\u0301", "cafe")]
+    [warning] = read(write_jsonl(tmp_path / "a.jsonl", rows)).warnings
+    assert "differ only in their Unicode form" in warning
+
+
 def test_doubts_about_arms(tmp_path):
     rows = [{"id": 1, "arm": arm, "sample": 0, "completion": "x"} for arm in ("m", "M")]
     write_jsonl(tmp_path / "a.jsonl", rows)
