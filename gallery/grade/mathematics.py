@@ -14,7 +14,7 @@ from gallery.grade.values.compare import any_of, same
 from gallery.grade.values.kinds import Group, Quantity, Symbol, Value
 from gallery.grade.values.notation import LONGEST, continental, plain_notation
 from gallery.grade.values.read import read_value
-from gallery.grade.values.units import PERCENT, Unit, are_alike, is_physical
+from gallery.grade.values.units import DOZEN, PERCENT, Unit, are_alike, is_physical
 from gallery.grade.values.vocabulary import APPROXIMATE, CONTINENTAL, WORD
 
 _HAS_WORD = re.compile(WORD)
@@ -97,9 +97,13 @@ def _matches_as_asked(
         return False
     if result is False:
         return None if _may_mean_the_same(value, wanted, problem, in_words) else False
-    if result and value.unit and not wanted.unit and _matches(value._replace(unit=None), expected):
+    if not result or not value.unit or value.unit == wanted.unit:
+        return result
+    if wanted.unit:
+        return _is_the_unit_asked(value.unit, problem) or None
+    if _matches(value._replace(unit=None), expected):
         return _is_the_unit_meant(value, value.unit, problem) or None
-    return result
+    return True
 
 
 def _misses_a_whole_number(value: Quantity, wanted: Quantity, problem: str) -> bool:
@@ -113,7 +117,15 @@ def _misses_a_whole_number(value: Quantity, wanted: Quantity, problem: str) -> b
 def _is_the_unit_meant(value: Quantity, unit: Unit, problem: str) -> bool:
     """The expected number has no unit. Still, 0.5% is not 0.5, and 5 km is not 5 in metres."""
     if unit == PERCENT:
-        return not 0 < magnitude(value.values[0]) < 1 or asks(problem, "percent")
+        may_be_a_share = 0 < magnitude(value.values[0]) < 1 or asks(problem, "english")
+        return asks(problem, "percent") or not may_be_a_share
+    if unit == DOZEN:
+        return asks(problem, "dozens") or not asks(problem, "english")
+    return _is_the_unit_asked(unit, problem)
+
+
+def _is_the_unit_asked(unit: Unit, problem: str) -> bool:
+    """5 km equals 5,000 m, but does not answer a problem that asks for metres."""
     asked = [one for one in units_asked(problem) if are_alike(one, unit)]
     return not asked or unit in asked
 

@@ -9,6 +9,8 @@ from gallery.grade.values.units import Unit, read_unit
 _HEAD, _TAIL = 1500, 3500
 _EXAMPLE = re.compile(r"\n(?:Q|Question|Problem):")
 _OPTION = re.compile(r"(?:^ *\(?([A-Z])[.):]| \(([A-Z])\)) +(.+?)(?= +\([A-Z]\) |\s*$)", re.M)
+_RUN_ON_OPTIONS = re.compile(r"(?:^|[?:.] +)(A[.)] .+)", re.M)
+_BEFORE_LETTER = re.compile(r"[,;]? (?=[B-J][.)] )")
 _CODE = (
     r"\b(?:code|program|python|java\w*|snippet|script|assert)\b|\bdef \w+\(|\bprint\w*\(|\.log\("
 )
@@ -16,7 +18,8 @@ _CODE = (
 Cue = Literal[
     "english", "code", "exact letters", "letter case", "many answers", "moves", "sorted", "ordered",
     "unordered", "base", "digit string", "prime factors", "simplest", "form", "expression",
-    "percent", "reuse", "angle", "millions", "science", "rounding", "version",
+    "percent", "reuse", "angle", "millions", "science", "rounding", "version", "dozens",
+    "spelling",
 ]  # fmt: skip
 _CUES: dict[Cue, str] = {
     "english": r"\b(?:the|what|how|which|find|compute|evaluate|calculate|solve|write)\b",
@@ -34,11 +37,14 @@ _CUES: dict[Cue, str] = {
     r"(?:give|provide|find|name|write) (?:an|one|any) (?:example|input)|name (?:an?|one|any) "
     r"|general solution|an antiderivative|eigenvector|(?:direction|normal) vector|a basis"
     r"|(?:give|find|provide|is) (?:one|a) (?:possible|valid) (?!json|python)"
-    r"|any (?:valid|one of the) (?:answer|solution)"
+    r"|(?:find|give|provide|state|write down) (?:any|some|(?:a|one) (?:solution|root|value)) "
+    r"(?!(?:\S+ )?(?:expla|reason|step|work|justif|th(?:e|is) (?:following|problem|question)))"
+    r"|counter-?example|any (?:valid|one of the) (?:answer|solution)"
     r"|(?:multiple|several|many|than one) (?:\w+ )?(?:answer|solution)s? (?:are poss|exist|may)"
     r"|(?:are|be) (?:multiple|several|more than one) (?:\w+ )?(?:answer|solution)"
-    r"|(?:find|give|provide|construct|write|list) (?:an?|one|two|three) (?!and |(?:\S+ ){0,3}"
-    r"(?:answer|response|expla|step|program|formula|expression|summary|justif|reason|proof|solut))"
+    r"|(?:find|give|provide|construct|write(?: down)?|list) (?:an?|one|two|three) "
+    r"(?!and |(?:\S+ ){0,3}(?:answer|response|expla|step|program|formula|expression|summary"
+    r"|justif|reason|proof|solut))"
     r"[a-z-]{3,} [^.?]{0,60}?\b(?:that|which|whose|satisfying|between|than|equivalent)\b"
     r"(?!.*\bhow (?:many|much)\b))",
     "moves": r"\b(?:moves|path|route|plan|actions|ladder)\b",
@@ -66,9 +72,14 @@ _CUES: dict[Cue, str] = {
     "rounding": r"\b(?:round(?:ed)?|nearest|closest|approx\w*|about how|interest|circle|radius)\b",
     "science": r"\b(?:ph|mol|moles?|atm|kj|kpa|ev|nm|hz|kelvin|m/s"
     r"|joules?|volts?|newtons?|mass|velocity|energy|force|pressure|temperature)\b",
+    "dozens": r"dozen|dutzend|打",
+    "spelling": r"\b(?:write|spell|express)\b[^.?]{0,80}\b(?:in|as|using) (?:an? )?"
+    r"(?:words|digits|figures|numerals?)\b",
     "percent": r"%|per ?cent|prozent|pour ?cent|百分",
 }
-_UNIT_ASKED = re.compile(r"\b(?:in|many) (?!(?:second|day|week|month|year)\b)(?=(\S+(?: \w+)?))")
+_UNIT_ASKED = re.compile(
+    r"\b(?:in|many|to|into) (?!(?:second|day|week|month|year)\b)(?=(\S+(?: \w+)?))"
+)
 
 
 @lru_cache(maxsize=32)
@@ -91,8 +102,16 @@ def units_asked(problem: str) -> list[Unit]:
 @lru_cache(maxsize=32)
 def options(problem: str) -> dict[str, str]:
     """The wording of each lettered option. Earlier lists belong to worked examples."""
+    text = question(problem)
+    if listed := _listed(text):
+        return listed
+    run_on = _RUN_ON_OPTIONS.search(text)
+    return _listed(_BEFORE_LETTER.sub("\n", run_on[1])) if run_on else {}
+
+
+def _listed(text: str) -> dict[str, str]:
     listed: dict[str, str] = {}
-    for line_letter, inline_letter, wording in _OPTION.findall(question(problem)):
+    for line_letter, inline_letter, wording in _OPTION.findall(text):
         letter = line_letter or inline_letter
         if letter == "A" and not wording.startswith("Let"):
             listed = {letter: wording}

@@ -14,6 +14,7 @@ class Unit(NamedTuple):
 
 
 PERCENT = Unit("percent", Fraction(1, 100))
+DOZEN = Unit("scale", Fraction(12))
 TEMPERATURES = frozenset({"celsius", "fahrenheit", "kelvin"})
 # Each unit is written as its size, followed by its spellings. A plural s may be added to any.
 _TABLE = {
