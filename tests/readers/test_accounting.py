@@ -116,6 +116,19 @@ def test_a_longer_unused_text_is_named_unless_it_is_a_prompt_or_a_reference(line
         assert read(lines(rows)).warnings == []
 
 
+def test_a_longer_text_is_named_when_only_one_record_has_it(lines):
+    first, *others = ({**row, "response": "5"} for row in ROWS)
+    path = lines([first | {"scratch": TRACES[0]}, *others])
+    assert "--field completion=scratch" in read(path).warnings[0]
+
+
+@pytest.mark.parametrize("others", [[], ["rollouts.jsonl"], ["run.json"]])
+def test_results_may_be_named_like_a_summary(tmp_path, others):
+    for name in ("summary.json", *others):
+        write_jsonl(tmp_path / name, ROWS)
+    assert len(read(tmp_path).samples) == len(ROWS) * (1 + len(others))
+
+
 @pytest.mark.parametrize(
     ("fields", "verdict"),
     [
@@ -124,6 +137,11 @@ def test_a_longer_unused_text_is_named_unless_it_is_a_prompt_or_a_reference(line
         ({"verdict": False, "gold": "false"}, None),
         ({"verdict": False, "gold": 7}, False),
         ({"verdict": "PASS"}, True),
+        ({"verdict": "fail", "gold": "pass"}, None),
+        ({"verdict": "incorrect", "response": "The proof is incorrect."}, None),
+        ({"verdict": "incorrect", "response": "5 is correct.", "gold": 7}, False),
+        ({"correct": False, "response": "The claim is false."}, None),
+        ({"correct": False, "response": "The claim is false.", "gold": "true"}, False),
         ({"correct": 1, "choices": ["a", "b"]}, None),
         ({"correct": 0, "response": "The answer is 0."}, None),
         ({"correct": 0, "response": "The answer is 0.", "gold": 1}, False),

@@ -10,7 +10,7 @@ from gallery.readers.source import Report
 
 _GRADES = {"correct", "incorrect", "wrong", "pass", "passed", "fail", "failed"}
 _TRUTHS = {"true", "false"}
-_PAIRS = ({"0", "1"}, {"yes", "no"})
+_PAIRS = ({"0", "1"}, {"yes", "no"}, _TRUTHS)
 _LAST_WORD = re.compile(r"(\w+)(?:</\w+>|\W)*$")
 
 
@@ -21,19 +21,19 @@ def may_be_answers(
     words = _words(values)
     if name == "verdict":
         # A judge's or a fact checker's verdict is its answer to the question that it was set.
+        if words & _GRADES:
+            keys = _words(expected)
+            return keys <= _GRADES if keys else _mostly_end_in(_GRADES, completions)
         is_binary = all(as_verdict(answer) is not None for answer in expected)
-        return bool(words) and not words & _GRADES and (is_binary or not words <= _TRUTHS)
-    if name != "correct" or expected or not words or words & (_GRADES | _TRUTHS):
+        return bool(words) and (is_binary or not words <= _TRUTHS)
+    if name != "correct" or expected or not words or words & _GRADES:
         return False
-    if options or (words & {"0", "1"} and words & {"2", "3"} and len(words) > 2):
+    if not words & _TRUTHS and (
+        options or (words & {"0", "1"} and words & {"2", "3"} and len(words) > 2)
+    ):
         return True
-    endings = (_LAST_WORD.search(text[-80:]) for text in _items(completions) if type(text) is str)
-    answers = [ending[1].lower() for ending in endings if ending]
     # Where the model answers in the field's own two words, the field may well be the key.
-    return any(
-        words <= pair and 2 * sum(answer in pair for answer in answers) > len(answers)
-        for pair in _PAIRS
-    )
+    return any(words <= pair and _mostly_end_in(pair, completions) for pair in _PAIRS)
 
 
 def report_doubt(report: Report, name: str, path: str) -> None:
@@ -44,6 +44,12 @@ def report_doubt(report: Report, name: str, path: str) -> None:
     else:
         remedy += f"\nIf it is the answer key, add {flag('expected', path)}"
         report.warn_of_file("fields that may be answer keys", cause, remedy)
+
+
+def _mostly_end_in(words: set[str], completions: list[Any]) -> bool:
+    endings = (_LAST_WORD.search(text[-80:]) for text in _items(completions) if type(text) is str)
+    answers = [ending[1].lower() for ending in endings if ending]
+    return 2 * sum(answer in words for answer in answers) > len(answers)
 
 
 def _items(values: list[Any]) -> list[Any]:

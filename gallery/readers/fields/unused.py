@@ -147,4 +147,5 @@ def _beyond_problem(records: list[Object], problems: list[str], path: str) -> li
         for record, problem in zip(records, problems, strict=True)
         for text in contents.texts_at([record], path)
     ]
-    return [] if len(set(texts)) == 1 and len(set(problems)) > 1 else texts
+    is_standing = len(texts) > len(set(texts)) == 1 and len(set(problems)) > 1
+    return [] if is_standing else texts

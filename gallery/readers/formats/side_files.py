@@ -103,6 +103,8 @@ def read_side_file(source: Source, name: str) -> Object:
         try:
             value = parse(decode(stream.read(), side))
         except Unusable as problem:
+            if any(rows_of(path)):
+                return {}  # JSON Lines under this name are results.
             cause = f"This file describes {source.file.path.name}, but {problem.reason}."
             raise GalleryError(cause, "Repair it or move it away.", str(path)) from None
     source.report.notices.absorb(side.notices)
