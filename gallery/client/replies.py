@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import httpx
 
 from gallery.messages.errors import GalleryError, one_line
+from gallery.readers.fields import chat
 from gallery.readers.fields.paths import dig
 
 _FAILED_FINISHES = ("error", "abort", "repetition")
@@ -107,14 +108,18 @@ def _reply(body: Any) -> Reply | None:
     if body.get("error") or choice.get("error") or finish in _FAILED_FINISHES:
         return None
     message, text = choice.get("message"), choice.get("text")
+    reasoning = _text(message, "reasoning") or _text(message, "reasoning_content")
     if isinstance(message, dict):
         text = message.get("content") or message.get("refusal") or ""
+    if chat.is_parts(text):
+        parts = chat.read_content(text)
+        text, reasoning = parts.text, parts.reasoning or reasoning
     # A null finish reason marks text that broke off. A server may also leave the key out.
     if not isinstance(text, str) or (not finish and ("finish_reason" in choice or not text)):
         return None
     return Reply(
         text,
-        _text(message, "reasoning") or _text(message, "reasoning_content"),
+        reasoning,
         finish,
         _count(body, "usage.completion_tokens"),
         _count(body, "usage.completion_tokens_details.reasoning_tokens"),

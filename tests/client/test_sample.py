@@ -82,6 +82,14 @@ def test_a_reply_cut_off_while_thinking_is_a_sample(sample, server, out):
     assert (found["completion"], found["reasoning"]) == ("", "So \ud83d")
 
 
+def test_a_reply_in_parts_keeps_its_reasoning(sample, server, out):
+    thought = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
+    server.answer = lambda asked: reply(asked, [thought, {"type": "text", "text": "It is 5."}])
+    assert sample().status == 0
+    found = read_jsonl(out / "m.jsonl")[0]
+    assert (found["completion"], found["reasoning"]) == ("It is 5.", "Hm.")
+
+
 def test_a_second_run_asks_only_for_what_is_missing(sample, server, out):
     sample()
     before = (out / "m.jsonl").read_bytes()
