@@ -1,14 +1,16 @@
 """The `gallery` command."""
 
 import sys
+from contextlib import suppress
 
 from gallery.version import __version__
 
 
 def main() -> None:
     if sys.argv[1:] == ["--version"]:
-        print(f"gallery {__version__}")
-        return
+        with suppress(OSError):  # The full command, below, reports it.
+            print(f"gallery {__version__}", flush=True)
+            return
     try:
         from gallery.cli.app import run  # Typer is slow to import.
 

@@ -137,13 +137,10 @@ app.command()(with_shared_flags(dispersion))
 
 
 def run() -> None:
-    # A Windows pipe has a legacy encoding, and JSON and TOML must come out as UTF-8.
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that staged files are removed.
     try:
         try:
+            _write_utf8()
             app(prog_name="gallery")
         finally:
             sys.stdout.flush()
@@ -158,6 +155,13 @@ def run() -> None:
         _fail(str(Diagnostic(f"{error.strerror}.", "Check that the disk has room.", str(place))))
     except MemoryError:
         _fail("There is not enough memory.\n  Use fewer processes, with --jobs 1, or less input.")
+
+
+def _write_utf8() -> None:
+    """A Windows pipe has a legacy encoding, and JSON and TOML must come out as UTF-8."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
 
 
 def _drop_output() -> None:

@@ -3,6 +3,7 @@
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from gallery.messages.errors import printable
 from gallery.model import Outcome
 from gallery.model.rows import Length, ProblemRow
 
@@ -34,6 +35,7 @@ def listed(items: Iterable[str], most: int = 6) -> str:
 
 def isolated(name: str) -> str:
     """A right-to-left name ends in a left-to-right mark, or it would pull in the next figure."""
+    name = printable(name)
     if name.isascii() or {"R", "AL", "AN"}.isdisjoint(map(unicodedata.bidirectional, name)):
         return name
     return f"{name}\N{LEFT-TO-RIGHT MARK}"

@@ -71,11 +71,12 @@ def test_a_twin_of_a_replaced_trace_is_no_cause_for_a_warning(tmp_path, capsys):
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="this needs /dev/full")
-@pytest.mark.parametrize("arguments", [["check"], ["check", "--json"], ["stats"]])
+@pytest.mark.parametrize("arguments", ["check a", "check --json a", "stats a", "--version"])
 def test_standard_output_on_a_full_disk_is_an_error(tmp_path, arguments):
-    results = write_jsonl(tmp_path / "a.jsonl", [record()])
+    write_jsonl(tmp_path / "a" / "a.jsonl", [record()])
     with Path("/dev/full").open("w") as full:
-        done = subprocess.run(command(*arguments, results), stdout=full, stderr=subprocess.PIPE)
+        line = command(*arguments.split())
+        done = subprocess.run(line, cwd=tmp_path, stdout=full, stderr=subprocess.PIPE)
     assert done.returncode == 1
     assert done.stderr.decode().startswith("error: standard output: No space")
     assert b"Traceback" not in done.stderr
@@ -83,6 +84,7 @@ def test_standard_output_on_a_full_disk_is_an_error(tmp_path, arguments):
 
 def test_direction_overrides_and_control_characters_in_names_reach_no_page(tmp_path):
     records = [record(arm="pa\u202enel\x07"), record(arm="b", answer=6, model="m\u202d")]
+    records += [record("q\u202e", arm, problem="Q", category="ca\u202et\x07") for arm in "bc"]
     site = build(tmp_path, records, title="Ti\u202etle\x1b\x00")
     for path in site.rglob("*.html"):
         assert not set(page(path).text_content()) & set("\u202e\u202d\x07\x1b\x00"), path

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from gallery.grade import answer_keys, short_expected
 from gallery.markup import to_html
+from gallery.messages.errors import printable
 from gallery.model.rows import Length, ProblemRow, SampleRow, Score, median_length, score
 from gallery.render import urls
 from gallery.render.maps import map_key, row_map
@@ -103,7 +104,8 @@ def list_problems(site: Site, study: Study) -> Listing:
         blurb = study.blurbs.get(category or "")
         items = [lister.item(row) for row in rows]
         shown = Markup(to_html(blurb)) if blurb else None
-        groups.append(Group(category or study.uncategorised, bool(category), shown, items))
+        name = printable(category or study.uncategorised)
+        groups.append(Group(name, bool(category), shown, items))
     items = [item for group in groups for item in group.items]
     outcomes = Counter(item.outcome for item in items)
     flags = Counter(flag for item in items for flag in item.flags)
@@ -148,7 +150,7 @@ class _Lister:
         prompt = gist(row.problem or "", self._shared)
         expected = None if self.compact or not row.expected else short_expected(row.expected)
         return Item(
-            id=row.id,
+            id=printable(row.id),
             slug=urls.slug(row.id),
             url=urls.problem_page(row.id),
             prompt=plain_text(prompt, 130) if self.compact else Markup(to_html(prompt)),

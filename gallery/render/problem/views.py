@@ -73,7 +73,7 @@ def problem_view(problem: Problem, surroundings: Surroundings) -> ProblemView:
         is_long=len(text) + _LINE * text.count("\n") > _LONG_PROMPT,
         expected=answer_markup(expected),
         solution=text_markup(problem.expected) if is_worked else None,
-        category=problem.category,
+        category=problem.category and printable(problem.category),
         blurb=text_markup(surroundings.blurb),
         note=text_markup(problem.note),
         previous=_neighbour(surroundings.previous),
