@@ -50,7 +50,7 @@ def time_viewers(run: Path, site: Path) -> None:
     if inspect := shutil.which("inspect"):
         logs, bundle = run.with_name("logs"), run.with_name("bundle")
         writer = Path(__file__).with_name("inspect_logs.py")
-        timed(Path(inspect).with_name("python"), "-P", writer, run, logs)
+        timed(Path(inspect).resolve().with_name("python"), "-P", writer, run, logs)
         command = (inspect, "view", "bundle", "--log-dir", logs, "--output-dir", bundle)
         report("inspect view bundle", timed(*command), None)
         address = "index.html#/logs/first.eval/samples/sample/problem-0/1/messages"
