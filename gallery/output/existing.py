@@ -4,9 +4,17 @@ import io
 import os
 import stat
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from gallery.output.size import Size
-from gallery.output.staging import Files, digest, hashes_of
+from gallery.output.staging import Files, Hasher, hashes_of
+
+_PIECE = 1 << 16
+
+
+class Fingerprint(NamedTuple):
+    digest: str
+    size: int
 
 
 def folder_of(name: str) -> str:
@@ -28,11 +36,15 @@ class Existing:
         except FileNotFoundError:
             return False
 
-    def read(self, name: str) -> bytes | None:
+    def fingerprint(self, name: str) -> Fingerprint | None:
+        """Read in pieces, as data.json and the cache grow with the site."""
         if not self.is_file(name):
             return None
+        hasher = Hasher()
         with io.FileIO(f"{self._root}/{name}") as file:
-            return file.readall()
+            while piece := file.read(_PIECE):
+                hasher.update(piece)
+            return Fingerprint(hasher.hexdigest(), file.tell())
 
     def lines(self, name: str) -> Iterator[str]:
         """A text file's lines, streamed, and each ending in a plain newline."""
@@ -44,10 +56,10 @@ class Existing:
         """None unless every one of the files is in place, byte for byte."""
         size = Size()
         for name, wanted in hashes_of(files).items():
-            data = self.read(name)
-            if data is None or digest(data) != wanted:
+            found = self.fingerprint(name)
+            if found is None or found.digest != wanted:
                 return None
-            size.add(name, len(data))
+            size.add(name, found.size)
         return size
 
     def first_absent(self, name: str) -> str | None:

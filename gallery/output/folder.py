@@ -115,12 +115,12 @@ class OutputFolder:
             self._check_way(name)
             if not self._existing.first_absent(name):
                 self._check_target(name, protected)
-                data = self._existing.read(name)
-                if data is not None and digest(data) == staged[name]:
+                found = self._existing.fingerprint(name)
+                if found and found.digest == staged[name]:
                     continue
-                if name not in self._listed or data is None:
+                if name not in self._listed or found is None:
                     foreign.append(name)
-                elif not self._is_unedited(name, data):
+                elif not self._is_unedited(name, found.digest):
                     edited.append(name)
             write.append(name)
         if not self._force:
@@ -154,19 +154,19 @@ class OutputFolder:
 
     def _delete(self, name: str) -> None:
         """A stale file that someone has edited is theirs now, and stays."""
-        if (data := self._existing.read(name)) is not None and self._is_unedited(name, data):
+        if (found := self._existing.fingerprint(name)) and self._is_unedited(name, found.digest):
             os.unlink(f"{self._root}/{name}")
         with suppress(OSError):
             while (name := folder_of(name)) and not self._existing.obstacle(name):
                 with suppress(FileNotFoundError):
                     os.rmdir(f"{self._root}/{name}")
 
-    def _is_unedited(self, name: str, data: bytes) -> bool:
+    def _is_unedited(self, name: str, found: str) -> bool:
         hashes = self._listed.get(name, "").split()
-        if digest(data) in hashes:
+        if found in hashes:
             return True
         # Git may have changed the line ends, in either direction.
-        unix = data.replace(b"\r\n", b"\n")
+        unix = Path(self._root, name).read_bytes().replace(b"\r\n", b"\n")
         return digest(unix) in hashes or digest(unix.replace(b"\n", b"\r\n")) in hashes
 
     def _check_writable(self, names: Iterable[str]) -> None:

@@ -15,15 +15,16 @@ Content = str | bytes | Iterable[str]
 Files = NewType("Files", str)
 """Paths in the site and their hashes, as JSON: a fifth of the memory that a dict would take."""
 
+Hasher = xxhash.xxh3_64
 STAGING_PREFIX = ".gallery-staging-"
 
 
 def digest(data: bytes) -> str:
-    return xxhash.xxh3_64_hexdigest(data)
+    return Hasher(data).hexdigest()
 
 
 def digest_of_pieces(pieces: Iterable[str]) -> str:
-    hasher = xxhash.xxh3_64()
+    hasher = Hasher()
     for piece in pieces:
         hasher.update(encode(piece))
     return hasher.hexdigest()
@@ -55,7 +56,7 @@ def stage(staging: Path, name: str, content: Content) -> str:
 
 
 def _write(path: str, content: Content) -> str:
-    hasher = xxhash.xxh3_64()
+    hasher = Hasher()
     with open(path, "wb") as file:
         for piece in [content] if isinstance(content, str | bytes) else content:
             data = piece if isinstance(piece, bytes) else encode(piece)
