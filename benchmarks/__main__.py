@@ -45,7 +45,7 @@ def time_viewers(run: Path, site: Path) -> None:
     trace = f"text={words[0] if words else first['id']}"
     visits = {
         "gallery, one trace": (site, "p/problem-0.html#first", trace),
-        "gallery, overview": (site, "index.html?sort=longest", ".sorted > li"),
+        "gallery, overview": (site, "index.html?sort=longest", ".sorted li"),
     }
     if inspect := shutil.which("inspect"):
         logs, bundle = run.with_name("logs"), run.with_name("bundle")
