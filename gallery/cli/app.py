@@ -11,7 +11,7 @@ import typer
 from typer import Argument, Option
 
 from gallery.cli.dispersion import dispersion
-from gallery.cli.flags import Inputs, Version, with_shared_flags
+from gallery.cli.flags import SITE_FLAGS, Inputs, Version, with_shared_flags
 from gallery.cli.judge import judge
 from gallery.cli.sample import sample
 from gallery.messages.errors import Diagnostic, GalleryError, one_line
@@ -132,8 +132,8 @@ def init(
 
 
 app.command()(sample)
-app.command()(with_shared_flags(judge))
-app.command()(with_shared_flags(dispersion))
+app.command()(with_shared_flags(judge, hidden=SITE_FLAGS))
+app.command()(with_shared_flags(dispersion, hidden=SITE_FLAGS))
 
 
 def run() -> None:

@@ -1,7 +1,7 @@
 """The arguments of every command that reads results."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from enum import StrEnum
 from typing import Annotated, Any, get_args
 
@@ -15,6 +15,9 @@ from gallery.version import __version__
 
 Command = Callable[..., None]
 Inputs = Annotated[list[str], Argument(metavar="INPUT", help="A file, a folder, or ARM=PATH.")]
+
+SITE_FLAGS = ("title", "base_url", "index_page", "theme", "max_samples", "cards", "search", "force")
+"""They change only the pages, so a command that writes none keeps them out of its help."""
 
 # Typer offers a choice only from an enumeration.
 _Checker = StrEnum("_Checker", {name: name for name in get_args(CheckerName)})  # type: ignore[misc]
@@ -31,35 +34,36 @@ Version = Annotated[
 ]
 
 
-def _annotation(name: str) -> Any:
+def _annotation(name: str, hidden: bool) -> Any:
     kinds: dict[Any, Any] = {bool: bool, int | None: int, CheckerName: _Checker}
     kind, flag = kinds.get(TYPES[name], str), FLAGS[name]
     least = 1 if kind is int else None
-    option = Option(metavar=flag.metavar, help=flag.help, min=least, show_default=False)
+    option = Option(
+        metavar=flag.metavar, help=flag.help, min=least, show_default=False, hidden=hidden
+    )
     return Annotated[kind | None, option]
 
 
-# None means "not given", which lets gallery.toml decide.
-_SHARED = {
-    "config": Annotated[
-        str | None,
-        Option(metavar="FILE", help="Default: gallery.toml in the first input's folder."),
-    ],
-    "field": Annotated[
-        list[str] | None,
-        Option(metavar="ROLE=PATH", help=f"Where a role is in a record: {', '.join(ROLES)}."),
-    ],
-    **{name: _annotation(name) for name in FLAGS},
-    "force": Annotated[bool | None, Option("--force", help="Replace files that are in the way.")],
-    "version": Version,
-}
+def _shared(hidden: Collection[str]) -> dict[str, Any]:
+    """None means "not given", which lets gallery.toml decide."""
+    config = Option(metavar="FILE", help="Default: gallery.toml in the first input's folder.")
+    field = Option(metavar="ROLE=PATH", help=f"Where a role is in a record: {', '.join(ROLES)}.")
+    force = Option("--force", help="Replace files that are in the way.", hidden="force" in hidden)
+    return {
+        "config": Annotated[str | None, config],
+        "field": Annotated[list[str] | None, field],
+        **{name: _annotation(name, name in hidden) for name in FLAGS},
+        "force": Annotated[bool | None, force],
+        "version": Version,
+    }
 
 
-def with_shared_flags(command: Command) -> Command:
+def with_shared_flags(command: Command, hidden: Collection[str] = ()) -> Command:
     """Give a command the shared flags. It receives them together, as its `flags` argument."""
+    kinds = _shared(hidden)
 
     def invoke(**values: Any) -> None:
-        flags = {name: values.pop(name) for name in _SHARED}
+        flags = {name: values.pop(name) for name in kinds}
         del flags["version"]
         flags["fields"] = parse_fields(flags.pop("field") or []) or None
         flags["checker"] = flags["checker"] and flags["checker"].value
@@ -68,7 +72,7 @@ def with_shared_flags(command: Command) -> Command:
     own = [p for p in inspect.signature(command).parameters.values() if p.name != "flags"]
     shared = [
         inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind)
-        for name, kind in _SHARED.items()
+        for name, kind in kinds.items()
     ]
     invoke.__signature__ = inspect.Signature([*own, *shared])  # type: ignore[attr-defined]
     invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in own + shared}

@@ -39,6 +39,12 @@ def test_a_long_build_shows_progress_on_a_terminal(tmp_path):
     assert (process.returncode, b"Problems" in shown) == (0, True)
 
 
+@pytest.mark.parametrize("name", ["build", "judge", "dispersion"])
+def test_help_lists_site_flags_only_where_they_apply(name):
+    shown = run(name, "--help").stdout
+    assert "--field" in shown and ("--theme" in shown) == (name == "build")
+
+
 def test_version_imports_nothing_heavy():
     done = run("--version", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
     assert done.stdout.startswith("gallery 0.")
