@@ -7,9 +7,9 @@ from collections import Counter
 from gallery.grade.prose import numerals
 from gallery.grade.task import asks, question
 from gallery.grade.values.arithmetic import NUMERAL, evaluate
+from gallery.grade.values.vocabulary import DIGIT
 
 ARITHMETIC = re.compile(r"(?=.*[\d)] ?[-+*] ?[\d(])[-+*/()\d ]+")
-_DIGIT = re.compile(r"\d")
 _SIDES = re.compile(r" ?[=≈] ?| (?:is|are):? ")
 _PLAIN = re.compile(rf"[-+$ ]*(?:{NUMERAL})(?: [^\W\d]{{2}}\D*)?")
 _FRACTION = re.compile(
@@ -27,7 +27,7 @@ def has_right_form(text: str, expected: str, problem: str) -> bool | None:
     """Both texts are in plain notation, and have the same value."""
     if names_in(text) and names_in(expected) not in ([], names_in(text)):
         return None  # The lines x = 3 and y = 3 differ.
-    if asks(problem, "spelling") and bool(_DIGIT.search(text)) != bool(_DIGIT.search(expected)):
+    if asks(problem, "spelling") and bool(DIGIT.search(text)) != bool(DIGIT.search(expected)):
         return None
     sides = [_slashed(side) for side in _SIDES.split(text)]
     last, wanted = sides[-1], _slashed(_SIDES.split(expected.partition("≈")[0].strip())[-1])

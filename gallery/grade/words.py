@@ -4,7 +4,7 @@ import re
 
 from gallery.grade.task import asks, question
 from gallery.grade.values.notation import plain_notation
-from gallery.grade.values.vocabulary import UNSURE, rivals, yes_or_no
+from gallery.grade.values.vocabulary import DIGIT, UNSURE, rivals, yes_or_no
 
 _PHRASE = re.compile(r"[^\W\d_]+(?:[ '-][^\W\d_]+){0,3}")
 _ARTICLE = re.compile(r"^(?:[Tt]he|[Aa]n|a|A(?= [a-z]{3})) (?!is )")
@@ -16,7 +16,6 @@ _ORDINARY = re.compile(r"(?=.*[aeiouy])(?!.*[b-df-hj-np-tv-xz]{5})[a-z]{3,}|.*[^
 _GENOTYPE = re.compile(r"(?:([a-z])\1)+")
 _SEQUENCE = re.compile(r"[A-F]+|[ACGTU]+")
 _SEVERAL_SENSES = frozenset({"right", "left", "up", "down"})
-_DIGIT = re.compile(r"\d")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)"
 _DATE = re.compile(rf"(?:{_MONTH}[a-z]* \d\d?|\d\d? {_MONTH}[a-z]*),? \d{{4}}", re.I)
 _DATE_PART = re.compile(rf"{_MONTH}|[1-9]\d*")
@@ -95,7 +94,7 @@ def same_letters(answer: str, expected: str, problem: str) -> bool | None:
             return True
     elif folded(text.replace(",", " ")) == folded(expected.replace(",", " ").removesuffix(".")):
         return "," not in expected or text.count(",") == expected.count(",") or None
-    skipped = r"[\W_]" if _DIGIT.search(expected) else r"[\W\d_]"
+    skipped = r"[\W_]" if DIGIT.search(expected) else r"[\W\d_]"
     given, wanted = (re.sub(skipped, "", one.casefold()) for one in (text, expected))
     is_longer = len(text.split()) > len(expected.split()) or re.search(r"^0x|_", text)
     says_more = is_longer and (wanted in given or "".join(given.rsplit("and", 1)) == wanted)
@@ -110,7 +109,7 @@ def same_text(answer: str, expected: str, problem: str) -> bool | None:
         given, wanted = (set(_DATE_PART.findall(one.lower())) for one in (answer, expected))
         return given == wanted
     # The parts of a date in digits come in several orders.
-    is_alike = _DIGIT.sub("0", answer) == _DIGIT.sub("0", expected)
+    is_alike = DIGIT.sub("0", answer) == DIGIT.sub("0", expected)
     is_other = is_alike and _IN_DIGITS.fullmatch(expected) and sorted(answer) != sorted(expected)
     return False if is_other else None
 

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+DIGIT = re.compile(r"\d")
 # A statement with one of these does not plainly assert the value in it.
 UNSURE = re.compile(
     r"\b(?:not|no|never|neither|nor|none|cannot|impossible|or|either|maybe|perhaps|possibly"
