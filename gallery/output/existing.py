@@ -40,7 +40,7 @@ class Existing:
         """Read in pieces, as data.json and the cache grow with the site."""
         if not self.is_file(name):
             return None
-        hasher = Hasher()
+        hasher = Hasher()  # hashlib.file_digest clears a large buffer for every small file.
         with io.FileIO(f"{self._root}/{name}") as file:
             while piece := file.read(_PIECE):
                 hasher.update(piece)
