@@ -8,11 +8,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from gallery.model import Sample
+from gallery.model.samples import Sample
 from gallery.pairing.gather import gather
 from gallery.pairing.store import ProblemStore
 from gallery.parse import parse
-from gallery.pipeline.start import start
+from gallery.pipeline.plan import start
 
 ARMS, SAMPLES = ("first", "second"), 8
 

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from gallery.messages.errors import GalleryError
+from gallery.messages import GalleryError
 
 if TYPE_CHECKING:
     from collections.abc import Iterable
@@ -34,9 +34,9 @@ def build(
     """
     import os
 
-    from gallery.config.inputs import parse_output
-    from gallery.pipeline.flow import build_site
-    from gallery.pipeline.start import start
+    from gallery.inputs import parse_output
+    from gallery.pipeline.build import build_site
+    from gallery.pipeline.plan import start
 
     run = start([inputs] if isinstance(inputs, str | os.PathLike) else inputs, options)
     return build_site(run, parse_output(out)).overview

@@ -6,12 +6,10 @@ from dataclasses import dataclass
 from gallery.assess.landmarks import Landmarks, find_landmarks
 from gallery.assess.shape import Shape, shape_of
 from gallery.assess.tokens import TokenCounter
-from gallery.curation.judgements import judged_override
-from gallery.curation.overrides import match_overrides
+from gallery.curation.match import judged_override, match_overrides
 from gallery.grade import Grader
-from gallery.model import Override, Problem, Sample, Verdict
-from gallery.model.rows import ProblemRow, SampleRow
-from gallery.model.side_files import Judgement
+from gallery.model.samples import Override, Problem, ProblemRow, Sample, SampleRow, Verdict
+from gallery.model.sidecars import Judgement
 from gallery.parse import Trace, parse
 
 

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Sequence
 from operator import attrgetter
 from typing import NamedTuple
 
-from gallery.assess.landmarks import Landmarks
-from gallery.assess.loops import loop_length
+from gallery.assess.landmarks import Landmarks, loop_length
 from gallery.parse.trace import Trace, Unit
 
 VOICES = tuple(f"voice-{number}" for number in range(1, 7))
@@ -25,7 +24,7 @@ _NARROWEST = 2
 _MOST_LOOPS = 4
 
 
-class Piece(NamedTuple):
+class MapPiece(NamedTuple):
     """A stretch, a loop, or a mark, which ends where it starts. Places are whole percentages."""
 
     kind: str
@@ -36,9 +35,9 @@ class Piece(NamedTuple):
 
 
 class Shape(NamedTuple):
-    bands: list[Piece]
+    bands: list[MapPiece]
     """The stretches, which follow one another, and then the loops, which lie over them."""
-    marks: list[Piece]
+    marks: list[MapPiece]
 
     def packed(self) -> str:
         """What the list draws, in a few characters for a row to hold: "t0-86r86-100o12f40"."""
@@ -50,7 +49,7 @@ class Shape(NamedTuple):
     def unpacked(cls, packed: str) -> "Shape":
         shape = cls([], [])
         for letter, start, end in _PACKED.findall(packed):
-            piece = Piece(_KINDS[letter], int(start), int(end or start))
+            piece = MapPiece(_KINDS[letter], int(start), int(end or start))
             (shape.bands if end else shape.marks).append(piece)
         return shape
 
@@ -66,9 +65,9 @@ class Scale:
     def along(self, offset: int) -> int:
         return round(100 * (offset - self._start) / self._length)
 
-    def mark(self, kind: str, offset: int, unit: Unit) -> Piece:
+    def mark(self, kind: str, offset: int, unit: Unit) -> MapPiece:
         at = self.along(offset)
-        return Piece(kind, at, at, unit)
+        return MapPiece(kind, at, at, unit)
 
 
 def shape_of(trace: Trace, landmarks: Landmarks) -> Shape:
@@ -78,7 +77,7 @@ def shape_of(trace: Trace, landmarks: Landmarks) -> Shape:
     bands = _stretches(trace, scale)
     for span, _, units, _ in sorted(landmarks.loops, key=loop_length)[-_MOST_LOOPS:]:
         start, end = max(0, scale.along(span.start)), min(100, scale.along(span.end))
-        bands.append(Piece("loop", start, end, units[0]))
+        bands.append(MapPiece("loop", start, end, units[0]))
     marks = [scale.mark("check", unit.span.start, unit) for unit in landmarks.checks]
     # Only the first statement of the final answer is "final", and the rest are "again".
     final = "final"
@@ -88,11 +87,11 @@ def shape_of(trace: Trace, landmarks: Landmarks) -> Shape:
     return Shape(bands, spaced(marks, GAP))
 
 
-def spaced(marks: list[Piece], gap: int) -> list[Piece]:
+def spaced(marks: list[MapPiece], gap: int) -> list[MapPiece]:
     """From left to right, the marks that remain when those closer than `gap` are merged."""
     if len(marks) < 2:
         return marks
-    kept: list[Piece] = []
+    kept: list[MapPiece] = []
     for mark in sorted(marks, key=lambda mark: MARKS.index(mark.kind)):
         if _is_clear(mark, kept, gap):
             kept.append(mark)
@@ -101,10 +100,10 @@ def spaced(marks: list[Piece], gap: int) -> list[Piece]:
     return sorted(kept, key=attrgetter("start"))
 
 
-def _stretches(trace: Trace, scale: Scale) -> list[Piece]:
+def _stretches(trace: Trace, scale: Scale) -> list[MapPiece]:
     """A stretch for each turn, monologue and response. A very short one joins the next."""
     voices: dict[str, str] = {}
-    pieces: list[Piece] = []
+    pieces: list[MapPiece] = []
     for passage in trace.passages:
         if not passage.edges:
             continue
@@ -113,7 +112,7 @@ def _stretches(trace: Trace, scale: Scale) -> list[Piece]:
         if block.speaker is not None:
             kind = voices.setdefault(block.speaker, VOICES[len(voices) % len(VOICES)])
         start, end = pieces[-1].end if pieces else 0, scale.along(passage.edges[-1])
-        piece = Piece(kind, start, end, passage.unit(0))
+        piece = MapPiece(kind, start, end, passage.unit(0))
         if pieces and kind == pieces[-1].kind and block.speaker is None:
             piece = pieces.pop()._replace(end=end)
         elif pieces and _width(pieces[-1]) < _NARROWEST:
@@ -123,21 +122,21 @@ def _stretches(trace: Trace, scale: Scale) -> list[Piece]:
     return pieces
 
 
-def _width(piece: Piece) -> int:
+def _width(piece: MapPiece) -> int:
     return piece.end - piece.start
 
 
-def _is_telling(mark: Piece) -> bool:
+def _is_telling(mark: MapPiece) -> bool:
     """Nearly every response states its final answer, so a list would show that in every row."""
     is_early = mark.unit is not None and mark.unit.part == "reasoning"
     return mark.kind in ("expected", "other") or (mark.kind == "final" and is_early)
 
 
-def _is_clear(mark: Piece, others: Iterable[Piece], gap: int) -> bool:
+def _is_clear(mark: MapPiece, others: Iterable[MapPiece], gap: int) -> bool:
     return all(abs(mark.start - other.start) >= gap for other in others)
 
 
-def _with_room_for(final: Piece, expected: Sequence[Piece], gap: int) -> list[Piece]:
+def _with_room_for(final: MapPiece, expected: Sequence[MapPiece], gap: int) -> list[MapPiece]:
     """The expected answer and the final one matter too much to be merged, so they move apart."""
     nearest = min(expected, key=lambda mark: abs(mark.start - final.start))
     left = min(100 - gap, max(0, (nearest.start + final.start - gap) // 2))
@@ -146,6 +145,6 @@ def _with_room_for(final: Piece, expected: Sequence[Piece], gap: int) -> list[Pi
     return pair + [mark for mark in expected if _is_clear(mark, pair, gap)]
 
 
-def _order(mark: Piece) -> tuple[int, int]:
+def _order(mark: MapPiece) -> tuple[int, int]:
     """Marks at one percentage keep the order of their paragraphs."""
     return mark.start, mark.unit.span.start if mark.unit else 0

@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 from typing import Any
 
-from gallery.messages.errors import GalleryError, missing_extra, one_line
-from gallery.model import Sample, Tokens
+from gallery.messages import GalleryError, missing_extra, one_line
+from gallery.model.samples import Sample, Tokens
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _HUB_NAME = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)?")

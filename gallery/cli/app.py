@@ -10,12 +10,9 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from gallery.cli.dispersion import dispersion
+from gallery.cli.ask import dispersion, judge, sample
 from gallery.cli.flags import SITE_FLAGS, Inputs, Version, with_shared_flags
-from gallery.cli.judge import judge
-from gallery.cli.sample import sample
-from gallery.messages.errors import Diagnostic, GalleryError, one_line
-from gallery.messages.wording import file_size
+from gallery.messages import Diagnostic, GalleryError, file_size, one_line
 
 app = typer.Typer(
     help="Turn model outputs into a static site where reasoning traces are read side by side.",
@@ -40,9 +37,9 @@ def build(
     out: Annotated[str, Argument(metavar="OUT", help="The folder for the site.")],
 ) -> None:
     """Write the site."""
-    from gallery.config.inputs import parse_output
-    from gallery.pipeline.flow import build_site
-    from gallery.pipeline.start import start
+    from gallery.inputs import parse_output
+    from gallery.pipeline.build import build_site
+    from gallery.pipeline.plan import start
 
     run = start(inputs, flags)
     built = build_site(run, parse_output(out))
@@ -64,11 +61,10 @@ def check(
     ] = False,
 ) -> None:
     """Say what was understood, and write nothing."""
-    from gallery.cli.check_input import describe
-    from gallery.cli.check_verdicts import describe_verdicts, verdict_blocks
-    from gallery.pipeline.flow import examine
-    from gallery.pipeline.start import start
-    from gallery.render.overview.data import data_json
+    from gallery.cli.check import describe, describe_verdicts, verdict_blocks
+    from gallery.pipeline.build import examine
+    from gallery.pipeline.plan import start
+    from gallery.render.data import data_json
 
     if json and verdicts:
         raise typer.BadParameter("Give --json or --verdicts, not both.")
@@ -91,8 +87,8 @@ def stats(
 ) -> None:
     """Print the comparison."""
     from gallery.cli.stats import as_markdown, as_text
-    from gallery.pipeline.flow import examine
-    from gallery.pipeline.start import start
+    from gallery.pipeline.build import examine
+    from gallery.pipeline.plan import start
 
     run = start(inputs, flags)
     _, site, study = examine(run)
@@ -110,7 +106,7 @@ def serve(
     ] = False,
 ) -> None:
     """Preview on 127.0.0.1, rebuilding on change."""
-    from gallery.server.watch import serve
+    from gallery.server.serve import serve
 
     serve(inputs, flags, port, review)
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any, get_args
 import typer
 from typer import Argument, Option
 
-from gallery.messages.errors import one_line, suggest
-from gallery.model import ROLES, CheckerName
+from gallery.messages import one_line, suggest
 from gallery.model.options import FLAGS, TYPES
+from gallery.model.samples import ROLES, CheckerName
 from gallery.version import __version__
 
 Command = Callable[..., None]

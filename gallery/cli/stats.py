@@ -8,12 +8,10 @@ from collections.abc import Iterator, Sequence
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
-from gallery.messages.errors import one_line
-from gallery.messages.wording import extent
+from gallery.messages import extent, one_line
 from gallery.stats import tables
-from gallery.stats.findings import findings
-from gallery.stats.study import Study
-from gallery.stats.table import Table
+from gallery.stats.study import Study, findings
+from gallery.stats.tables import Table
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]|$~#]")
 _ENTITIES = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;"}

@@ -1,18 +1,22 @@
-"""An arm that can be sampled: its settings, and the request for one sample."""
+"""The arms that can be sampled: their settings, and the request for one sample."""
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gallery.client.replies import Reply
-from gallery.client.server import CHAT, RAW, Server
-from gallery.messages.errors import Diagnostic, GalleryError, Warn, one_line
+from gallery.client.http import CHAT, RAW, Server, ServerReply
+from gallery.config import load_options
+from gallery.messages import Diagnostic, GalleryError, Warn, one_line, suggest
 from gallery.model import utf8
-from gallery.model.side_files import digest
+from gallery.model.options import CONFIG_NAME, Options
+from gallery.model.samples import Input
+from gallery.model.sidecars import digest
 from gallery.render.urls import slug
+
+# An arm that can be sampled: its settings, and the request for one sample.
 
 SLOT = "{problem}"
 
@@ -75,7 +79,7 @@ class SampledArm:
         left_out = [name for name in _AUTOMATIC if self.request.get(name) is False]
         return {name: value for name, value in body.items() if name not in left_out}
 
-    def completion(self, reply: Reply) -> str:
+    def completion(self, reply: ServerReply) -> str:
         """Servers remove the stop string. It is put back only if they say which one it was."""
         stop = reply.stopped_at
         if reply.text and stop and stop in self.stop and not reply.text.endswith(stop):
@@ -132,3 +136,58 @@ def _template(path: Path, warn: Warn) -> str:
         cause = "The template ends in a line break, which is sent as part of the prompt."
         warn(Diagnostic(cause, "Remove it unless the model was trained with it.", str(path)))
     return text
+
+
+# From gallery.toml and the flags of `gallery sample` to the arms that it asks for.
+
+ArmSettings = dict[str, Any]
+
+
+def sampling_options(
+    folder: Path, config: Path | None, fields: Mapping[str, list[str]], warn: Warn
+) -> Options:
+    if folder.exists() and not folder.is_dir():
+        raise GalleryError("This is a file.", "Give a folder for the samples.", str(folder))
+    # The folder may not exist yet, and would then be taken for a file in its parent.
+    inputs = [Input(folder / CONFIG_NAME)]
+    return load_options(inputs, {"config": config, "fields": fields or None}, warn)
+
+
+def lone_table(
+    url: str, model: str, names: Sequence[str], flags: ArmSettings
+) -> dict[str, ArmSettings]:
+    """It takes nothing from gallery.toml, so that no arm's key goes to another address."""
+    name = names[0] if names else model.rstrip("/").rpartition("/")[2]
+    return {name: {"url": url, "model": model, **flags}}
+
+
+def configured_tables(
+    options: Options, names: Sequence[str], flags: ArmSettings
+) -> dict[str, ArmSettings]:
+    if options.config is None or not options.sampling:
+        raise GalleryError(
+            "No arm has a server to ask.",
+            f"Give --url and --model, or an [arms.NAME] table with a url and a model in "
+            f"DIR/{CONFIG_NAME} or the file after --config.",
+            str(options.config) if options.config else None,
+        )
+    tables = {}
+    for name in names or options.sampling:
+        if name not in options.sampling:
+            cause = f"No arm called '{one_line(name)}' has a url."
+            raise GalleryError(cause, suggest(name, options.sampling), str(options.config))
+        table = dict(options.sampling[name])
+        if "template" in table:
+            written = Path(table["template"].replace("\\", "/")).expanduser()
+            table["template"] = options.config.parent / written
+        tables[name] = table | flags
+    return tables
+
+
+def warn_of_contradictions(options: Options, arm: SampledArm, warn: Warn) -> None:
+    """A build believes gallery.toml over the records."""
+    for key, stated in options.arms.get(arm.name, {}).items():
+        if key in ("temperature", "max_tokens") and arm.settings[key] != stated:
+            cause = f"'{one_line(arm.name)}' is sampled with {key} {arm.settings[key]}, "
+            cause += f"but a build will show the {stated} that this file states."
+            warn(Diagnostic(cause, "Change it here too.", str(options.config)))

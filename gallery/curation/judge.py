@@ -4,8 +4,8 @@ import json
 import re
 from typing import Any, NamedTuple
 
-from gallery.model import Sample
-from gallery.model.side_files import JUDGE_VERDICTS, digest
+from gallery.model.samples import Sample
+from gallery.model.sidecars import JUDGE_VERDICTS, digest
 from gallery.parse import Trace
 
 _INSTRUCTIONS = """\

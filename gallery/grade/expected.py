@@ -4,16 +4,11 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from gallery.grade.choices import read_choice
-from gallery.grade.grids import is_grid
-from gallery.grade.literals import Constant, expected_literal
+from gallery.grade.notation import APPROXIMATE, LONGEST, WORD, plain_notation, rivals
+from gallery.grade.read import Value, read_value
 from gallery.grade.task import asks, options
-from gallery.grade.values.kinds import Value
-from gallery.grade.values.notation import LONGEST, plain_notation
-from gallery.grade.values.read import read_value
-from gallery.grade.values.vocabulary import APPROXIMATE, WORD, rivals
-from gallery.grade.words import read_phrase
-from gallery.parse.answer.boxed import boxed_answer, last_box
+from gallery.grade.text import Constant, expected_literal, is_grid, read_choice, read_phrase
+from gallery.parse.stated import boxed_answer, last_box
 
 _FINAL_LINE = re.compile(r"(?:^|\s)#### ?((?:[^\n#]|(?<=\w)#){1,200})\Z")
 _REMARK = re.compile(
@@ -32,11 +27,11 @@ _LENIENT = re.compile(
 )
 
 
-Kind = Literal["value", "choice", "word", "letters", "literal", "grid", "text"]
+ExpectedKind = Literal["value", "choice", "word", "letters", "literal", "grid", "text"]
 
 
 class Expected(NamedTuple):
-    kind: Kind
+    kind: ExpectedKind
     text: str
     """Without remarks. Letters, literals and grids are as written; the rest is plain notation."""
     value: Value | None = None

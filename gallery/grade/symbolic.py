@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-from gallery.messages.errors import GalleryError, missing_extra
+from gallery.messages import GalleryError, missing_extra
 from gallery.processes import CHILD_GONE, Child, serve
 
 _SECONDS_TO_START = 120.0

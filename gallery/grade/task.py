@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal
 
-from gallery.grade.values.units import Unit, read_unit
+from gallery.grade.units import UnitOfMeasure, read_unit
 
 _HEAD, _TAIL = 1500, 3500
 _EXAMPLE = re.compile(r"\n(?:Q|Question|Problem):")
@@ -95,7 +95,7 @@ def asks(problem: str, cue: Cue) -> bool:
     return re.search(_CUES[cue], question(problem).lower(), re.S) is not None
 
 
-def units_asked(problem: str) -> list[Unit]:
+def units_asked(problem: str) -> list[UnitOfMeasure]:
     return [unit for words in _UNIT_ASKED.findall(question(problem)) if (unit := read_unit(words))]
 
 

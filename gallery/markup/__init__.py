@@ -8,14 +8,27 @@ HTML is by then several times as long, and one wide character would double the s
 from collections.abc import Iterable
 from itertools import repeat
 
-from gallery.markup.blocks import paragraphs_html
-from gallery.markup.inline import break_lines, emphasize, tie_punctuation
-from gallery.markup.math.bare_tex import is_bare_tex, restore_dollars
-from gallery.markup.math.mathml import formula_html
-from gallery.markup.pieces import pieces_html, put_back
-from gallery.scan.characters import CODE_BLOCK, DISPLAY, INLINE, PARAGRAPH_END, escape, make_visible
-from gallery.scan.paragraphs import Paragraphs
-from gallery.scan.set_aside import Formula, set_aside
+from gallery.markup.markdown import (
+    break_lines,
+    emphasize,
+    paragraphs_html,
+    pieces_html,
+    put_back,
+    tie_punctuation,
+)
+from gallery.markup.math import formula_html
+from gallery.markup.tex import is_bare_tex, restore_dollars
+from gallery.scan import (
+    CODE_BLOCK,
+    DISPLAY,
+    INLINE,
+    PARAGRAPH_END,
+    Formula,
+    Paragraphs,
+    escape,
+    make_visible,
+    set_aside,
+)
 
 __all__ = ["answer_html", "author_html", "paragraphs", "parted_html", "to_html"]
 

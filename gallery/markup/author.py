@@ -5,9 +5,8 @@ import re
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from gallery.markup.pieces import pieces_html
-from gallery.scan.characters import CODE_BLOCK, DISPLAY, INLINE, PARAGRAPH_END
-from gallery.scan.set_aside import set_aside
+from gallery.markup.markdown import pieces_html
+from gallery.scan import CODE_BLOCK, DISPLAY, INLINE, PARAGRAPH_END, set_aside
 
 _SCHEME = re.compile(r"([A-Za-z][A-Za-z0-9+.-]*):")
 _MARK = re.compile(f"[{INLINE}{DISPLAY}{CODE_BLOCK}]")

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
-from gallery.model import AuthorNote, CheckerName, Override
+from gallery.model.samples import AuthorNote, CheckerName, Override
 
 CONFIG_NAME = "gallery.toml"
 
@@ -109,7 +109,7 @@ class Options:
     config: Path | None = None
     force: bool = False
 
-    # These are tables and texts of gallery.toml, whose forms are in config/schema.py.
+    # These are tables and texts of gallery.toml, whose forms are in config.py.
     fields: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     intro: str = ""
     links: tuple[Link, ...] = ()

@@ -9,12 +9,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from gallery.messages.errors import Diagnostic, GalleryError, Warn
-from gallery.messages.wording import listed
-from gallery.output.existing import Existing, folder_of
-from gallery.output.lock import locked_folder
-from gallery.output.manifest import MANIFEST_NAME, Listing, manifest_text, read_manifest
-from gallery.output.size import Size
+from gallery.messages import Diagnostic, GalleryError, Warn, listed
+from gallery.output.manifest import (
+    MANIFEST_NAME,
+    Existing,
+    FileHashes,
+    Size,
+    folder_of,
+    manifest_text,
+    read_manifest,
+)
 from gallery.output.staging import (
     STAGING_PREFIX,
     Content,
@@ -22,6 +26,7 @@ from gallery.output.staging import (
     digest,
     digest_of_pieces,
     hashes_of,
+    locked_folder,
     stage_all,
     staged_path,
 )
@@ -33,7 +38,7 @@ _FINAL_MANIFEST = f"{MANIFEST_NAME}.final"
 class Plan:
     total_files: int
     size: Size
-    changed: Listing
+    changed: FileHashes
     """The files that the manifest lacks, or lists with another hash."""
     write: Sequence[str]
     stale: Sequence[str]
@@ -55,7 +60,7 @@ class OutputFolder:
         self._existing = Existing(self._root)
 
     @cached_property
-    def _listed(self) -> Listing:
+    def _listed(self) -> FileHashes:
         return read_manifest(self.path, self._force)
 
     @property
@@ -109,7 +114,7 @@ class OutputFolder:
         total = len(self._listed) - len(stale) + sum(name not in self._listed for name in changed)
         return Plan(total, size, changed, write, stale, delete)
 
-    def _differing(self, staged: Listing, protected: Collection[str], warn: Warn) -> list[str]:
+    def _differing(self, staged: FileHashes, protected: Collection[str], warn: Warn) -> list[str]:
         write, foreign, edited = [], [], []
         for name in staged:
             self._check_way(name)

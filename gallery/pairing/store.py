@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
-from gallery.model import Message, Problem, Sample
+from gallery.model.samples import Message, Problem, Sample
 
 _SCHEMA = """
 PRAGMA page_size = 32768;

@@ -3,20 +3,23 @@
 from collections.abc import Sequence
 from itertools import accumulate
 
-from gallery.model import Block, Message, Span
-from gallery.parse.answer.find import Answer, find_answer, without_echo
+from gallery.model.samples import Block, Message, Span
+from gallery.parse.answer import Answer, find_answer, without_echo
 from gallery.parse.sections import Layout, lay_out
 from gallery.parse.spans import trim
 from gallery.parse.trace import Trace
-from gallery.parse.turns.named import (
+from gallery.parse.turns import (
+    closing_turn,
     final_answer_start,
     find_turns,
     find_untagged_turns,
+    has_tagged_turns,
+    recorded_turns,
+    said,
+    split_tagged_turns,
     split_turns,
 )
-from gallery.parse.turns.recorded import closing_turn, recorded_turns, said
-from gallery.parse.turns.tagged import has_tagged_turns, split_tagged_turns
-from gallery.scan.offsets import Offsets
+from gallery.scan import Offsets
 
 __all__ = ["Trace", "parse"]
 

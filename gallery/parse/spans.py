@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Sequence
 
-from gallery.model import Span
+from gallery.model.samples import Span
 
 _VISIBLE = re.compile(r"\S")
 _CODE_MARK = re.compile(r"``*|~~~+")

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from gallery.model import Block, Part, Span
-from gallery.parse.answer.find import Answer
-from gallery.scan.paragraphs import Paragraphs
+from gallery.model.samples import Block, Part, Span
+from gallery.parse.answer import Answer
+from gallery.scan import Paragraphs
 
 _BOX_TOKEN = re.compile(r"<\|(?:begin|end)_of_box\|>")
 

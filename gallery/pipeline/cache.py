@@ -1,24 +1,82 @@
 """Results of the last build, kept in OUT, so that what is unchanged is not done again."""
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import xxhash
 
-from gallery.model.rows import PlacedNote, ProblemRow, Quoted, SampleRow
+from gallery.model.samples import PlacedNote, ProblemRow, Quoted, SampleRow
 from gallery.model.utf8 import encode
 from gallery.output.folder import OutputFolder
-from gallery.output.size import Size
+from gallery.output.manifest import Existing, Size
 from gallery.output.staging import Files
-from gallery.pipeline.cache_lines import CACHE_NAME, Line, read_lines
-from gallery.pipeline.job import Job, Result, Task
+from gallery.pipeline.plan import Job, Result, Task
 from gallery.pipeline.search import Chunks, plan_chunks
-from gallery.pipeline.survey import Survey
+from gallery.processes import CHILD_GONE, Child, processes_allowed, serve
 from gallery.render.theme_files import theme_files
+
+# The cache's file: a line for each problem and search chunk, and one for the site-wide files.
+
+CACHE_NAME = ".gallery-cache"
+
+
+class CacheLine(NamedTuple):
+    key: str
+    """It covers the code that wrote the line, so the form of a line may change freely."""
+    files: Files
+    row: str
+
+    def __str__(self) -> str:
+        return "\t".join(self) + "\n"
+
+
+def read_lines(lines: Iterable[str]) -> Iterator[CacheLine]:
+    for line in lines:
+        key, _, rest = line.partition("\t")
+        files, _, row = rest.partition("\t")
+        yield CacheLine(key, Files(files), row)
+
+
+# Find which of the last build's files are intact, in another process, while the input is read.
+#
+# Every byte is checked. Times of change would be quicker, but a clone or a copy resets them.
+
+SMALLEST_CACHE = 300_000
+"""Bytes. The files that a smaller cache names are checked before a process would have started."""
+
+
+class Survey:
+    def __init__(self, out: Path | None, jobs: int | None) -> None:
+        self._child = None
+        if out and processes_allowed(jobs) > 1:
+            with suppress(OSError):
+                if (out / CACHE_NAME).stat().st_size >= SMALLEST_CACHE:
+                    self._child = Child(__name__, str(out.resolve()))
+
+    def intact(self) -> dict[str, Size]:
+        """By the key of each cache line whose files are intact. Empty if the process has died."""
+        with suppress(*CHILD_GONE):
+            return dict(self._child.receive()) if self._child else {}
+        return {}
+
+    def close(self) -> None:
+        if self._child:
+            self._child.close()
+
+
+def _replies(messages: Iterator[Any]) -> Iterator[object]:
+    existing = Existing(next(messages))
+    lines = read_lines(existing.lines(CACHE_NAME))
+    yield {line.key: size for line in lines if (size := existing.size_if_intact(line.files))}
+
+
+def main() -> None:
+    serve(_replies)
+
 
 _PACKAGE = Path(__file__).parent.parent
 _LIBRARIES = ("jinja2", "markdown-it-py", "math-core", "pygments")
@@ -68,10 +126,10 @@ class Cache:
         self, results: Sequence[Result], chunks: Mapping[str, Files], site_files: Files
     ) -> Iterator[str]:
         for key, result in zip(self._keys, results, strict=True):
-            yield str(Line(key, result.files, json.dumps(result.row, separators=(",", ":"))))
+            yield str(CacheLine(key, result.files, json.dumps(result.row, separators=(",", ":"))))
         for key, name in self._chunk_names.items():
-            yield str(Line(key, chunks[name], ""))
-        yield str(Line(self._site_key, site_files, ""))
+            yield str(CacheLine(key, chunks[name], ""))
+        yield str(CacheLine(self._site_key, site_files, ""))
 
 
 def _key(*values: object) -> str:

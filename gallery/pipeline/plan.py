@@ -1,28 +1,100 @@
-"""From what was read and what was configured, to a Job and its Tasks."""
+"""From the arguments and what was read, to a Job and its Tasks."""
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import replace
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from gallery.assess.tokens import load_tokenizer
-from gallery.messages.errors import (
+from gallery.inputs import PathLike, config_path, parse_inputs
+from gallery.messages import (
     Diagnostic,
     GalleryError,
+    Reporter,
     Warn,
     missing_extra,
     one_line,
     printable,
     suggest,
 )
-from gallery.model import Arm, AuthorNote, Override
-from gallery.model.inventory import Entry, Inventory
 from gallery.model.options import Options
-from gallery.model.side_files import SideFiles
-from gallery.pipeline.job import Job, Task
-from gallery.render.site import Surroundings, describe_site
+from gallery.model.samples import (
+    Arm,
+    AuthorNote,
+    CheckerName,
+    Input,
+    Inventory,
+    Override,
+    ProblemEntry,
+    ProblemRow,
+)
+from gallery.model.sidecars import Judgement, Sidecars
+from gallery.output.staging import Files
+from gallery.render.site import Site, Surroundings, describe_site
 from gallery.render.urls import slug
+
+# The first step of every command that reads results.
+
+
+class Invocation(NamedTuple):
+    inputs: list[Input]
+    options: Options
+    reporter: Reporter
+
+
+def start(arguments: Iterable[PathLike], flags: Mapping[str, Any]) -> Invocation:
+    reporter = Reporter()
+    inputs = parse_inputs(arguments)
+    options = Options()
+    if any(value is not None for value in flags.values()) or config_path(inputs, None).is_file():
+        from gallery.config import load_options  # Pydantic is slow to import.
+
+        options = load_options(inputs, flags, reporter.warn)
+    reporter.quiet = options.quiet
+    return Invocation(inputs, options, reporter)
+
+
+# What passes between the build and whoever does the work.
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    """What holds for every problem."""
+
+    site: Site
+    checker: CheckerName
+    regrade: bool
+    tokenizer_json: str | None
+    theme: Path | None
+    database: Path
+    staging: Path | None
+    """None when only rows are wanted."""
+
+
+class Task(NamedTuple):
+    id: str
+    digest: str
+    size: int
+    overrides: tuple[Override, ...]
+    judgements: tuple[Judgement, ...]
+    notes: tuple[AuthorNote, ...]
+    surroundings: Surroundings
+    needs_pages: bool = True
+    """False if only its text is wanted, for the search."""
+
+
+Batch = list[Task]
+
+
+class Result(NamedTuple):
+    row: ProblemRow
+    files: Files
+
+
+# From what was read and what was configured, to a Job and its Tasks.
 
 _PLACE = re.compile(r"(.+)-(?:t[1-9][0-9]*|answer)")
 _STEP = re.compile(r"(\D*)([0-9]{1,9})")
@@ -69,9 +141,9 @@ def plan_job(arms: list[Arm], options: Options, database: Path, staging: Path | 
     )
 
 
-def plan_tasks(inventory: Inventory, options: Options, side: SideFiles) -> list[Task]:
+def plan_tasks(inventory: Inventory, options: Options, side: Sidecars) -> list[Task]:
     """In the overview's order, which is by category."""
-    groups: defaultdict[str | None, list[Entry]] = defaultdict(list)
+    groups: defaultdict[str | None, list[ProblemEntry]] = defaultdict(list)
     for entry in inventory.entries:
         groups[entry.category].append(entry)
     entries = [entry for category in _in_order(list(groups)) for entry in groups[category]]

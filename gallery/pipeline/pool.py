@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 
-from gallery.pipeline.job import Batch, Job, Result, Task
+from gallery.pipeline.plan import Batch, Job, Result, Task
 from gallery.processes import CHILD_GONE, Child, processes_allowed
 
 _LOAD_PER_PROCESS = 1_500_000
@@ -39,7 +39,7 @@ class Pool:
         self.expect(min(sum(map(_load, tasks)), len(waiting) * _LOAD_PER_PROCESS))
         for worker in self._workers:
             worker.begin(job, waiting, done)
-        from gallery.pipeline.batch import BatchRunner  # Slow to import, so workers start first.
+        from gallery.pipeline.work import BatchRunner  # Slow to import, so workers start first.
 
         with closing(BatchRunner(job)) as runner:
             remaining = len(tasks)
@@ -82,7 +82,7 @@ class _Worker:
 
     def __init__(self) -> None:
         self._thread: threading.Thread | None = None
-        self._child = Child("gallery.pipeline.worker", None)
+        self._child = Child("gallery.pipeline.work", None)
 
     def begin(self, job: Job, waiting: deque[Batch], done: Done) -> None:
         self._thread = threading.Thread(target=self._feed, args=(job, waiting, done), daemon=True)

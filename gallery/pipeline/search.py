@@ -8,11 +8,11 @@ from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from gallery.model.inventory import Inventory
 from gallery.model.options import Options
+from gallery.model.samples import Inventory
 from gallery.output.staging import Files, stage_all
-from gallery.pipeline.job import Job, Task
-from gallery.render.search_chunks import MOST_MEGABYTES, chunk_of, chunk_script, packed_piece
+from gallery.pipeline.plan import Job, Task
+from gallery.render.search import MOST_MEGABYTES, chunk_of, chunk_script, packed_piece
 from gallery.render.urls import slug
 
 Chunks = Mapping[str, Sequence[Task]]

@@ -4,25 +4,24 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
+from pathlib import Path
 from typing import IO
 
-from gallery.messages.errors import GalleryError
-from gallery.readers.containers.csv_file import read_table
-from gallery.readers.containers.inspect_archive import read_archive
-from gallery.readers.containers.json_file import read_json
-from gallery.readers.containers.opening import PARQUET_MAGIC, ZIP_MAGIC, opened, peek
-from gallery.readers.containers.parquet import read_parquet
-from gallery.readers.fields import names
-from gallery.readers.fields.agents import is_bare_chat
-from gallery.readers.fields.chat_layouts import chats_of_log, is_message_log
-from gallery.readers.fields.contents import is_prose, texts_of
+from gallery.messages import GalleryError
+from gallery.model import roles
+from gallery.readers.chats import chats_of_log, is_bare_chat, is_message_log
+from gallery.readers.finder import FieldFinder
 from gallery.readers.formats import FORMATS
+from gallery.readers.formats.base import WRONG_SHAPE, ToolReader
 from gallery.readers.formats.generic import GenericReader, looks_like_result
-from gallery.readers.formats.side_files import refuse_side_file
-from gallery.readers.formats.tool import WRONG_SHAPE, ToolReader
-from gallery.readers.record import Record, records_of
+from gallery.readers.formats.inspect_log import read_archive
+from gallery.readers.formats.run_metadata import refuse_side_file
+from gallery.readers.json import read_json
+from gallery.readers.opening import PARQUET_MAGIC, ZIP_MAGIC, opened, peek
+from gallery.readers.record import Record, Statement, records_of, statement_of
 from gallery.readers.source import (
     Contents,
+    Fields,
     InputFile,
     NotResults,
     Object,
@@ -32,6 +31,8 @@ from gallery.readers.source import (
     Source,
     Unusable,
 )
+from gallery.readers.tables import read_parquet, read_table
+from gallery.readers.unused import field_listing, is_prose, texts_of
 
 NOT_AN_OBJECT = "it is not a JSON object"
 
@@ -109,7 +110,7 @@ def _as_record(row: RawRow) -> RawRow:
 
 
 def _names_a_completion(start: bytes) -> bool:
-    return any(names.is_completion(word.decode()) for word in re.findall(rb"\w{3,30}", start))
+    return any(roles.is_completion(word.decode()) for word in re.findall(rb"\w{3,30}", start))
 
 
 def _contents(stream: IO[bytes], start: bytes, report: Report) -> Contents:
@@ -137,3 +138,30 @@ def _contents(stream: IO[bytes], start: bytes, report: Report) -> Contents:
 
         return read_json(stream, report, is_result)
     return read_table(stream, report)
+
+
+# Problems read without results, as `--problems` lists them.
+
+
+def read_statements(path: Path, fields: Fields) -> tuple[list[Statement], Report]:
+    """The file's problems, and a report whose `notices` hold its warnings."""
+    report, listed = Report(InputFile(path, fields)), []
+    if not path.exists():
+        raise GalleryError("There is no such file.", "Check the path after --problems.", str(path))
+    try:
+        with open_source(report) as (source, objects):
+            finder = FieldFinder(source, source.head)
+            for record in objects:
+                draft = finder.draft(record)
+                if draft.get("problem") is None:
+                    draft["problem"] = draft.get("conversation") or record.get("text")
+                listed.append(statement_of(draft))
+    except NotResults as verdict:
+        cause = f"This is {verdict.reason}."
+        raise GalleryError(cause, "Give a list of problems.", str(path)) from None
+    listed = [s for s in listed if (s.id or s.text) and (s.text or s.expected or s.category)]
+    if not listed:
+        lines = ["The fields are:", *field_listing(source)]
+        lines.append("Name them with --field id=PATH and --field problem=PATH.")
+        raise GalleryError("No problems were found in this file.", "\n".join(lines), str(path))
+    return listed, report

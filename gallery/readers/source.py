@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gallery.messages.notices import Notices
-from gallery.model.inventory import FileReport
+from gallery.messages import Notices
+from gallery.model.samples import FileReport
 
 Object = dict[str, Any]
 Fields = Mapping[str, Sequence[str]]

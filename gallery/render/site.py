@@ -7,10 +7,9 @@ from urllib.parse import quote
 
 from markupsafe import Markup, escape
 
-from gallery.messages.errors import printable
-from gallery.messages.wording import listed
-from gallery.model import Arm
+from gallery.messages import listed, printable
 from gallery.model.options import Options
+from gallery.model.samples import Arm
 from gallery.render.urls import slug
 
 ARM_COLOURS = 8

@@ -10,7 +10,7 @@ from xml.etree import ElementTree
 from markupsafe import Markup
 
 from gallery.markup import answer_html, to_html
-from gallery.messages.wording import shorten
+from gallery.messages import shorten
 
 VERY_LONG_PROMPT = 1800
 _LONG_PROMPT = 420

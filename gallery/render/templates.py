@@ -1,6 +1,8 @@
 """Fill the templates. A fault in a theme's template is reported with its file and line."""
 
+import secrets
 import traceback
+from collections.abc import Mapping
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar
@@ -8,11 +10,33 @@ from typing import Any, ClassVar
 import jinja2
 from jinja2.bccache import Bucket
 
-from gallery.messages import wording
-from gallery.messages.errors import GalleryError
-from gallery.render.frame import Frame, gap
+from gallery import messages
+from gallery.messages import GalleryError
+from gallery.model.utf8 import encode
 from gallery.render.site import Page, Site
 from gallery.render.theme_files import BUILT_IN
+
+# HTML with gaps. Cards differ mostly in their figures and text, so the rest is rendered once.
+
+# No text can forge a gap, since it cannot know this. It never reaches the output.
+_MARK = secrets.token_hex(8)
+
+
+def gap(name: str) -> str:
+    """`name` must be the same when escaped."""
+    return f"{_MARK}{name}{_MARK}"
+
+
+class Frame:
+    def __init__(self, html: str) -> None:
+        self._pieces = encode(html).split(_MARK.encode())
+        self._names = list(map(bytes.decode, self._pieces[1::2]))
+
+    def fill(self, fillings: Mapping[str, bytes]) -> bytes:
+        """Each filling is HTML, by the name of its gap."""
+        pieces = self._pieces.copy()
+        pieces[1::2] = map(fillings.__getitem__, self._names)
+        return b"".join(pieces)
 
 
 class _Compiled(jinja2.BytecodeCache):
@@ -43,13 +67,13 @@ def _environment(theme: Path | None) -> jinja2.Environment:
         bytecode_cache=_Compiled(),
     )
     environment.globals.update(
-        gap=gap, verdict_names=wording.VERDICT_NAMES, verdict_marks=wording.VERDICT_MARKS
+        gap=gap, verdict_names=messages.VERDICT_NAMES, verdict_marks=messages.VERDICT_MARKS
     )
     environment.filters.update(
-        count=wording.count,
-        percent=wording.percent,
-        percent_range=wording.percent_range,
-        tokens=wording.tokens,
+        count=messages.count,
+        percent=messages.percent,
+        percent_range=messages.percent_range,
+        tokens=messages.tokens,
         grouped="{:,}".format,
     )
     return environment

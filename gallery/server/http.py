@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from gallery.messages.errors import GalleryError
+from gallery.messages import GalleryError
 from gallery.server.preview import Preview, problem_of
 
 _OWN = "/_preview/"
@@ -22,7 +22,7 @@ _MOST_REQUEST_BYTES = 256 * 1024
 _TYPES = {".js": "text/javascript", ".css": "text/css", ".woff2": "font/woff2"}
 
 
-class Server(ThreadingHTTPServer):
+class PreviewServer(ThreadingHTTPServer):
     # On Windows this option would let two servers share a port.
     allow_reuse_address = sys.platform != "win32"
     request_queue_size = 64
@@ -44,7 +44,7 @@ class Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: Server
+    server: PreviewServer
     timeout = 30
 
     def do_GET(self) -> None:

@@ -5,16 +5,23 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gallery.config.load import load_options
-from gallery.config.schema import NoteTable, VerdictTable
-from gallery.curation.blocks import Block, Change, Kind, apply, blocks_of, changed_meanwhile
-from gallery.curation.notes import note_key
-from gallery.curation.pins import Fault, pinned_sample
-from gallery.curation.write import Content, Rewritten, rewrite
-from gallery.messages.errors import GalleryError
-from gallery.model import AuthorNote, Outcome, Override, utf8
+from gallery.config import NoteTable, VerdictTable, load_options
+from gallery.curation.edit_config import (
+    BlockKind,
+    Change,
+    FileBytes,
+    Rewritten,
+    TomlBlock,
+    apply,
+    blocks_of,
+    changed_meanwhile,
+    rewrite,
+)
+from gallery.curation.match import Fault, note_key, pinned_sample
+from gallery.messages import GalleryError
+from gallery.model import utf8
 from gallery.model.options import Options
-from gallery.model.rows import ProblemRow, SampleRow
+from gallery.model.samples import AuthorNote, Outcome, Override, ProblemRow, SampleRow
 
 
 class Saved(NamedTuple):
@@ -43,7 +50,7 @@ class Ledger:
     def set_verdict(
         self, row: ProblemRow, sample: SampleRow, verdict: Outcome, reason: str | None
     ) -> Saved:
-        def decide(blocks: Sequence[Block]) -> Change:
+        def decide(blocks: Sequence[TomlBlock]) -> Change:
             before = _verdict_block(blocks, row, sample)
             after = dict(before or {"problem": row.id, "arm": sample.arm})
             if after.get("verdict") not in (None, "", verdict):
@@ -60,10 +67,10 @@ class Ledger:
 
         return self._save("verdicts", decide)
 
-    def set_note(self, key: str | None, values: Block | None) -> Saved:
+    def set_note(self, key: str | None, values: TomlBlock | None) -> Saved:
         """With no key it adds a note, and with no values it removes one. None clears a value."""
 
-        def decide(blocks: Sequence[Block]) -> Change:
+        def decide(blocks: Sequence[TomlBlock]) -> Change:
             before = _note_block(blocks, key) if key else None
             if values is None:
                 return Change("notes", before, None)
@@ -73,17 +80,17 @@ class Ledger:
         return self._save("notes", decide)
 
     def undo(self, saved: Saved) -> None:
-        def restore(content: Content) -> Content:
+        def restore(content: FileBytes) -> FileBytes:
             if content == saved.file.after:
                 return saved.file.before
             return _encode(apply(saved.change.inverse(), self._text(content)), content)
 
         rewrite(self.path, restore)
 
-    def _save(self, kind: Kind, decide: Callable[[Sequence[Block]], Change]) -> Saved:
+    def _save(self, kind: BlockKind, decide: Callable[[Sequence[TomlBlock]], Change]) -> Saved:
         changes = []
 
-        def edit(content: Content) -> Content:
+        def edit(content: FileBytes) -> FileBytes:
             text = self._text(content)
             changes.append(decide(blocks_of(text, kind)))
             return _encode(apply(changes[-1], text), content)
@@ -91,7 +98,7 @@ class Ledger:
         file = rewrite(self.path, edit)
         return Saved(changes[-1], file)
 
-    def _text(self, content: Content) -> str:
+    def _text(self, content: FileBytes) -> str:
         if content is None:
             return ""
         self._load()  # A file that a build would refuse is left alone, with the same message.
@@ -101,7 +108,7 @@ class Ledger:
         return load_options([], {"config": self.path}, lambda _: None)
 
 
-def _encode(text: str, original: Content) -> bytes:
+def _encode(text: str, original: FileBytes) -> bytes:
     try:
         return text.encode(utf8.marked_encoding(original or b"") or "utf-8")
     except UnicodeError:
@@ -112,18 +119,20 @@ def _read(table: VerdictTable | NoteTable, kind: type) -> dict[str, Any]:
     return {field.name: getattr(table, field.name) for field in fields(kind)}
 
 
-def _note_block(blocks: Sequence[Block], key: str) -> Block:
+def _note_block(blocks: Sequence[TomlBlock], key: str) -> TomlBlock:
     for block in blocks:
         if note_key(AuthorNote(**_read(NoteTable.model_validate(block), AuthorNote))) == key:
             return block
     raise changed_meanwhile()
 
 
-def _verdict_block(blocks: Sequence[Block], row: ProblemRow, sample: SampleRow) -> Block | None:
+def _verdict_block(
+    blocks: Sequence[TomlBlock], row: ProblemRow, sample: SampleRow
+) -> TomlBlock | None:
     """The block that is in force, or else a blank one, or else one for an earlier trace."""
-    in_force: list[Block] = []
-    blank: list[Block] = []
-    stale: list[Block] = []
+    in_force: list[TomlBlock] = []
+    blank: list[TomlBlock] = []
+    stale: list[TomlBlock] = []
     for block in blocks:
         if str(block["problem"]) != row.id:
             continue

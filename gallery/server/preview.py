@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from gallery.messages.errors import Diagnostic
+from gallery.messages import Diagnostic
 
 if TYPE_CHECKING:
     from gallery.server.review import Review

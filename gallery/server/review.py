@@ -1,25 +1,185 @@
-"""Review mode: carry out a page's requests, and remember what no build has seen yet."""
+"""Review mode: what a page may ask for, what it is told, and how its requests are carried out."""
 
 import secrets
 import threading
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from gallery.messages.errors import GalleryError
-from gallery.messages.wording import VERDICT_NAMES
+from gallery.curation.match import Fault, is_open, note_key, noted_sample, pinned_sample
+from gallery.markup import answer_html, author_html, to_html
+from gallery.messages import VERDICT_NAMES, GalleryError
 from gallery.model.options import Options
-from gallery.model.rows import ProblemRow, SampleRow
+from gallery.model.samples import AuthorNote, Outcome, ProblemRow, SampleRow
+from gallery.render import urls
 from gallery.render.site import Site
 from gallery.render.urls import slug
-from gallery.server import review_state
 from gallery.server.ledger import Ledger, Saved, Written
-from gallery.server.requests import REQUEST, RemoveNote, SaveNote, Seen, SetVerdict
-from gallery.server.review_state import Json
+
+# What a page in review mode may ask for. Problems are named by their slugs.
+
+_Turn = Annotated[int, Field(gt=0, lt=10**9)]
+
+
+class _Strict(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+
+class Seen(_Strict):
+    """A sample, with the hash that its trace had when the page was loaded."""
+
+    arm: str
+    number: int
+    hash: str
+
+
+class SetVerdict(_Strict):
+    action: Literal["verdict"]
+    problem: str
+    sample: Seen
+    verdict: Outcome
+    reason: str | None = None
+    """None keeps the reason that is there, and empty text removes it."""
+
+
+class SaveNote(_Strict):
+    action: Literal["note"]
+    problem: str
+    key: str | None = None
+    """The note to replace."""
+    sample: Seen | None = None
+    turns: tuple[_Turn, _Turn] | None = None
+    title: str = ""
+    text: str = ""
+    featured: bool = False
+
+
+class RemoveNote(_Strict):
+    action: Literal["remove"]
+    problem: str
+    key: Annotated[str, Field(min_length=1)]
+
+
+class Undo(_Strict):
+    action: Literal["undo"]
+    problem: str | None = None
+
+
+ReviewRequest = SetVerdict | SaveNote | RemoveNote | Undo
+REQUEST: TypeAdapter[ReviewRequest] = TypeAdapter(
+    Annotated[ReviewRequest, Field(discriminator="action")]
+)
+
+
+# What a page in review mode is told: its problem, its notes, and where the next work is.
+
+Json = dict[str, Any]
+
+_QUEUES: dict[str, Callable[[SampleRow], bool]] = {
+    "open": is_open,
+    "judge": lambda sample: sample.graded_by == "judge",
+}
+
+
+class _Shown(NamedTuple):
+    """A sample that has a page."""
+
+    row: ProblemRow
+    sample: SampleRow
+    position: int
+    has_siblings: bool
+
+
+def queues(site: Site, rows: Sequence[ProblemRow], here: ProblemRow | None) -> Json:
+    """For each queue its size, and its nearest samples in other problems, going round the end."""
+    start = next((index + 1 for index, row in enumerate(rows) if row is here), 0)
+    onward = [*rows[start:], *rows[:start]]
+    found = {}
+    for name, belongs in _QUEUES.items():
+        among = [row for row in onward if any(map(belongs, row.samples))]
+        shown = [item for row in among for item in _shown(site, row) if belongs(item.sample)]
+        others = [item for item in shown if item.row is not here]
+        found[name] = {
+            "count": len(shown),
+            "unshown": sum(sum(map(belongs, row.samples)) for row in among) - len(shown),
+            "next": _place(others[0]) if others else None,
+            "previous": _place(others[-1]) if others else None,
+        }
+    return found
+
+
+def place(site: Site, row: ProblemRow, sample: SampleRow | None) -> Json:
+    """Where a sample is, or else where its problem is."""
+    for item in _shown(site, row):
+        if sample and (item.sample.arm, item.sample.number) == (sample.arm, sample.number):
+            return _place(item)
+    return {"problem": urls.slug(row.id), "url": f"/{urls.problem_page(row.id)}"}
+
+
+def _problem_state(site: Site, row: ProblemRow, written: Written) -> Json:
+    own = (_note(row, note) for note in written.notes if note.problem == row.id)
+    pinned = ((pinned_sample(v, row.samples), v) for v in written.verdicts if v.problem == row.id)
+    reasons = {(s.arm, s.number): v.note for s, v in pinned if not isinstance(s, Fault)}
+    return {
+        "slug": urls.slug(row.id),
+        "id": row.id,
+        "prompt": to_html(row.problem or ""),
+        "expected": answer_html(row.expected or ""),
+        "samples": [_sample_state(site, item, reasons) for item in _shown(site, row)],
+        "notes": [note for note in own if note],
+    }
+
+
+def _shown(site: Site, row: ProblemRow) -> Iterator[_Shown]:
+    for arm in site.arms:
+        own = row.of(arm)
+        for position, sample in enumerate(own[: site.max_samples]):
+            yield _Shown(row, sample, position, len(own) > 1)
+
+
+def _place(item: _Shown) -> Json:
+    arm, number = item.sample.arm, item.sample.number
+    url = f"/{urls.sample_page(item.row.id, number, item.position)}#{urls.slug(arm)}-answer"
+    return {"problem": urls.slug(item.row.id), "arm": arm, "number": number, "url": url}
+
+
+def _sample_state(site: Site, item: _Shown, reasons: Mapping[tuple[str, int], str | None]) -> Json:
+    sample, arm = item.sample, site.arms[item.sample.arm]
+    return {
+        **_place(item),
+        "hash": sample.hash,
+        "label": f"{arm.label}, sample {sample.number}" if item.has_siblings else arm.label,
+        "colour": arm.colour,
+        "verdict": sample.verdict,
+        "gradedBy": sample.graded_by,
+        "credit": sample.credit,
+        "reason": reasons.get((sample.arm, sample.number)) or "",
+        "disputed": sample.disputed,
+        "queues": [name for name, belongs in _QUEUES.items() if belongs(sample)],
+    }
+
+
+def _note(row: ProblemRow, note: AuthorNote) -> Json | None:
+    """None for a note whose sample is gone, of which the build warns."""
+    sample = noted_sample(note, row.samples)
+    if isinstance(sample, Fault):
+        return None
+    return {
+        "key": note_key(note),
+        "sample": sample and {"arm": sample.arm, "number": sample.number},
+        "turns": note.turn,
+        "title": note.title or "",
+        "text": note.text,
+        "html": author_html(note.text),
+        "featured": note.featured,
+    }
+
+
+# Review mode: carry out a page's requests, and remember what no build has seen yet.
 
 _MOST_UNDONE = 500
 
@@ -72,8 +232,8 @@ class Review:
             row = self._rows.get(problem or "")
             return {
                 "undo": self._steps[-1].summary if self._steps else None,
-                "queues": review_state.queues(self._site, list(self._rows.values()), row),
-                "problem": row and review_state.problem(self._site, row, self._written),
+                "queues": queues(self._site, list(self._rows.values()), row),
+                "problem": row and _problem_state(self._site, row, self._written),
             }
 
     def act(self, body: bytes) -> Json:
@@ -155,8 +315,8 @@ class Review:
         if step.sample and is_verdict:
             self._put_early(step.problem, step.sample)
         row = self._rows.get(step.problem)
-        place = row and review_state.place(self._site, row, step.sample)
-        return {"said": f"Undone: {step.summary}.", "place": place, "wasVerdict": is_verdict}
+        where = row and place(self._site, row, step.sample)
+        return {"said": f"Undone: {step.summary}.", "place": where, "wasVerdict": is_verdict}
 
     def _row(self, problem: str) -> ProblemRow:
         if problem not in self._rows:

@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, NamedTuple
 
-from gallery.messages.wording import isolated, percent
-from gallery.model import Arm
-from gallery.model.rows import ProblemRow
-from gallery.model.side_files import Method, SideFiles, Spread
+from gallery.messages import isolated, percent
+from gallery.model.samples import Arm, ProblemRow
+from gallery.model.sidecars import Dispersed, Method, Sidecars
 from gallery.stats.estimators import Interval, t_critical
-from gallery.stats.table import Table, make_table
+from gallery.stats.tables import Table, make_table
 
 _MOST_ARMS_IN_ALL_PAIRS = 6
 """With more, each arm is set against the first alone."""
@@ -89,11 +88,11 @@ class Dispersion:
 
 
 def measure_dispersion(
-    rows: Sequence[ProblemRow], arms: Sequence[Arm], side: SideFiles
+    rows: Sequence[ProblemRow], arms: Sequence[Arm], side: Sidecars
 ) -> Dispersion | None:
     if side.method is None:
         return None
-    spreads: dict[str, list[Spread]] = {arm.id: [] for arm in arms}
+    spreads: dict[str, list[Dispersed]] = {arm.id: [] for arm in arms}
     for row in rows:
         hashes: dict[str, list[str]] = {}
         for sample in row.samples:
@@ -109,7 +108,7 @@ def measure_dispersion(
     return Dispersion(side.method, found, [pair for a, b in couples if (pair := _pair(a, b))])
 
 
-def _arm(arm: Arm, spreads: Sequence[Spread]) -> ArmDispersion:
+def _arm(arm: Arm, spreads: Sequence[Dispersed]) -> ArmDispersion:
     values = {spread.problem: spread.dispersion or 0.0 for spread in spreads}
     share = sum(s.read for s in spreads) / max(1, sum(s.characters for s in spreads))
     return ArmDispersion(arm, values, statistics.fmean(values.values()), share)

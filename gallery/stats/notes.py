@@ -1,17 +1,87 @@
 """The caveats that the data raises by itself."""
 
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from gallery.messages.wording import count, isolated, listed, percent
-from gallery.model.inventory import Inventory
+from gallery.messages import count, isolated, listed, percent
 from gallery.model.options import Options
-from gallery.model.rows import SampleRow
-from gallery.model.side_files import SideFiles
-from gallery.stats.arms import ArmFigures
-from gallery.stats.figures import Figures
-from gallery.stats.judging import judge_notes
-from gallery.stats.redraws import redraw_notes
+from gallery.model.samples import Inventory, SampleRow
+from gallery.model.sidecars import FEWEST_TRIED, PASS_PERCENT, Sidecars, Trial
+from gallery.stats.figures import ArmFigures, Figures
+
+# What readers are told of a judge: how many verdicts it gave, and how it did in its trial.
+
+
+def judge_notes(samples: Sequence[SampleRow], side: Sidecars) -> Iterator[str]:
+    trials = {trial.by: trial for trial in side.trials if not trial.failed}
+    given = Counter(sample.credit or "" for sample in samples if sample.graded_by == "judge")
+    for name, number in given.items():
+        yield (
+            f"A model, {name}, judged {count(number, 'sample')} that the checker left ungraded. "
+            f"{describe_trial(trials[name])}"
+        )
+    if any(sample.graded_by is None for sample in samples):
+        for trial in side.trials:
+            if trial.failed:
+                yield f"A model, {trial.by}, was tried as a judge. {describe_trial(trial)}"
+
+
+def describe_trial(trial: Trial) -> str:
+    if not trial.samples:
+        return (
+            f"It is untried: a trial needs {FEWEST_TRIED} samples with known verdicts, "
+            "half of them right, and there were too few."
+        )
+    text = (
+        f"In its trial it agreed with {trial.agreed} of {trial.samples} known verdicts "
+        f"({percent(trial.agreed / trial.samples)}), half right and half wrong."
+    )
+    if trial.unsure:
+        text += f" It gave no verdict on {trial.unsure}, which counts against it."
+    if trial.made:
+        text += (
+            f" Of the wrong ones, {trial.made} {'was' if trial.made == 1 else 'were'} made by "
+            "setting a response against another problem’s expected answer."
+        )
+    if trial.failed:
+        return f"{text} That is under {PASS_PERCENT}%, so its verdicts are not used."
+    return f"{text} Ungraded samples may be harder to judge than these."
+
+
+# What readers are told where a sample was drawn again, and both draws count.
+
+
+def redraw_notes(arms: Sequence[ArmFigures]) -> Iterator[str]:
+    """Only some samples get a second try, so an accuracy over both belongs to no one setting."""
+    further = {arm.arm.id: _further_draws(arm) for arm in arms if arm.scores}
+    if not any(further.values()):
+        return
+    text = f"The figures count {count(sum(further.values()), 'further draw')} as well as the first."
+    firsts = [_first_draws(arm) for arm in arms if further.get(arm.arm.id)]
+    if shares := listed(f"{_accuracy(arm)} for {arm.name}" for arm in firsts if arm.scores):
+        text += f" On first draws alone, accuracy is {shares}."
+    yield text
+
+
+def _further_draws(arm: ArmFigures) -> int:
+    """A draw that took the place of the first, and so stands alone, is not one of them."""
+    if not any(sample.resampled for sample in arm.samples):
+        return 0
+    flags = ([bool(sample.resampled) for sample in group] for group in arm.by_problem.values())
+    return sum(sum(own) for own in flags if not all(own))
+
+
+def _first_draws(arm: ArmFigures) -> ArmFigures:
+    firsts = {id: [s for s in group if not s.resampled] for id, group in arm.by_problem.items()}
+    return replace(arm, by_problem={id: group for id, group in firsts.items() if group})
+
+
+def _accuracy(arm: ArmFigures) -> str:
+    estimate = arm.estimates[0]
+    return " to ".join(dict.fromkeys(map(percent, (estimate.low, estimate.high))))
+
 
 FEW_PROBLEMS = 30
 _MOST_CHOICES = 3
@@ -27,7 +97,7 @@ class Note(NamedTuple):
 
 
 def raise_notes(
-    figures: Figures, inventory: Inventory, options: Options, side: SideFiles
+    figures: Figures, inventory: Inventory, options: Options, side: Sidecars
 ) -> list[Note]:
     coverage = _coverage(figures, inventory.skipped, options.max_samples)
     notes = [Note("data", text) for text in coverage]

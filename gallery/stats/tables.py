@@ -1,15 +1,55 @@
-"""The figures as tables."""
+"""The figures as tables of plain text, which pages, the terminal and Markdown each draw."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import islice
 
-from gallery.messages import wording
-from gallery.model.rows import median_length
-from gallery.stats.arms import BANDS, ArmFigures, Estimate
+from gallery import messages
+from gallery.model.samples import median_length
 from gallery.stats.estimators import Difference
-from gallery.stats.figures import Figures
-from gallery.stats.pairs import PairFigures, Ratios, every_pair
-from gallery.stats.table import Cells, Table, make_table
+from gallery.stats.figures import (
+    BANDS,
+    ArmFigures,
+    Estimate,
+    Figures,
+    PairFigures,
+    Ratios,
+    every_pair,
+)
+
+# A table of plain text, which pages, the terminal and Markdown each draw in their own way.
+
+Cells = dict[str, str]
+
+
+@dataclass(frozen=True, slots=True)
+class Table:
+    title: str
+    headers: list[str]
+    rows: list[list[str]]
+    labels: int
+    """How many columns at the left name the row. The rest hold figures."""
+    remark: str = ""
+    """What a reader must know of it, such as what is left out."""
+
+    def without(self, *names: str) -> "Table | None":
+        rows = [dict(zip(self.headers, row, strict=True)) for row in self.rows]
+        kept = [{name: row[name] for name in row if name not in names} for row in rows]
+        return make_table(self.title, kept, self.labels, self.remark)
+
+
+def make_table(
+    title: str, rows: Sequence[Cells], labels: int = 1, remark: str = ""
+) -> Table | None:
+    """Columns with nothing in them are left out, and so is a table of labels alone."""
+    headers = [name for name in (rows[0] if rows else ()) if any(row[name] for row in rows)]
+    if len(headers) <= labels:
+        return None
+    cells = [[row[name] or "–" for name in headers] for row in rows]
+    return Table(title, headers, cells, labels, remark)
+
+
+# The figures as tables.
 
 MOST_EVEN_STEPS = 16
 MOST_CATEGORY_ROWS = 300
@@ -43,7 +83,7 @@ def length_table(figures: Figures) -> Table | None:
                 "Arm": arm.name,
                 "Samples": f"{len(arm.samples):,}",
                 **_length_cells(arm),
-                f"Median on the {len(shared):,} shared problems": wording.tokens(like_for_like),
+                f"Median on the {len(shared):,} shared problems": messages.tokens(like_for_like),
                 "Token limit": f"{arm.arm.max_tokens:,}" if arm.arm.max_tokens else "",
                 "Temperature": "" if arm.arm.temperature is None else str(arm.arm.temperature),
             }
@@ -105,11 +145,11 @@ def pass_at_k_table(figures: Figures) -> Table | None:
             cell = ""
             if k <= len(arm.estimates):
                 found = arm.estimates[k - 1]
-                cell = f"{_share(found)} ({wording.percent_range(found.interval)})"
+                cell = f"{_share(found)} ({messages.percent_range(found.interval)})"
             row[f"{arm.name} (95% interval)"] = cell
         rows.append(row | _difference_cells(differences[k - 1] if k <= len(differences) else None))
     remark = "data.json has every k." if len(rows) < deepest else ""
-    return make_table(f"pass@k on {wording.count(figures.problems, 'problem')}", rows, 1, remark)
+    return make_table(f"pass@k on {messages.count(figures.problems, 'problem')}", rows, 1, remark)
 
 
 def category_summary(categories: Mapping[str, Figures], overall: Figures) -> Table | None:
@@ -120,7 +160,7 @@ def category_summary(categories: Mapping[str, Figures], overall: Figures) -> Tab
     for name, figures in categories.items():
         found = {arm.arm.id: _headline(arm, judged) for arm in figures.arms}
         cells = (found.get(arm.arm.id) or "–" for arm in overall.arms)
-        rows.append([wording.isolated(name), f"{figures.problems:,}", *cells])
+        rows.append([messages.isolated(name), f"{figures.problems:,}", *cells])
     headers = ["Category", "Problems", *(arm.name for arm in overall.arms)]
     title = "Accuracy by category" if judged else "Median tokens by category"
     return Table(title, headers, rows, labels=1)
@@ -130,7 +170,7 @@ def category_table(categories: Mapping[str, Figures], overall: Figures) -> Table
     k, judged = _common_k(overall), overall.judged
     rows = (
         {
-            "Category": wording.isolated(name),
+            "Category": messages.isolated(name),
             "Arm": arm.name if len(overall.arms) > 1 else "",
             **(_accuracy_cells(arm, k) if judged else {"Samples": f"{len(arm.samples):,}"}),
             **_length_cells(arm),
@@ -143,7 +183,7 @@ def category_table(categories: Mapping[str, Figures], overall: Figures) -> Table
 
 def category_pair_table(categories: Mapping[str, Figures]) -> Table | None:
     rows = (
-        {"Category": wording.isolated(name), **_pair_cells(pair)}
+        {"Category": messages.isolated(name), **_pair_cells(pair)}
         for name, figures in categories.items()
         for pair in every_pair(figures.arms)
     )
@@ -158,7 +198,7 @@ def _capped(title: str, rows: Iterator[Cells], labels: int) -> Table | None:
 
 def _headline(arm: ArmFigures, judged: bool) -> str:
     if not judged:
-        return wording.tokens(arm.median)
+        return messages.tokens(arm.median)
     if not arm.scores:
         return ""
     return _correct(arm) if arm.sample_counts[1] == 1 else _share(arm.estimates[0])
@@ -170,8 +210,8 @@ def _common_k(figures: Figures) -> int:
 
 def _share(found: Estimate) -> str:
     if found.low == found.high:
-        return wording.percent(found.low)
-    return wording.percent_range((found.low, found.high))
+        return messages.percent(found.low)
+    return messages.percent_range((found.low, found.high))
 
 
 def _correct(arm: ArmFigures) -> str:
@@ -182,20 +222,20 @@ def _correct(arm: ArmFigures) -> str:
 
 
 def _ratio(found: Ratios) -> str:
-    return "" if found.median is None else wording.times(found.median, found.estimated)
+    return "" if found.median is None else messages.times(found.median, found.estimated)
 
 
 def _share_of_samples(number: int | None, arm: ArmFigures) -> str:
     if not number:
         return "" if number is None else "0"
-    return f"{number:,} ({wording.percent(number / len(arm.samples))})"
+    return f"{number:,} ({messages.percent(number / len(arm.samples))})"
 
 
 def _accuracy_cells(arm: ArmFigures, k: int) -> Cells:
     found = arm.estimates
     return {
         "Accuracy": _share(found[0]) if found else "",
-        "95% interval": wording.percent_range(found[0].interval) if found else "",
+        "95% interval": messages.percent_range(found[0].interval) if found else "",
         f"pass@{k}": _share(found[k - 1]) if 1 < k <= len(found) else "",
         "Correct": _correct(arm) if found else "",
         "Ungraded": f"{arm.ungraded:,}" if arm.ungraded else "",
@@ -205,8 +245,8 @@ def _accuracy_cells(arm: ArmFigures, k: int) -> Cells:
 
 def _length_cells(arm: ArmFigures) -> Cells:
     return {
-        "Median tokens": wording.tokens(arm.median),
-        "Tokens per correct": wording.tokens(arm.per_correct),
+        "Median tokens": messages.tokens(arm.median),
+        "Tokens per correct": messages.tokens(arm.per_correct),
         "Cut off": _share_of_samples(arm.truncated, arm),
         "Well formed": _share_of_samples(arm.well_formed, arm),
     }
@@ -214,8 +254,8 @@ def _length_cells(arm: ArmFigures) -> Cells:
 
 def _difference_cells(found: Difference | None) -> Cells:
     return {
-        "A − B, points": wording.points(found.diff) if found else "",
-        "95% interval": wording.points_range(found.ci) if found else "",
+        "A − B, points": messages.points(found.diff) if found else "",
+        "95% interval": messages.points_range(found.ci) if found else "",
         "Standard error": f"{found.se * 100:.1f}" if found and found.se is not None else "",
     }
 
@@ -223,7 +263,7 @@ def _difference_cells(found: Difference | None) -> Cells:
 def _pair_cells(pair: PairFigures) -> Cells:
     lengths = pair.both_correct
     solved = zip(("Both", "Only A", "Only B", "Neither"), pair.solved.values(), strict=True)
-    extremes = wording.points_range((pair.worst.diff, pair.best.diff))
+    extremes = messages.points_range((pair.worst.diff, pair.best.diff))
     ahead = "A" if pair.ahead is pair.a else "B" if pair.ahead else "Neither"
     return {
         "A": pair.a.name,

@@ -5,7 +5,7 @@ from support import ROOT, build, data_of, record
 
 import gallery
 from gallery.assess.landmarks import find_landmarks
-from gallery.model import Sample
+from gallery.model.samples import Sample
 from gallery.parse import parse
 
 PASSAGE = "Wait, I may have missed one. Let me go back and count them all again, with more care."

@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gallery.assess.tokens import TokenCounter, estimate, load_tokenizer
-from gallery.messages.errors import GalleryError
-from gallery.model import Sample, Tokens
+from gallery.messages import GalleryError
+from gallery.model.samples import Sample, Tokens
 
 # One token a word, with the settings that would falsify a count if they were obeyed.
 WORD_TOKENIZER = {

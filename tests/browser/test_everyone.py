@@ -32,7 +32,7 @@ def address(samples_site, tmp_path_factory):
     awkward += [record(id, arm, 4) for id in (LONG, "b", "c") for arm in arms[1:]]
     large = [record(str(n % 3), arm, n % 7) for n in range(12) for arm in ("a", LONG)]
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("gallery.render.overview.listing.MOST_FULL_ROWS", 2)
+        patch.setattr("gallery.render.listing.MOST_FULL_ROWS", 2)
         sites = {"large": build(tmp_path_factory.mktemp("large"), large)}
     sites |= {"samples": samples_site, "awkward": build(tmp_path_factory.mktemp("odd"), awkward)}
 

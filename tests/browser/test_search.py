@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 from support import build, record
 
-from gallery.render.search_chunks import chunk_of
+from gallery.render.search import chunk_of
 
 ROWS = "#problems .rows > li:visible"
 PROMPTS = {

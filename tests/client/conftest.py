@@ -24,7 +24,7 @@ def server():
 @pytest.fixture
 def cli(monkeypatch):
     """Run a command in this process, with no pause between retries unless a server asks."""
-    monkeypatch.setattr("gallery.client.server._FIRST_PAUSE", 0)
+    monkeypatch.setattr("gallery.client.http._FIRST_PAUSE", 0)
 
     def run(*args):
         # Playwright may be running an event loop in this thread, and the command needs its own.

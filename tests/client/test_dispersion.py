@@ -6,8 +6,8 @@ from importlib.util import find_spec
 import pytest
 from support import CASES, data_of, page, read_jsonl, record, text_of, write_jsonl
 
-from gallery.model import Sample
-from gallery.model.side_files import traces_digest
+from gallery.model.samples import Sample
+from gallery.model.sidecars import traces_digest
 
 FILE = "gallery.dispersion"
 SMALL = "sentence-transformers/all-MiniLM-L6-v2"
@@ -62,7 +62,7 @@ def test_the_site_shows_stored_figures_until_the_traces_change(built, out, tmp_p
 
 
 def test_the_missing_extra_is_named(cli, out, monkeypatch):
-    monkeypatch.setattr("gallery.client.embedding.find_spec", lambda _: None)
+    monkeypatch.setattr("gallery.client.dispersion.find_spec", lambda _: None)
     assert "'embeddings'" in cli("dispersion", out).said
 
 

@@ -6,9 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gallery.curation.blocks import Change, apply, blocks_of
-from gallery.curation.write import rewrite
-from gallery.messages.errors import GalleryError
+from gallery.curation.edit_config import Change, apply, blocks_of, rewrite
+from gallery.messages import GalleryError
 
 FILE = '''\
 # Top.

@@ -6,7 +6,7 @@ import pytest
 from grade.corpus_samples import FOLDERS, samples
 
 from gallery.grade import Grader
-from gallery.model import Sample
+from gallery.model.samples import Sample
 from gallery.parse import parse
 
 # For each folder: the verdicts that agree with its reference, that contradict it, and the ungraded.

@@ -4,8 +4,8 @@ import pytest
 from support import CASES, read_jsonl
 
 from gallery.grade import Grader, symbolic
-from gallery.messages.errors import GalleryError
-from gallery.model import Override, Sample, Verdict
+from gallery.messages import GalleryError
+from gallery.model.samples import Override, Sample, Verdict
 from gallery.parse import parse
 
 needs_math_verify = pytest.mark.skipif(

@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gallery.grade import Grader, answer_key, compare
-from gallery.model import Block, Sample, Span
+from gallery.model.samples import Block, Sample, Span
 from gallery.parse import Trace
-from gallery.parse.answer.find import find_answer
+from gallery.parse.answer import find_answer
 
 OPENERS = r"\boxed{ \boxed{1} \boxed{} \frac \sqrt \text{ { ( [ $ \ ** 1 0 1, 9^ 9! - ± = #### √"
 OTHERS = r"2 x i e9 } ) ] , . / : | ∞ % ° _8 \pi \log_ \binom \overline{3}"

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from gallery.grade import Grader, answer_keys
-from gallery.model import Sample
+from gallery.model.samples import Sample
 from gallery.parse import parse
 
 PROBLEMS = {

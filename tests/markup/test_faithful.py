@@ -11,9 +11,8 @@ from markdown_it import MarkdownIt
 from support import read_jsonl
 
 from gallery.markup import answer_html, author_html, to_html
-from gallery.markup.blocks import paragraphs_html, structured_html
-from gallery.scan.characters import escape, make_visible
-from gallery.scan.paragraphs import Paragraphs
+from gallery.markup.markdown import paragraphs_html, structured_html
+from gallery.scan import Paragraphs, escape, make_visible
 
 FRAGMENTS = [
     *"$\\{}()[]^_&%#*`|:<>\"'",

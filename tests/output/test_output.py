@@ -105,7 +105,7 @@ def test_the_output_names_no_path_of_the_machine(tmp_path):
 
 
 def test_a_site_near_the_limits_of_github_pages_is_warned_of(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr("gallery.output.size.NEAR_SITE_LIMIT", 1000)
+    monkeypatch.setattr("gallery.output.manifest.NEAR_SITE_LIMIT", 1000)
     build(tmp_path, [record()])
     assert "--max-samples" in capsys.readouterr().err
 

@@ -5,8 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import write_jsonl
 
-from gallery.cli.check_input import describe
-from gallery.model import Arm, Input, Problem, Sample
+from gallery.cli.check import describe
+from gallery.model.samples import Arm, Input, Problem, Sample
 
 
 def record(problem_id="a", completion="5", **fields):

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gallery.parse import parse
-from gallery.parse.answer.find import find_answer
+from gallery.parse.answer import find_answer
 
 
 def extract_answer(response, *, cut_off):

@@ -3,7 +3,7 @@
 import pytest
 from parse.test_lossless import assert_lossless
 
-from gallery.model import Message
+from gallery.model.samples import Message
 from gallery.parse import parse
 
 

@@ -7,7 +7,7 @@ import pytest
 from support import build, contents, record
 
 from gallery.pipeline import search
-from gallery.render.search_chunks import chunk_of
+from gallery.render.search import chunk_of
 
 RECORDS = [record(f"q{n}", arm) for n in range(130) for arm in ("panel", "thinking")]
 

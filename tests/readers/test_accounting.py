@@ -9,11 +9,10 @@ import pytest
 from fixtures.gathering import read, refusal, write
 from support import write_jsonl
 
-from gallery.cli.check_input import describe
-from gallery.model import Input
-from gallery.readers import size_limits
-from gallery.readers.containers import json_file
-from gallery.readers.stray import first_result_file
+from gallery.cli.check import describe
+from gallery.model.samples import Input
+from gallery.readers import limits
+from gallery.readers.files import first_result_file
 
 QUESTIONS = [f"What is {n} plus {n}?" for n in range(3)]
 TRACES = [f"We add the two numbers, and check the sum once more. It is {2 * n}." for n in range(3)]
@@ -237,7 +236,7 @@ def test_a_record_without_a_limit_keeps_its_arms(lines):
 
 
 def test_too_many_arms(tmp_path, monkeypatch):
-    monkeypatch.setattr(size_limits, "ARMS", 2)
+    monkeypatch.setattr(limits, "ARMS", 2)
     for row in ROWS:
         write_jsonl(tmp_path / f"shard-{row['id']}.jsonl", [row])
     assert "shards of one run" in refusal(tmp_path)
@@ -254,5 +253,5 @@ def test_an_impossible_count_is_left_out(lines):
 
 
 def test_running_out_of_memory_is_a_clear_error(tmp_path, monkeypatch):
-    monkeypatch.setattr(json_file, "_read_document", lambda *_: bytes(2**62))
+    monkeypatch.setattr("gallery.readers.json._read_document", lambda *_: bytes(2**62))
     assert "not enough memory" in refusal(write(tmp_path / "a.json", ROWS))

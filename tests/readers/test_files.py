@@ -12,8 +12,8 @@ from fixtures.gathering import read, refusal, write
 from support import write_jsonl
 from xopen import xopen, zstd
 
-from gallery.model import Input
-from gallery.readers import size_limits
+from gallery.model.samples import Input
+from gallery.readers import limits
 
 RECORDS = [
     {"id": 1, "expected": "None", "completion": 'Café; "a",\n\tb', "correct": True, "tokens": 1200},
@@ -202,7 +202,7 @@ def test_long_cells_and_lists_in_cells(tmp_path):
     ],
 )
 def test_limits(tmp_path, monkeypatch, limit, name):
-    monkeypatch.setattr(size_limits, limit, 1000)
+    monkeypatch.setattr(limits, limit, 1000)
     record = json.dumps({"id": 1, "completion": "x" * 200_000})
     content = {"a.jsonl": LINES + record, "a.json": record, "a.gz": gzip.compress(record.encode())}
     assert "over the limit" in refusal(write(tmp_path / name, content[name]))

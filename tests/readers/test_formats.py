@@ -7,8 +7,8 @@ import pytest
 from fixtures.gathering import FIXTURES, read, refusal, write
 from support import write_jsonl
 
-from gallery.cli.check_input import describe
-from gallery.model import Arm
+from gallery.cli.check import describe
+from gallery.model.samples import Arm
 
 TIME = "2025-01-02T03-04-05.678"
 

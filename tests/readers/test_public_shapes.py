@@ -7,7 +7,7 @@ import pytest
 from fixtures.gathering import read, refusal, write
 from support import write_jsonl
 
-from gallery.model import Input
+from gallery.model.samples import Input
 
 QUESTIONS = [f"What is {n} plus {n}?" for n in range(3)]
 TRACES = [f"We add the two numbers, and check the sum once more. It is {2 * n}." for n in range(3)]

@@ -8,9 +8,9 @@ import pytest
 from playwright.sync_api import expect
 from support import record, run, wait_until, write_jsonl
 
-from gallery.curation.judgements import question_digest
-from gallery.model import Sample
-from gallery.model.side_files import Judgement, Trial
+from gallery.curation.match import question_digest
+from gallery.model.samples import Sample
+from gallery.model.sidecars import Judgement, Trial
 
 LONG = "<think>" + "\n\n".join(f"Thought {n}." for n in range(1, 81)) + "</think>It is \\boxed{5}."
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from gallery.readers.fields.paths import dig
-from gallery.readers.formats.envelopes import Envelope
+from gallery.readers.formats.base import Envelope
 from gallery.readers.source import Draft, Format, Object, Source, Translate
+from gallery.readers.values import dig
 
 _OUTCOMES = ("succeeded", "errored", "canceled", "expired")
 

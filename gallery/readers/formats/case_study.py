@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gallery.readers.fields.coerce import as_name
-from gallery.readers.fields.paths import dig
 from gallery.readers.source import Draft, Format, Object, Source, Translate
+from gallery.readers.values import as_name, dig
 
 _RESAMPLED_ARM = "thinking"
 _OF_ARM = ("raw", "correct", "tokens", "completion_tokens", "finish_reason", "error")

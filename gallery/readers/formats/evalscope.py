@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from gallery.readers.fields import chat
-from gallery.readers.fields.coerce import as_name, as_verdict
-from gallery.readers.fields.paths import dig
-from gallery.readers.formats.side_files import rows_of
+from gallery.readers import chats
+from gallery.readers.formats.run_metadata import rows_of
 from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate
+from gallery.readers.values import as_name, as_verdict, dig
 
 _LONE_USER = re.compile(
     r"\A(?:\*\*System\*\*: \n.*?)?\*\*User\*\*: \n(?!.*\*\*User\*\*: )", re.DOTALL
@@ -64,7 +63,7 @@ def _prediction(row: Object) -> Draft:
     output = row["model_output"]
     return {
         "model": row.get("model"),
-        "problem": chat.before_last_reply(row.get("messages") or []),
+        "problem": chats.before_last_reply(row.get("messages") or []),
         "completion": dig(output, "choices.0.message"),
         "tokens": dig(output, "usage.output_tokens"),
         "reasoning_tokens": dig(output, "usage.reasoning_tokens"),
@@ -77,7 +76,7 @@ def _review(row: Object, subset: str) -> Draft:
     values = dig(row, "sample_score.score.value") or {}
     main = dig(row, "sample_score.score.main_score_name")
     metrics = [name for name in (main, *values) if name in values and _VERDICT_METRIC.search(name)]
-    asked = row.get("input") or chat.before_last_reply(row.get("messages") or [])
+    asked = row.get("input") or chats.before_last_reply(row.get("messages") or [])
     return {
         # Repeats of a problem each have an index, and share a group.
         "id": f"{subset}/{as_name(dig(row, 'sample_score.group_id', 'index'))}",

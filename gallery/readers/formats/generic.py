@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from gallery.readers.fields import agents, chat, names
-from gallery.readers.fields.finder import FieldFinder
-from gallery.readers.fields.nesting import ARM_KEY, Splitter
-from gallery.readers.fields.paths import dig
-from gallery.readers.fields.prompts import problem_text
-from gallery.readers.fields.unused import Spread, account_for_fields
+from gallery.model import roles
+from gallery.readers import chats
+from gallery.readers.chats import problem_text
+from gallery.readers.finder import FieldFinder
 from gallery.readers.formats import verifiers
-from gallery.readers.formats.side_files import run_details, summary_of
+from gallery.readers.formats.run_metadata import run_details, summary_of
+from gallery.readers.nesting import ARM_KEY, Splitter
 from gallery.readers.source import Draft, InputFile, Object, Report, Source
+from gallery.readers.unused import Specimens, account_for_fields
+from gallery.readers.values import dig
 
 
 class GenericReader:
@@ -20,7 +21,7 @@ class GenericReader:
         self._source = source
         self._splitter = Splitter(source)
         examples = [flat for record in source.head for flat in self._splitter.split(record)]
-        self._spread = Spread()
+        self._spread = Specimens()
         self._finder = FieldFinder(source, examples)
         self._system_asks = _system_asks(examples)
         self._details = {**run_details(summary_of(source)), **run_details(source.header)}
@@ -56,8 +57,8 @@ class GenericReader:
     def _read_conversation(self, draft: Draft, record: Object) -> None:
         """A chat gives the completion and the problem, where no field of their own does."""
         messages, report = draft["conversation"], self._source.report
-        is_group = agents.is_group_chat(messages)
-        if not is_group and not chat.is_conversation(messages):
+        is_group = chats.is_group_chat(messages)
+        if not is_group and not chats.is_conversation(messages):
             return
         key = next((key for key, value in record.items() if value is messages), "")
         if "completion" not in draft and "completion" not in self._finder.settled:
@@ -69,25 +70,25 @@ class GenericReader:
                 _take_last_reply(draft, key, report)
         if draft.get("problem") is None and "problem" not in self._finder.settled:
             report.use("problem", f"{key} ({'first' if is_group else 'user'} message)")
-            draft["problem"] = agents.opening(messages) if is_group else self._prompt(draft)
+            draft["problem"] = chats.opening(messages) if is_group else self._prompt(draft)
 
     def _prompt(self, draft: Draft) -> list[Any]:
         messages = draft["conversation"]
-        ends_in_reply = chat.speaker(messages[-1]) != "user" or "withheld" in draft
-        asked = chat.before_last_reply(messages) if ends_in_reply else messages
+        ends_in_reply = chats.speaker(messages[-1]) != "user" or "withheld" in draft
+        asked = chats.before_last_reply(messages) if ends_in_reply else messages
         if not self._system_asks:
             return list(asked)
-        return [{**m, "role": "user"} if chat.speaker(m) == "system" else m for m in asked]
+        return [{**m, "role": "user"} if chats.speaker(m) == "system" else m for m in asked]
 
 
 def _take_last_reply(draft: Draft, key: str, report: Report) -> None:
-    if (reply := chat.last_reply(draft["conversation"])) is None:
+    if (reply := chats.last_reply(draft["conversation"])) is None:
         return
     report.use("completion", f"{key} (last assistant message)")
     draft["completion"] = {"role": "assistant", "content": reply.text}
     draft["reasoning"] = draft.get("reasoning") or reply.reasoning
     draft["withheld"] = reply.withheld
-    if chat.speaker(draft["conversation"][-1]) == "user":
+    if chats.speaker(draft["conversation"][-1]) == "user":
         report.warn(
             "conversations that end with the user",
             "The user's last message has no reply, so the exchange before it is shown.",
@@ -99,9 +100,9 @@ def _system_asks(examples: list[Object]) -> bool:
     """Where every user says the same thing, the question is in the system message."""
     said: dict[str | None, set[str]] = defaultdict(set)
     for record in examples:
-        messages = dig(record, *names.CONVERSATIONS)
-        for message in messages if chat.is_conversation(messages) else ():
-            said[chat.speaker(message)].add(str(dig(message, "content", "value")))
+        messages = dig(record, *roles.CONVERSATIONS)
+        for message in messages if chats.is_conversation(messages) else ():
+            said[chats.speaker(message)].add(str(dig(message, "content", "value")))
     return len(said["user"]) == 1 and len(said["system"]) > 1
 
 
@@ -112,4 +113,4 @@ def looks_like_result(record: Object, file: InputFile) -> bool:
         draft.get("completion") is not None
         and (draft.get("id") is not None or draft.get("problem") is not None)
         for draft in GenericReader(probe).translate(record)
-    ) or ("id" in file.fields and any(map(names.is_completion, record)))
+    ) or ("id" in file.fields and any(map(roles.is_completion, record)))

@@ -1,15 +1,84 @@
 """Inspect AI's samples, from a `.eval` or `.json` log."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from itertools import takewhile
-from typing import Any
+from typing import IO, Any
 
-from gallery.messages.errors import GalleryError
-from gallery.messages.notices import quoted
-from gallery.readers.fields import chat
-from gallery.readers.fields.coerce import as_count, as_name, as_verdict
-from gallery.readers.fields.paths import dig
-from gallery.readers.source import Draft, Format, Object, Source, Translate
+from gallery.messages import GalleryError, one_line, quoted
+from gallery.readers import chats, json, limits
+from gallery.readers.opening import DAMAGE, INSPECT_HEADERS, damaged, open_zip, size_of
+from gallery.readers.source import (
+    DATA_SUFFIX,
+    Contents,
+    Draft,
+    Format,
+    NotResults,
+    Object,
+    RawRow,
+    Report,
+    Source,
+    Translate,
+    Unusable,
+)
+from gallery.readers.values import as_count, as_name, as_verdict, dig
+
+# Rows from an Inspect AI `.eval` log, which is a ZIP with a JSON member for each sample.
+
+_SAMPLE = re.compile(r"samples/.*_epoch_\d+\.json", re.DOTALL)
+
+
+def read_archive(stream: IO[bytes], report: Report) -> Contents:
+    members = _members(stream, report)
+    return Contents("ZIP", members, header=next(members).value)
+
+
+def _members(stream: IO[bytes], report: Report) -> Iterator[RawRow]:
+    """The header, and then each sample."""
+    file = report.path
+    try:
+        archive = open_zip(stream)
+        # A sample that was run again is appended under its old name, and the last one counts.
+        members = {member.filename: member for member in archive.infolist()}
+        limit = limits.expansion_limit(size_of(stream))
+        if sum(member.file_size for member in members.values()) > limit:
+            raise limits.too_large("Decompressed, this file", limit, file)
+
+        def load(name: str) -> Any:
+            if members[name].file_size > limits.RECORD_BYTES:
+                raise limits.too_large(one_line(name), limits.RECORD_BYTES, file)
+            with archive.open(members[name]) as member:
+                return json.parse_record(member.read(members[name].file_size), report)
+
+        header = next((load(name) for name in INSPECT_HEADERS if name in members), None)
+        if header is None and report.file.path.suffix != ".eval":
+            raise _not_a_log(members)
+        samples = [name for name in members if name.startswith("samples/") and name[-1] != "/"]
+        known = isinstance(header, dict) and "eval" in header
+        if not known or not all(map(_SAMPLE.fullmatch, samples)):
+            cause = "This is not a layout of Inspect AI log that gallery knows."
+            raise GalleryError(cause, "Convert it with: inspect log convert --to json", file)
+        yield RawRow(None, header)
+        for name in sorted(samples, key=_natural_order):
+            try:
+                yield RawRow(None, load(name))
+            except Unusable as problem:
+                yield RawRow(None, problem)
+    except (*DAMAGE, Unusable) as error:
+        raise damaged(error, file) from None
+
+
+def _not_a_log(names: Collection[str]) -> NotResults:
+    if "xl/workbook.xml" in names:
+        return NotResults("a workbook, which is read only once saved as CSV", expected=False)
+    holds_data = any(map(DATA_SUFFIX.search, names))
+    return NotResults("an archive that was not unpacked", expected=not holds_data)
+
+
+def _natural_order(name: str) -> list[str]:
+    """Members are stored as samples finish, which differs from run to run."""
+    return [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", name)]
+
 
 _ATTACHMENT = "attachment://"
 _GRADES = {"C": True, "I": False, "N": False}
@@ -65,7 +134,7 @@ def _translator(source: Source) -> Translate:
         }
         if steps := _earlier_steps(prompt, messages):
             tokens = _tokens_of_all_turns(sample, messages, model)
-            draft.update(reasoning=chat.transcript(steps), tokens=tokens)
+            draft.update(reasoning=chats.transcript(steps), tokens=tokens)
         if dig(output, "choices.1"):
             cause = "This sample has several choices. Only the first, which was scored, is shown."
             source.report.warn(
@@ -78,8 +147,8 @@ def _translator(source: Source) -> Translate:
 
 def _earlier_steps(prompt: Any, messages: list[Any]) -> list[Any]:
     """What came between the input and the last reply, when a solver took several turns."""
-    given = [chat.speaker(message) for message in prompt] if isinstance(prompt, list) else []
-    replies = [i for i, message in enumerate(messages) if chat.speaker(message) == "assistant"]
+    given = [chats.speaker(message) for message in prompt] if isinstance(prompt, list) else []
+    replies = [i for i, message in enumerate(messages) if chats.speaker(message) == "assistant"]
     replies = replies[given.count("assistant") :]
     return messages[replies[0] : replies[-1]] if replies else []
 
@@ -117,7 +186,7 @@ def _at_limit(sample: Object, messages: list[Any]) -> tuple[Any, list[Any]]:
 
 def _tokens_of_all_turns(sample: Object, messages: list[Any], model: Any) -> Any:
     """`model_usage` counts a grader's calls too, where the model graded itself."""
-    replies = sum(chat.speaker(message) == "assistant" for message in messages)
+    replies = sum(chats.speaker(message) == "assistant" for message in messages)
     calls = sum(dig(output, "model") == model for output in _calls(sample))
     usage = (sample.get("model_usage") or {}).get(model)
     return dig(usage, "output_tokens") if calls <= replies else None

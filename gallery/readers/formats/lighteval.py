@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from itertools import dropwhile, zip_longest
 from typing import Any
 
-from gallery.readers.fields.coerce import as_count, as_name, as_verdict
-from gallery.readers.fields.paths import dig
-from gallery.readers.formats.side_files import RUN_TIME, stem_of_run
+from gallery.readers.formats.run_metadata import RUN_TIME, stem_of_run
 from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate
+from gallery.readers.values import as_count, as_name, as_verdict, dig
 
 _NAME = re.compile(rf"details_(.+)_({RUN_TIME})")
 _VERDICT_METRIC = re.compile(r"match|acc|pass@|(^|[_:])[pq]*em($|[_:])")

@@ -7,12 +7,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from gallery.messages.notices import quoted
-from gallery.readers.containers import json_text
-from gallery.readers.fields import chat
-from gallery.readers.fields.coerce import as_name, as_verdict
-from gallery.readers.fields.paths import dig
-from gallery.readers.formats.side_files import (
+from gallery.messages import quoted
+from gallery.readers import chats, json
+from gallery.readers.formats.run_metadata import (
     RUN_TIME,
     read_side_file,
     rows_of,
@@ -20,6 +17,7 @@ from gallery.readers.formats.side_files import (
     stem_of_run,
 )
 from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate, Unusable
+from gallery.readers.values import as_name, as_verdict, dig
 
 _NAME = re.compile(rf"samples_(.+)_({RUN_TIME})")
 _QUESTIONS = ("question", "problem", "Question", "Problem", "query", "prompt", "input")
@@ -124,8 +122,8 @@ def _problem(row: Object) -> Draft:
         prompt = prompt[0]
     if isinstance(prompt, str) and prompt.startswith("[{"):
         with suppress(Unusable):
-            messages = json_text.parse(prompt)
-            prompt = messages if chat.is_conversation(messages) else prompt
+            messages = json.parse(prompt)
+            prompt = messages if chats.is_conversation(messages) else prompt
     return {"problem": prompt}
 
 

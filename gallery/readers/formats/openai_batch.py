@@ -3,10 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gallery.readers.fields.coerce import as_count
-from gallery.readers.fields.paths import dig
-from gallery.readers.formats.envelopes import Envelope
+from gallery.readers.formats.base import Envelope
 from gallery.readers.source import Draft, Format, Object, Source, Translate
+from gallery.readers.values import as_count, dig
 
 _UNFINISHED = ("cancelled", "queued", "in_progress")
 _REASONING_TOKENS = (

@@ -4,10 +4,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from gallery.readers.fields import names
-from gallery.readers.fields.coerce import as_text
-from gallery.readers.fields.paths import dig
+from gallery.model import roles
 from gallery.readers.source import Draft, Format, Object, Source, Translate
+from gallery.readers.values import as_text, dig
 
 _REQUEST_FAILED = 2
 _VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
@@ -53,7 +52,7 @@ def _translator(source: Source) -> Translate:
 
 def _problem(variables: Object) -> str | None:
     """The test's variables are all that its rows share under different prompts."""
-    answers = names.keys_for("expected", variables)
+    answers = roles.keys_for("expected", variables)
     asked = {name: as_text(value) for name, value in variables.items() if name not in answers}
     if len(asked) == 1:
         return next(iter(asked.values()))
@@ -64,7 +63,7 @@ def _expected(row: Object, variables: Object) -> Any:
     checks = dig(row, "testCase.assert") or ()
     values = [check.get("value") for check in checks if check.get("type") == "equals"]
     if len(values) != 1:
-        return dig(variables, *names.keys_for("expected", variables))
+        return dig(variables, *roles.keys_for("expected", variables))
     variable = _VARIABLE.fullmatch(str(values[0]))
     return variables.get(variable[1]) if variable else values[0]
 

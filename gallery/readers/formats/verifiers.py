@@ -1,9 +1,8 @@
 """verifiers' `<env>--<model>/<run id>/results.jsonl`. Its rows are ordinary records."""
 
-from gallery.readers.fields.coerce import as_name
-from gallery.readers.fields.paths import dig
-from gallery.readers.formats.side_files import read_side_file, run_details
+from gallery.readers.formats.run_metadata import read_side_file, run_details
 from gallery.readers.source import Draft, Source
+from gallery.readers.values import as_name, dig
 
 
 def run_of(source: Source) -> Draft:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from gallery.readers.fields.paths import dig
-from gallery.readers.fields.prompts import without_bare_template
+from gallery.readers.chats import without_bare_template
 from gallery.readers.source import Draft, Format, Object, Source, Translate
+from gallery.readers.values import dig
 
 
 def _recognises(row: Object) -> bool:

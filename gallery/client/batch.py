@@ -1,0 +1,161 @@
+"""Work through many requests, showing progress and appending each result to a file."""
+
+import asyncio
+import json
+import os
+import shutil
+import sys
+import time
+from collections import Counter, deque
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from contextlib import AsyncExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from gallery.client.http import Failure, Server
+from gallery.curation.sidecars import KINDS, SidecarEntry, is_cut_off, read_entries
+from gallery.messages import GalleryError, Reporter, count
+from gallery.model.sidecars import FORMAT
+from gallery.output.staging import locked_folder
+
+# Append to a file of JSON lines, so that a kill or a second run loses and doubles nothing.
+
+
+class _Added(NamedTuple):
+    rank: tuple[int, ...]
+    start: int
+
+
+class Journal:
+    """The file comes into being with its first line, as a build would warn of an empty one."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._added: list[_Added] = []
+
+    @property
+    def added(self) -> int:
+        return len(self._added)
+
+    def entries(self) -> list[SidecarEntry]:
+        return list(read_entries(self.path, lambda _: None)) if self.path.exists() else []
+
+    def append(self, values: Mapping[str, Any], rank: tuple[int, ...] = ()) -> None:
+        with self.path.open("ab") as file:
+            start = file.tell()
+            file.write(json.dumps(values).encode() + b"\n")
+        self._added.append(_Added(rank, start))
+
+    def append_entry(self, entry: SidecarEntry) -> None:
+        kind = next(name for name, kind in KINDS.items() if isinstance(entry, kind))
+        self.append({"format": FORMAT, "kind": kind, **entry._asdict()})
+
+    def sort_added(self) -> None:
+        """Replies come in any order, and a site lists problems in the order of the file."""
+        if sorted(self._added) == self._added:
+            return
+        path = self.path.resolve()
+        copy = path.with_name(f".{path.name}.sorting")
+        shutil.copy(path, copy)
+        with path.open("rb") as source, copy.open("r+b") as target:
+            target.seek(self._added[0].start)
+            for added in sorted(self._added):
+                source.seek(added.start)
+                target.write(source.readline())
+            target.flush()
+            os.fsync(target.fileno())
+        copy.replace(path)
+
+
+@contextmanager
+def open_journal(path: Path, reporter: Reporter) -> Iterator[Journal]:
+    """Wait until no other run has the file, and mend what a kill has left at its end."""
+    on_wait = partial(reporter.say, f"Waiting for another run to finish with {path}.")
+    with locked_folder(path.with_name(f".{path.name}.lock"), on_wait, keep=False):
+        if path.exists() and _mend(path):
+            reporter.say(f"The last line of {path} was cut off, and has been removed.")
+        yield Journal(path)
+
+
+def _mend(path: Path) -> bool:
+    with path.open("r+b") as file:
+        last = b"".join(deque(file, maxlen=1))
+        if was_cut := is_cut_off(last):
+            file.truncate(file.tell() - len(last))
+        elif last.rstrip().endswith(b"}") and not last.endswith(b"\n"):
+            file.write(b"\n")
+    return was_cut
+
+
+# Work through queues of requests, several at a time.
+
+Asking = Callable[[], Awaitable[None]]
+"""Asks a server, and deals with the reply."""
+
+
+def run_requests(
+    queues: Mapping[Server, Sequence[Asking]], parallel: int, reporter: Reporter, label: str
+) -> Counter[str]:
+    """Returns the causes of those that failed. A GalleryError in one ends them all."""
+    failures: Counter[str] = Counter()
+
+    async def work(queue: Iterator[Asking], advance: Callable[[], None]) -> None:
+        for request in queue:
+            try:
+                await request()
+            except Failure as failure:
+                failures[str(failure)] += 1
+            advance()
+
+    async def work_all(advance: Callable[[], None]) -> None:
+        async with AsyncExitStack() as stack:
+            for server in queues:
+                await stack.enter_async_context(server.connected())
+            group = await stack.enter_async_context(asyncio.TaskGroup())
+            for requests in queues.values():
+                queue = iter(requests)
+                for _ in range(min(parallel, len(requests))):
+                    group.create_task(work(queue, advance))
+
+    with progress(reporter, label, sum(map(len, queues.values()))) as advance:
+        try:
+            asyncio.run(work_all(advance))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None
+    return failures
+
+
+def failures_error(failures: Counter[str]) -> GalleryError:
+    lines = [f"{number:,} × {cause}" for cause, number in failures.most_common(3)]
+    lines.append("Run the command again to ask for only what is missing.")
+    return GalleryError(f"{count(failures.total(), 'request')} failed.", "\n".join(lines))
+
+
+# Progress through work that takes minutes: a bar in a terminal, and a few lines in a log.
+
+_SECONDS_BETWEEN_LINES = 30
+
+
+@contextmanager
+def progress(reporter: Reporter, label: str, total: int) -> Iterator[Callable[[], None]]:
+    """Gives a function to call after each step."""
+    if sys.stderr.isatty() and not reporter.quiet:
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+            task = bar.add_task(label, total=total)
+            yield lambda: bar.advance(task)
+        return
+    done, said_at = 0, time.monotonic()
+
+    def advance() -> None:
+        nonlocal done, said_at
+        done += 1
+        if done == total or time.monotonic() - said_at >= _SECONDS_BETWEEN_LINES:
+            said_at = time.monotonic()
+            reporter.say(f"{label}: {done:,} of {total:,}")
+
+    yield advance

@@ -1,1 +1,0 @@
-"""From arguments and gallery.toml to Inputs and Options."""

@@ -1,0 +1,229 @@
+"""Match verdicts and notes to the samples that they name, and report those that match none."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+from typing import NamedTuple, TypeVar
+
+from gallery.messages import Diagnostic, Warn, listed, one_line, suggest
+from gallery.model.options import Options
+from gallery.model.samples import (
+    AuthorNote,
+    Outcome,
+    Override,
+    PlacedNote,
+    ProblemRow,
+    Quoted,
+    Sample,
+    SampleRow,
+)
+from gallery.model.sidecars import Judgement, digest
+from gallery.parse.trace import Trace, Unit
+
+# Find the sample that a verdict or a note names, or say why there is none.
+
+Pin = Override | AuthorNote
+S = TypeVar("S", Sample, SampleRow)
+
+
+class Fault(NamedTuple):
+    cause: str
+    """The rest of a sentence that starts with the verdict or the note."""
+    remedy: str
+
+
+def pinned_sample(pin: Pin, samples: Sequence[S]) -> S | Fault:
+    """Without a sample number it is the sample that has the hash, or else the arm's first."""
+    own = [sample for sample in samples if pin.arm in (None, sample.arm)]
+    if not own:
+        return Fault("matches no arm of it.", suggest(pin.arm or "", (s.arm for s in samples)))
+    named = [sample for sample in own if pin.sample in (None, sample.number)]
+    if not named:
+        numbers = listed(str(sample.number) for sample in own)
+        return Fault("matches no sample.", f"Its samples are {numbers}.")
+    for sample in named:
+        if pin.hash is None or pin.hash.lower() == sample.hash:
+            return sample
+    what = "verdict" if isinstance(pin, Override) else "note"
+    return Fault(
+        "is ignored: the trace has changed, and its hash no longer matches.",
+        f'Read the trace again. If the {what} holds, set hash = "{named[0].hash}".',
+    )
+
+
+# Match verdicts that were given from outside to samples, and find those that match none.
+
+
+def is_open(sample: SampleRow) -> bool:
+    """Whether the sample still waits for a person's verdict."""
+    return sample.disputed or (sample.verdict == "ungraded" and sample.graded_by != "override")
+
+
+def match_overrides(
+    overrides: Sequence[Override], samples: Sequence[Sample]
+) -> dict[tuple[str, int], Override]:
+    pinned = ((pinned_sample(override, samples), override) for override in overrides)
+    return {
+        (sample.arm, sample.number): override
+        for sample, override in pinned
+        if not isinstance(sample, Fault)
+    }
+
+
+def override_fault(
+    override: Override, row: ProblemRow, seen: set[tuple[str, str, int]]
+) -> Fault | None:
+    """`seen` gathers the samples that earlier overrides have settled."""
+    sample = pinned_sample(override, row.samples)
+    if isinstance(sample, Fault):
+        return sample
+    key = (row.id, sample.arm, sample.number)
+    if key in seen:
+        return Fault("replaces an earlier one for the same sample.", "Remove one of them.")
+    seen.add(key)
+    if override.sample is None and override.hash is None and (count := len(row.of(sample.arm))) > 1:
+        return Fault(
+            f"names no sample, so of {count} it applies only to the first.",
+            f"Add sample = {sample.number}.",
+        )
+    return None
+
+
+# Match a judge's verdicts to the samples that it saw.
+
+
+def question_digest(sample: Sample) -> str:
+    """A verdict holds only for the problem and the expected answer that the judge was shown."""
+    return digest([sample.problem, sample.expected])
+
+
+def judgement_of(sample: Sample, judgements: Sequence[Judgement]) -> Judgement | None:
+    """The latest on this text. The judge sees no arm, so an arm may be renamed freely."""
+    hash, question = sample.hash, question_digest(sample)
+    return next((j for j in reversed(judgements) if (j.hash, j.question) == (hash, question)), None)
+
+
+def judged_override(sample: Sample, judgements: Sequence[Judgement]) -> Override | None:
+    """The judge's verdict with its name and reason, unless it gave none or abstained."""
+    found = judgement_of(sample, judgements)
+    if found is None or found.verdict == "unsure":
+        return None
+    outcome: Outcome = "correct" if found.verdict == "correct" else "incorrect"
+    return Override(
+        found.problem, sample.arm, outcome, sample.number, note=found.reason, by=found.by
+    )
+
+
+# Place the author's notes: on a prompt, on a sample's card, or beside its turns.
+
+_EXCERPT_CHARACTERS = 600
+
+
+def note_key(note: AuthorNote) -> str:
+    """The value of a note's `data-note`, by which review mode finds its block again."""
+    return hashlib.sha256(ascii(note).encode()).hexdigest()[:8]
+
+
+def noted_sample(note: AuthorNote, samples: Sequence[SampleRow]) -> SampleRow | Fault | None:
+    """None for a note on the prompt."""
+    if note.arm is None and note.hash is None:
+        if note.sample is None and note.turn is None:
+            return None
+        if len({sample.arm for sample in samples}) > 1:
+            return Fault("names no arm.", f'Add one, such as arm = "{samples[0].arm}".')
+    return pinned_sample(note, samples)
+
+
+def place_note(
+    note: AuthorNote, traces: Mapping[SampleRow, Trace], max_samples: int | None
+) -> PlacedNote:
+    samples = list(traces)
+    sample = noted_sample(note, samples)
+    if sample is None:
+        return PlacedNote()
+    if isinstance(sample, Fault):
+        return _unplaced(sample)
+    position = [other for other in samples if other.arm == sample.arm].index(sample)
+    if max_samples is not None and position >= max_samples:
+        return _unplaced(Fault("is on a sample that has no page.", "Raise --max-samples."))
+    trace = traces[sample]
+    if note.turn and note.turn.last > len(trace.units):
+        remedy = f"Its turns and paragraphs run from 1 to {len(trace.units)}."
+        return _unplaced(Fault(f"is ignored: the trace has no turn {note.turn.last}.", remedy))
+    excerpt = tuple(_excerpt(trace, _units(note, trace))) if note.featured else ()
+    return PlacedNote(sample.arm, sample.number, position, excerpt)
+
+
+def _unplaced(fault: Fault) -> PlacedNote:
+    return PlacedNote(fault=fault.cause, remedy=fault.remedy)
+
+
+def _units(note: AuthorNote, trace: Trace) -> list[Unit]:
+    """A note on a whole sample quotes its response, or else where it stopped."""
+    if note.turn is None:
+        return [unit for unit in trace.units if unit.part == "response"] or trace.units[-1:]
+    return [unit for unit in trace.units if note.turn.first <= unit.number <= note.turn.last]
+
+
+def _excerpt(trace: Trace, units: Sequence[Unit]) -> Iterator[Quoted]:
+    """The opening of the units. An ellipsis shows where the rest is left out."""
+    room = _EXCERPT_CHARACTERS
+    for unit in units:
+        speaker = unit.block.speaker
+        text = trace.text[slice(*(unit.span if speaker is None else unit.block.body))]
+        if len(text) > room + _EXCERPT_CHARACTERS // 2:
+            ends = [text.rfind(end, room // 3, room + 1) for end in ("\n\n", ". ", ".\n", "。")]
+            yield Quoted(speaker, text[: max(ends) + 1 or room].rstrip(), is_cut=True)
+            return
+        room -= len(text)
+        is_cut = room < _EXCERPT_CHARACTERS // 4 and unit is not units[-1]
+        yield Quoted(speaker, text, is_cut)
+        if is_cut:
+            return
+
+
+# Warn of the verdicts and notes in gallery.toml that match nothing.
+
+_MOST_SHOWN = 10
+
+
+class _Unmatched(NamedTuple):
+    pin: Pin
+    line: int | None
+    fault: Fault | None
+    """None for an unknown problem. The search for a near name is slow, and few are shown."""
+
+
+def report_unmatched(options: Options, rows: Sequence[ProblemRow], warn: Warn) -> None:
+    by_id, file = {row.id: row for row in rows}, str(options.config)
+    for kind, found in (("verdicts", _verdicts(options, by_id)), ("notes", _notes(options, by_id))):
+        for pin, line, fault in islice(found, _MOST_SHOWN):
+            fault = fault or Fault("matches no problem.", suggest(pin.problem, by_id))
+            warn(Diagnostic(f"{_name(pin)} {fault.cause}", fault.remedy, file, line))
+        if rest := sum(1 for _ in found):
+            cause = f"{rest:,} more of the [[{kind}]] blocks have such a fault."
+            warn(Diagnostic(cause, "Check that this configuration belongs to this input.", file))
+
+
+def _name(pin: Pin) -> str:
+    arm = f" for '{one_line(pin.arm)}'" if pin.arm else ""
+    kind = "verdict" if isinstance(pin, Override) else "note"
+    return f"The {kind}{arm} on '{one_line(pin.problem)}'"
+
+
+def _verdicts(options: Options, rows: Mapping[str, ProblemRow]) -> Iterator[_Unmatched]:
+    seen: set[tuple[str, str, int]] = set()
+    for override, line in options.verdicts.items():
+        if override.problem not in rows:
+            yield _Unmatched(override, line, None)
+        elif fault := override_fault(override, rows[override.problem], seen):
+            yield _Unmatched(override, line, fault)
+
+
+def _notes(options: Options, rows: Mapping[str, ProblemRow]) -> Iterator[_Unmatched]:
+    places = {id: iter(row.notes) for id, row in rows.items() if row.notes}
+    for note, line in options.notes.items():
+        if note.problem not in rows:
+            yield _Unmatched(note, line, None)
+        elif (place := next(places[note.problem])).fault:
+            yield _Unmatched(note, line, Fault(place.fault, place.remedy))

@@ -1,0 +1,192 @@
+"""Read what `gallery judge` and `gallery dispersion` leave beside the input."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from gallery.inputs import config_path
+from gallery.messages import Diagnostic, GalleryError, Warn, count, listed, one_line
+from gallery.model.samples import Input, Inventory, ProblemRow
+from gallery.model.sidecars import (
+    DISPERSION,
+    FORMAT,
+    JUDGE_VERDICTS,
+    JUDGEMENTS,
+    NAMES,
+    Dispersed,
+    Judgement,
+    Method,
+    Sidecars,
+    Trial,
+)
+
+# Read the files that commands append to, one JSON object to a line.
+
+SidecarEntry = Trial | Judgement | Method | Dispersed
+KINDS: Mapping[str, Any] = {
+    "trial": Trial,
+    "judgement": Judgement,
+    "method": Method,
+    "spread": Dispersed,
+}
+
+
+class SidecarLine(NamedTuple):
+    number: int
+    values: dict[str, Any]
+
+
+def read_lines(path: Path, warn: Warn) -> Iterator[SidecarLine]:
+    """A last line that a kill has cut off is left out. Any other damage is an error."""
+    with path.open("rb") as file:
+        for number, line in enumerate(file, 1):
+            if (values := _object(line)) is not None:
+                yield SidecarLine(number, values)
+            elif is_cut_off(line):
+                cause = "The last line is cut off, and is left out."
+                warn(Diagnostic(cause, "Run the command that wrote it again.", str(path), number))
+            elif line.strip():
+                raise _damaged(path, number, "it is not a JSON object")
+
+
+def is_cut_off(line: bytes) -> bool:
+    return line.startswith(b"{") and not line.endswith(b"\n") and _object(line) is None
+
+
+def read_entries(path: Path, warn: Warn) -> Iterator[SidecarEntry]:
+    """The lines of a side file. Each states its format, so that files can be joined end to end."""
+    for number, values in read_lines(path, warn):
+        if isinstance(version := values.get("format"), int) and version > FORMAT:
+            cause = f"This is format {version}, and this version of gallery reads format {FORMAT}."
+            raise GalleryError(cause, "Install a newer version.", str(path), number)
+        kind = KINDS.get(str(values.get("kind")))
+        if kind is None or version != FORMAT:
+            raise _damaged(path, number, "it does not state its format and kind")
+        for name, wanted in kind.__annotations__.items():
+            if name not in values or not isinstance(values[name], wanted):
+                raise _damaged(path, number, f"'{name}' is missing or has the wrong type")
+        entry = kind._make(values[name] for name in kind._fields)
+        if not _is_possible(entry):
+            raise _damaged(path, number, "it holds an impossible value")
+        yield entry
+
+
+def _is_possible(entry: SidecarEntry) -> bool:
+    if isinstance(entry, Trial):
+        return 0 <= entry.agreed <= entry.samples
+    if isinstance(entry, Dispersed):
+        return 0 <= (entry.dispersion or 0) <= 2 and 0 <= entry.read <= entry.characters
+    return isinstance(entry, Method) or entry.verdict in JUDGE_VERDICTS
+
+
+def _object(line: bytes) -> dict[str, Any] | None:
+    try:
+        values = json.loads(line)
+    except (ValueError, RecursionError):
+        return None
+    return values if isinstance(values, dict) else None
+
+
+def _damaged(path: Path, number: int, fault: str) -> GalleryError:
+    remedy = "Repair or delete the line, and run the command that wrote the file again."
+    return GalleryError(f"This line is damaged: {fault}.", remedy, str(path), number)
+
+
+# Find and read the files of `gallery judge` and `gallery dispersion`, and say what is stale.
+
+
+def home_of(inputs: Sequence[Input]) -> Path:
+    """The folder in which the commands write."""
+    return config_path(inputs, None).parent
+
+
+def read_side_files(inputs: Sequence[Input], inventory: Inventory, warn: Warn) -> Sidecars:
+    """Where several folders have a file, that of the earlier input has the last word."""
+    entries: list[SidecarEntry] = []
+    sources = {}
+    for folder in reversed(_folders(inputs, inventory)):
+        for name in NAMES:
+            if (path := folder / name).is_file():
+                entries += _read(path, warn)
+                sources[name] = str(path)
+    return replace(in_force(entries), sources=sources)
+
+
+def in_force(entries: Sequence[SidecarEntry]) -> Sidecars:
+    """What holds once later lines have replaced earlier ones."""
+    trials = {entry.by: entry for entry in entries if isinstance(entry, Trial)}
+    trusted = {name for name, trial in trials.items() if not trial.failed}
+    method = next((entry for entry in reversed(entries) if isinstance(entry, Method)), None)
+    judgements, spreads = defaultdict(list), defaultdict(list)
+    for entry in entries:
+        if isinstance(entry, Judgement) and entry.by in trusted:
+            judgements[entry.problem].append(entry)
+        elif isinstance(entry, Dispersed) and Method(entry.model, entry.whole) == method:
+            spreads[entry.problem].append(entry)
+    return Sidecars(list(trials.values()), dict(judgements), method, dict(spreads))
+
+
+def _folders(inputs: Sequence[Input], inventory: Inventory) -> list[Path]:
+    """Each input's folder, and those within it on the way to a file that was read."""
+    given = dict.fromkeys(home_of([item]) for item in inputs)
+    inner: dict[Path, None] = {}
+    for folder in dict.fromkeys(Path(file.path).parent for file in inventory.files):
+        while folder not in given and folder not in inner:
+            inner[folder] = None
+            folder = folder.parent
+    distinct: dict[Path, Path] = {}
+    for folder in (*given, *inner):
+        distinct.setdefault(folder.resolve(), folder)
+    return list(distinct.values())
+
+
+def _read(path: Path, warn: Warn) -> list[SidecarEntry]:
+    """A damaged line may have been a failed trial, so nothing in such a file is trusted."""
+    try:
+        return list(read_entries(path, warn))
+    except GalleryError as error:
+        warn(replace(error.diagnostic, cause=f"{error.diagnostic.cause} The file is ignored."))
+    except OSError as error:
+        cause = f"This file cannot be read, and is ignored: {error.strerror}."
+        warn(Diagnostic(cause, "Check its permissions.", str(path)))
+    return []
+
+
+def report_stale(side: Sidecars, rows: Sequence[ProblemRow], warn: Warn) -> None:
+    if stale := list(_stale_judgements(side, rows)):
+        cause = (
+            f"The judge's verdict is ignored for {count(len(stale), 'sample')} whose trace, "
+            f"problem or expected answer has changed: {_named(stale)}."
+        )
+        warn(Diagnostic(cause, "Run gallery judge again.", side.sources[JUDGEMENTS]))
+    if moved := list(_stale_spreads(side, rows)):
+        cause = f"Dispersion is ignored where the traces have changed: {_named(moved)}."
+        warn(Diagnostic(cause, "Run gallery dispersion again.", side.sources[DISPERSION]))
+
+
+def _stale_judgements(side: Sidecars, rows: Sequence[ProblemRow]) -> Iterator[Judgement]:
+    """Verdicts on samples that are ungraded all the same."""
+    for row in rows:
+        if row.id in side.judgements:
+            latest = {(found.arm, found.sample): found for found in side.judgements[row.id]}
+            unsure = {found.hash for found in latest.values() if found.verdict == "unsure"}
+            for sample in row.samples:
+                found = latest.get((sample.arm, sample.number))
+                if found and sample.graded_by is None and sample.hash not in unsure:
+                    yield found
+
+
+def _stale_spreads(side: Sidecars, rows: Sequence[ProblemRow]) -> Iterator[Dispersed]:
+    for row in rows:
+        for spread in {spread.arm: spread for spread in side.spreads.get(row.id, ())}.values():
+            hashes = [sample.hash for sample in row.of(spread.arm)]
+            if len(hashes) > 1 and side.spread_of(row.id, hashes) is None:
+                yield spread
+
+
+def _named(entries: Iterable[Judgement | Dispersed]) -> str:
+    names = (f"'{one_line(e.arm, 40)}' on '{one_line(e.problem, 40)}'" for e in entries)
+    return listed(dict.fromkeys(names), 3)

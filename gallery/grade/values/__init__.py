@@ -1,1 +1,0 @@
-"""Reading and comparing numbers, units and expressions."""

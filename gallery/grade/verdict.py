@@ -1,0 +1,288 @@
+"""Decides each sample's verdict and who gave it, and groups equal answers."""
+
+import re
+from collections.abc import Iterable
+from decimal import Decimal
+from fractions import Fraction
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from gallery.grade.arithmetic import Number
+from gallery.grade.expected import Expected, read_expected
+from gallery.grade.notation import LONGEST, as_formula, plain_notation, yes_or_no
+from gallery.grade.numbers import (
+    ARITHMETIC,
+    has_right_form,
+    is_mentioned,
+    names_in,
+    same_value,
+    sole_value,
+)
+from gallery.grade.read import Group, Quantity, Value, read_value
+from gallery.grade.task import asks, options
+from gallery.grade.text import (
+    folded,
+    read_choice,
+    read_literal,
+    read_phrase,
+    same_choice,
+    same_grid,
+    same_letters,
+    same_literal,
+    same_option,
+    same_phrase,
+    same_text,
+)
+from gallery.grade.units import is_unit, read_unit
+from gallery.model.samples import CheckerName, Outcome, Override, Sample, Verdict
+from gallery.parse import Trace
+from gallery.parse.answer import Answer, ends_in_blank_box, without_echo
+
+# The built-in checker. True and False are certain; None leaves the sample ungraded.
+
+_INTEGER = re.compile(r"-?[0-9]++")
+_LONGEST_PADDED = 3
+"""Contests pad their answers to three digits. A longer run with a leading zero is a string."""
+
+
+@lru_cache(maxsize=256)
+def compare(value: str, other: str, problem: str = "") -> bool | None:
+    """Whether `value` is surely the same as `other`, which is an answer or the expected one.
+
+    Cached, because the samples of a problem often give the same answer.
+    """
+    if value == other.strip():
+        return True
+    if _INTEGER.fullmatch(value) and _INTEGER.fullmatch(other):
+        return _same_integer(value, other, problem)
+    expected = read_expected(other, problem)
+    result = value == expected.text or _same(value, expected, problem)
+    return None if result is False and allows_others(expected, problem) else result
+
+
+def allows_others(expected: Expected, problem: str) -> bool:
+    """Whether an answer that differs from the expected one may be right as well."""
+    if expected.lenient:
+        return True
+    if expected.kind == "choice" or yes_or_no(expected.text.casefold()) in ("yes", "no"):
+        return False
+    if isinstance(expected.value, Quantity) and asks(problem, "expression"):
+        return False  # Every right expression has the same value.
+    is_list = expected.kind in ("literal", "grid") or isinstance(expected.value, Group)
+    is_route = is_list and asks(problem, "moves") and not asks(problem, "code")
+    return (is_route or asks(problem, "many answers")) and not options(problem)
+
+
+def _may_be_a_position(expected: str, problem: str) -> bool:
+    count = len(options(problem))
+    return count > 0 and expected in map(str, range(count + 1))
+
+
+def _same_integer(given: str, wanted: str, problem: str) -> bool | None:
+    if Decimal(given) != Decimal(wanted):
+        is_open = asks(problem, "many answers") or _may_be_a_position(wanted, problem)
+        return None if is_open else False
+    is_padded = max(len(given), len(wanted)) <= _LONGEST_PADDED
+    return (is_padded and not asks(problem, "digit string") and not asks(problem, "code")) or None
+
+
+def _same(answer: str, expected: Expected, problem: str) -> bool | None:
+    if expected.constant:
+        # A problem about code may still get a number or a truth value in words or in LaTeX.
+        is_scalar = isinstance(expected.constant.value, int | float)
+        if is_scalar and not read_literal(answer) and not ARITHMETIC.fullmatch(answer):
+            return compare(answer, expected.text)
+        return same_literal(answer, expected.constant, problem)
+    if expected.kind == "grid":
+        return same_grid(answer, expected.text, problem)
+    if len(answer) > LONGEST or len(expected.text) > LONGEST:
+        return answer.split() == expected.text.split() or None
+    if expected.kind == "letters":
+        return same_letters(answer, expected.text, problem)
+    return _same_in_plain_notation(answer, expected, problem)
+
+
+def _same_in_plain_notation(answer: str, expected: Expected, problem: str) -> bool | None:
+    text = plain_notation(answer)
+    if text and text == expected.text:
+        return True
+    if expected.kind == "choice":
+        return same_choice(text, expected.text, problem)
+    if _may_be_a_position(expected.text, problem):
+        return None  # The expected digit may be an option's position or its wording.
+    if options(problem) and (result := same_option(text, expected.text, problem)) is not None:
+        return result
+    if expected.kind != "value":
+        return (same_phrase if expected.kind == "word" else same_text)(text, expected.text, problem)
+    if _INTEGER.fullmatch(text) and _INTEGER.fullmatch(expected.text):
+        return _same_integer(text, expected.text, problem)
+    if answer.count("\\boxed") > 1 and read_value(text) is None:
+        return None  # Nothing says which box is meant for the expected answer.
+    return same_value(answer, expected, problem)
+
+
+# Keys that group the answers to one problem.
+
+# Answers that differ only by these are grouped together, since models often omit them.
+_IMPLIED_UNITS = (read_unit("$"), read_unit("°"))
+# Quoted strings, rows of a grid and bit strings.
+_EXACT = re.compile(r"""^[\[({ ]*\\?['"]|\d *\n *\d|^0[01]+$""")
+
+
+def answer_key(answer: str) -> str:
+    """Equal for answers that are surely the same value, such as 0.5, \\frac12 and 1/2."""
+    if len(answer) > LONGEST or _EXACT.search(answer):
+        return f"exact {answer}"
+    text = plain_notation(answer)
+    if choice := read_choice(text):
+        return f"choice {choice[0]}" + (f" {choice[1]}" if text[1:2] == "." else "")
+    value = read_value(text)
+    if value is None and (phrase := read_phrase(text)):
+        return f"text {folded(phrase)}"
+    value = value or sole_value(text)
+    if value is None or ARITHMETIC.fullmatch(text):
+        return f"text {text}"
+    return _value_key(value) + ("" if isinstance(value, Quantity) else " ".join(names_in(text)))
+
+
+def answer_keys(
+    answers: Iterable[str | None], expected: str | None = None, problem: str | None = None
+) -> dict[str, str]:
+    """A key for each distinct answer. Where all are written alike, none needs reading.
+
+    Where the problem is about how an answer is written, only the same text has the same key.
+    """
+    distinct = set(filter(None, answers))
+    if len(distinct) < 2:
+        return dict.fromkeys(distinct, "")
+    problem = problem or ""
+    is_exact = not all(map(str.isdigit, distinct)) and (
+        read_expected(expected or "", problem).kind in ("literal", "letters", "grid")
+        or any(asks(problem, cue) for cue in ("letter case", "form", "simplest", "prime factors"))
+    )
+    return {answer: answer if is_exact else answer_key(answer) for answer in distinct}
+
+
+def _value_key(value: Value) -> str:
+    if isinstance(value, Group):
+        items = [_value_key(item) for item in value.items]
+        return f"{value.kind}<{'; '.join(sorted(items) if value.kind == 'set' else items)}>"
+    if isinstance(value, Quantity):
+        unit = value.unit if value.unit and value.unit not in _IMPLIED_UNITS else ()
+        return " ".join([*map(_number_key, value.values), *map(str, unit), value.noun * bool(unit)])
+    return repr(value)
+
+
+def _number_key(number: Number) -> str:
+    if isinstance(number, Fraction):
+        return f"{number.numerator:x}/{number.denominator:x}"
+    noise = 1e-13 * max(abs(number.real), abs(number.imag))
+    real, imaginary = (part if abs(part) > noise else 0 for part in (number.real, number.imag))
+    return f"{real:.12g}{imaginary:+.12g}i"
+
+
+# Chooses among an override, a recorded verdict and the checker.
+
+if TYPE_CHECKING:
+    from gallery.grade.symbolic import MathVerify
+
+_CLOSING_LINES = 300
+_GOES_ON = re.compile(r"\b(?:Therefore|Thus|Hence|So|Then)\b.*")
+
+
+class Grader:
+    def __init__(self, checker: CheckerName, regrade: bool) -> None:
+        self._regrade = regrade
+        self._math_verify: MathVerify | None = None
+        if checker == "math-verify":
+            from gallery.grade import symbolic
+
+            self._math_verify = symbolic.MathVerify()
+
+    def grade(self, sample: Sample, trace: Trace, override: Override | None) -> Verdict:
+        if override:
+            return Verdict(override.verdict, "override")
+        outcome = self._outcome(sample, trace)
+        if sample.correct is None or self._regrade:
+            return Verdict(outcome, None if outcome == "ungraded" else "checker")
+        if sample.correct:
+            return Verdict("correct", "recorded", disputed=outcome in ("incorrect", "no_answer"))
+        if outcome == "no_answer":
+            return Verdict("no_answer", "recorded")
+        return Verdict("incorrect", "recorded", disputed=outcome == "correct")
+
+    def close(self) -> None:
+        if self._math_verify:
+            self._math_verify.close()
+
+    def _outcome(self, sample: Sample, trace: Trace) -> Outcome:
+        if sample.expected and _is_all_it_says(trace, sample.expected.strip()):
+            return "correct"
+        answer = trace.found_answer
+        if answer is None:
+            return "no_answer" if _stops_short(trace) else "ungraded"
+        if not sample.expected:
+            return "ungraded"
+        problem = sample.problem or ""
+        result = compare(answer.meaning, sample.expected, problem)
+        if result is None and self._math_verify:
+            result = _ask(self._math_verify, answer.meaning, sample.expected, problem)
+        if result is False:
+            result = _second_look(trace, answer, sample.expected, problem)
+        return "ungraded" if result is None else "correct" if result else "incorrect"
+
+
+def _is_all_it_says(trace: Trace, expected: str) -> bool:
+    """The expected text itself is correct, even where no answer can be drawn from it."""
+    if trace.truncated or not expected or not trace.blocks or trace.blocks[-1].part != "response":
+        return False
+    start, end = trace.answer_block or trace.blocks[-1].body
+    is_whole = end - start == len(expected) and trace.text.startswith(expected, start)
+    return is_whole and (trace.answer_block is not None or trace.response == expected)
+
+
+def _stops_short(trace: Trace) -> bool:
+    """Whether the trace surely gives no answer, as against one that was not recognised."""
+    text = trace.text[slice(*trace.answer_block)] if trace.answer_block else trace.response
+    return trace.truncated or not text.strip() or ends_in_blank_box(text)
+
+
+def _ask(math_verify: "MathVerify", answer: str, written: str, problem: str) -> bool | None:
+    expected = read_expected(written, problem)
+    given, wanted = as_formula(answer), as_formula(expected.text)
+    if expected.kind not in ("value", "text") or not given or not wanted:
+        return None
+    text = plain_notation(answer)
+    if expected.value and read_value(text):
+        return None  # The doubt is about rounding, units or form, which math-verify ignores.
+    result = math_verify.equal(given, wanted)
+    if result is False and allows_others(expected, problem):
+        return None
+    return result and has_right_form(text, expected.text, problem)
+
+
+def _second_look(trace: Trace, answer: Answer, written: str, problem: str) -> bool | None:
+    """Before calling an answer incorrect, read what surrounds it."""
+    if trace.truncated and trace.answer_block and not trace.text[trace.answer_block.end :].strip():
+        return None  # The limit may have cut the answer itself.
+    if answer.partial:
+        return None
+    if answer.text.endswith("!") and compare(answer.text.rstrip("!"), written, problem):
+        return None  # The "!" may be a factorial or an exclamation.
+    if is_unit(answer.unit.lstrip("\\")):
+        return compare(f"{answer.text} {answer.unit}", written, problem)
+    expected = read_expected(written, problem)
+    if answer.declared:
+        # What was called the answer may have been only a step.
+        goes_on = _GOES_ON.search(trace.text, answer.span.end, answer.span.end + _CLOSING_LINES)
+        return None if goes_on and is_mentioned(expected, goes_on[0]) else False
+    # The last sentence may only be a remark on an answer given just before.
+    closing = without_echo(trace.response, problem).strip()[-_CLOSING_LINES:]
+    if closing.removesuffix(".") == answer.text.removesuffix(".") and " " not in closing:
+        return False
+    if expected.kind == "word":
+        return None if re.search(rf"\b{re.escape(expected.text)}\b", closing, re.I) else False
+    if expected.kind in ("value", "choice"):
+        return None if is_mentioned(expected, closing) else False
+    is_set_apart = closing.endswith(("`", "`.", ">")) or "\n" in answer.text
+    return False if is_set_apart and expected.text not in closing else None

@@ -1,1 +1,0 @@
-"""What a person is told: errors, warnings, progress, and how numbers are written."""

@@ -1,0 +1,346 @@
+"""Samples and problems: as they were recorded, as they were read, and summed up without text."""
+
+import hashlib
+import statistics
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+# The values that pass between layers. Nothing here does I/O.
+
+Outcome = Literal["correct", "incorrect", "no_answer", "ungraded"]
+GradedBy = Literal["override", "recorded", "checker", "judge"]
+CheckerName = Literal["builtin", "math-verify"]
+TokenSource = Literal["recorded", "tokenizer", "estimate"]
+Part = Literal["reasoning", "response"]
+
+ROLES = (
+    "id",
+    "arm",
+    "sample",
+    "problem",
+    "expected",
+    "completion",
+    "reasoning",
+    "correct",
+    "tokens",
+    "finish_reason",
+    "category",
+    "note",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Input:
+    """One INPUT argument: a file or a folder, with the name that `ARM=PATH` gave it."""
+
+    path: Path
+    arm: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Arm:
+    """One model or configuration."""
+
+    id: str
+    label: str
+    model: str | None = None
+    temperature: float | None = None
+    max_tokens: int | None = None
+
+
+class Message(NamedTuple):
+    """Where one message of a chat among agents lies in a completion, written as `Name: text`."""
+
+    start: int
+    colon: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    """One completion of one problem, as it was recorded."""
+
+    arm: str
+    number: int
+    completion: str
+    reasoning: str | None = None
+    """Reasoning that came in a field of its own."""
+    reasoning_withheld: bool = False
+    """The provider gave only a summary, or nothing: the text does not show the length."""
+    problem: str | None = None
+    expected: str | None = None
+    correct: bool | None = None
+    tokens: int | None = None
+    cut_off: bool = False
+    """The finish reason says that a length limit ended it."""
+    max_tokens: int | None = None
+    """This sample's own limit, where it is not its arm's."""
+    resampled: str | None = None
+    """Why the sample was drawn again."""
+    messages: tuple[Message, ...] = ()
+    """Empty unless the file records who said what."""
+
+    @property
+    def hash(self) -> str:
+        """Users paste this into gallery.toml, so its definition must never change."""
+        text = self.completion
+        if self.reasoning:
+            text = f"{self.reasoning}\0{text}"
+        return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:8]
+
+
+@dataclass(frozen=True, slots=True)
+class Problem:
+    """The unit of work. Each sample carries the text and expected answer that apply to it."""
+
+    id: str
+    text: str | None
+    expected: str | None
+    category: str | None
+    note: str | None
+    samples: tuple[Sample, ...]
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class Block(NamedTuple):
+    """A stretch of a trace that is shown: a turn, a whole monologue, or response text."""
+
+    part: Part
+    body: Span
+    speaker: str | None = None
+    """One name for all of a persona's turns, such as "Persona B"."""
+    label: Span | None = None
+    """The name as written before the body, such as "Persona B (skeptic)"; None if a tag gave it."""
+    caption: str | None = None
+    """The title of a tagged block that is not a turn, such as "Group solution"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Override:
+    """A verdict from gallery.toml, or from `gallery judge`."""
+
+    problem: str
+    arm: str
+    verdict: Outcome
+    sample: int | None = None
+    answer: str | None = None
+    note: str | None = None
+    by: str | None = None
+    hash: str | None = None
+
+
+class Turns(NamedTuple):
+    """The numbers of a run of turns or paragraphs, with both ends included."""
+
+    first: int
+    last: int
+
+
+@dataclass(frozen=True, slots=True)
+class AuthorNote:
+    """A note from gallery.toml."""
+
+    problem: str
+    text: str = ""
+    title: str | None = None
+    arm: str | None = None
+    sample: int | None = None
+    hash: str | None = None
+    turn: Turns | None = None
+    by: str | None = None
+    featured: bool = False
+
+
+class Verdict(NamedTuple):
+    outcome: Outcome
+    graded_by: GradedBy | None
+    disputed: bool = False
+    """The checker is sure, and contradicts the recorded verdict that stands."""
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    count: int
+    source: TokenSource
+
+
+# What is known about the input once it is read: everything but the text.
+
+
+@dataclass(frozen=True, slots=True)
+class ProblemEntry:
+    """One problem in the store."""
+
+    id: str
+    category: str | None
+    size: int
+    """Characters of trace text."""
+    digest: str
+    """Changes with anything in the loaded Problem, and with nothing else."""
+    arms: tuple[str, ...]
+    """The arms that have a sample of it."""
+    has_text: bool
+    has_expected: bool
+
+
+@dataclass(frozen=True, slots=True)
+class VerdictChoice:
+    """The recorded verdict that was taken, if any, and the others that differ from it."""
+
+    taken: str | None
+    others: tuple[str, ...]
+
+
+@dataclass(eq=False)
+class FileReport:
+    """How one file was understood. Reading fills it in, and pairing adds the counts."""
+
+    path: str
+    container: str = ""
+    layouts: set[str] = field(default_factory=set)
+    """The tool's format, or the shapes that the records turned out to have."""
+    roles: dict[str, list[str]] = field(default_factory=dict)
+    """The fields that filled each role."""
+    unused: list[str] = field(default_factory=list)
+    """The fields that nothing was taken from."""
+    samples: Counter[str] = field(default_factory=Counter)
+    """By arm."""
+    problems: int = 0
+    skips: Counter[str] = field(default_factory=Counter)
+    """By reason."""
+    remarks: list[str] = field(default_factory=list)
+    verdict_choice: VerdictChoice | None = None
+
+    @property
+    def format(self) -> str:
+        return ", ".join([self.container, *sorted(self.layouts)])
+
+
+@dataclass(frozen=True, slots=True)
+class Inventory:
+    """Arms and entries are in order of first appearance."""
+
+    arms: tuple[Arm, ...]
+    entries: tuple[ProblemEntry, ...]
+    blurbs: Mapping[str, str]
+    """By category."""
+    skipped: int
+    """Records that could not be used."""
+    duplicates: int
+    """Samples that a later one with the same number replaced."""
+    files: tuple[FileReport, ...]
+    passed_over: tuple[tuple[str, str], ...]
+    """Each file that holds no results, and what it is instead."""
+
+    @property
+    def verdict_choices(self) -> list[VerdictChoice]:
+        return list(
+            dict.fromkeys(file.verdict_choice for file in self.files if file.verdict_choice)
+        )
+
+
+# A problem's summary without its traces: all that site-wide pages and figures need.
+
+
+class SampleRow(NamedTuple):
+    arm: str
+    number: int
+    hash: str
+    answer: str | None
+    verdict: Outcome
+    graded_by: GradedBy | None
+    disputed: bool
+    tokens: int | None
+    tokens_from: TokenSource | None
+    truncated: bool
+    well_formed: bool | None
+    speakers: Sequence[str]
+    max_tokens: int | None
+    resampled: str | None
+    override_answer: str | None
+    """The answer in the words of the author of an override."""
+    credit: str | None
+    """Who gave the override."""
+    stated_at: int | None = None
+    """The first turn or paragraph that states the final answer."""
+    left_expected_at: int | None = None
+    """The first that states the expected answer, in a sample that ends otherwise."""
+    loop_at: int | None = None
+    """Where the longest loop starts."""
+    loop_repeats: int = 0
+    shape: str = ""
+    """What the list's map draws, as packed by `gallery.assess.shape`."""
+
+    @property
+    def length(self) -> "Length | None":
+        if self.tokens is None:
+            return None
+        return Length(self.tokens, self.tokens_from == "estimate")
+
+
+class Quoted(NamedTuple):
+    """A turn or a paragraph of an excerpt, in the model's own characters."""
+
+    speaker: str | None
+    text: str
+    is_cut: bool
+    """More follows that is not quoted."""
+
+
+class PlacedNote(NamedTuple):
+    """Where a note stands. With no arm it is on the prompt, and with a fault it is nowhere."""
+
+    arm: str | None = None
+    sample: int = 0
+    position: int = 0
+    """The sample's place among its arm's, which decides its page."""
+    excerpt: Sequence[Quoted] = ()
+    """Only a featured note has one."""
+    fault: str = ""
+    remedy: str = ""
+
+
+class ProblemRow(NamedTuple):
+    id: str
+    problem: str | None
+    expected: str | None
+    category: str | None
+    samples: Sequence[SampleRow]
+    notes: Sequence[PlacedNote] = ()
+    """One for each of the problem's notes, in the order of gallery.toml."""
+
+    def of(self, arm: str) -> list[SampleRow]:
+        return [sample for sample in self.samples if sample.arm == arm]
+
+
+class Length(NamedTuple):
+    """A figure in tokens, which must show as approximate if an estimate went into it."""
+
+    tokens: float
+    estimated: bool
+
+
+def any_estimated(samples: Iterable[SampleRow]) -> bool:
+    return "estimate" in [sample.tokens_from for sample in samples]
+
+
+def median_length(samples: Sequence[SampleRow]) -> Length | None:
+    counts = [sample.tokens for sample in samples if sample.tokens is not None]
+    return Length(statistics.median(counts), any_estimated(samples)) if counts else None
+
+
+class Score(NamedTuple):
+    graded: int
+    correct: int
+
+
+def score(samples: Sequence[SampleRow]) -> Score:
+    verdicts = [sample.verdict for sample in samples]
+    return Score(len(verdicts) - verdicts.count("ungraded"), verdicts.count("correct"))

@@ -1,0 +1,227 @@
+"""One problem's records joined into its samples: numbers, duplicates and shared text."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from functools import cache
+from itertools import islice
+from typing import NamedTuple
+
+from gallery.messages import Notices, one_line, quoted
+from gallery.model.samples import Arm
+from gallery.pairing.store import StoredProblem, StoredRecord, StoredSample
+from gallery.readers.record import ArmDetails, Statement
+from gallery.readers.source import Report
+from gallery.readers.values import flag
+
+# Expected answers under an id that may stand for several problems, as when ids restart.
+
+ByKey = dict[int, str | None]
+"""A value for each record, by the record's key."""
+
+_MOST_TEXTS = 50
+
+
+def may_be_several(kept: list[StoredRecord], texts: ByKey, listed: Statement) -> bool:
+    """Whether an answer would be lent under an id that may stand for different problems."""
+    if all(record.expected for record in kept):
+        return False
+    statements = {listed.text, *texts.values()} - {None}
+    return len(statements) > 1 or len({record.expected for record in kept} - {None}) > 1
+
+
+def own_answers(kept: list[StoredRecord], texts: ByKey, answers: ByKey, listed: Statement) -> ByKey:
+    """A record that lacks an answer takes only the one given in its file or with its text."""
+    by_text: dict[str | None, set[str]] = defaultdict(set)
+    by_file: dict[int, str | None] = {}
+    for record in kept:
+        if answer := record.expected and answers[record.key]:
+            by_text[record.text and texts[record.key]].add(answer)
+            by_file.setdefault(record.origin, answer)
+    if listed.expected:
+        by_text[listed.text].add(listed.expected)
+
+    for_any = listed.expected if len({listed.text, *texts.values()} - {None}) < 2 else None
+
+    @cache
+    def given_with(text: str) -> str | None:
+        # A prompt often wraps its problem in instructions.
+        alike = (t for t in islice(by_text, _MOST_TEXTS) if t and (t in text or text in t))
+        found = by_text.get(text) or {answer for t in alike for answer in by_text[t]}
+        return min(found) if len(found) == 1 else None
+
+    def answer_of(record: StoredRecord) -> str | None:
+        if record.expected:
+            return answers[record.key]
+        if record.text:
+            return given_with(texts[record.key] or "")
+        return by_file.get(record.origin) or for_any
+
+    return {record.key: answer_of(record) for record in kept}
+
+
+# A space between two digits is kept, because "1 1/2" is not "11/2".
+_IDLE_SPACE = re.compile(r"(?<![\d\s])\s+|\s+(?![\d\s])")
+_WHOLE_NUMBER = re.compile(r"0{0,2}(\d{1,18}?)(?:\.0)?")
+
+
+class Origin(NamedTuple):
+    """What many records have in common: their file, their run, and so their arm."""
+
+    report: Report
+    run: ArmDetails
+    arm: Arm
+    rank: int
+    """The arm's place among the arms."""
+
+
+def squeezed(text: str) -> str:
+    """Texts that differ only in white space, or in how accents are encoded, are one text."""
+    return _IDLE_SPACE.sub("", " ".join(unicodedata.normalize("NFC", text).split()))
+
+
+def _compared(text: str) -> str:
+    """AIME's answers are written 073 in one file and 73 in another."""
+    whole = _WHOLE_NUMBER.fullmatch(text)
+    return whole[1] if whole else squeezed(text)
+
+
+class Joiner:
+    def __init__(self, origins: Sequence[Origin], notices: Notices) -> None:
+        self._origins = origins
+        self._notices = notices
+        self._overlaps: set[str] = set()
+        self.duplicates = 0
+
+    def join(
+        self, problem_id: str, records: list[StoredRecord], listed: Statement
+    ) -> tuple[StoredProblem, list[StoredRecord]]:
+        """The problem, and the record of each of its samples."""
+        by_arm: dict[int, list[StoredRecord]] = {}
+        for record in records:
+            by_arm.setdefault(self._origins[record.origin].rank, []).append(record)
+        arms = [self._numbered(problem_id, by_arm[rank]) for rank in sorted(by_arm)]
+        kept = [record for arm in arms for _, record in arm]
+        text, texts = self._shared(problem_id, "text", listed.text, kept, lambda f: f.text)
+        expected, answers = self._shared(
+            problem_id, "expected answer", listed.expected, kept, lambda f: f.expected
+        )
+        if may_be_several(kept, texts, listed):
+            answers = own_answers(kept, texts, answers, listed)
+        samples = [
+            self._sample(number, record, texts[record.key], answers[record.key])
+            for arm in arms
+            for number, record in arm
+        ]
+        category = listed.category or next((f.category for f in kept if f.category), None)
+        note = listed.note or next((record.note for record in kept if record.note), None)
+        return StoredProblem(text, expected, category, note, samples), kept
+
+    def _sample(
+        self, number: int, record: StoredRecord, text: str | None, expected: str | None
+    ) -> StoredSample:
+        run, arm = self._origins[record.origin].run, self._origins[record.origin].arm
+        limit = None if run.max_tokens == arm.max_tokens else run.max_tokens
+        recorded = (record.correct, record.tokens, record.cut_off, limit, run.resampled)
+        return StoredSample(arm.id, number, record.withheld, text, expected, *recorded)
+
+    def _numbered(
+        self, problem_id: str, records: list[StoredRecord]
+    ) -> list[tuple[int, StoredRecord]]:
+        """One arm's samples in order. Those without a number take the free ones."""
+        numbered: dict[int, StoredRecord] = {}
+        for record in records:
+            if record.number is not None:
+                if record.number in numbered:
+                    self._warn_of_duplicate(problem_id, numbered[record.number], record)
+                numbered[record.number] = record
+        number = 0
+        for record in records:
+            if record.number is None:
+                number += record.gap
+                while number in numbered:
+                    number += 1
+                numbered[number] = record
+                number += 1
+                if record.origin != records[0].origin:
+                    self._warn_of_overlap(problem_id, records[0], record)
+        return sorted(numbered.items())
+
+    def _shared(
+        self,
+        problem_id: str,
+        what: str,
+        listed: str | None,
+        kept: list[StoredRecord],
+        own: Callable[[StoredRecord], str | None],
+    ) -> tuple[str | None, ByKey]:
+        """The problem's value, and each sample's: its own, else its arm's, else the problem's."""
+        givers = {value: record for record in reversed(kept) if (value := own(record))}
+        common = listed or next(filter(None, map(own, kept)), None)
+        differing = [
+            value
+            for value in givers
+            if value != common and _compared(value) != _compared(common or "")
+        ]
+        if not differing:
+            return common, {record.key: common for record in kept}
+        other = "the --problems file" if listed else self._place(givers[common or ""])
+        report = self._origins[givers[differing[-1]].origin].report
+        id_path = next((path for path in report.roles.get("id", ()) if path in report.taken), "id")
+        self._warn(
+            f"problems with more than one {what}",
+            f"The {what} of problem {quoted(problem_id)} differs from the one in {other}. "
+            "Each sample keeps its own.",
+            "If these are different problems, name a better id with --field id=PATH, "
+            "or pair by text with --field id=\n"
+            f"If ids start again in each file, add {flag('id', f'@file+{id_path}')}",
+            givers[differing[-1]],
+        )
+        ranks = {record.key: self._origins[record.origin].rank for record in kept}
+        of_arm = {ranks[record.key]: value for record in reversed(kept) if (value := own(record))}
+        values = {record.key: own(record) or of_arm.get(ranks[record.key]) for record in kept}
+        distinct = set(differing)
+        return common, {
+            key: value if value in distinct else common for key, value in values.items()
+        }
+
+    def _warn_of_duplicate(
+        self, problem_id: str, earlier: StoredRecord, later: StoredRecord
+    ) -> None:
+        self.duplicates += 1
+        self._warn(
+            "duplicate samples",
+            f"Sample {later.number} of problem {quoted(problem_id)} in arm "
+            f"{quoted(self._origins[later.origin].arm.id)} is also in {self._place(earlier)}. "
+            "The later one is used.",
+            "To keep both, name separate runs with ARM=PATH, or renumber with --field sample=",
+            later,
+        )
+
+    def _warn_of_overlap(self, problem_id: str, earlier: StoredRecord, later: StoredRecord) -> None:
+        """Two runs can share a model or a folder, and would then pass for one arm."""
+        origin = self._origins[later.origin]
+        run, arm = origin.run, origin.arm
+        is_chosen = origin.report.file.arm or (run.arm and run.arm != run.model)
+        is_one_file = self._origins[earlier.origin].report is origin.report
+        if is_one_file or is_chosen or arm.id in self._overlaps:
+            return
+        self._overlaps.add(arm.id)
+        self._warn(
+            "arms drawn from overlapping files",
+            f"Problem {quoted(problem_id)} is also in {self._place(earlier)}, and both files are "
+            f"read as samples of the arm {quoted(arm.id)}.",
+            "Give each file as ARM=PATH: with one name if that is right, or with two if not.\n"
+            "If the files are different data sets that share ids, pair by text with --field id=",
+            later,
+        )
+
+    def _place(self, record: StoredRecord) -> str:
+        file = one_line(self._origins[record.origin].report.path)
+        return f"{file}:{record.line}" if record.line else f"{file}, record {record.position + 1}"
+
+    def _warn(self, kind: str, cause: str, remedy: str, record: StoredRecord) -> None:
+        file = self._origins[record.origin].report.path
+        cause = cause if record.line else f"Record {record.position + 1}: {cause}"
+        self._notices.add(kind, cause, remedy, file, record.line)

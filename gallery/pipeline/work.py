@@ -1,0 +1,62 @@
+"""Load, assess and render problems, in the build's process or in a worker."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from gallery.assess.assessor import Assessor, problem_row
+from gallery.assess.tokens import TokenCounter
+from gallery.curation.match import place_note
+from gallery.grade import Grader
+from gallery.output.staging import Files, stage_all
+from gallery.pairing.store import ProblemStore
+from gallery.pipeline.plan import Batch, Job, Result, Task
+from gallery.pipeline.search import leave_piece
+from gallery.processes import serve
+from gallery.render.problem import problem_files
+from gallery.render.search import searched_text
+from gallery.render.templates import Templates
+
+# Load, assess and render a batch of problems.
+
+
+class BatchRunner:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._grader = Grader(job.checker, job.regrade)
+        limits = {arm.id: arm.max_tokens for arm in job.site.arms.values()}
+        self._assessor = Assessor(self._grader, TokenCounter(job.tokenizer_json), limits)
+        self._templates = Templates(job.site, job.theme)
+        self._store = ProblemStore(job.database)
+
+    def run(self, batch: Batch) -> list[Result]:
+        return list(map(self._do, batch))
+
+    def _do(self, task: Task) -> Result:
+        job, problem = self._job, self._store.load(task.id)
+        assessed = self._assessor.assess(problem, task.overrides, task.judgements)
+        traces = {item.row: item.trace for item in assessed} if task.notes else {}
+        places = [place_note(note, traces, job.site.max_samples) for note in task.notes]
+        row = problem_row(problem, assessed)._replace(notes=places or ())
+        if job.staging and job.site.search:
+            leave_piece(job.staging, task.id, searched_text(job.site, task.id, assessed))
+        if job.staging is None or not task.needs_pages:
+            return Result(row, Files("{}"))
+        notes = {note: at for note, at in zip(task.notes, places, strict=True) if not at.fault}
+        made = problem_files(job.site, self._templates, problem, assessed, task.surroundings, notes)
+        return Result(row, stage_all(job.staging, made))
+
+    def close(self) -> None:
+        self._store.close()
+        self._grader.close()
+
+
+# A worker process. It is sent a Job, then batches of Tasks, and answers each with its Results.
+
+
+def _replies(messages: Iterator[Any]) -> Iterator[object]:
+    next(messages)  # The process starts before the job is known, so its first message is empty.
+    return map(BatchRunner(next(messages)).run, messages)
+
+
+def main() -> None:
+    serve(_replies)

@@ -1,1 +1,0 @@
-"""Bytes to rows: JSON, CSV, Parquet and ZIP."""

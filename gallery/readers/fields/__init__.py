@@ -1,1 +1,0 @@
-"""Which field fills which role, and what its value means."""

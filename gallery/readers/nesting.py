@@ -1,0 +1,255 @@
+"""Records that hold several samples or problems, split into flat records."""
+
+from itertools import chain
+from typing import Any
+
+from gallery.model import roles
+from gallery.readers import chats
+from gallery.readers.chats import with_chats_joined
+from gallery.readers.source import Fields, Object, Source
+from gallery.readers.values import ABSENT, find, has_any
+
+# An object with a list for each column, in which each position is a problem.
+
+
+def rows_of_columns(
+    record: Object, fields: Fields, is_document: bool = False
+) -> list[Object] | None:
+    """None unless the problems are a list too, as they are not beside several samples of one."""
+    lists = {
+        key: value for key, value in record.items() if type(value) is list and _is_column(value)
+    }
+    if len(lists) < 2:
+        return None
+    ids, problems, answers, completions = (
+        [path for path in fields.get(role, ()) if path in record] or roles.keys_for(role, record)
+        for role in ("id", "problem", "expected", "completion")
+    )
+    listed = [key for key in problems or ids if key in lists]
+    if not listed or any(key not in lists for key in problems + answers):
+        return None
+    # One id beside several prompts names a problem, unless it is a whole run's.
+    is_of_run = is_document and listed[0].endswith("s") and len(set(map(str, lists[listed[0]]))) > 1
+    if any(key not in lists for key in ids) and not is_of_run:
+        return None
+    count = len(lists[listed[0]])
+    columns = {key: value for key, value in lists.items() if len(value) == count}
+    if len(columns) < 2 or (completions and columns.keys().isdisjoint(completions)):
+        return None
+    shared = {key: record[key] for key in record if key not in (*columns, *ids)}
+    return [shared | {key: column[row] for key, column in columns.items()} for row in range(count)]
+
+
+def _is_column(items: list[object]) -> bool:
+    return bool(items) and not chats.is_any_chat(items) and not chats.is_parts(items)
+
+
+# Records that hold several samples in objects of their own, split into flat records.
+
+ARM_KEY = "\0arm"
+"""Where a flat record keeps the key of the object it came from. No file has such a field."""
+
+EACH_FIELD = "@field"
+"""As the path of `arm`, this makes each path given for the completion an arm."""
+
+_HOLDERS = frozenset(("arms", "models", "results", "runs", "samples", "rollouts", "attempts"))
+_NEVER_ARMS = frozenset(("result", "data", "record", "sample", "choice", "message"))
+_NEVER_SAMPLES = frozenset(
+    "meta metadata config args params usage doc extrainfo judge grader settings".split()  # noqa: SIM905
+)
+_PER_SAMPLE = ("correct", "tokens", "finish_reason", "reasoning")
+_ALWAYS_FLAT = frozenset(("completion", "response", "output"))
+
+
+def _has_reply(messages: Any) -> bool:
+    return chats.is_conversation(messages) and chats.speaker(messages[-1]) == "assistant"
+
+
+def _is_graded_solution(value: Object) -> bool:
+    """A `solution` is the reference, unless it has a verdict of its own."""
+    is_graded = isinstance(value.get("solution"), str) and roles.keys_for("correct", value)
+    return bool(is_graded) and not roles.keys_for("problem", value)
+
+
+class Splitter:
+    """Splits wide records, with an object for each arm, and lists of sample objects."""
+
+    def __init__(self, source: Source) -> None:
+        self._fields = source.file.fields
+        self._given = source.file.fields.get("completion", ())
+        self._named = source.file.given_paths
+        self._layouts = source.report.layouts
+        self._arms = {arm for record in source.head for arm in self._arm_keys(record)}
+
+    def split(self, record: Object) -> list[Object]:
+        if isinstance(record.get("completion"), str) and not self._given:
+            return [record]
+        if not self._given:
+            record = with_chats_joined(record)
+        if rows := rows_of_columns(record, self._fields):
+            self._layouts.add("a list per column")
+            return [flat for row in rows for flat in self._split_row(row)]
+        return self._split_row(record)
+
+    def _split_row(self, record: Object) -> list[Object]:
+        if EACH_FIELD in self._fields.get("arm", ()) and has_any(record, self._given):
+            return self._by_field(record)
+        parts = {
+            key: found
+            for key, value in record.items()
+            if isinstance(value, dict | list) and (found := self._parts(key, value))
+        }
+        if self._has_own_completion(record, parts):
+            return [record]
+        if not parts:
+            return self._by_prefix(record) or [record]
+        samples = list(chain.from_iterable(parts.values()))
+        # A field such as `best_response` only repeats one of the samples.
+        repeats = [
+            key
+            for key in filter(roles.arm_of_column, record)
+            if any(record[key] in inner.values() for _, inner in samples)
+        ]
+        shared = {key: value for key, value in record.items() if key not in (*parts, *repeats)}
+        flats = self._flattened(shared, samples)
+        return [one for flat in flats for one in self._split_completions(flat)]
+
+    def _split_completions(self, flat: Object) -> list[Object]:
+        """An object such as `result` may itself hold a list of sample objects."""
+        lists = (flat[key] for key in roles.keys_for("completion", flat) if type(flat[key]) is list)
+        is_nested = any(self._is_sample(item, vaguely=True) for items in lists for item in items)
+        return self._split_row(flat) if is_nested else [flat]
+
+    def _flattened(self, shared: Object, parts: list[tuple[str | None, Object]]) -> list[Object]:
+        """A verdict or count outside the samples is theirs only if there is one for each."""
+        outer = [key for role in _PER_SAMPLE for key in roles.keys_for(role, shared)]
+        flat = []
+        for index, (arm, inner) in enumerate(parts):
+            self._layouts.add("nested samples" if arm is None else "wide records")
+            own = dict(shared)
+            for key in outer if len(parts) > 1 else ():
+                value = own.pop(key)
+                if isinstance(value, list) and len(value) == len(parts):
+                    own[key] = value[index]
+                elif isinstance(value, dict) and arm in value:
+                    own[key] = value[arm]
+                elif key in self._named:
+                    own[key] = value
+            flat.append(self._merged(own, inner, arm))
+        return flat
+
+    def _arm_keys(self, record: Object) -> list[str]:
+        """The keys that hold arms. Objects with only a vague `text` count if there are several."""
+        keys = [
+            key
+            for key, value in record.items()
+            if roles.normalised_key(key) not in _NEVER_SAMPLES
+            and self._is_sample(value, vaguely=True)
+        ]
+        clear = [key for key in keys if self._is_sample(record[key], vaguely=False)]
+        vague = [
+            key for key in keys if key == "thinking" or roles.normalised_key(key) not in roles.KNOWN
+        ]
+        return clear + (vague if len({*clear, *vague}) > 1 else [])
+
+    def _has_own_completion(self, record: Object, parts: dict[str, Any]) -> bool:
+        if self._given and has_any(record, self._given):
+            return not any(has_any(inner, self._given) for p in parts.values() for _, inner in p)
+        if self._given and parts:
+            return False
+        return any(
+            key not in parts
+            and (
+                (roles.is_completion(key) and isinstance(value, str | list))
+                or (key in roles.CONVERSATIONS and _has_reply(value))
+            )
+            for key, value in record.items()
+        )
+
+    def _parts(self, key: str, value: Object | list[Any]) -> list[tuple[str | None, Object]]:
+        """The samples under one key, each with its arm if the key or an inner key names one."""
+        name = roles.normalised_key(key)
+        is_holder = name in _HOLDERS or roles.is_completion(key)
+        if name in _NEVER_SAMPLES:
+            return []
+        arm = None if is_holder or name in _NEVER_ARMS else key
+        if isinstance(value, list):
+            if key in roles.CONVERSATIONS and not self._given and chats.are_conversations(value):
+                return [(None, {key: messages}) for messages in value]
+            if chats.is_parts(value) or chats.is_conversation(value):
+                return []
+            if not is_holder and chats.is_group_chat(value):
+                return []
+            if not any(self._is_sample(item, is_holder) for item in value):
+                return []
+            return [
+                (arm, item if isinstance(item, dict) else {"completion": item}) for item in value
+            ]
+        is_sample = key in self._arms or self._is_sample(value, vaguely=arm is None)
+        if is_sample and not (arm is None and chats.speaker(value)):
+            return [(arm, value)]
+        if not is_holder or name in _ALWAYS_FLAT or chats.speaker(value):
+            return []
+        if name not in _HOLDERS and all(isinstance(v, str | list | None) for v in value.values()):
+            return [(inner, {"completion": text}) for inner, text in value.items()]
+        return [(inner, item) for inner, item in value.items() if self._is_sample(item, True)]
+
+    def _is_sample(self, value: Any, vaguely: bool) -> bool:
+        if not isinstance(value, dict):
+            return False
+        return (
+            has_any(value, self._given)
+            or _is_graded_solution(value)
+            or any(
+                isinstance(inner, str | list | None)
+                and (
+                    roles.is_completion(key) or (vaguely and key in ("text", "content", "messages"))
+                )
+                for key, inner in value.items()
+            )
+        )
+
+    def _by_field(self, record: Object) -> list[Object]:
+        parts: list[tuple[str | None, Object]] = [
+            (path, {path: value, EACH_FIELD: path})
+            for path in self._given
+            if (value := find(record, path)) is not ABSENT
+        ]
+        return self._flattened({**record, **dict.fromkeys(self._given)}, parts)
+
+    def _by_prefix(self, record: Object) -> list[Object]:
+        """A wide table has columns such as `panel_response` and `panel_correct`."""
+        arms = dict.fromkeys(filter(None, map(roles.arm_of_column, record)))
+        if len(arms) < 2:
+            return []
+        inners: dict[str, Object] = {arm: {} for arm in arms}
+        shared = {}
+        for key, value in record.items():
+            owners = [arm for arm in arms if key.startswith((f"{arm}.", f"{arm}_", f"{arm} "))]
+            if owners:
+                owner = max(owners, key=len)
+                inners[owner][key[len(owner) + 1 :]] = value
+            else:
+                shared[key] = value
+        return self._flattened(shared, list(inners.items()))
+
+    def _merged(self, shared: Object, inner: Object, arm: str | None) -> Object:
+        flat = {**shared, **inner}
+        is_whole_record = roles.keys_for("problem", inner) and not any(
+            roles.keys_for(role, shared) for role in ("id", "problem", "expected")
+        )
+        # Inside a sample, `answer` is the model's own and `id` is the request's.
+        for role in ("id",) if is_whole_record else ("expected", "id"):
+            for key in roles.keys_for(role, inner):
+                is_own = role == "id" or "answer" in key.lower() or key.lower() == "solution"
+                if is_own and key not in self._named:
+                    del flat[key]
+                    flat.update({key: shared[key]} if key in shared else {})
+        if not self._given and not any(map(roles.is_completion, inner)):
+            if vague := next((key for key in ("text", "content") if key in inner), None):
+                flat["completion"] = flat.pop(vague)
+            elif _is_graded_solution(inner):
+                flat["completion"] = inner["solution"]
+        if arm is not None:
+            flat[ARM_KEY] = arm
+        return flat

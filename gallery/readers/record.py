@@ -1,0 +1,301 @@
+"""From values by role to samples: the one place where values are checked."""
+
+import re
+from typing import Any, NamedTuple
+
+from gallery import messages
+from gallery.messages import GalleryError, one_line, quoted
+from gallery.model.samples import Message
+from gallery.readers import chats, limits, values
+from gallery.readers.chats import is_option_index, problem_text, with_options
+from gallery.readers.source import Draft, Place, Report, Unusable
+
+# Parallel lists, unzipped to a draft for each sample.
+
+_PER_SAMPLE = ("sample", "reasoning", "correct", "tokens", "finish_reason", "reasoning_tokens")
+_PER_SAMPLE_OR_SHARED = ("arm", "model", "withheld", "error")
+
+
+def samples_of(draft: Draft, report: Report) -> list[Draft]:
+    completion = draft.get("completion")
+    several = isinstance(completion, list) and not _is_one_reply(completion)
+    return _unzipped(draft, report) if several else [draft]
+
+
+def _is_one_reply(completion: list[Any]) -> bool:
+    if chats.is_parts(completion) or chats.is_group_chat(completion):
+        return True
+    speakers = {chats.speaker(message) for message in completion if message is not None}
+    return chats.is_conversation(completion) and speakers != {"assistant"}
+
+
+def _unzipped(draft: Draft, report: Report) -> list[Draft]:
+    count = len(draft["completion"])
+    samples = [{**draft, "completion": completion} for completion in draft["completion"]]
+    for role in (*_PER_SAMPLE, *_PER_SAMPLE_OR_SHARED):
+        value = draft.get(role)
+        if isinstance(value, list) and len(value) == count:
+            column = value
+        elif value is None or count <= 1 or role in _PER_SAMPLE_OR_SHARED:
+            continue
+        else:
+            column = [None] * count
+            if given := len(value) if isinstance(value, list) else 1:
+                report.warn(
+                    "lists of unequal length",
+                    f"There are {count} completions but {messages.count(given, 'value')} "
+                    f"for {role}, so {role} is left empty here.",
+                    f"Give one value for each completion, or add --field {role}= to ignore them.",
+                )
+        for sample, item in zip(samples, column, strict=True):
+            sample[role] = item
+    return samples or [{**draft, "completion": None}]
+
+
+# What the model wrote in one sample, or why its request does not count.
+
+FAILED = "its request failed"
+NO_COMPLETION = "it has no completion"
+
+_MOST_TOKENS = re.compile(r"[A-Za-z]{1,8}|[^ ]")
+_ERROR_TEXT = re.compile(r"\W{0,2}(?:API ?)?(?:error|exception)(?:[:\]>]| code|$)", re.IGNORECASE)
+_FAILURES = ("error", "errored", "failed", "timeout")
+_INLINE_REASONING = re.compile(r"</think|\[/THINK\]|<think>|<\|channel\|>")
+
+
+def reply_of(draft: Draft) -> chats.Reply:
+    value, reasoning = draft.get("completion"), draft.get("reasoning")
+    reply = chats.Reply(value) if isinstance(value, str) else _structured_reply(value)
+    text, inner_reasoning, withheld, messages = reply or chats.Reply("")
+    if isinstance(reasoning, list) and all(isinstance(step, str) for step in reasoning):
+        reasoning = "\n\n".join(reasoning)
+    elif reasoning is not None:
+        parts = chats.read_content(reasoning)
+        reasoning = "\n\n".join(filter(None, (parts.reasoning, parts.text)))
+    if inner_reasoning and inner_reasoning != reasoning:
+        reasoning = "\n\n".join(filter(None, (reasoning, inner_reasoning)))
+    broke_off = draft.get("finish_reason") in ("error", "abort")
+    is_error_text = draft.get("error") and _ERROR_TEXT.match(text)
+    if broke_off or is_error_text or (not text and not (reasoning and "completion" in draft)):
+        _refuse_if_failed(draft, broke_off, answered=reply is not None)
+    if not reasoning or reasoning.isspace() or _is_tagged_within(reasoning, text):
+        reasoning = None
+    return chats.Reply(text, reasoning, withheld or bool(draft.get("withheld")), messages)
+
+
+def hides_reasoning(reply: chats.Reply, tokens: int | None, reasoning_tokens: Any) -> bool:
+    """Whether reasoning that was billed is absent, or so short that it must be a summary."""
+    if not (billed := values.as_count(reasoning_tokens)):
+        return False
+    if not reply.reasoning:
+        return not _INLINE_REASONING.search(reply.text)
+    if tokens is None:
+        return False
+    # Some providers give the whole count as the reasoning's, which then says nothing of it alone.
+    is_summary = billed < tokens and _is_too_short(reply.reasoning, billed)
+    return is_summary or _is_too_short(reply.reasoning + reply.text, tokens)
+
+
+def _is_too_short(text: str, tokens: int) -> bool:
+    if tokens < len(text) / 2:
+        return False
+    wide_bytes = len(text.encode("utf-8", "replace")) - len(text)
+    return tokens > 1.1 * (len(_MOST_TOKENS.findall(text)) + wide_bytes) + 20
+
+
+def _structured_reply(value: Any) -> chats.Reply | None:
+    if values.is_null(value) or value == []:
+        return None
+    if chats.is_group_chat(value):
+        return chats.read_group_chat(value)
+    if chats.is_conversation(value):
+        has_prompt = chats.speaker(value[0]) != "assistant"
+        if has_prompt or not chats.is_parts(value):
+            return chats.last_reply(value, whole=not has_prompt)
+    if chats.speaker(value):
+        return chats.read_message(value)
+    if isinstance(value, list) and len(value) > 1 and not chats.is_parts(value):
+        raise Unusable("its completion is a list within a list")
+    return chats.read_content(value)
+
+
+def _refuse_if_failed(draft: Draft, broke_off: bool, answered: bool) -> None:
+    error = draft.get("error")
+    if error and not values.is_blank(error) and values.as_verdict(error) is not False:
+        message = error.get("message") or error if isinstance(error, dict) else error
+        raise Unusable(FAILED, one_line(str(message), 100))
+    if broke_off or draft.get("status") in _FAILURES:
+        raise Unusable(FAILED)
+    # A null with a finish reason is a request that succeeded and said nothing.
+    if not answered and not ("completion" in draft and isinstance(draft.get("finish_reason"), str)):
+        raise Unusable(NO_COMPLETION)
+
+
+def _is_tagged_within(reasoning: str, completion: str) -> bool:
+    """Some files repeat the completion's <think> block in a field, and it should show once."""
+    before, found, after = completion.partition(reasoning.strip())
+    return bool(found) and (
+        after.lstrip().startswith(("</", "[/THINK]"))
+        or before.rstrip().endswith(("<think>", "[THINK]"))
+    )
+
+
+# Drafts to records: the one place where values are checked.
+#
+# Besides the twelve roles, a draft may hold `model`, `label`, `temperature`, `max_tokens`,
+# `resampled`, `category_blurb`, `options`, `reasoning_tokens`, `withheld`, `error`, `status`,
+# `stem`, `folder` and `task`.
+
+NO_IDENTITY = "it has neither an id nor a problem text"
+
+
+class Statement(NamedTuple):
+    """What a record says of its problem."""
+
+    id: str | None = None
+    text: str | None = None
+    expected: str | None = None
+    category: str | None = None
+    note: str | None = None
+    blurb: str | None = None
+
+
+class ArmDetails(NamedTuple):
+    """What a record says of its arm."""
+
+    arm: str | None
+    label: str | None
+    model: str | None
+    temperature: float | None
+    max_tokens: int | None
+    resampled: str | None
+    stem: str | None
+    """Replaces the file's name as the arm's last resort. If empty, the folder's name does."""
+    folder: str | None
+    """Replaces the folder's name, where that would name the arm."""
+    task: str | None
+    """Ids start again in each task, so it is put before them if the input has several."""
+
+
+class Record(NamedTuple):
+    place: Place
+    statement: Statement
+    run: ArmDetails
+    number: int | None
+    gap: int
+    """How many samples just before this one in its list were skipped."""
+    completion: str
+    reasoning: str | None
+    withheld: bool
+    correct: bool | None
+    tokens: int | None
+    cut_off: bool
+    messages: tuple[Message, ...]
+
+
+def statement_of(draft: Draft) -> Statement:
+    get = draft.get
+    text = problem_text(get("problem"))
+    expected = values.as_expected(get("expected"))
+    if text and (options := get("options")):
+        text = with_options(text, options)
+        if is_option_index(get("expected"), options):
+            # Files count from 0 or from 1, so this must not be graded as a number or a letter.
+            expected = f"The option that the file numbers {expected}, counting from 0 or from 1"
+    category = get("category")
+    if isinstance(category, list):
+        category = ", ".join(dict.fromkeys(filter(None, map(values.as_name, category))))
+    return Statement(
+        values.as_name(get("id")),
+        text,
+        expected,
+        values.as_name(category),
+        values.as_name(get("note")),
+        values.as_name(get("category_blurb")),
+    )
+
+
+def records_of(draft: Draft, report: Report) -> list[Record]:
+    """Every usable sample of a draft. The others are reported as skipped."""
+    statement = statement_of(draft)
+    records, gap = [], 0
+    for sample in samples_of(draft, report):
+        try:
+            records.append(_record(sample, statement, gap, report))
+            gap = 0
+        except Unusable as problem:
+            report.skip(problem)
+            gap += 1
+    return records
+
+
+def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Record:
+    get = draft.get
+    reply = reply_of(draft)
+    size = len(reply.text) + len(reply.reasoning or "")
+    if statement.id is None and statement.text is None:
+        raise Unusable(NO_IDENTITY)
+    if size > limits.TRACE_CHARACTERS:
+        cause = f"A trace is over the limit of {limits.TRACE_CHARACTERS:,} characters."
+        raise GalleryError(cause, "Shorten or remove it.", report.path, report.place.line)
+    number, correct, tokens = get("sample"), get("correct"), get("tokens")
+    if type(number) is not int or not 0 <= number < values.COUNT_LIMIT:
+        number = _checked("sample", number, report)
+    if type(correct) is not bool:
+        correct = _checked("correct", correct, report)
+    if type(tokens) is not int or not 0 <= tokens < values.COUNT_LIMIT:
+        tokens = _checked("tokens", tokens, report)
+    if tokens == 0 and size:
+        tokens = None
+    withheld = reply.withheld or hides_reasoning(reply, tokens, get("reasoning_tokens"))
+    return Record(
+        report.place,
+        statement,
+        _run(draft),
+        number,
+        gap,
+        reply.text,
+        reply.reasoning,
+        withheld,
+        correct,
+        tokens,
+        values.is_cut_off(get("finish_reason")),
+        reply.messages,
+    )
+
+
+def _run(draft: Draft) -> ArmDetails:
+    get = draft.get
+    resampled = get("resampled")
+    if resampled is not None and (flag := values.as_verdict(resampled)) is not None:
+        resampled = "no reason was recorded" if flag else None
+    return ArmDetails(
+        values.as_name(get("arm")),
+        get("label"),
+        values.as_name(get("model")),
+        values.as_number(draft["temperature"]) if "temperature" in draft else None,
+        values.as_count(get("max_tokens")) or None,
+        values.as_name(resampled),
+        get("stem"),
+        get("folder"),
+        get("task"),
+    )
+
+
+def _checked(role: str, value: Any, report: Report) -> Any:
+    """A count or a verdict, or None with a warning if the value is neither that nor blank."""
+    if value is None:
+        return None
+    if isinstance(value, list) and len(value) <= 1:
+        return _checked(role, value[0] if value else None, report)
+    if role == "tokens" and isinstance(value, list):
+        return len(value)
+    result = values.as_verdict(value) if role == "correct" else values.as_count(value)
+    if result is None and not values.is_blank(value):
+        wanted = "a clear true or false" if role == "correct" else "a possible count"
+        report.warn(
+            f"unclear values for {role}",
+            f"The value {quoted(str(value))} for {role} is not {wanted}, so it is ignored.",
+            f"Name another field with --field {role}=PATH, or none with --field {role}=",
+        )
+    return result

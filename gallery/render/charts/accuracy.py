@@ -1,0 +1,158 @@
+"""The charts of accuracy: paired differences and pass@k."""
+
+import math
+from itertools import cycle
+from typing import NamedTuple
+
+from gallery.messages import count, listed, points
+from gallery.render.charts.chart import Chart, Key, Margins, Tick, sentences, short_labels
+from gallery.render.site import Site
+from gallery.stats.estimators import Interval
+from gallery.stats.figures import Figures, PairFigures
+from gallery.stats.notes import HOW_TO_SETTLE
+from gallery.stats.study import Study
+from gallery.stats.tables import MOST_EVEN_STEPS, pass_at_k_table, shown_ks, unshown_pairs
+
+# The paired difference in accuracy for each pair of arms, with its interval.
+
+_LINE_HEIGHT = 38
+
+
+class DifferenceRow(NamedTuple):
+    y: int
+    label: str
+    figure: str
+    at: float
+    interval: Interval
+    doubt: Interval | None
+    """How far the interval could reach once the ungraded samples are judged."""
+    has_lead: bool
+
+
+class Differences(NamedTuple):
+    ticks: list[Tick]
+    lines: list[DifferenceRow]
+
+
+def difference_chart(site: Site, figures: Figures) -> Chart | None:
+    """For two arms, the finding has said all that this would."""
+    pairs = figures.shown_pairs
+    if figures.duel or not pairs:
+        return None
+    ends = [abs(end) for pair in pairs for end in (*pair.difference.ci, *_doubt(pair))]
+    reach, labels = 20 * math.ceil(5 * max(ends)), short_labels(site, 22)
+
+    def x(difference: float) -> float:
+        return round(50 + 5000 * difference / reach, 2)
+
+    def span(interval: Interval) -> Interval:
+        return x(interval[0]), x(interval[1])
+
+    lines = [
+        DifferenceRow(
+            y=_LINE_HEIGHT * index,
+            label=f"{labels[pair.a.arm.id]} − {labels[pair.b.arm.id]}",
+            figure=points(pair.difference.diff),
+            at=x(pair.difference.diff),
+            interval=span(pair.difference.ci),
+            doubt=span(_doubt(pair)) if pair.ungraded else None,
+            has_lead=pair.ahead is not None,
+        )
+        for index, pair in enumerate(pairs)
+    ]
+    steps = [reach * half // 2 for half in range(-2, 3)]
+    ticks = [Tick(x(step / 100), points(step / 100).removesuffix(".0")) for step in steps]
+    legend = [Key("One arm is ahead", "ink", "disc"), Key("Neither is", "ink", "ring")]
+    doubted = any(pair.ungraded for pair in pairs)
+    caption = sentences(
+        "Each is over the problems graded in both arms, with its 95% interval.",
+        "An arm is ahead only if that excludes zero, even with the ungraded samples against it."
+        if doubted
+        else "An arm is ahead only if that excludes zero.",
+        f"The author can settle the doubt with {HOW_TO_SETTLE}."
+        if any(pair.is_unsettled for pair in pairs)
+        else None,
+        unshown_pairs(figures),
+    )
+    return Chart(
+        name="differences",
+        title="Paired differences in accuracy",
+        caption=caption,
+        height=_LINE_HEIGHT * len(lines),
+        margins=Margins(0, 56, 42, 14),
+        legend=legend + [Key("If the ungraded go either way", "muted", "band")] * doubted,
+        plot=Differences(ticks, lines),
+        table=None,
+    )
+
+
+def _doubt(pair: PairFigures) -> Interval:
+    return pair.worst.ci[0], pair.best.ci[1]
+
+
+# Each arm's pass@k curve, with its interval.
+
+_MOST_BANDS = 3
+_SHAPES = ("disc", "square", "up", "diamond", "down", "cross")
+_AXES = ((80, 5), (50, 10), (0, 25))
+"""Where the axis may start, in percent, and its step. High curves would be flat lines from 0."""
+
+Points = list[tuple[float, float]]
+
+
+class Curve(NamedTuple):
+    key: Key
+    points: Points
+    ceiling: Points
+    """With every ungraded sample right, for an arm whose accuracy is a range."""
+    band: Points
+
+
+class Curves(NamedTuple):
+    ticks: list[Tick]
+    shares: list[Tick]
+    curves: list[Curve]
+
+
+def pass_chart(site: Site, study: Study) -> Chart | None:
+    table = pass_at_k_table(study.repeated)
+    if table is None:
+        return None
+    arms = [arm for arm in study.repeated.arms if arm.scores]
+    deepest = max(len(arm.estimates) for arm in arms)
+    even, banded = deepest <= MOST_EVEN_STEPS, len(arms) <= _MOST_BANDS
+    lowest = min(arm.estimates[0].interval[0] for arm in arms)
+    floor, step = next(axis for axis in _AXES if axis[0] <= 100 * lowest)
+
+    def x(k: int) -> float:
+        return round(100 * ((k - 1) / (deepest - 1) if even else math.log(k, deepest)), 2)
+
+    def y(share: float) -> float:
+        return round(100 * (100 - 100 * share) / (100 - floor), 2)
+
+    curves, labels = [], short_labels(site, 44)
+    for arm, shape in zip(arms, cycle(_SHAPES)):
+        found = [(x(k), arm.estimates[k - 1]) for k in shown_ks(len(arm.estimates))]
+        band = [(at, y(each.interval[1])) for at, each in found]
+        band += [(at, y(each.interval[0])) for at, each in reversed(found)]
+        curves.append(
+            Curve(
+                key=Key(labels[arm.arm.id], site.arms[arm.arm.id].colour, shape),
+                points=[(at, y(each.low)) for at, each in found],
+                ceiling=[(at, y(each.high)) for at, each in found if arm.is_ranged],
+                band=band if banded else [],
+            )
+        )
+    ticks = [Tick(x(k), str(k)) for k in shown_ks(deepest) if even or k.bit_count() == 1]
+    shares = [Tick(y(share / 100), f"{share}%") for share in range(floor, 101, step)]
+    ranged = listed(labels[arm.arm.id] for arm in arms if arm.is_ranged)
+    caption = sentences(
+        "The chance that at least one of k samples is correct"
+        + (", with its 95% interval shaded." if banded else "."),
+        ranged and f"For {ranged}, ungraded samples count as wrong, and on the dashed line right.",
+        f"It covers only the {count(study.repeated.problems, 'problem')} with this many samples."
+        if study.repeated.problems < study.figures.problems
+        else None,
+    )
+    legend, plot = [curve.key for curve in curves], Curves(ticks, shares, curves)
+    return Chart("pass-at-k", "pass@k", caption, 250, Margins(8, 14, 44, 44), legend, plot, table)

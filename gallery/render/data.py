@@ -1,0 +1,152 @@
+"""The site's files for programs: data.json and the sitemap."""
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from html import escape
+from typing import Any
+
+import orjson
+
+from gallery.model.samples import ProblemRow
+from gallery.render import urls
+from gallery.render.site import Site
+from gallery.stats.estimators import share_interval
+from gallery.stats.figures import ArmFigures, PairFigures, every_pair
+from gallery.stats.study import Study
+
+DATA_FORMAT = 1
+_SITEMAP_LIMIT = 50_000
+
+
+def _json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, allow_nan=False, separators=(",", ":"))
+
+
+def _quick_json(value: object) -> str:
+    """The same value as `_json` writes, several times as fast."""
+    try:
+        return orjson.dumps(value).decode()
+    except orjson.JSONEncodeError:  # a lone surrogate, or an integer beyond 64 bits
+        return _json(value)
+
+
+def data_json(site: Site, study: Study, caveats: Sequence[str]) -> Iterator[str]:
+    """One problem to a line, which streams and keeps diffs small."""
+    arms = [
+        {
+            key: getattr(arm.arm, key)
+            for key in ("id", "label", "model", "temperature", "max_tokens")
+        }
+        for arm in study.figures.arms
+    ]
+    yield f'{{"format":{DATA_FORMAT},"title":{_json(site.title)},\n'
+    yield f'"arms":{_json(arms)},\n"problems":['
+    for index, row in enumerate(study.rows):
+        problem = _problem(site, row)
+        if study.dispersion:
+            problem["dispersion"] = study.dispersion.of_problem(row.id)
+        yield f"{',' if index else ''}\n{_quick_json(problem)}"
+    yield '\n],\n"stats":{'
+    yield from _stats(study.measured.arms, study.measured.pairs, with_length=True)
+    if study.dispersion:
+        yield f',"dispersion":{_json(study.dispersion.as_data())}'
+    yield ',"categories":{'
+    for index, (name, own) in enumerate(study.measured_categories.items()):
+        yield f"{',' if index else ''}\n{_json(name)}:{{"
+        yield from _stats(own.arms, every_pair(own.arms), with_length=False)
+        yield "}"
+    notes = [note.text for note in study.notes]
+    yield f'}}}},\n"notes":{_json(notes)},\n"caveats":{_json(caveats)}}}\n'
+
+
+def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
+    samples = [
+        {
+            "arm": arm,
+            "sample": sample.number,
+            "url": urls.sample_url(row.id, arm, sample.number, position, site.max_samples),
+            "hash": sample.hash,
+            "answer": sample.answer,
+            "verdict": sample.verdict,
+            "graded_by": sample.graded_by,
+            "disputed": sample.disputed,
+            "tokens": sample.tokens,
+            "tokens_from": sample.tokens_from,
+            "truncated": sample.truncated,
+            "well_formed": sample.well_formed,
+            "speakers": sample.speakers,
+            "stated_at": sample.stated_at,
+            "left_expected_at": sample.left_expected_at,
+            "loop": {"at": sample.loop_at, "repeats": sample.loop_repeats}
+            if sample.loop_at
+            else None,
+        }
+        for arm in site.arms
+        for position, sample in enumerate(row.of(arm))
+    ]
+    return {
+        "id": row.id,
+        "url": urls.problem_page(row.id),
+        "problem": row.problem,
+        "expected": row.expected,
+        "category": row.category,
+        "samples": samples,
+    }
+
+
+def _stats(
+    arms: Sequence[ArmFigures], pairs: Iterable[PairFigures], with_length: bool
+) -> Iterator[str]:
+    """The members of an object. Pairs grow as the square of the arms, so they are streamed."""
+    yield f'"arms":{_json({arm.arm.id: _arm_stats(arm) for arm in arms})},"pairs":['
+    for index, pair in enumerate(pairs):
+        yield f"{',' if index else ''}{_quick_json(_pair_stats(pair, with_length))}"
+    yield "]"
+
+
+def _arm_stats(arm: ArmFigures) -> dict[str, Any]:
+    return {
+        "problems": len(arm.by_problem),
+        "samples": len(arm.samples),
+        "graded": arm.total.graded,
+        "correct": arm.total.correct,
+        "truncated": arm.truncated,
+        "well_formed": arm.well_formed,
+        "judged": arm.has_verdicts,
+        "accuracy": arm.accuracy,
+        "accuracy_ci": share_interval(arm.pass_at_k[0], len(arm.scores)) if arm.scores else None,
+        "accuracy_range": arm.accuracy_range,
+        "pass_at_k": dict(enumerate(arm.pass_at_k, 1)),
+        "bands": arm.bands,
+        "median_tokens": arm.median.tokens if arm.median else None,
+        "tokens_per_correct": arm.per_correct.tokens if arm.per_correct else None,
+    }
+
+
+def _pair_stats(pair: PairFigures, with_length: bool) -> dict[str, Any]:
+    lengths = pair.lengths() if with_length else {}
+    both_correct = lengths["both_correct"] if lengths else pair.both_correct
+    stats = {
+        "a": pair.a.arm.id,
+        "b": pair.b.arm.id,
+        "problems": pair.problems,
+        "ahead": pair.ahead.arm.id if pair.ahead else None,
+        "solved": pair.solved,
+        "pass_at_k": {str(k): found._asdict() for k, found in enumerate(pair.pass_at_k, 1)},
+        "both_correct": {"n": both_correct.n, "median_ratio": both_correct.median},
+    }
+    if with_length:
+        stats["both_correct_quartiles"] = both_correct.quartiles
+        stats["length"] = {
+            group: {"n": found.n, "median_ratio": found.median, "b_longer": found.b_longer}
+            for group, found in lengths.items()
+        }
+    return stats
+
+
+def sitemap(site: Site, rows: Sequence[ProblemRow]) -> Iterator[str]:
+    yield '<?xml version="1.0" encoding="UTF-8"?>\n'
+    yield '<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n'
+    for path in [site.index_url, *(urls.problem_page(row.id) for row in rows)][:_SITEMAP_LIMIT]:
+        yield f"<url><loc>{escape(f'{site.base_url}{path}')}</loc></url>\n"
+    yield "</urlset>\n"

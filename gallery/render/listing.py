@@ -1,0 +1,297 @@
+"""The overview's list of problems, and what its filters know of each."""
+
+import json
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from gallery.grade import answer_keys, short_expected
+from gallery.markup import to_html
+from gallery.messages import printable
+from gallery.model.samples import Length, ProblemRow, SampleRow, Score, median_length, score
+from gallery.render import urls
+from gallery.render.maps import map_key, row_map
+from gallery.render.search import MOST_MEGABYTES, chunk_of
+from gallery.render.site import Site, SiteArm
+from gallery.render.snippets import boilerplate, gist, plain_text, short_answer
+from gallery.stats.figures import band, by_category, pair_outcome
+from gallery.stats.study import Study
+
+# What the list's filters know of a problem: its outcome, its flags and each arm's band.
+
+UNKNOWN = "unknown"
+
+FLAG_NAMES = {
+    "mixed": "Samples of one arm disagree",
+    "differ": "Answers differ, none graded",
+    "left": "Stated the expected answer, ended otherwise",
+    "loop": "Loops",
+    "cut_off": "Cut off",
+    "ungraded": "Ungraded",
+    "disputed": "Disputed",
+}
+_SAMPLE_FLAGS: dict[str, Callable[[SampleRow], bool]] = {
+    "left": lambda sample: sample.left_expected_at is not None,
+    "loop": lambda sample: sample.loop_at is not None,
+    "cut_off": lambda sample: sample.truncated,
+    "ungraded": lambda sample: sample.verdict == "ungraded",
+    "disputed": lambda sample: sample.disputed,
+}
+
+Scores = Sequence[Score | None]
+"""One for each arm of the site. None where the arm lacks the problem, or is ungraded on it."""
+
+
+def outcome_names(arms: Sequence[SiteArm]) -> dict[str, str]:
+    if len(arms) == 1:
+        names = {"all": "Solved", "none": "Not solved"}
+    elif len(arms) == 2:
+        only = {"only_a": f"Only {arms[0].label}", "only_b": f"Only {arms[1].label}"}
+        names = {"both": "Both", **only, "neither": "Neither"}
+    else:
+        names = {"all": "Solved by all", "some": "Solved by some", "none": "Solved by none"}
+    return {**names, UNKNOWN: "Missing or ungraded"}
+
+
+def outcome(scores: Scores) -> str:
+    if len(scores) == 2:
+        return pair_outcome(*scores) or UNKNOWN
+    solved = [found.correct > 0 for found in scores if found]
+    if any(solved) and not all(solved):
+        return "some"
+    # With an arm missing or ungraded, "all" and "none" would claim more than is known.
+    return UNKNOWN if len(solved) < len(scores) else "all" if all(solved) else "none"
+
+
+def bands(scores: Scores) -> str:
+    """The initial of each arm's band, or a dash."""
+    return "".join(band(found)[0] if found else "-" for found in scores)
+
+
+def flags(row: ProblemRow, by_arm: Iterable[Sequence[SampleRow]]) -> list[str]:
+    found = [key for key, test in _SAMPLE_FLAGS.items() if any(map(test, row.samples))]
+    if any(_disagree(row, samples) for samples in by_arm):
+        found.append("mixed")
+    if _differ_ungraded(row, row.samples):
+        found.append("differ")
+    return found
+
+
+def _disagree(row: ProblemRow, samples: Sequence[SampleRow]) -> bool:
+    """Some are correct and some are not or, where none is graded, their answers differ."""
+    verdicts = {sample.verdict for sample in samples} - {"ungraded"}
+    return len(verdicts) > 1 if "correct" in verdicts else _differ_ungraded(row, samples)
+
+
+def _differ_ungraded(row: ProblemRow, samples: Sequence[SampleRow]) -> bool:
+    if any(sample.verdict in ("correct", "incorrect") for sample in samples):
+        return False
+    keys = answer_keys([sample.answer for sample in samples], row.expected, row.problem)
+    return len(set(keys.values())) > 1
+
+
+# The overview's list of problems.
+
+MOST_FULL_ROWS = 500
+MOST_MARKS = 10_000
+"""Past either, rows show counts and plain prompts, or the page would be slow to load."""
+MOST_MARKS_IN_A_CELL = 32
+MOST_ARMS_IN_A_ROW = 12
+"""Past this a row says how many arms solved its problem, and has no cell for each."""
+_ANSWER_WIDTH = 110
+
+
+class Mark(NamedTuple):
+    sample: SampleRow
+    url: str | None
+
+
+class Cell(NamedTuple):
+    arm: SiteArm
+    marks: list[Mark]
+    """Empty where the samples are too many, and the score stands for them."""
+    samples: int
+    score: Score
+    answer: Markup | None
+    """The only sample's answer, or the commonest of several."""
+    times: int
+    length: Length | None
+    bar: int
+    map: Markup | None
+    flags: list[str]
+
+
+class Item(NamedTuple):
+    id: str
+    slug: str
+    url: str
+    prompt: str
+    expected: Markup | None
+    cells: dict[str, Cell]
+    attempts: int
+    """How many arms have the problem."""
+    outcome: str
+    bands: str
+    flags: list[str]
+    firsts: str
+    """The number of each arm's first sample, unless all are 0."""
+    length: int
+    ratio: str
+
+
+class CategoryRows(NamedTuple):
+    name: str
+    is_named: bool
+    blurb: Markup | None
+    items: list[Item]
+
+
+class Choice(NamedTuple):
+    name: str
+    problems: int
+
+
+class Search(NamedTuple):
+    chunks: list[str]
+    """Empty where search inside traces is left out."""
+    unsearched: int
+    """Samples that have no page."""
+    most_megabytes: int = MOST_MEGABYTES
+
+
+class Listing(NamedTuple):
+    groups: list[CategoryRows]
+    compact: bool
+    has_cells: bool
+    outcomes: dict[str, Choice]
+    flags: dict[str, Choice]
+    arms_json: str
+    map_key: Markup
+    search: Search
+
+
+def list_problems(site: Site, study: Study) -> Listing:
+    lister, arms = _Lister(site, study), list(site.arms.values())
+    groups = []
+    for category, rows in by_category(study.rows).items():
+        blurb = study.blurbs.get(category or "")
+        items = [lister.item(row) for row in rows]
+        shown = Markup(to_html(blurb)) if blurb else None
+        name = printable(category or study.uncategorised)
+        groups.append(CategoryRows(name, bool(category), shown, items))
+    items = [item for group in groups for item in group.items]
+    outcomes = Counter(item.outcome for item in items)
+    flags = Counter(flag for item in items for flag in item.flags)
+    names = outcome_names(arms) if study.figures.judged else {}
+    return Listing(
+        groups,
+        lister.compact,
+        lister.has_cells,
+        {key: Choice(name, outcomes[key]) for key, name in names.items()},
+        {key: Choice(name, flags[key]) for key, name in FLAG_NAMES.items()},
+        json.dumps([{"slug": arm.slug, "label": arm.label, "colour": arm.colour} for arm in arms]),
+        map_key(),
+        _search(site, study),
+    )
+
+
+def _search(site: Site, study: Study) -> Search:
+    chunks = sorted({chunk_of(row.id) for row in study.rows}) if site.search else []
+    groups = (own for arm in study.figures.arms for own in arm.by_problem.values())
+    return Search(chunks, sum(len(own) - len(own[: site.max_samples]) for own in groups))
+
+
+class _Lister:
+    def __init__(self, site: Site, study: Study) -> None:
+        self._site = site
+        self._arms = {arm.arm.id: arm for arm in study.figures.arms}
+        groups = [own for arm in self._arms.values() for own in arm.by_problem.values()]
+        self.has_cells = len(site.arms) <= MOST_ARMS_IN_A_ROW
+        marks = sum(len(own) for own in groups if len(own) <= MOST_MARKS_IN_A_CELL)
+        self.compact = len(study.rows) > MOST_FULL_ROWS or (self.has_cells and marks > MOST_MARKS)
+        self._shared = boilerplate(row.problem for row in study.rows if row.problem)
+        medians = map(median_length, groups)
+        self._longest = max((median.tokens for median in medians if median), default=0) or 1
+
+    def item(self, row: ProblemRow) -> Item:
+        arms = [self._arms[arm] for arm in self._site.arms]
+        by_arm = [arm.by_problem.get(row.id, []) for arm in arms]
+        attempts = list(filter(None, by_arm))
+        scores = [arm.scores.get(row.id) for arm in arms]
+        firsts = [own[0].number if own else 0 for own in by_arm]
+        lengths = [median.tokens for median in map(median_length, attempts) if median]
+        prompt = gist(row.problem or "", self._shared)
+        expected = None if self.compact or not row.expected else short_expected(row.expected)
+        return Item(
+            id=printable(row.id),
+            slug=urls.slug(row.id),
+            url=urls.problem_page(row.id),
+            prompt=plain_text(prompt, 130) if self.compact else Markup(to_html(prompt)),
+            expected=short_answer(expected, _ANSWER_WIDTH * 2) if expected else None,
+            cells={own[0].arm: self._cell(row, own) for own in attempts if self.has_cells},
+            attempts=len(attempts),
+            outcome=outcome(scores),
+            bands=bands(scores),
+            flags=flags(row, attempts),
+            firsts=" ".join(map(str, firsts)) if any(firsts) else "",
+            length=round(max(lengths, default=0)),
+            ratio=self._ratio(lengths),
+        )
+
+    def _cell(self, row: ProblemRow, samples: list[SampleRow]) -> Cell:
+        arm, limit = self._site.arms[samples[0].arm], self._site.max_samples
+        marks = [
+            Mark(sample, urls.sample_url(row.id, arm.id, sample.number, position, limit))
+            for position, sample in enumerate(samples)
+            if len(samples) <= (1 if self.compact else MOST_MARKS_IN_A_CELL)
+        ]
+        answer, times = (None, 0) if self.compact else _commonest_answer(row, samples)
+        length = median_length(samples)
+        bar = round(100 * length.tokens / self._longest) if length else 0
+        return Cell(
+            arm=arm,
+            marks=marks,
+            samples=len(samples),
+            score=score(samples),
+            answer=answer,
+            times=times,
+            length=length,
+            bar=bar,
+            map=row_map(_middling(samples), bar) if length and not self.compact else None,
+            flags=[] if self.compact else _flags(samples),
+        )
+
+    def _ratio(self, lengths: list[float]) -> str:
+        """The second arm over the first; of more arms, the longest over the shortest."""
+        if len(lengths) < 2 or not all(lengths):
+            return ""
+        below, above = lengths if len(self._site.arms) == 2 else (min(lengths), max(lengths))
+        return f"{above / below:.3f}"
+
+
+def _middling(samples: list[SampleRow]) -> SampleRow:
+    measured = [sample for sample in samples if sample.tokens is not None]
+    return sorted(measured, key=lambda sample: sample.tokens or 0)[(len(measured) - 1) // 2]
+
+
+def _commonest_answer(row: ProblemRow, samples: list[SampleRow]) -> tuple[Markup | None, int]:
+    answers = [sample.answer for sample in samples if sample.answer]
+    if not answers:
+        return None, 0
+    keys = list(map(answer_keys(answers, row.expected, row.problem).get, answers))
+    key, times = Counter(keys).most_common(1)[0]
+    return short_answer(answers[keys.index(key)], _ANSWER_WIDTH), times
+
+
+def _flags(samples: list[SampleRow]) -> list[str]:
+    counts = {
+        "cut off": sum(sample.truncated for sample in samples),
+        "broke format": sum(s.well_formed is False and not s.truncated for s in samples),
+        "disputed": sum(sample.disputed for sample in samples),
+        "resampled": sum(bool(sample.resampled) for sample in samples),
+        **Counter(f"judged by {s.credit}" for s in samples if s.graded_by == "judge"),
+    }
+    several = len(samples) > 1
+    return [f"{number} {name}" if several else name for name, number in counts.items() if number]

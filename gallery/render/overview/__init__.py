@@ -1,1 +1,0 @@
-"""The site-wide pages, charts and data files."""

@@ -1,1 +1,0 @@
-"""One problem's pages. They never see a site-wide figure."""

@@ -1,0 +1,343 @@
+"""One sample's card and its trace."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from html import escape
+from itertools import groupby
+from typing import NamedTuple
+
+from markupsafe import Markup
+
+from gallery import messages
+from gallery.assess.assessor import Assessed
+from gallery.assess.landmarks import Landmarks, Loop
+from gallery.markup import parted_html, to_html
+from gallery.model.samples import (
+    AuthorNote,
+    Block,
+    GradedBy,
+    Outcome,
+    Part,
+    Problem,
+    SampleRow,
+    TokenSource,
+    any_estimated,
+)
+from gallery.model.utf8 import encode
+from gallery.parse.trace import Passage, Trace, Unit
+from gallery.render import urls
+from gallery.render.maps import page_map, page_outline
+from gallery.render.site import SiteArm
+from gallery.render.templates import Templates
+from gallery.render.views import (
+    ShownNote,
+    answer_markup,
+    author_markup,
+    cast_html,
+    shown_notes,
+    text_markup,
+    voices,
+)
+from gallery.scan import PARAGRAPH_END, Paragraphs
+
+# What encloses a run of turns or paragraphs: the author's notes, and the fold of a loop.
+
+_LEAST_FOLDED = 600
+"""Characters. A shorter loop is quicker to read than to open."""
+
+
+class Wrappers(NamedTuple):
+    """HTML by the number of a unit. No wrapper overlaps another or leaves its section."""
+
+    before: dict[int, bytes]
+    after: dict[int, bytes]
+
+    def wrap(self, units: Sequence[Unit], opening: str, closing: str) -> None:
+        self.before[units[0].number] = encode(opening)
+        self.after[units[-1].number] = encode(closing)
+
+
+def wrappers(trace: Trace, loops: Sequence[Loop], notes: Sequence[ShownNote]) -> Wrappers:
+    found = Wrappers({}, {})
+    noted = _wrap_notes(found, trace.units, notes) if notes else set()
+    for loop in loops:
+        # A note is never hidden in a fold.
+        for (_, is_noted), group in groupby(
+            loop.repeated, key=lambda unit: (unit.part, unit.number in noted)
+        ):
+            units = list(group)
+            if not is_noted and units[-1].span.end - units[0].span.start >= _LEAST_FOLDED:
+                summary = f"<summary>This passage is written {loop.repeats:,} times</summary>"
+                found.wrap(units, f'<details class="repeats">{summary}\n', "</details>\n")
+    return found
+
+
+def _wrap_notes(found: Wrappers, units: Sequence[Unit], notes: Sequence[ShownNote]) -> set[int]:
+    """A note stands at the first of its units. Returns the numbers of all that have one."""
+    noted: set[int] = set()
+    starting: dict[int, str] = {}
+    for note, html in notes:
+        if turns := note.turn:
+            own = [unit.number for unit in units if turns.first <= unit.number <= turns.last]
+            noted.update(own)
+            starting[own[0]] = starting.get(own[0], "") + str(html)
+    runs: list[list[Unit]] = []
+    previous = None
+    for unit in units:
+        if unit.number in noted:
+            if previous and previous.part == unit.part and unit.number not in starting:
+                runs[-1].append(unit)
+            else:
+                runs.append([unit])
+        previous = unit if unit.number in noted else None
+    for run in runs:
+        margin = f'<div class="margin">{starting.get(run[0].number, "")}</div>'
+        found.wrap(run, f'<div class="noted">{margin}<div>\n', "</div></div>\n")
+    return noted
+
+
+# A trace as sections of linkable turns and paragraphs.
+
+
+class SectionHtml(NamedTuple):
+    part: Part
+    html: bytes
+
+
+def sections(
+    trace: Trace, anchor: str, landmarks: Landmarks, notes: Sequence[ShownNote]
+) -> list[SectionHtml]:
+    """A long trace has thousands of paragraphs, so they are joined here and not in a template."""
+    writer = _Writer(trace, anchor, landmarks.by_unit(), wrappers(trace, landmarks.loops, notes))
+    return [
+        SectionHtml(part, b"".join(map(writer.passage, passages)))
+        for part, passages in groupby(trace.passages, key=lambda passage: passage.block.part)
+    ]
+
+
+class _Writer:
+    def __init__(
+        self, trace: Trace, anchor: str, marks: Mapping[int, str], around: Wrappers
+    ) -> None:
+        self._trace, self._anchor, self._around = trace, anchor, around
+        self._marks = {number: f' data-mark="{mark}"' for number, mark in marks.items()}
+        self._voices = voices(trace)
+
+    def passage(self, passage: Passage) -> bytes:
+        block, numbers, _, paragraphs = passage
+        html = encode(f'<p class="caption">{escape(block.caption)}</p>\n') if block.caption else b""
+        if paragraphs is None:
+            return html + self._turn(passage.unit(0))
+        return html + self._run(block.part, numbers, paragraphs) if numbers else html
+
+    def _run(self, part: Part, numbers: range, paragraphs: Paragraphs) -> bytes:
+        attributes = [f' id="{self._anchor}-t{number}"' for number in numbers]
+        for number in filter(self._marks.__contains__, numbers):
+            attributes[number - numbers.start] += self._marks[number]
+        start, end = b'<div class="run" data-part="%b">\n' % part.encode(), b"</div>\n"
+        if not self._around.before:
+            return b"%b%b\n%b" % (start, parted_html(paragraphs, "\n", attributes), end)
+        # Only a model's words may lie in `data-part`, so the run stops for a note or a fold.
+        html = [start]
+        each = parted_html(paragraphs, PARAGRAPH_END, attributes).split(PARAGRAPH_END.encode())
+        for number, one in zip(numbers, each, strict=True):
+            if before := self._around.before.get(number):
+                html += end, before, start
+            html += one, b"\n"
+            if after := self._around.after.get(number):
+                html += end, after, start
+        return b"".join([*html, end]).replace(start + end, b"")
+
+    def _turn(self, unit: Unit) -> bytes:
+        number, target = unit.number, f"{self._anchor}-t{unit.number}"
+        html = turn_html(
+            self._trace,
+            unit.block,
+            self._voices,
+            self._trace.text[slice(*unit.block.body)],
+            attributes=f' id="{target}"{self._marks.get(number, "")}',
+            pin=f'<a class="pin" href="#{target}" aria-label="Link to turn {number}">{number}</a>',
+        )
+        before, after = self._around.before.get(number, b""), self._around.after.get(number, b"")
+        return before + encode(html) + after
+
+
+def turn_html(
+    trace: Trace,
+    block: Block,
+    colours: Mapping[str, str],
+    body: str,
+    attributes: str = "",
+    pin: str = "",
+) -> str:
+    assert block.speaker is not None
+    name = escape(block.speaker)
+    # `data-part` holds only what the model wrote, so a name taken from a tag goes outside it.
+    if block.label:
+        between = trace.text[block.label.end : block.body.start]
+        written = trace.text[slice(*block.label)] + "".join(c for c in ":：" if c in between)
+        given, chip = "", f'<b class="speaker">{escape(written)}</b> '
+    else:
+        given, chip = f'<b class="speaker">{name}</b>', ""
+    return (
+        f'<div class="unit turn {colours[block.speaker]}"{attributes} data-speaker="{name}">'
+        f'{pin}{given}<div data-part="{block.part}">{chip}{to_html(body)}</div></div>\n'
+    )
+
+
+# One sample's card and its trace.
+#
+# `Card` and `Outline` hold what decides their markup. Many samples are alike in that, and share
+# one frame; what is a sample's own goes into the frame's gaps.
+
+_PROSE = 40
+"""Characters. A longer answer is set smaller."""
+
+
+class Card(NamedTuple):
+    arm: SiteArm
+    number: int
+    has_siblings: bool
+    verdict: Outcome
+    graded_by: GradedBy | None
+    credit: str | None
+    disputed: bool
+    has_answer: bool
+    is_prose: bool
+    wording: Markup | None
+    reason: Markup | None
+    """Why the author or a model gave the verdict."""
+    own_expected: Markup | None
+    resampled: str | None
+    max_tokens: int | None
+    has_tokens: bool
+    tokens_from: TokenSource | None
+    truncated: bool
+    well_formed: bool | None
+
+
+class Outline(NamedTuple):
+    arm: SiteArm
+    number: int
+    has_siblings: bool
+    verdict: Outcome
+    judge: str | None
+    """The model that gave the verdict, if one did."""
+    max_tokens: int | None
+    has_raw_reasoning: bool
+    has_own_prompt: bool
+    withheld: bool
+    parts: tuple[Part, ...]
+    truncated: bool
+
+
+@dataclass(frozen=True, slots=True)
+class SampleView:
+    templates: Templates
+    arm: SiteArm
+    problem: Problem
+    assessed: Assessed
+    notes: Sequence[AuthorNote]
+    has_siblings: bool
+    longest: int
+    """The most tokens in any sample of the problem."""
+
+    @property
+    def row(self) -> SampleRow:
+        return self.assessed.row
+
+    @property
+    def _raw_url(self) -> str:
+        return urls.raw_file(self.problem.id, self.arm.id, self.row.number)
+
+    def raw_files(self) -> list[tuple[str, str]]:
+        sample = self.assessed.sample
+        files = [(self._raw_url, sample.completion)]
+        if sample.reasoning:
+            files.append((urls.raw_reasoning_file(self._raw_url), sample.reasoning))
+        return files
+
+    def card_and_trace(self, first: "SampleView | None", root: str) -> tuple[bytes, bytes]:
+        turns = len(self.row.speakers)
+        notes = shown_notes(self.templates, self.notes, root, self.arm.slug, turns)
+        on_card = "".join(shown.html for shown in notes if not shown.note.turn)
+        return self.card(first, root, "", on_card), self._trace(root, notes)
+
+    def card(self, first: "SampleView | None", root: str, page: str, notes: str = "") -> bytes:
+        """Its length is compared with that of `first`. Its name links to the trace on `page`."""
+        row, expected, override = self.row, self.assessed.sample.expected, self.assessed.override
+        answer, reason = answer_markup(row.answer), override.note if override else None
+        card = Card(
+            self.arm,
+            row.number,
+            self.has_siblings,
+            row.verdict,
+            row.graded_by,
+            row.credit,
+            row.disputed,
+            bool(answer),
+            len(row.answer or "") > _PROSE,
+            answer_markup(row.override_answer),
+            text_markup(reason) if row.graded_by == "judge" else author_markup(reason, root),
+            None if expected == self.problem.expected else answer_markup(expected),
+            row.resampled,
+            row.max_tokens,
+            bool(row.tokens),
+            row.tokens_from,
+            row.truncated,
+            row.well_formed,
+        )
+        fillings = {
+            "page": page.encode(),
+            "answer": encode(answer or ""),
+            "notes": encode(notes),
+            "tokens": b"%d" % (row.tokens or 0),
+            "length": messages.tokens(row.length).encode(),
+            "ratio": encode(_ratio(row, first)) if first and first is not self else b"",
+            "bar": b"%.1f" % (100 * (row.tokens or 0) / max(self.longest, 1)),
+        }
+        return self.templates.frame("card", card).fill(fillings)
+
+    def _trace(self, root: str, notes: Sequence[ShownNote]) -> bytes:
+        assessed, row, anchor = self.assessed, self.row, self.arm.slug
+        sample = assessed.sample
+        found = sections(assessed.trace, anchor, assessed.landmarks, notes)
+        own_prompt = None if sample.problem == self.problem.text else text_markup(sample.problem)
+        outline = Outline(
+            self.arm,
+            row.number,
+            self.has_siblings,
+            row.verdict,
+            (row.credit or "a model") if row.graded_by == "judge" else None,
+            row.max_tokens,
+            bool(sample.reasoning),
+            bool(own_prompt),
+            sample.reasoning_withheld,
+            tuple([section.part for section in found]),
+            row.truncated,
+        )
+        raw = root + self._raw_url
+        fillings = {
+            "map": encode(page_map(assessed, anchor, self.notes)),
+            "outline": encode(page_outline(assessed, anchor, self.notes)),
+            "cast": encode(cast_html(assessed.trace)) if row.speakers else b"",
+            "own prompt": encode(own_prompt or ""),
+            "raw": raw.encode(),
+            "raw reasoning": urls.raw_reasoning_file(raw).encode(),
+        }
+        fillings |= {f"text {index}": section.html for index, section in enumerate(found)}
+        return self.templates.frame("trace", outline).fill(fillings)
+
+
+def _ratio(row: SampleRow, first: SampleView) -> str:
+    """cards.js has the same wording, for a pair that no page was built for."""
+    if not (row.tokens and first.row.tokens):
+        return ""
+    ratio, sign = row.tokens / first.row.tokens, "≈" * any_estimated((row, first.row))
+    if ratio < 0.01:
+        amount = "under 1%"
+    elif ratio < 0.95:
+        amount = f"{sign}{ratio:.0%}"
+    else:
+        amount = "about" if ratio < 1.05 else f"{sign}{ratio:,.1f}×"
+    return f"{amount} as long as <bdi>{escape(first.arm.label)}</bdi>"
