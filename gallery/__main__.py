@@ -1,5 +1,6 @@
 """The `gallery` command."""
 
+import signal
 import sys
 from contextlib import suppress
 
@@ -14,6 +15,7 @@ def main() -> None:
     try:
         from gallery.cli.app import run  # Typer is slow to import.
 
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that staged files are removed.
         run()
     except KeyboardInterrupt:
         sys.exit(130)

@@ -1,15 +1,21 @@
 """Small tools that several test files use."""
 
 import json
+import os
 import subprocess
 import sys
 import time
+from contextlib import chdir
 from pathlib import Path
+from tempfile import TemporaryFile
+from unittest.mock import patch
 from urllib.parse import unquote, urlsplit
 
 import lxml.html
+import pytest
 
 import gallery
+from gallery.cli import app
 
 ROOT = Path(__file__).parent.parent
 CASES = Path(__file__).parent / "cases"
@@ -29,9 +35,23 @@ def command(*args):
     return [sys.executable, "-m", "gallery", *map(str, args)]
 
 
-def run(*args, **options):
-    """Run the real command."""
-    return subprocess.run(command(*args), capture_output=True, encoding="utf-8", **options)
+def run(*args, cwd=".", env=(), check=False):
+    """Run the real command in this process. Where the process is the subject, use `command`."""
+    words = ["gallery", *map(str, args)]
+    with (
+        TemporaryFile("w+", encoding="utf-8") as stdout,
+        TemporaryFile("w+", encoding="utf-8") as stderr,
+        patch.multiple(sys, argv=words, stdout=stdout, stderr=stderr),
+        patch.dict(os.environ, env),
+        chdir(cwd),
+    ):
+        with pytest.raises(SystemExit) as ended:
+            app.run()
+        stdout.seek(0)
+        stderr.seek(0)
+        done = subprocess.CompletedProcess(words, ended.value.code, stdout.read(), stderr.read())
+    assert not (check and done.returncode), done.stderr
+    return done
 
 
 def record(id="a", arm="panel", answer=5, **fields):

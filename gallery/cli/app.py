@@ -2,7 +2,6 @@
 
 import io
 import os
-import signal
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -133,7 +132,6 @@ app.command()(with_shared_flags(dispersion, hidden=SITE_FLAGS))
 
 
 def run() -> None:
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that staged files are removed.
     try:
         try:
             _write_utf8()

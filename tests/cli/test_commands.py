@@ -46,8 +46,9 @@ def test_help_lists_site_flags_only_where_they_apply(name):
 
 
 def test_version_imports_nothing_heavy():
-    done = run("--version", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"})
-    assert done.stdout.startswith("gallery 0.")
+    listing = os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = subprocess.run(command("--version"), env=listing, capture_output=True, text=True)
+    assert done.stdout.startswith("gallery 0.") and "gallery.version" in done.stderr
     assert not any(name in done.stderr for name in ("typer", "pydantic", "jinja2", "markdown"))
 
 
@@ -126,7 +127,7 @@ def test_stats_prints_tables_and_notes_with_users_text_as_text(tmp_path):
         assert "\x1b" not in printed
         assert "only 2 graded problems" in printed
     assert "2 of 2" in text
-    narrow = run("stats", source, env=os.environ | {"COLUMNS": "60"}).stdout
+    narrow = run("stats", source, env={"COLUMNS": "60"}).stdout
     assert max(map(len, narrow.splitlines()[2:])) <= 60
     assert "Neither" in narrow
     assert "| &lt;b&gt; | 100.0% | 29.0% to 100.0% | 2 of 2 | 2 |" in markdown

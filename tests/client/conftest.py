@@ -3,11 +3,7 @@ from typing import NamedTuple
 
 import pytest
 from stand_in import serving
-from support import write_jsonl
-from typer.testing import CliRunner
-
-from gallery import GalleryError
-from gallery.cli.app import app
+from support import run, write_jsonl
 
 
 class Ran(NamedTuple):
@@ -26,17 +22,13 @@ def cli(monkeypatch):
     """Run a command in this process, with no pause between retries unless a server asks."""
     monkeypatch.setattr("gallery.client.http._FIRST_PAUSE", 0)
 
-    def run(*args):
+    def ask(*args):
         # Playwright may be running an event loop in this thread, and the command needs its own.
         with ThreadPoolExecutor(1) as thread:
-            result = thread.submit(CliRunner().invoke, app, list(map(str, args))).result()
-        if isinstance(result.exception, GalleryError):
-            return Ran(1, f"{result.output}error: {result.exception}")
-        if not isinstance(result.exception, SystemExit | None):
-            raise result.exception
-        return Ran(result.exit_code, result.output)
+            done = thread.submit(run, *args).result()
+        return Ran(done.returncode, done.stdout + done.stderr)
 
-    return run
+    return ask
 
 
 @pytest.fixture
