@@ -23,7 +23,8 @@ from gallery.inputs import config_path
 from gallery.messages import Diagnostic, GalleryError, Warn, one_line, suggest
 from gallery.model import utf8
 from gallery.model.options import FLAGS, TYPES, Link, Options
-from gallery.model.samples import ROLES, Arm, AuthorNote, Input, Outcome, Override, Turns
+from gallery.model.roles import ROLES
+from gallery.model.samples import Arm, AuthorNote, Input, Outcome, Override, Turns
 
 # Read gallery.toml, however it was saved, and find the line that a key is on.
 

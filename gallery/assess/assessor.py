@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from gallery.assess.landmarks import Landmarks, find_landmarks
 from gallery.assess.shape import Shape, shape_of
 from gallery.assess.tokens import TokenCounter
-from gallery.curation.match import judged_override, match_overrides
+from gallery.curation.match import judgement_of, match_overrides
 from gallery.grade import Grader
 from gallery.model.samples import Override, Problem, ProblemRow, Sample, SampleRow, Verdict
 from gallery.model.sidecars import Judgement
@@ -18,7 +18,7 @@ class Assessed:
     sample: Sample
     trace: Trace
     row: SampleRow
-    override: Override | None
+    verdict: Verdict
     landmarks: Landmarks
     shape: Shape
 
@@ -52,12 +52,9 @@ class Assessor:
             reasoning=sample.reasoning,
             problem=sample.problem,
             messages=sample.messages,
-            cut_off=sample.cut_off or at_limit,
+            cut_off=sample.recorded.cut_off or at_limit,
         )
-        verdict = self._grader.grade(sample, trace, override)
-        if judgements and verdict.graded_by is None:
-            override = judged_override(sample, judgements)
-            verdict = Verdict(override.verdict, "judge") if override else verdict
+        verdict = self._grader.grade(sample, trace, override, judgement_of(sample, judgements))
         landmarks = find_landmarks(sample, trace, verdict.outcome)
         loop, shape = landmarks.longest_loop, shape_of(trace, landmarks)
         row = SampleRow(
@@ -74,16 +71,16 @@ class Assessor:
             well_formed=trace.well_formed,
             speakers=tuple(trace.speakers),
             max_tokens=limit,
-            resampled=sample.resampled,
-            override_answer=override.answer if override else None,
-            credit=override.by if override else None,
+            recorded=sample.recorded,
+            override_answer=verdict.answer,
+            credit=verdict.by,
             stated_at=landmarks.first("final"),
             left_expected_at=landmarks.first("expected"),
             loop_at=loop.at if loop else None,
             loop_repeats=loop.repeats if loop else 0,
             shape=shape.packed(),
         )
-        return Assessed(sample, trace, row, override, landmarks, shape)
+        return Assessed(sample, trace, row, verdict, landmarks, shape)
 
 
 def problem_row(problem: Problem, assessed: Sequence[Assessed]) -> ProblemRow:

@@ -79,9 +79,9 @@ class TokenCounter:
 
     def count(self, sample: Sample) -> Tokens | None:
         """None where nothing was recorded and the text is not all that the model wrote."""
-        if sample.tokens is not None:
-            return Tokens(sample.tokens, "recorded")
-        if sample.reasoning_withheld:
+        if sample.recorded.tokens is not None:
+            return Tokens(sample.recorded.tokens, "recorded")
+        if sample.recorded.withheld:
             return None
         texts = (sample.reasoning or "", sample.completion)
         if self._tokenizer is None:

@@ -10,7 +10,8 @@ from gallery.curation.edit_config import toml_string
 from gallery.curation.match import is_open
 from gallery.grade import short_expected
 from gallery.messages import VERDICT_NAMES, count, one_line
-from gallery.model.samples import ROLES, Arm, FileReport, Inventory, ProblemRow, SampleRow
+from gallery.model.roles import ROLES
+from gallery.model.samples import Arm, FileReport, Inventory, ProblemRow, SampleRow
 from gallery.stats.study import Study
 
 # What `gallery check` says of verdicts, and the blocks that settle the open ones.

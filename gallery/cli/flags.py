@@ -10,7 +10,8 @@ from typer import Argument, Option
 
 from gallery.messages import one_line, suggest
 from gallery.model.options import FLAGS, TYPES
-from gallery.model.samples import ROLES, CheckerName
+from gallery.model.roles import ROLES
+from gallery.model.samples import CheckerName
 from gallery.version import __version__
 
 Command = Callable[..., None]

@@ -165,7 +165,7 @@ def init(folder: Path, pages: bool, source: str | None) -> Iterator[str]:
 
 def _write_config(config: Path) -> Iterator[str]:
     try:
-        found = _survey(config.parent)
+        found = _inventory_of(config.parent)
     except GalleryError as error:
         _create(config, _SETTINGS)
         yield f"Wrote {one_line(str(config))} without arms, as the results could not be read:"
@@ -176,7 +176,7 @@ def _write_config(config: Path) -> Iterator[str]:
     yield f"Wrote {one_line(str(config))} for {extent}."
 
 
-def _survey(folder: Path) -> Inventory:
+def _inventory_of(folder: Path) -> Inventory:
     with tempfile.TemporaryDirectory(prefix="gallery-") as scratch:
         return gather(
             [Input(folder)],

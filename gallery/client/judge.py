@@ -122,7 +122,7 @@ def judge_results(run: Invocation, judge: Judge) -> Judged | None:
         journal.entries()  # A damaged file is refused, as a build would ignore what is added.
         with open_results(run) as results:
             session = _Session(judge, journal, results.side, run.reporter)
-            waiting, cases = _survey(results, session.earlier, run.reporter)
+            waiting, cases = _waiting_and_known(results, session.earlier, run.reporter)
         run.reporter.settle(run.options.strict)
         if not waiting:
             return None
@@ -130,7 +130,7 @@ def judge_results(run: Invocation, judge: Judge) -> Judged | None:
         return Judged(path, *session.settle(waiting))
 
 
-def _survey(
+def _waiting_and_known(
     results: Results, earlier: Trial | None, reporter: Reporter
 ) -> tuple[dict[Question, list[_Pin]], list[Case]]:
     """The questions to ask, each with the samples that share it, and the trial's cases."""

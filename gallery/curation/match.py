@@ -9,7 +9,6 @@ from gallery.messages import Diagnostic, Warn, listed, one_line, suggest
 from gallery.model.options import Options
 from gallery.model.samples import (
     AuthorNote,
-    Outcome,
     Override,
     PlacedNote,
     ProblemRow,
@@ -99,19 +98,10 @@ def question_digest(sample: Sample) -> str:
 
 def judgement_of(sample: Sample, judgements: Sequence[Judgement]) -> Judgement | None:
     """The latest on this text. The judge sees no arm, so an arm may be renamed freely."""
+    if not judgements:
+        return None
     hash, question = sample.hash, question_digest(sample)
     return next((j for j in reversed(judgements) if (j.hash, j.question) == (hash, question)), None)
-
-
-def judged_override(sample: Sample, judgements: Sequence[Judgement]) -> Override | None:
-    """The judge's verdict with its name and reason, unless it gave none or abstained."""
-    found = judgement_of(sample, judgements)
-    if found is None or found.verdict == "unsure":
-        return None
-    outcome: Outcome = "correct" if found.verdict == "correct" else "incorrect"
-    return Override(
-        found.problem, sample.arm, outcome, sample.number, note=found.reason, by=found.by
-    )
 
 
 # Place the author's notes: on a prompt, on a sample's card, or beside its turns.

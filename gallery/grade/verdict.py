@@ -35,6 +35,7 @@ from gallery.grade.text import (
 )
 from gallery.grade.units import is_unit, read_unit
 from gallery.model.samples import CheckerName, Outcome, Override, Sample, Verdict
+from gallery.model.sidecars import Judgement
 from gallery.parse import Trace
 from gallery.parse.answer import Answer, ends_in_blank_box, without_echo
 
@@ -181,8 +182,6 @@ def _number_key(number: Number) -> str:
     return f"{real:.12g}{imaginary:+.12g}i"
 
 
-# Chooses among an override, a recorded verdict and the checker.
-
 if TYPE_CHECKING:
     from gallery.grade.symbolic import MathVerify
 
@@ -199,17 +198,30 @@ class Grader:
 
             self._math_verify = symbolic.MathVerify()
 
-    def grade(self, sample: Sample, trace: Trace, override: Override | None) -> Verdict:
+    def grade(
+        self,
+        sample: Sample,
+        trace: Trace,
+        override: Override | None = None,
+        judgement: Judgement | None = None,
+    ) -> Verdict:
+        """The one place that ranks the sources: the author, the record, the checker, a judge."""
         if override:
-            return Verdict(override.verdict, "override")
-        outcome = self._outcome(sample, trace)
-        if sample.correct is None or self._regrade:
-            return Verdict(outcome, None if outcome == "ungraded" else "checker")
-        if sample.correct:
-            return Verdict("correct", "recorded", disputed=outcome in ("incorrect", "no_answer"))
-        if outcome == "no_answer":
-            return Verdict("no_answer", "recorded")
-        return Verdict("incorrect", "recorded", disputed=outcome == "correct")
+            said = {"by": override.by, "reason": override.note, "answer": override.answer}
+            return Verdict(override.verdict, "override", False, **said)
+        checked = self._outcome(sample, trace)
+        recorded = None if self._regrade else sample.recorded.correct
+        if recorded:
+            return Verdict("correct", "recorded", disputed=checked in ("incorrect", "no_answer"))
+        if recorded is False:
+            outcome: Outcome = "no_answer" if checked == "no_answer" else "incorrect"
+            return Verdict(outcome, "recorded", disputed=checked == "correct")
+        if checked != "ungraded":
+            return Verdict(checked, "checker")
+        if judgement and judgement.verdict != "unsure":
+            outcome = "correct" if judgement.verdict == "correct" else "incorrect"
+            return Verdict(outcome, "judge", by=judgement.by, reason=judgement.reason)
+        return Verdict("ungraded", None)
 
     def close(self) -> None:
         if self._math_verify:

@@ -1,57 +1,108 @@
-"""The names under which files commonly keep each role, best first."""
+"""The roles that a record's fields can fill, and the names under which files keep them."""
 
 import re
 from collections.abc import Iterable
 from functools import lru_cache
+from typing import Literal, NamedTuple
 
-_COMMON = {
-    "id": """id unique_id problem_id question_id prompt_id task_id uid qid example_id instance_id
+
+class Role(NamedTuple):
+    of: Literal["problem", "arm", "request", "sample"]
+    """What it describes. One request may give several samples, with a list of values for each."""
+    names: str
+    """What files commonly call it, best first."""
+    read_as: Literal["verdict", "count", "reason"] | None = None
+    """A role that has this is read straight into the field of its name in `Recorded`."""
+    has_flag: bool = True
+    """Whether `--field` can name it."""
+
+
+TABLE = {
+    "id": Role(
+        "problem",
+        """id unique_id problem_id question_id prompt_id task_id uid qid example_id instance_id
         item_id doc_id custom_id uuid year+problem_idx problem_idx question_idx problem_index
         question_index idx index""",
-    "arm": "arm model model_name llm model_id generator",
-    "sample": """sample sample_idx sample_index sample_number sample_num sample_id rollout_idx
+    ),
+    "arm": Role("arm", "arm model model_name llm model_id generator"),
+    "sample": Role(
+        "sample",
+        """sample sample_idx sample_index sample_number sample_num sample_id rollout_idx
         rollout_index rollout repeat repetition trial attempt""",
-    "problem": """problem question problem_text question_text problem_statement question_content
+    ),
+    "problem": Role(
+        "problem",
+        """problem question problem_text question_text problem_statement question_content
         query prompt prompt_text user_prompt origin_prompt instruction input input_text inputs
         body.messages body.input body.prompt params.messages request.messages
         responses_create_params.input problems questions prompts input.text instance.input.text""",
-    "expected": """expected expected_answer gold gold_answer ground_truth ground_truth_answer
+    ),
+    "expected": Role(
+        "problem",
+        """expected expected_answer gold gold_answer ground_truth ground_truth_answer
         reference_answer correct_answer true_answer gt_answer answer_key target targets
         expected_output reward_model.ground_truth golds ideal answer answers gt gts reference
         references final_answer solution""",
-    "completion": """completion raw raw_output raw_response raw_completion full_response
+    ),
+    "completion": Role(
+        "sample",
+        """completion raw raw_output raw_response raw_completion full_response
         full_model_response response
         model_response model_output output generation generated_text model_completion
         completion_text response_text output_text llm_response llm_output assistant_response
         completions responses outputs generations model_responses model_outputs
         generated_responses generated_texts reply assistant model_answer model_solution
         generated_solution prediction predictions""",
-    "reasoning": """reasoning reasoning_content thinking reasoning_text reasoning_trace
+    ),
+    "reasoning": Role(
+        "sample",
+        """reasoning reasoning_content thinking reasoning_text reasoning_trace
         thinking_trace thinking_content model_reasoning model_thinking reasoning_output
         thinking_output thinking_process thinking_text thoughts thought chain_of_thought cot""",
-    "correct": """correct is_correct correctness passed is_right verdict exact_match
+    ),
+    "correct": Role(
+        "sample",
+        """correct is_correct correctness passed is_right verdict exact_match
         correctness_math_verify symbolic_correct correct? is_correct? acc score scores""",
-    "tokens": """tokens completion_tokens output_tokens tokens_completion usage.completion_tokens
+        read_as="verdict",
+    ),
+    "tokens": Role(
+        "sample",
+        """tokens completion_tokens output_tokens tokens_completion usage.completion_tokens
         usage.output_tokens response_tokens generated_tokens num_output_tokens
         num_completion_tokens num_generated_tokens n_tokens num_tokens token_count token_ids
         eval_count tokens.completion tokens.output""",
-    "finish_reason": """finish_reason finish_reasons stop_reason done_reason
+        read_as="count",
+    ),
+    "finish_reason": Role(
+        "sample",
+        """finish_reason finish_reasons stop_reason done_reason
         meta_info.finish_reason truncated is_truncated""",
-    "category": "category subject topic domain family problem_type metadata.category level",
-    "note": "note notes",
-    "category_blurb": "category_blurb",
-    "options": "options choices",
-    "model": "model model_name llm model_id",
-    "temperature": "temperature",
-    "max_tokens": "max_tokens max_new_tokens max_completion_tokens max_output_tokens",
-    "resampled": "resampled",
-    "reasoning_tokens": """reasoning_tokens completion_tokens_details.reasoning_tokens
+    ),
+    "category": Role(
+        "problem", "category subject topic domain family problem_type metadata.category level"
+    ),
+    "note": Role("problem", "note notes"),
+    "category_blurb": Role("problem", "category_blurb", has_flag=False),
+    "options": Role("problem", "options choices", has_flag=False),
+    "model": Role("arm", "model model_name llm model_id", has_flag=False),
+    "temperature": Role("arm", "temperature", has_flag=False),
+    "max_tokens": Role(
+        "arm", "max_tokens max_new_tokens max_completion_tokens max_output_tokens", has_flag=False
+    ),
+    "resampled": Role("request", "resampled", read_as="reason", has_flag=False),
+    "reasoning_tokens": Role(
+        "sample",
+        """reasoning_tokens completion_tokens_details.reasoning_tokens
         usage.completion_tokens_details.reasoning_tokens
         usage.output_tokens_details.reasoning_tokens""",
-    "error": "error exception error_message",
-    "status": "status",
+        has_flag=False,
+    ),
+    "error": Role("request", "error exception error_message", has_flag=False),
+    "status": Role("request", "status", has_flag=False),
 }
-COMMON = {role: tuple(names.split()) for role, names in _COMMON.items()}
+ROLES = tuple(name for name, role in TABLE.items() if role.has_flag)
+COMMON = {name: tuple(role.names.split()) for name, role in TABLE.items()}
 
 # Some records keep the data set's row whole, in an object of its own.
 for _role in ("id", "problem", "expected", "category", "options"):
@@ -68,7 +119,7 @@ VAGUE_COMPLETIONS = ("text", "content", "message")
 
 ROW_COUNTERS = ("idx", "index", "uuid", "uid", "sample_id")
 PROBLEM_IDS = ("unique_id", "problem_id", "question_id", "prompt_id", "task_id")
-RIVALS = {
+EQUAL_CLAIMS = {
     "id": ("id", "problem_id", "question_id", "prompt_id"),
     "completion": tuple(
         name for name in COMMON["completion"] if not name.startswith(("model_answer", "prediction"))

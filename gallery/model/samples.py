@@ -16,21 +16,6 @@ CheckerName = Literal["builtin", "math-verify"]
 TokenSource = Literal["recorded", "tokenizer", "estimate"]
 Part = Literal["reasoning", "response"]
 
-ROLES = (
-    "id",
-    "arm",
-    "sample",
-    "problem",
-    "expected",
-    "completion",
-    "reasoning",
-    "correct",
-    "tokens",
-    "finish_reason",
-    "category",
-    "note",
-)
-
 
 @dataclass(frozen=True, slots=True)
 class Input:
@@ -59,29 +44,37 @@ class Message(NamedTuple):
     end: int
 
 
-@dataclass(frozen=True, slots=True)
-class Sample:
-    """One completion of one problem, as it was recorded."""
+class Recorded(NamedTuple):
+    """What a record says of a sample, apart from its text.
+
+    It passes whole from the reader to the figures and the templates.
+    """
+
+    correct: bool | None = None
+    tokens: int | None = None
+    cut_off: bool = False
+    """The finish reason says that a length limit ended it."""
+    withheld: bool = False
+    """The provider gave only a summary of the reasoning, or none of it."""
+    resampled: str | None = None
+    """Why the sample was drawn again."""
+
+
+class Sample(NamedTuple):
+    """One completion of one problem. A reader builds it, and pairing gives it its place."""
 
     arm: str
     number: int
     completion: str
     reasoning: str | None = None
     """Reasoning that came in a field of its own."""
-    reasoning_withheld: bool = False
-    """The provider gave only a summary, or nothing: the text does not show the length."""
-    problem: str | None = None
-    expected: str | None = None
-    correct: bool | None = None
-    tokens: int | None = None
-    cut_off: bool = False
-    """The finish reason says that a length limit ended it."""
-    max_tokens: int | None = None
-    """This sample's own limit, where it is not its arm's."""
-    resampled: str | None = None
-    """Why the sample was drawn again."""
     messages: tuple[Message, ...] = ()
     """Empty unless the file records who said what."""
+    recorded: Recorded = Recorded()
+    problem: str | None = None
+    expected: str | None = None
+    max_tokens: int | None = None
+    """This sample's own limit, where it is not its arm's."""
 
     @property
     def hash(self) -> str:
@@ -92,8 +85,7 @@ class Sample:
         return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:8]
 
 
-@dataclass(frozen=True, slots=True)
-class Problem:
+class Problem(NamedTuple):
     """The unit of work. Each sample carries the text and expected answer that apply to it."""
 
     id: str
@@ -101,7 +93,7 @@ class Problem:
     expected: str | None
     category: str | None
     note: str | None
-    samples: tuple[Sample, ...]
+    samples: tuple[Sample, ...] = ()
 
 
 class Span(NamedTuple):
@@ -124,7 +116,7 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Override:
-    """A verdict from gallery.toml, or from `gallery judge`."""
+    """A verdict from gallery.toml."""
 
     problem: str
     arm: str
@@ -163,6 +155,11 @@ class Verdict(NamedTuple):
     graded_by: GradedBy | None
     disputed: bool = False
     """The checker is sure, and contradicts the recorded verdict that stands."""
+    by: str | None = None
+    """The person or the model that gave it."""
+    reason: str | None = None
+    answer: str | None = None
+    """The answer in the words of that person."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -263,7 +260,7 @@ class SampleRow(NamedTuple):
     well_formed: bool | None
     speakers: Sequence[str]
     max_tokens: int | None
-    resampled: str | None
+    recorded: Recorded
     override_answer: str | None
     """The answer in the words of the author of an override."""
     credit: str | None

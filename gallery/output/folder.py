@@ -85,9 +85,9 @@ class OutputFolder:
         if digest_of_pieces(self._existing.lines(name)) in self._top.get(name, "").split():
             yield from self._existing.lines(name)
 
-    def holds(self, files: Files, surveyed: Size | None = None) -> bool:
+    def holds(self, files: Files, known: Size | None = None) -> bool:
         """Whether these files are all in place, byte for byte. If so, they need not be staged."""
-        if size := surveyed or self._existing.size_if_intact(files):
+        if size := known or self._existing.size_if_intact(files):
             self._held[files] = size
         return size is not None
 

@@ -15,7 +15,7 @@ from xxhash import xxh3_128_digest
 from gallery.messages import GalleryError, Notices, Warn, quoted
 from gallery.model.samples import Arm, Input, Inventory, ProblemEntry
 from gallery.pairing.join import Joiner, Origin, squeezed
-from gallery.pairing.store import StoredRecord, StoreWriter
+from gallery.pairing.store import Indexed, StoreWriter
 from gallery.readers import limits
 from gallery.readers.files import Reading
 from gallery.readers.record import ArmDetails, Statement
@@ -115,7 +115,7 @@ def describe_arm(name: str, runs: Sequence[ArmDetails], notices: Notices) -> Arm
         )
         remedy = "To keep them apart, use ARM=PATH or --field arm=model+temperature"
         notices.add(DOUBTS, cause, remedy)
-    usual = [run for run in runs if not run.resampled]
+    usual = [run for run in runs if not run.is_resampled]
     label = _only(run.label for run in runs)
     return Arm(
         name,
@@ -129,9 +129,6 @@ def describe_arm(name: str, runs: Sequence[ArmDetails], notices: Notices) -> Arm
 def _only(values: Iterable[T]) -> T | None:
     distinct = set(values)
     return distinct.pop() if len(distinct) == 1 else None
-
-
-# Records to problems, by way of a throwaway database so that memory stays flat.
 
 
 def gather(
@@ -205,8 +202,8 @@ class _Pairing:
 
     def _records(
         self, on_progress: Callable[[int], None] | None
-    ) -> Iterator[tuple[str | None, StoredRecord]]:
-        """Store each record's trace, and yield the rest of the record with its problem's id."""
+    ) -> Iterator[tuple[str | None, Indexed]]:
+        """Store each record's sample, and yield the rest of the record with its problem's id."""
         recorded: set[str] = set()
         for report, record in self._reading.records():
             if (arm := report.file.arm or record.run.arm) and arm not in recorded:
@@ -216,30 +213,24 @@ class _Pairing:
             if place.lone:
                 self._lone_problems.setdefault(report.file.path, statement.id or statement.text)
             self._keep_blurb(statement)
-            key, digest = self._store.add_trace(
-                record.completion, record.reasoning, record.messages
-            )
-            stored = StoredRecord(
-                key,
-                digest,
-                len(record.completion) + len(record.reasoning or ""),
-                self._runs.setdefault((report, record.run), len(self._runs)),
-                place.line,
-                place.position,
-                statement.text,
-                statement.expected,
-                statement.category,
-                statement.note,
-                record.number,
-                record.gap,
-                record.withheld,
-                record.correct,
-                record.tokens,
-                record.cut_off,
+            key, digest = self._store.add_sample(record.sample)
+            stored = Indexed(
+                key=key,
+                digest=digest,
+                size=len(record.sample.completion) + len(record.sample.reasoning or ""),
+                origin=self._runs.setdefault((report, record.run), len(self._runs)),
+                line=place.line,
+                position=place.position,
+                text=statement.text,
+                expected=statement.expected,
+                category=statement.category,
+                note=statement.note,
+                number=record.number,
+                gap=record.gap,
             )
             yield statement.id, stored
             if on_progress:
-                on_progress(self._store.trace_bytes)
+                on_progress(self._store.sample_bytes)
 
     def _keep_blurb(self, statement: Statement) -> None:
         if statement.blurb and statement.category:
@@ -325,7 +316,8 @@ class _Pairing:
             if statement is None and listed and records[0].text:
                 statement = listed.get(derived_id(records[0].text))
             any_listed = any_listed or statement is not None
-            problem, kept = joiner.join(problem_id, records, statement or Statement())
+            problem, placed = joiner.join(problem_id, records, statement or Statement())
+            kept = [record for _, record in placed]
             its_origins = [origins[record.origin] for record in kept]
             for origin in its_origins:
                 origin.report.samples[origin.arm.id] += 1
@@ -336,7 +328,7 @@ class _Pairing:
                 problem_id,
                 problem.category,
                 size=sum(record.size for record in kept),
-                digest=self._store.add_problem(problem_id, problem, kept),
+                digest=self._store.add_problem(problem, placed),
                 arms=arm_sets.setdefault(arms, arms),
                 has_text=problem.text is not None,
                 has_expected=problem.expected is not None,

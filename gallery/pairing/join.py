@@ -9,8 +9,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from gallery.messages import Notices, one_line, quoted
-from gallery.model.samples import Arm
-from gallery.pairing.store import StoredProblem, StoredRecord, StoredSample
+from gallery.model.samples import Arm, Problem
+from gallery.pairing.store import Indexed, Placed, Placing
 from gallery.readers.record import ArmDetails, Statement
 from gallery.readers.source import Report
 from gallery.readers.values import flag
@@ -23,7 +23,7 @@ ByKey = dict[int, str | None]
 _MOST_TEXTS = 50
 
 
-def may_be_several(kept: list[StoredRecord], texts: ByKey, listed: Statement) -> bool:
+def may_be_several(kept: list[Indexed], texts: ByKey, listed: Statement) -> bool:
     """Whether an answer would be lent under an id that may stand for different problems."""
     if all(record.expected for record in kept):
         return False
@@ -31,7 +31,7 @@ def may_be_several(kept: list[StoredRecord], texts: ByKey, listed: Statement) ->
     return len(statements) > 1 or len({record.expected for record in kept} - {None}) > 1
 
 
-def own_answers(kept: list[StoredRecord], texts: ByKey, answers: ByKey, listed: Statement) -> ByKey:
+def own_answers(kept: list[Indexed], texts: ByKey, answers: ByKey, listed: Statement) -> ByKey:
     """A record that lacks an answer takes only the one given in its file or with its text."""
     by_text: dict[str | None, set[str]] = defaultdict(set)
     by_file: dict[int, str | None] = {}
@@ -51,7 +51,7 @@ def own_answers(kept: list[StoredRecord], texts: ByKey, answers: ByKey, listed: 
         found = by_text.get(text) or {answer for t in alike for answer in by_text[t]}
         return min(found) if len(found) == 1 else None
 
-    def answer_of(record: StoredRecord) -> str | None:
+    def answer_of(record: Indexed) -> str | None:
         if record.expected:
             return answers[record.key]
         if record.text:
@@ -95,10 +95,10 @@ class Joiner:
         self.duplicates = 0
 
     def join(
-        self, problem_id: str, records: list[StoredRecord], listed: Statement
-    ) -> tuple[StoredProblem, list[StoredRecord]]:
-        """The problem, and the record of each of its samples."""
-        by_arm: dict[int, list[StoredRecord]] = {}
+        self, problem_id: str, records: list[Indexed], listed: Statement
+    ) -> tuple[Problem, Placed]:
+        """The problem without its samples, and the place and the record of each."""
+        by_arm: dict[int, list[Indexed]] = {}
         for record in records:
             by_arm.setdefault(self._origins[record.origin].rank, []).append(record)
         arms = [self._numbered(problem_id, by_arm[rank]) for rank in sorted(by_arm)]
@@ -109,28 +109,25 @@ class Joiner:
         )
         if may_be_several(kept, texts, listed):
             answers = own_answers(kept, texts, answers, listed)
-        samples = [
-            self._sample(number, record, texts[record.key], answers[record.key])
+        placed = [
+            (self._placing(number, record, texts[record.key], answers[record.key]), record)
             for arm in arms
             for number, record in arm
         ]
         category = listed.category or next((f.category for f in kept if f.category), None)
         note = listed.note or next((record.note for record in kept if record.note), None)
-        return StoredProblem(text, expected, category, note, samples), kept
+        return Problem(problem_id, text, expected, category, note), placed
 
-    def _sample(
-        self, number: int, record: StoredRecord, text: str | None, expected: str | None
-    ) -> StoredSample:
+    def _placing(
+        self, number: int, record: Indexed, text: str | None, expected: str | None
+    ) -> Placing:
         run, arm = self._origins[record.origin].run, self._origins[record.origin].arm
         limit = None if run.max_tokens == arm.max_tokens else run.max_tokens
-        recorded = (record.correct, record.tokens, record.cut_off, limit, run.resampled)
-        return StoredSample(arm.id, number, record.withheld, text, expected, *recorded)
+        return Placing(arm.id, number, text, expected, limit)
 
-    def _numbered(
-        self, problem_id: str, records: list[StoredRecord]
-    ) -> list[tuple[int, StoredRecord]]:
+    def _numbered(self, problem_id: str, records: list[Indexed]) -> list[tuple[int, Indexed]]:
         """One arm's samples in order. Those without a number take the free ones."""
-        numbered: dict[int, StoredRecord] = {}
+        numbered: dict[int, Indexed] = {}
         for record in records:
             if record.number is not None:
                 if record.number in numbered:
@@ -153,8 +150,8 @@ class Joiner:
         problem_id: str,
         what: str,
         listed: str | None,
-        kept: list[StoredRecord],
-        own: Callable[[StoredRecord], str | None],
+        kept: list[Indexed],
+        own: Callable[[Indexed], str | None],
     ) -> tuple[str | None, ByKey]:
         """The problem's value, and each sample's: its own, else its arm's, else the problem's."""
         givers = {value: record for record in reversed(kept) if (value := own(record))}
@@ -186,9 +183,7 @@ class Joiner:
             key: value if value in distinct else common for key, value in values.items()
         }
 
-    def _warn_of_duplicate(
-        self, problem_id: str, earlier: StoredRecord, later: StoredRecord
-    ) -> None:
+    def _warn_of_duplicate(self, problem_id: str, earlier: Indexed, later: Indexed) -> None:
         self.duplicates += 1
         self._warn(
             "duplicate samples",
@@ -199,7 +194,7 @@ class Joiner:
             later,
         )
 
-    def _warn_of_overlap(self, problem_id: str, earlier: StoredRecord, later: StoredRecord) -> None:
+    def _warn_of_overlap(self, problem_id: str, earlier: Indexed, later: Indexed) -> None:
         """Two runs can share a model or a folder, and would then pass for one arm."""
         origin = self._origins[later.origin]
         run, arm = origin.run, origin.arm
@@ -217,11 +212,11 @@ class Joiner:
             later,
         )
 
-    def _place(self, record: StoredRecord) -> str:
+    def _place(self, record: Indexed) -> str:
         file = one_line(self._origins[record.origin].report.path)
         return f"{file}:{record.line}" if record.line else f"{file}, record {record.position + 1}"
 
-    def _warn(self, kind: str, cause: str, remedy: str, record: StoredRecord) -> None:
+    def _warn(self, kind: str, cause: str, remedy: str, record: Indexed) -> None:
         file = self._origins[record.origin].report.path
         cause = cause if record.line else f"Record {record.position + 1}: {cause}"
         self._notices.add(kind, cause, remedy, file, record.line)

@@ -1,19 +1,21 @@
 """The throwaway files that hold every record and problem, so that memory stays flat.
 
-SQLite holds what must be joined. Traces lie end to end in a plain file, which is quicker.
-Values are packed with `marshal`, which unlike SQLite's text keeps NULs and lone surrogates.
+SQLite holds what must be joined. Samples lie whole, end to end, in a plain file, which is quicker.
+Values are pickled, which unlike SQLite's text keeps NULs and lone surrogates. Only this build
+writes and reads these files.
 """
 
-import marshal
+import io
+import pickle
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
-from gallery.model.samples import Message, Problem, Sample
+from gallery.model.samples import Problem, Sample
 
 _SCHEMA = """
 PRAGMA page_size = 32768;
@@ -24,11 +26,11 @@ CREATE TABLE problems (id BLOB PRIMARY KEY, problem BLOB, keys BLOB);
 """
 
 
-class StoredRecord(NamedTuple):
-    """A record without its trace. `key` is where the trace starts in the file of traces."""
+class Indexed(NamedTuple):
+    """What pairing needs to know of a record. `key` is where its sample starts in the file."""
 
     key: int
-    trace_digest: bytes
+    digest: bytes
     size: int
     origin: int
     line: int | None
@@ -39,38 +41,31 @@ class StoredRecord(NamedTuple):
     note: str | None
     number: int | None
     gap: int
-    withheld: bool
-    correct: bool | None
-    tokens: int | None
-    cut_off: bool
 
 
-class StoredSample(NamedTuple):
-    """The fields of a `Sample`, apart from the trace."""
+class Placing(NamedTuple):
+    """The fields of a `Sample` that pairing decides."""
 
     arm: str
     number: int
-    reasoning_withheld: bool
     problem: str | None
     expected: str | None
-    correct: bool | None
-    tokens: int | None
-    cut_off: bool
     max_tokens: int | None
-    resampled: str | None
 
 
-class StoredProblem(NamedTuple):
-    text: str | None
-    expected: str | None
-    category: str | None
-    note: str | None
-    samples: list[StoredSample]
+Placed = list[tuple[Placing, Indexed]]
 
 
-def _pack(value: Any) -> bytes:
-    """Version 2 of the format is the last in which equal values give equal bytes."""
-    return marshal.dumps(value, 2)
+def _pack(value: object) -> bytes:
+    buffer = io.BytesIO()
+    pickler = pickle.Pickler(buffer)
+    pickler.fast = True  # With no memo of objects already seen, equal values give equal bytes.
+    pickler.dump(value)
+    return buffer.getvalue()
+
+
+def _id_bytes(problem_id: str | None) -> bytes | None:
+    return problem_id.encode("utf-8", "surrogatepass") if problem_id else None
 
 
 class StoreWriter:
@@ -78,46 +73,44 @@ class StoreWriter:
         database.unlink(missing_ok=True)
         self._database = sqlite3.connect(database)
         self._database.executescript(_SCHEMA)
-        self._traces = database.with_suffix(".traces").open("wb", buffering=1 << 15)
-        self.trace_bytes = 0
+        self._samples = database.with_suffix(".samples").open("wb", buffering=1 << 15)
+        self.sample_bytes = 0
 
-    def add_trace(
-        self, completion: str, reasoning: str | None, messages: Iterable[Message]
-    ) -> tuple[int, bytes]:
-        """Return the trace's key and its digest."""
-        key, packed = self.trace_bytes, _pack((completion, reasoning, [m[:] for m in messages]))
-        self.trace_bytes += self._traces.write(packed)
+    def add_sample(self, sample: Sample) -> tuple[int, bytes]:
+        """Return the sample's key and its digest."""
+        key, packed = self.sample_bytes, _pack(sample)
+        self.sample_bytes += self._samples.write(packed)
         return key, xxh3_128_digest(packed)
 
-    def add_records(self, records: Iterable[tuple[str | None, StoredRecord]]) -> None:
-        rows = ((r.key, problem_id and _pack(problem_id), _pack(r[:])) for problem_id, r in records)
+    def add_records(self, records: Iterable[tuple[str | None, Indexed]]) -> None:
+        rows = ((r.key, _id_bytes(problem_id), pickle.dumps(r[:])) for problem_id, r in records)
         self._database.executemany("INSERT INTO records VALUES (?, ?, ?)", rows)
         self._database.execute("CREATE INDEX by_problem ON records (problem_id)")
 
     def set_ids(self, id_by_key: Iterable[tuple[int, str]]) -> None:
-        rows = ((_pack(problem_id), key) for key, problem_id in id_by_key)
+        rows = ((_id_bytes(problem_id), key) for key, problem_id in id_by_key)
         self._database.executemany("UPDATE records SET problem_id = ? WHERE key = ?", rows)
 
     def problem_ids(self) -> Iterator[str]:
         """The ids in order of first appearance."""
         query = "SELECT problem_id FROM records GROUP BY problem_id ORDER BY min(key)"
-        return (marshal.loads(packed) for (packed,) in self._database.execute(query) if packed)
+        found = self._database.execute(query)
+        return (packed.decode("utf-8", "surrogatepass") for (packed,) in found if packed)
 
-    def records(self, problem_id: str | None) -> Iterator[StoredRecord]:
+    def records(self, problem_id: str | None) -> Iterator[Indexed]:
         query = "SELECT record FROM records WHERE problem_id IS ? ORDER BY key"
-        rows = self._database.execute(query, (problem_id and _pack(problem_id),))
-        return (StoredRecord._make(marshal.loads(packed)) for (packed,) in rows)
+        rows = self._database.execute(query, (_id_bytes(problem_id),))
+        return (Indexed._make(pickle.loads(packed)) for (packed,) in rows)
 
-    def add_problem(self, problem_id: str, problem: StoredProblem, kept: list[StoredRecord]) -> str:
-        """`kept` has the record of each sample. Return a digest of all that `load` will give."""
-        *shared, samples = problem
-        packed_id, packed = _pack(problem_id), _pack((*shared, [s[:] for s in samples]))
-        row = (packed_id, packed, _pack([record.key for record in kept]))
+    def add_problem(self, problem: Problem, placed: Placed) -> str:
+        """`problem` has no samples yet. Return a digest of all that `load` will give."""
+        packed = _pack((problem, [placing for placing, _ in placed]))
+        row = (_id_bytes(problem.id), packed, pickle.dumps([record.key for _, record in placed]))
         self._database.execute("INSERT INTO problems VALUES (?, ?, ?)", row)
-        return xxh3_128_hexdigest(b"".join([packed_id, packed, *(r.trace_digest for r in kept)]))
+        return xxh3_128_hexdigest(b"".join([packed, *(record.digest for _, record in placed)]))
 
     def close(self) -> None:
-        with closing(self._database), self._traces:
+        with closing(self._database), self._samples:
             self._database.commit()
 
 
@@ -130,27 +123,24 @@ class ProblemStore:
         if not address.startswith("file:///"):
             address = address.replace("file://", "file:////", 1)
         self._database = sqlite3.connect(address, uri=True)
-        self._traces = database.with_suffix(".traces").open("rb")
+        self._samples = database.with_suffix(".samples").open("rb")
 
     def load(self, problem_id: str) -> Problem:
         """The problem, with its samples grouped by arm and sorted by number."""
         query = "SELECT problem, keys FROM problems WHERE id = ?"
-        found = self._database.execute(query, (_pack(problem_id),)).fetchone()
+        found = self._database.execute(query, (_id_bytes(problem_id),)).fetchone()
         if found is None:
             raise KeyError(problem_id)
-        stored, keys = StoredProblem._make(marshal.loads(found[0])), marshal.loads(found[1])
-        samples = tuple(map(self._sample, map(StoredSample._make, stored.samples), keys))
-        shared = (stored.text, stored.expected, stored.category, stored.note)
-        return Problem(problem_id, *shared, samples)
+        stored: tuple[Problem, list[Placing]] = pickle.loads(found[0])
+        problem, placings = stored
+        keys = pickle.loads(found[1])
+        return problem._replace(samples=tuple(map(self._sample, placings, keys)))
 
     def close(self) -> None:
         self._database.close()
-        self._traces.close()
+        self._samples.close()
 
-    def _sample(self, stored: StoredSample, key: int) -> Sample:
-        self._traces.seek(key)
-        completion, reasoning, places = marshal.load(self._traces)
-        messages = tuple(map(Message._make, places))
-        return Sample(
-            completion=completion, reasoning=reasoning, messages=messages, **stored._asdict()
-        )
+    def _sample(self, placing: Placing, key: int) -> Sample:
+        self._samples.seek(key)
+        sample: Sample = pickle.load(self._samples)
+        return sample._replace(**placing._asdict())

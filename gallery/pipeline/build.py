@@ -25,7 +25,7 @@ from gallery.output.manifest import check_size
 from gallery.output.staging import STAGING_PREFIX, Files
 from gallery.pairing.gather import gather
 from gallery.pairing.store import ProblemStore
-from gallery.pipeline.cache import CACHE_NAME, Cache, Survey
+from gallery.pipeline.cache import CACHE_NAME, Cache, IntactFiles
 from gallery.pipeline.plan import Invocation, Result, Task, arrange_arms, plan_job, plan_tasks
 from gallery.pipeline.pool import Pool
 from gallery.pipeline.search import limit_search, rereadings, stage_chunks
@@ -109,14 +109,14 @@ def _work(run: Invocation, scratch: Path, folder: OutputFolder | None) -> _Worke
     """Read the input and do each problem. Pages are rendered only if there is a folder."""
     options, reporter, database = run.options, run.reporter, scratch / "records.sqlite"
     with closing(Pool(options.jobs)) as pool:
-        with closing(Survey(folder.path if folder else None, options.jobs)) as survey:
+        with closing(IntactFiles(folder.path if folder else None, options.jobs)) as intact:
             inventory = read_input(run, database, folder, pool)
             side = read_side_files(run.inputs, inventory, reporter.warn)
             arms = arrange_arms(inventory, options, reporter.warn)
             options = limit_search(options, inventory, reporter.say) if folder else options
             job = plan_job(arms, options, database, folder.staging if folder else None)
             tasks = plan_tasks(inventory, options, side)
-            cache = Cache(job, tasks, _site_wide(arms, options, inventory, side), folder, survey)
+            cache = Cache(job, tasks, _site_wide(arms, options, inventory, side), folder, intact)
         pending = [task for task in tasks if task.id not in cache.results]
         pending += rereadings(cache.stale_chunks, cache.results)
         with closing(pool.run(job, pending)) as arriving:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import xxhash
 
-from gallery.model.samples import PlacedNote, ProblemRow, Quoted, SampleRow
+from gallery.model.samples import PlacedNote, ProblemRow, Quoted, Recorded, SampleRow
 from gallery.model.utf8 import encode
 from gallery.output.folder import OutputFolder
 from gallery.output.manifest import Existing, Size
@@ -49,7 +49,7 @@ SMALLEST_CACHE = 300_000
 """Bytes. The files that a smaller cache names are checked before a process would have started."""
 
 
-class Survey:
+class IntactFiles:
     def __init__(self, out: Path | None, jobs: int | None) -> None:
         self._child = None
         if out and processes_allowed(jobs) > 1:
@@ -57,7 +57,7 @@ class Survey:
                 if (out / CACHE_NAME).stat().st_size >= SMALLEST_CACHE:
                     self._child = Child(__name__, str(out.resolve()))
 
-    def intact(self) -> dict[str, Size]:
+    def sizes(self) -> dict[str, Size]:
         """By the key of each cache line whose files are intact. Empty if the process has died."""
         with suppress(*CHILD_GONE):
             return dict(self._child.receive()) if self._child else {}
@@ -89,7 +89,7 @@ class Cache:
         tasks: Sequence[Task],
         site_wide: object,
         out: OutputFolder | None,
-        survey: Survey,
+        files: IntactFiles,
     ) -> None:
         """`site_wide` is whatever the overview depends on besides the job and the tasks."""
         job_key = _job_key(job)
@@ -103,17 +103,17 @@ class Cache:
         self.results: dict[str, Result] = {}
         self.site_files: Files | None = None
         if out:
-            self._recall(out, survey.intact())
+            self._recall(out, files.sizes())
 
     @property
     def stale_chunks(self) -> Chunks:
         return {name: own for name, own in self._chunks.items() if name not in self.chunk_files}
 
-    def _recall(self, out: OutputFolder, surveyed: Mapping[str, Size]) -> None:
+    def _recall(self, out: OutputFolder, intact: Mapping[str, Size]) -> None:
         """Keep each line whose key matches and whose files are intact."""
         wanted = {*self._keys, *self._chunk_names, self._site_key}
         for key, files, row in read_lines(out.generated_lines(CACHE_NAME)):
-            if key in wanted and out.holds(files, surveyed.get(key)):
+            if key in wanted and out.holds(files, intact.get(key)):
                 if key == self._site_key:
                     self.site_files = files
                 elif key in self._chunk_names:
@@ -143,7 +143,10 @@ def _row(stored: list[Any]) -> ProblemRow:
     samples = [[shared.setdefault(v, v) if type(v) is str else v for v in own] for own in samples]
     placed = [PlacedNote._make(note) for note in notes]
     placed = [note._replace(excerpt=list(map(Quoted._make, note.excerpt))) for note in placed]
-    return ProblemRow._make([*about, list(map(SampleRow._make, samples)), placed or ()])
+    rows = [
+        row._replace(recorded=Recorded._make(row.recorded)) for row in map(SampleRow._make, samples)
+    ]
+    return ProblemRow._make([*about, rows, placed or ()])
 
 
 def _job_key(job: Job) -> str:
@@ -154,7 +157,7 @@ def _job_key(job: Job) -> str:
     for name, path in (*code, *theme_files(job.theme)):
         hasher.update(encode(name) + path.read_bytes())
     extras = {
-        "pillow": job.site.cards,
+        "pillow": job.site.has_previews,
         "math-verify": job.checker == "math-verify",
         "tokenizers": job.tokenizer_json,
     }

@@ -234,9 +234,9 @@ def _spelt(flags: Flags) -> str:
 def _preview(record: Record, listed: Statement) -> list[str]:
     shown = {
         "problem": record.statement.text or listed.text,
-        "completion": record.completion,
+        "completion": record.sample.completion,
         "expected": record.statement.expected or listed.expected,
-        **({"tokens": str(record.tokens)} if record.tokens else {}),
+        **({"tokens": str(record.sample.recorded.tokens)} if record.sample.recorded.tokens else {}),
     }
     return [
         f"  {role:10}  {one_line((text or '(none)')[:500], 70)}" for role, text in shown.items()

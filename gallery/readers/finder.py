@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from gallery.messages import quoted
 from gallery.model import roles
-from gallery.model.samples import ROLES
+from gallery.model.roles import ROLES
 from gallery.readers import chats, values
 from gallery.readers.source import Draft, Object, Report, Source
 from gallery.readers.values import (
@@ -79,28 +79,30 @@ def _words(values: list[Any]) -> set[str]:
 # Fields with an equal claim to a role. Where they differ, the user is told which was taken.
 
 
-class Rival(NamedTuple):
+class EqualClaim(NamedTuple):
     role: str
     taken: str
     other: str
 
 
-def rivals_of(role: str, taken: str, candidates: dict[str, str], record: Object) -> list[Rival]:
+def equal_claims(
+    role: str, taken: str, candidates: dict[str, str], record: Object
+) -> list[EqualClaim]:
     """`candidates` has the record's path for each of the role's names."""
-    rivals = [candidates[name] for name in roles.RIVALS.get(role, ()) if name in candidates]
+    claims = [candidates[name] for name in roles.EQUAL_CLAIMS.get(role, ()) if name in candidates]
     if role == "completion" and taken != role:
-        columns = [key for key in record if roles.arm_of_column(key) and key not in rivals]
-        rivals += [key for key in columns if values.as_number(record[key]) is None]
+        columns = [key for key in record if roles.arm_of_column(key) and key not in claims]
+        claims += [key for key in columns if values.as_number(record[key]) is None]
     if role == "expected" and roles.normalised_key(taken) == "answer":
-        rivals += [key for key in record if roles.is_second_key(key) and key not in rivals]
+        claims += [key for key in record if roles.is_second_key(key) and key not in claims]
     # A field named after its role wins outright, but `id` and `completion` are ambiguous.
-    if taken not in rivals or (taken == role and role not in ("id", "completion")):
+    if taken not in claims or (taken == role and role not in ("id", "completion")):
         return []
-    return [Rival(role, taken, other) for other in rivals if other != taken]
+    return [EqualClaim(role, taken, other) for other in claims if other != taken]
 
 
-def warn_if_differing(rival: Rival, record: Object, report: Report) -> bool:
-    role, taken, other = rival
+def warn_if_differing(claim: EqualClaim, record: Object, report: Report) -> bool:
+    role, taken, other = claim
     read = {"correct": values.as_verdict, "expected": values.as_expected}.get(role)
     first, second = map(read or values.as_name, (dig(record, taken), dig(record, other)))
     if first is None or second is None or first == second:
@@ -110,7 +112,7 @@ def warn_if_differing(rival: Rival, record: Object, report: Report) -> bool:
     if (
         role == "expected"
         and roles.is_second_key(other)
-        and not _are_rival_keys(first, second, other)
+        and not _are_conflicting_keys(first, second, other)
     ):
         return False
     report.warn(
@@ -122,7 +124,7 @@ def warn_if_differing(rival: Rival, record: Object, report: Report) -> bool:
     return True
 
 
-def _are_rival_keys(answer: object, other: object, name: str) -> bool:
+def _are_conflicting_keys(answer: object, other: object, name: str) -> bool:
     """Only two different numbers conflict. A `label` of 0 or 1 may be a verdict instead."""
     numbers = {values.as_number(answer), values.as_number(other)}
     is_flag = roles.normalised_key(name) == "label" and other in ("0", "1")
@@ -235,7 +237,7 @@ class _Plan(NamedTuple):
     keys: list[tuple[str, str]]
     """Roles that one top-level key fills, which is nearly all of them."""
     paths: list[tuple[str, Sequence[str]]]
-    rivals: list[Rival]
+    claims: list[EqualClaim]
 
 
 class FieldFinder:
@@ -258,9 +260,9 @@ class FieldFinder:
         draft = {role: record[key] for role, key in plan.keys}
         for role, paths in plan.paths:
             draft[role] = dig(record, *paths)
-        for rival in plan.rivals:
-            if rival not in self._doubts and warn_if_differing(rival, record, self._source.report):
-                self._doubts.add(rival)
+        for claim in plan.claims:
+            if claim not in self._doubts and warn_if_differing(claim, record, self._source.report):
+                self._doubts.add(claim)
         for role in self._source.file.fields:
             if (value := given_value(self._source, record, role)) is not ABSENT:
                 draft[role] = value
@@ -285,7 +287,7 @@ class FieldFinder:
             self._source.report.taken.add(filled[0])
             if role in ROLES:
                 self._source.report.use(role, filled[0])
-            plan.rivals.extend(rivals_of(role, filled[0], free, record))
+            plan.claims.extend(equal_claims(role, filled[0], free, record))
         return plan
 
     def _candidates(self, role: str, record: Object, among: tuple[str, ...] = ()) -> dict[str, str]:

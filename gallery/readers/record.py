@@ -1,19 +1,25 @@
 """From values by role to samples: the one place where values are checked."""
 
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gallery import messages
 from gallery.messages import GalleryError, one_line, quoted
-from gallery.model.samples import Message
+from gallery.model.roles import TABLE
+from gallery.model.samples import Recorded, Sample
 from gallery.readers import chats, limits, values
 from gallery.readers.chats import is_option_index, problem_text, with_options
 from gallery.readers.source import Draft, Place, Report, Unusable
 
 # Parallel lists, unzipped to a draft for each sample.
 
-_PER_SAMPLE = ("sample", "reasoning", "correct", "tokens", "finish_reason", "reasoning_tokens")
-_PER_SAMPLE_OR_SHARED = ("arm", "model", "withheld", "error")
+_LISTED = {"withheld": True} | {
+    name: role.of != "sample"
+    for name, role in TABLE.items()
+    if role.of != "problem" and name != "completion"
+}
+"""What may have a value for each completion, and whether one value can serve them all."""
 
 
 def samples_of(draft: Draft, report: Report) -> list[Draft]:
@@ -32,11 +38,11 @@ def _is_one_reply(completion: list[Any]) -> bool:
 def _unzipped(draft: Draft, report: Report) -> list[Draft]:
     count = len(draft["completion"])
     samples = [{**draft, "completion": completion} for completion in draft["completion"]]
-    for role in (*_PER_SAMPLE, *_PER_SAMPLE_OR_SHARED):
+    for role, is_shared in _LISTED.items():
         value = draft.get(role)
         if isinstance(value, list) and len(value) == count:
             column = value
-        elif value is None or count <= 1 or role in _PER_SAMPLE_OR_SHARED:
+        elif value is None or count <= 1 or is_shared:
             continue
         else:
             column = [None] * count
@@ -142,9 +148,8 @@ def _is_tagged_within(reasoning: str, completion: str) -> bool:
 
 # Drafts to records: the one place where values are checked.
 #
-# Besides the twelve roles, a draft may hold `model`, `label`, `temperature`, `max_tokens`,
-# `resampled`, `category_blurb`, `options`, `reasoning_tokens`, `withheld`, `error`, `status`,
-# `stem`, `folder` and `task`.
+# Besides the roles, a draft may hold what only a tool's format knows: `label`, `withheld`, `stem`,
+# `folder` and `task`.
 
 NO_IDENTITY = "it has neither an id nor a problem text"
 
@@ -168,7 +173,7 @@ class ArmDetails(NamedTuple):
     model: str | None
     temperature: float | None
     max_tokens: int | None
-    resampled: str | None
+    is_resampled: bool
     stem: str | None
     """Replaces the file's name as the arm's last resort. If empty, the folder's name does."""
     folder: str | None
@@ -184,13 +189,7 @@ class Record(NamedTuple):
     number: int | None
     gap: int
     """How many samples just before this one in its list were skipped."""
-    completion: str
-    reasoning: str | None
-    withheld: bool
-    correct: bool | None
-    tokens: int | None
-    cut_off: bool
-    messages: tuple[Message, ...]
+    sample: Sample
 
 
 def statement_of(draft: Draft) -> Statement:
@@ -238,48 +237,45 @@ def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Rec
     if size > limits.TRACE_CHARACTERS:
         cause = f"A trace is over the limit of {limits.TRACE_CHARACTERS:,} characters."
         raise GalleryError(cause, "Shorten or remove it.", report.path, report.place.line)
-    number, correct, tokens = get("sample"), get("correct"), get("tokens")
-    if type(number) is not int or not 0 <= number < values.COUNT_LIMIT:
-        number = _checked("sample", number, report)
-    if type(correct) is not bool:
-        correct = _checked("correct", correct, report)
-    if type(tokens) is not int or not 0 <= tokens < values.COUNT_LIMIT:
-        tokens = _checked("tokens", tokens, report)
-    if tokens == 0 and size:
-        tokens = None
-    withheld = reply.withheld or hides_reasoning(reply, tokens, get("reasoning_tokens"))
+    read = {name: _READERS[kind](name, get(name), report) for name, kind in _RECORDED.items()}
+    if read["tokens"] == 0 and size:
+        read["tokens"] = None
+    recorded = Recorded(
+        cut_off=values.is_cut_off(get("finish_reason")),
+        withheld=reply.withheld or hides_reasoning(reply, read["tokens"], get("reasoning_tokens")),
+        **read,
+    )
     return Record(
-        report.place,
-        statement,
-        _run(draft),
-        number,
-        gap,
-        reply.text,
-        reply.reasoning,
-        withheld,
-        correct,
-        tokens,
-        values.is_cut_off(get("finish_reason")),
-        reply.messages,
+        place=report.place,
+        statement=statement,
+        run=_run(draft, recorded),
+        number=_checked("sample", get("sample"), report),
+        gap=gap,
+        sample=Sample("", 0, reply.text, reply.reasoning, reply.messages, recorded),
     )
 
 
-def _run(draft: Draft) -> ArmDetails:
+def _run(draft: Draft, recorded: Recorded) -> ArmDetails:
     get = draft.get
-    resampled = get("resampled")
-    if resampled is not None and (flag := values.as_verdict(resampled)) is not None:
-        resampled = "no reason was recorded" if flag else None
     return ArmDetails(
-        values.as_name(get("arm")),
-        get("label"),
-        values.as_name(get("model")),
-        values.as_number(draft["temperature"]) if "temperature" in draft else None,
-        values.as_count(get("max_tokens")) or None,
-        values.as_name(resampled),
-        get("stem"),
-        get("folder"),
-        get("task"),
+        arm=values.as_name(get("arm")),
+        label=get("label"),
+        model=values.as_name(get("model")),
+        temperature=values.as_number(draft["temperature"]) if "temperature" in draft else None,
+        max_tokens=values.as_count(get("max_tokens")) or None,
+        is_resampled=bool(recorded.resampled),
+        stem=get("stem"),
+        folder=get("folder"),
+        task=get("task"),
     )
+
+
+def _reason(role: str, value: Any, report: Report) -> str | None:
+    """Some files give a reason, and some only say yes or no."""
+    flag = values.as_verdict(value)
+    if flag is None:
+        return values.as_name(value)
+    return "no reason was recorded" if flag else None
 
 
 def _checked(role: str, value: Any, report: Report) -> Any:
@@ -290,12 +286,21 @@ def _checked(role: str, value: Any, report: Report) -> Any:
         return _checked(role, value[0] if value else None, report)
     if role == "tokens" and isinstance(value, list):
         return len(value)
-    result = values.as_verdict(value) if role == "correct" else values.as_count(value)
+    is_verdict = TABLE[role].read_as == "verdict"
+    result = values.as_verdict(value) if is_verdict else values.as_count(value)
     if result is None and not values.is_blank(value):
-        wanted = "a clear true or false" if role == "correct" else "a possible count"
+        wanted = "a clear true or false" if is_verdict else "a possible count"
         report.warn(
             f"unclear values for {role}",
             f"The value {quoted(str(value))} for {role} is not {wanted}, so it is ignored.",
             f"Name another field with --field {role}=PATH, or none with --field {role}=",
         )
     return result
+
+
+_READERS: dict[str, Callable[[str, Any, Report], Any]] = {
+    "verdict": _checked,
+    "count": _checked,
+    "reason": _reason,
+}
+_RECORDED = {name: role.read_as for name, role in TABLE.items() if role.read_as}

@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from gallery.model.samples import ProblemRow
+from gallery.model.samples import ProblemRow, Recorded
 from gallery.render import urls
 from gallery.render.site import Site
 from gallery.stats.estimators import share_interval
@@ -80,6 +80,7 @@ def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
             "loop": {"at": sample.loop_at, "repeats": sample.loop_repeats}
             if sample.loop_at
             else None,
+            **_recorded(sample.recorded),
         }
         for arm in site.arms
         for position, sample in enumerate(row.of(arm))
@@ -91,6 +92,14 @@ def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
         "expected": row.expected,
         "category": row.category,
         "samples": samples,
+    }
+
+
+def _recorded(recorded: Recorded) -> dict[str, Any]:
+    """All that was recorded, apart from what the verdict and the length already say."""
+    settled = ("correct", "tokens", "cut_off")
+    return {
+        name: value for name, value in recorded._asdict().items() if value and name not in settled
     }
 
 

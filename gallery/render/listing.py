@@ -290,7 +290,7 @@ def _flags(samples: list[SampleRow]) -> list[str]:
         "cut off": sum(sample.truncated for sample in samples),
         "broke format": sum(s.well_formed is False and not s.truncated for s in samples),
         "disputed": sum(sample.disputed for sample in samples),
-        "resampled": sum(bool(sample.resampled) for sample in samples),
+        "resampled": sum(bool(sample.recorded.resampled) for sample in samples),
         **Counter(f"judged by {s.credit}" for s in samples if s.graded_by == "judge"),
     }
     several = len(samples) > 1

@@ -14,9 +14,8 @@ from gallery.markup import author_html, to_html
 from gallery.model.options import Options
 from gallery.model.samples import AuthorNote, Outcome, PlacedNote, ProblemRow, SampleRow
 from gallery.render import data, urls
-from gallery.render.charts.accuracy import difference_chart, pass_chart
+from gallery.render.charts import all_charts
 from gallery.render.charts.chart import Chart, lay_out, light_colours
-from gallery.render.charts.lengths import length_chart, scatter_chart
 from gallery.render.listing import list_problems
 from gallery.render.site import Page, Site, SiteArm
 from gallery.render.snippets import gist, plain_text, short_answer
@@ -120,22 +119,12 @@ def site_files(
     yield "assets/search.js", search_index(study.rows)
     if site.base_url:
         yield "sitemap.xml", data.sitemap(site, study.rows)
-    templates, charts = Templates(site, options.theme), _charts(site, study)
+    templates, charts = Templates(site, options.theme), all_charts(site, study)
     for chart in charts:
         page = Page(chart.url, urls.root_of(chart.url), chart.title, chart.caption)
         values = {"chart": chart, "sheet": lay_out(chart, site.title), "paint": light_colours()}
         yield chart.url, templates.page("overview/chart.svg", page, **values)
     yield site.index_page, _overview(templates, site, study, options, charts)
-
-
-def _charts(site: Site, study: Study) -> list[Chart]:
-    charts = [
-        pass_chart(site, study),
-        difference_chart(site, study.figures),
-        length_chart(site, study.figures),
-        scatter_chart(site, study.figures),
-    ]
-    return [chart for chart in charts if chart]
 
 
 def _overview(
@@ -144,7 +133,7 @@ def _overview(
     figures = study.figures
     extent = messages.extent(study.rows)
     description = plain_text(options.intro, 200) or f"Reasoning traces side by side: {extent}."
-    image = urls.card_image(study.rows[0].id) if site.cards else None
+    image = urls.preview_image_file(study.rows[0].id) if site.has_previews else None
     notes: dict[str, list[str]] = {"data": [], "accuracy": [], "length": []}
     for note in study.notes:
         notes[note.topic].append(note.text)
@@ -172,7 +161,7 @@ def _overview(
         category_summary=tables.category_summary(study.categories, figures),
         category_table=tables.category_table(study.categories, figures),
         category_pair_table=tables.category_pair_table(study.categories),
-        charts={chart.name: chart for chart in charts},
+        charts=charts,
         paint={name: f"var(--{name})" for name in light_colours()},
         dispersion=study.dispersion,
         disputes=list(islice(_disputes(site, study), _MOST_DISPUTES)),

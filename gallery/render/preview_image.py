@@ -26,7 +26,7 @@ _FONTS = (
 )
 
 
-def draw_card(
+def draw_preview(
     site: Site, heading: str, prompt: str, rows: Mapping[str, Sequence[SampleRow]]
 ) -> bytes:
     image = Image.new("RGB", (WIDTH, HEIGHT), _PAPER)

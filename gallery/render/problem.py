@@ -1,7 +1,7 @@
 """All the files of one problem. They never show a site-wide figure."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -11,28 +11,17 @@ from gallery.grade import answer_keys
 from gallery.markup import to_html
 from gallery.messages import shorten
 from gallery.model.samples import AuthorNote, Outcome, PlacedNote, Problem, SampleRow
-from gallery.model.utf8 import encode
 from gallery.parse.trace import Trace
 from gallery.render import urls
 from gallery.render.sample import SampleView, turn_html
 from gallery.render.site import Page, Site, SiteArm, Surroundings
 from gallery.render.snippets import preview
-from gallery.render.templates import Frame, Templates, gap
-from gallery.render.views import Column, answer_markup, problem_view, shown_notes, tally, voices
+from gallery.render.templates import Templates
+from gallery.render.views import answer_markup, problem_view, shown_notes, tally, voices
 
 # What a problem's compact page for an iframe shows.
 
 _EXCERPT_CHARACTERS = 520
-
-
-def embed_values(firsts: Sequence[SampleView], root: str, page: str) -> dict[str, object]:
-    """The variables of embed.html, from each arm's first sample. `page` is the problem's own."""
-    is_pair = len(firsts) <= 2
-    cards = {view.arm: Markup(view.card(firsts[0], root, page).decode()) for view in firsts}
-    return {
-        "columns": [Column(arm, card, None) for arm, card in cards.items()],
-        "openings": {view.arm.id: _opening(view.assessed.trace) for view in firsts if is_pair},
-    }
 
 
 def _opening(trace: Trace) -> Markup:
@@ -152,8 +141,11 @@ def differing_pair(rows: Sequence[SampleRow], keys: Mapping[str, str]) -> list[s
 
 # All the files of one problem: its pages, raw text, embed and preview image.
 
-Samples = Mapping[str, SampleView | None]
-"""One page's sample of each arm. None where the arm has the problem, but not that sample."""
+
+class Column(NamedTuple):
+    arm: SiteArm
+    view: SampleView | None
+    """None where the arm has the problem, but not this page's sample."""
 
 
 def problem_files(
@@ -170,7 +162,7 @@ def problem_files(
             yield from view.raw_files()
     yield from pages.sample_pages()
     yield pages.embed()
-    if site.cards:
+    if site.has_previews:
         yield pages.image()
 
 
@@ -217,10 +209,9 @@ class _Pages:
         self._prompt = preview(problem.text or "", 280)
         results = "; ".join(f"{one.arm.label}: {one.summary}" for one in self._answers[:4])
         self._description = f"{shorten(self._prompt, 160)} {results}.".strip()
-        self._frames: dict[tuple[str, Markup | None, str], Frame] = {}
 
-    def sample_pages(self) -> Iterator[tuple[str, bytes]]:
-        firsts = {arm: own[0] for arm, own in self.views.items()}
+    def sample_pages(self) -> Iterator[tuple[str, str]]:
+        firsts = [Column(own[0].arm, own[0]) for own in self.views.values()]
         spreads = self._spreads(self._problem.url, [None] * len(firsts))
         yield self._sample_page(firsts, self._problem.url, None, spreads)
 
@@ -234,24 +225,30 @@ class _Pages:
             batches = [own.get(number, 0) // BATCH for own in positions.values()]
             if batches != shown_batches:
                 shown_batches, spreads = batches, self._spreads(path, batches)
-            samples = {
-                arm: self.views[arm][own[number]] if number in own else None
+            columns = [
+                Column(
+                    self._site.arms[arm], self.views[arm][own[number]] if number in own else None
+                )
                 for arm, own in positions.items()
-            }
-            yield self._sample_page(samples, path, number, spreads)
+            ]
+            yield self._sample_page(columns, path, number, spreads)
 
     def embed(self) -> tuple[str, str]:
         path = self._problem.embed_url
         root, firsts = urls.root_of(path), [own[0] for own in self.views.values()]
-        values = embed_values(firsts, root, root + self._problem.url)
+        is_pair = len(firsts) <= 2
+        values = {
+            "columns": [Column(view.arm, view) for view in firsts],
+            "openings": {view.arm.id: _opening(view.assessed.trace) for view in firsts if is_pair},
+        }
         spreads = self._answers if self._has_several else []
         return path, self._page("embed.html", path, root, "", spreads=spreads, **values)
 
     def image(self) -> tuple[str, bytes]:
-        from gallery.render.preview_image import draw_card  # Pillow is an optional extra.
+        from gallery.render.preview_image import draw_preview  # Pillow is an optional extra.
 
-        image = draw_card(self._site, self._problem.heading, self._prompt, self._rows)
-        return urls.card_image(self._problem.id), image
+        image = draw_preview(self._site, self._problem.heading, self._prompt, self._rows)
+        return urls.preview_image_file(self._problem.id), image
 
     def _spreads(self, path: str, batches: Sequence[int | None]) -> Markup | None:
         """The block of all samples, which pages with the same batch of each arm share."""
@@ -263,45 +260,20 @@ class _Pages:
         return Markup(html)
 
     def _sample_page(
-        self, samples: Samples, path: str, number: int | None, spreads: Markup | None
-    ) -> tuple[str, bytes]:
-        root, templates, first = urls.root_of(path), self._templates, next(iter(samples.values()))
-        own = {"path": encode(path), "sample": b"" if number is None else b", sample %d" % number}
-        for name, sample in samples.items():
-            arm = self._site.arms[name]
-            if sample:
-                card, trace = sample.card_and_trace(first, root)
-            else:
-                card = templates.frame("no_card", arm, number).fill({})
-                first_page = encode(root + self._problem.url)
-                trace = templates.frame("no_trace", arm, number).fill({"page": first_page})
-            own[f"card {arm.slug}"], own[f"trace {arm.slug}"] = card, trace
-        rows = [sample.row for sample in samples.values() if sample]
-        pair = differing_pair(rows, self._keys) if len(samples) > 2 else []
-        shared = (root, spreads, " ".join(map(urls.slug, pair)))
-        # A theme may do anything with a value, so it is never given a gap in place of one.
-        if templates.is_themed:
-            return path, encode(self._problem_page(lambda name: own[name].decode(), *shared))
-        if shared not in self._frames:
-            self._frames[shared] = Frame(self._problem_page(gap, *shared))
-        return path, self._frames[shared].fill(own)
-
-    def _problem_page(
-        self, own: Callable[[str], str], root: str, spreads: Markup | None, first_pair: str
-    ) -> str:
-        """`own` gives, by name, what differs from one sample's page to the next."""
-        arms = [self._site.arms[name] for name in self._rows]
-        return self._page(
+        self, columns: list[Column], path: str, number: int | None, spreads: Markup | None
+    ) -> tuple[str, str]:
+        root = urls.root_of(path)
+        rows = [column.view.row for column in columns if column.view]
+        pair = differing_pair(rows, self._keys) if len(columns) > 2 else []
+        return path, self._page(
             "problem.html",
-            own("path"),
+            path,
             root,
-            own("sample"),
-            columns=[
-                Column(arm, Markup(own(f"card {arm.slug}")), Markup(own(f"trace {arm.slug}")))
-                for arm in arms
-            ],
+            "" if number is None else f", sample {number}",
+            columns=columns,
+            number=number,
             spreads=spreads,
-            first_pair=first_pair,
+            first_pair=" ".join(map(urls.slug, pair)),
             notes=shown_notes(self._templates, self._prompt_notes, root),
             has_margin=self._has_margin,
         )
@@ -310,7 +282,7 @@ class _Pages:
         self, template: str, path: str, root: str, which_sample: str, **values: object
     ) -> str:
         site, problem = self._site, self._problem
-        image = urls.card_image(problem.id) if site.cards else None
+        image = urls.preview_image_file(problem.id) if site.has_previews else None
         title = f"{problem.heading}{which_sample} · {site.title}"
         return self._templates.page(
             template,

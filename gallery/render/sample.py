@@ -2,25 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from html import escape
 from itertools import groupby
 from typing import NamedTuple
 
 from markupsafe import Markup
 
-from gallery import messages
 from gallery.assess.assessor import Assessed
 from gallery.assess.landmarks import Landmarks, Loop
 from gallery.markup import parted_html, to_html
 from gallery.model.samples import (
     AuthorNote,
     Block,
-    GradedBy,
-    Outcome,
     Part,
     Problem,
+    Sample,
     SampleRow,
-    TokenSource,
     any_estimated,
 )
 from gallery.model.utf8 import encode
@@ -101,7 +99,7 @@ def _wrap_notes(found: Wrappers, units: Sequence[Unit], notes: Sequence[ShownNot
 
 class SectionHtml(NamedTuple):
     part: Part
-    html: bytes
+    html: Markup
 
 
 def sections(
@@ -110,7 +108,7 @@ def sections(
     """A long trace has thousands of paragraphs, so they are joined here and not in a template."""
     writer = _Writer(trace, anchor, landmarks.by_unit(), wrappers(trace, landmarks.loops, notes))
     return [
-        SectionHtml(part, b"".join(map(writer.passage, passages)))
+        SectionHtml(part, Markup(b"".join(map(writer.passage, passages)).decode()))
         for part, passages in groupby(trace.passages, key=lambda passage: passage.block.part)
     ]
 
@@ -185,54 +183,14 @@ def turn_html(
     )
 
 
-# One sample's card and its trace.
-#
-# `Card` and `Outline` hold what decides their markup. Many samples are alike in that, and share
-# one frame; what is a sample's own goes into the frame's gaps.
-
 _PROSE = 40
 """Characters. A longer answer is set smaller."""
 
 
-class Card(NamedTuple):
-    arm: SiteArm
-    number: int
-    has_siblings: bool
-    verdict: Outcome
-    graded_by: GradedBy | None
-    credit: str | None
-    disputed: bool
-    has_answer: bool
-    is_prose: bool
-    wording: Markup | None
-    reason: Markup | None
-    """Why the author or a model gave the verdict."""
-    own_expected: Markup | None
-    resampled: str | None
-    max_tokens: int | None
-    has_tokens: bool
-    tokens_from: TokenSource | None
-    truncated: bool
-    well_formed: bool | None
-
-
-class Outline(NamedTuple):
-    arm: SiteArm
-    number: int
-    has_siblings: bool
-    verdict: Outcome
-    judge: str | None
-    """The model that gave the verdict, if one did."""
-    max_tokens: int | None
-    has_raw_reasoning: bool
-    has_own_prompt: bool
-    withheld: bool
-    parts: tuple[Part, ...]
-    truncated: bool
-
-
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SampleView:
+    """What sample.html sees of a sample. It reads recorded values straight from `row`."""
+
     templates: Templates
     arm: SiteArm
     problem: Problem
@@ -247,86 +205,73 @@ class SampleView:
         return self.assessed.row
 
     @property
-    def _raw_url(self) -> str:
+    def sample(self) -> Sample:
+        return self.assessed.sample
+
+    @property
+    def raw_url(self) -> str:
         return urls.raw_file(self.problem.id, self.arm.id, self.row.number)
 
+    @property
+    def raw_reasoning_url(self) -> str:
+        return urls.raw_reasoning_file(self.raw_url)
+
     def raw_files(self) -> list[tuple[str, str]]:
-        sample = self.assessed.sample
-        files = [(self._raw_url, sample.completion)]
-        if sample.reasoning:
-            files.append((urls.raw_reasoning_file(self._raw_url), sample.reasoning))
+        files = [(self.raw_url, self.sample.completion)]
+        if self.sample.reasoning:
+            files.append((self.raw_reasoning_url, self.sample.reasoning))
         return files
 
-    def card_and_trace(self, first: "SampleView | None", root: str) -> tuple[bytes, bytes]:
-        turns = len(self.row.speakers)
-        notes = shown_notes(self.templates, self.notes, root, self.arm.slug, turns)
-        on_card = "".join(shown.html for shown in notes if not shown.note.turn)
-        return self.card(first, root, "", on_card), self._trace(root, notes)
+    @cached_property
+    def answer(self) -> Markup | None:
+        return answer_markup(self.row.answer)
 
-    def card(self, first: "SampleView | None", root: str, page: str, notes: str = "") -> bytes:
-        """Its length is compared with that of `first`. Its name links to the trace on `page`."""
-        row, expected, override = self.row, self.assessed.sample.expected, self.assessed.override
-        answer, reason = answer_markup(row.answer), override.note if override else None
-        card = Card(
-            self.arm,
-            row.number,
-            self.has_siblings,
-            row.verdict,
-            row.graded_by,
-            row.credit,
-            row.disputed,
-            bool(answer),
-            len(row.answer or "") > _PROSE,
-            answer_markup(row.override_answer),
-            text_markup(reason) if row.graded_by == "judge" else author_markup(reason, root),
-            None if expected == self.problem.expected else answer_markup(expected),
-            row.resampled,
-            row.max_tokens,
-            bool(row.tokens),
-            row.tokens_from,
-            row.truncated,
-            row.well_formed,
-        )
-        fillings = {
-            "page": page.encode(),
-            "answer": encode(answer or ""),
-            "notes": encode(notes),
-            "tokens": b"%d" % (row.tokens or 0),
-            "length": messages.tokens(row.length).encode(),
-            "ratio": encode(_ratio(row, first)) if first and first is not self else b"",
-            "bar": b"%.1f" % (100 * (row.tokens or 0) / max(self.longest, 1)),
-        }
-        return self.templates.frame("card", card).fill(fillings)
+    @property
+    def is_prose(self) -> bool:
+        return len(self.row.answer or "") > _PROSE
 
-    def _trace(self, root: str, notes: Sequence[ShownNote]) -> bytes:
-        assessed, row, anchor = self.assessed, self.row, self.arm.slug
-        sample = assessed.sample
-        found = sections(assessed.trace, anchor, assessed.landmarks, notes)
-        own_prompt = None if sample.problem == self.problem.text else text_markup(sample.problem)
-        outline = Outline(
-            self.arm,
-            row.number,
-            self.has_siblings,
-            row.verdict,
-            (row.credit or "a model") if row.graded_by == "judge" else None,
-            row.max_tokens,
-            bool(sample.reasoning),
-            bool(own_prompt),
-            sample.reasoning_withheld,
-            tuple([section.part for section in found]),
-            row.truncated,
-        )
-        raw = root + self._raw_url
-        fillings = {
-            "map": encode(page_map(assessed, anchor, self.notes)),
-            "outline": encode(page_outline(assessed, anchor, self.notes)),
-            "cast": encode(cast_html(assessed.trace)) if row.speakers else b"",
-            "own prompt": encode(own_prompt or ""),
-            "raw": raw.encode(),
-            "raw reasoning": urls.raw_reasoning_file(raw).encode(),
-        }
-        fillings |= {f"text {index}": section.html for index, section in enumerate(found)}
-        return self.templates.frame("trace", outline).fill(fillings)
+    @cached_property
+    def wording(self) -> Markup | None:
+        return answer_markup(self.row.override_answer)
+
+    @cached_property
+    def own_expected(self) -> Markup | None:
+        expected = self.sample.expected
+        return None if expected == self.problem.expected else answer_markup(expected)
+
+    @cached_property
+    def own_prompt(self) -> Markup | None:
+        prompt = self.sample.problem
+        return None if prompt == self.problem.text else text_markup(prompt)
+
+    def reason(self, root: str) -> Markup | None:
+        """Why the author or a judge gave the verdict. Only the author's text may hold links."""
+        verdict = self.assessed.verdict
+        if verdict.graded_by == "judge":
+            return text_markup(verdict.reason)
+        return author_markup(verdict.reason, root)
+
+    def ratio(self, first: "SampleView | None") -> Markup:
+        return Markup(_ratio(self.row, first) if first and first is not self else "")
+
+    def shown_notes(self, root: str) -> list[ShownNote]:
+        return shown_notes(self.templates, self.notes, root, self.arm.slug, len(self.row.speakers))
+
+    def sections(self, root: str) -> list[SectionHtml]:
+        trace, landmarks = self.assessed.trace, self.assessed.landmarks
+        return sections(trace, self.arm.slug, landmarks, self.shown_notes(root))
+
+    @property
+    def map(self) -> Markup:
+        return Markup(page_map(self.assessed, self.arm.slug, self.notes))
+
+    @property
+    def outline(self) -> Markup:
+        return Markup(page_outline(self.assessed, self.arm.slug, self.notes))
+
+    @property
+    def cast(self) -> Markup:
+        return cast_html(self.assessed.trace)
 
 
 def _ratio(row: SampleRow, first: SampleView) -> str:

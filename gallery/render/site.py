@@ -38,7 +38,7 @@ class Site:
     index_page: str
     base_url: str | None
     max_samples: int | None
-    cards: bool
+    has_previews: bool
     search: bool
 
     @property

@@ -1,42 +1,17 @@
 """Fill the templates. A fault in a theme's template is reported with its file and line."""
 
-import secrets
 import traceback
-from collections.abc import Mapping
-from functools import lru_cache
 from pathlib import Path
 from typing import Any, ClassVar
 
 import jinja2
 from jinja2.bccache import Bucket
+from markupsafe import Markup
 
 from gallery import messages
 from gallery.messages import GalleryError
-from gallery.model.utf8 import encode
 from gallery.render.site import Page, Site
 from gallery.render.theme_files import BUILT_IN
-
-# HTML with gaps. Cards differ mostly in their figures and text, so the rest is rendered once.
-
-# No text can forge a gap, since it cannot know this. It never reaches the output.
-_MARK = secrets.token_hex(8)
-
-
-def gap(name: str) -> str:
-    """`name` must be the same when escaped."""
-    return f"{_MARK}{name}{_MARK}"
-
-
-class Frame:
-    def __init__(self, html: str) -> None:
-        self._pieces = encode(html).split(_MARK.encode())
-        self._names = list(map(bytes.decode, self._pieces[1::2]))
-
-    def fill(self, fillings: Mapping[str, bytes]) -> bytes:
-        """Each filling is HTML, by the name of its gap."""
-        pieces = self._pieces.copy()
-        pieces[1::2] = map(fillings.__getitem__, self._names)
-        return b"".join(pieces)
 
 
 class _Compiled(jinja2.BytecodeCache):
@@ -67,7 +42,7 @@ def _environment(theme: Path | None) -> jinja2.Environment:
         bytecode_cache=_Compiled(),
     )
     environment.globals.update(
-        gap=gap, verdict_names=messages.VERDICT_NAMES, verdict_marks=messages.VERDICT_MARKS
+        verdict_names=messages.VERDICT_NAMES, verdict_marks=messages.VERDICT_MARKS
     )
     environment.filters.update(
         count=messages.count,
@@ -82,10 +57,8 @@ def _environment(theme: Path | None) -> jinja2.Environment:
 class Templates:
     def __init__(self, site: Site, theme: Path | None) -> None:
         self._theme = theme
-        self.is_themed = theme is not None and (theme / "templates").exists()
         self._environment = _environment(theme)
         self._environment.globals["site"] = site
-        self.frame = lru_cache(maxsize=1024)(self._frame)
 
     def page(self, name: str, page: Page, **values: Any) -> str:
         try:
@@ -95,11 +68,11 @@ class Templates:
             self._blame_theme(error)
             raise
 
-    def _frame(self, macro: str, *arguments: object) -> Frame:
+    def part(self, macro: str, *arguments: object) -> Markup:
         """Call a macro of sample.html."""
         try:
             module = self._environment.get_template("sample.html").module
-            return Frame(getattr(module, macro)(*arguments))
+            return Markup(getattr(module, macro)(*arguments))
         except Exception as error:
             self._blame_theme(error)
             raise

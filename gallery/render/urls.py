@@ -50,7 +50,7 @@ def embed_page(problem: str) -> str:
     return f"embed/{slug(problem)}.html"
 
 
-def card_image(problem: str) -> str:
+def preview_image_file(problem: str) -> str:
     return f"cards/{slug(problem)}.png"
 
 

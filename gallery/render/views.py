@@ -19,7 +19,7 @@ from gallery.messages import count, printable
 from gallery.model.samples import AuthorNote, Problem, SampleRow, score
 from gallery.parse.trace import Trace
 from gallery.render import urls
-from gallery.render.site import SiteArm, Surroundings
+from gallery.render.site import Surroundings
 from gallery.render.snippets import VERY_LONG_PROMPT, plain_text, short_answer
 from gallery.render.templates import Templates
 from gallery.scan import CJK
@@ -28,12 +28,6 @@ _CARD_ANSWER = 1200
 """Characters. A longer answer is shortened on its card; the response shows it whole."""
 _LONG_PROMPT, _LINE = 420, 60
 """Characters. A prompt past this is set smaller, so that the cards stay on the first screen."""
-
-
-class Column(NamedTuple):
-    arm: SiteArm
-    card: Markup
-    trace: Markup | None
 
 
 class Neighbour(NamedTuple):
@@ -152,9 +146,9 @@ def shown_notes(
         own_id = f"{place}-note" if place else "_note"
         if taken[place] > 1:
             own_id += f"-{taken[place]}"
-        frame = templates.frame("note", note, note_key(note), own_id, place, _extent(note, turns))
-        text = author_markup(note.text, root) or ""
-        shown.append(ShownNote(note, Markup(frame.fill({"text": text.encode()}).decode())))
+        text, extent = author_markup(note.text, root), _extent(note, turns)
+        html = templates.part("note", note, text, note_key(note), own_id, place, extent)
+        shown.append(ShownNote(note, html))
     return shown
 
 
@@ -183,11 +177,11 @@ def voices(trace: Trace) -> dict[str, str]:
     return dict(zip(dict.fromkeys(trace.speakers), cycle(VOICES)))
 
 
-def cast_html(trace: Trace) -> str:
+def cast_html(trace: Trace) -> Markup:
     """Empty for a monologue."""
     colours = voices(trace)
     if len(colours) < 2:
-        return ""
+        return Markup()
     turns, words = Counter(trace.speakers), Counter[str]()
     for block in trace.blocks:
         if block.speaker is not None:
@@ -200,7 +194,7 @@ def cast_html(trace: Trace) -> str:
         f"<bdi>{escape(name)}</bdi> <small>{_share(words[name] / total)}</small></span>"
         for name, colour in list(colours.items())[:_MOST_SHOWN]
     )
-    return f'<p class="cast">{members} <small>of the words</small></p>'
+    return Markup(f'<p class="cast">{members} <small>of the words</small></p>')
 
 
 def _share(share: float) -> str:

@@ -67,14 +67,18 @@ def redraw_notes(arms: Sequence[ArmFigures]) -> Iterator[str]:
 
 def _further_draws(arm: ArmFigures) -> int:
     """A draw that took the place of the first, and so stands alone, is not one of them."""
-    if not any(sample.resampled for sample in arm.samples):
+    if not any(sample.recorded.resampled for sample in arm.samples):
         return 0
-    flags = ([bool(sample.resampled) for sample in group] for group in arm.by_problem.values())
+    flags = (
+        [bool(sample.recorded.resampled) for sample in group] for group in arm.by_problem.values()
+    )
     return sum(sum(own) for own in flags if not all(own))
 
 
 def _first_draws(arm: ArmFigures) -> ArmFigures:
-    firsts = {id: [s for s in group if not s.resampled] for id, group in arm.by_problem.items()}
+    firsts = {
+        id: [s for s in group if not s.recorded.resampled] for id, group in arm.by_problem.items()
+    }
     return replace(arm, by_problem={id: group for id, group in firsts.items() if group})
 
 
@@ -263,8 +267,10 @@ def _limits(figures: Figures) -> Iterator[str]:
     if found := _spread(figures, lambda sample: sample.max_tokens != usual[sample.arm]):
         limits = listed(f"{limit:,}" for limit in sorted(filter(None, own)))
         yield f"A different token limit ({limits}) applied to {found}."
-    if found := _spread(figures, lambda sample: sample.resampled):
-        reasons = dict.fromkeys(f"“{s.resampled}”" for s in figures.samples if s.resampled)
+    if found := _spread(figures, lambda sample: sample.recorded.resampled):
+        reasons = dict.fromkeys(
+            f"“{s.recorded.resampled}”" for s in figures.samples if s.recorded.resampled
+        )
         yield f"Resampled, so not a first draw: {found}. The reason given is {listed(reasons, 3)}."
     if found := _spread(figures, lambda sample: sample.truncated):
         yield f"Cut off, so shorter than the model would have written: {found}."

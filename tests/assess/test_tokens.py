@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from gallery.assess.tokens import TokenCounter, estimate, load_tokenizer
 from gallery.messages import GalleryError
-from gallery.model.samples import Sample, Tokens
+from gallery.model.samples import Recorded, Sample, Tokens
 
 # One token a word, with the settings that would falsify a count if they were obeyed.
 WORD_TOKENIZER = {
@@ -88,7 +88,9 @@ def test_the_estimate_is_close_to_recorded_counts(corpus):
 
 def test_a_recorded_count_comes_first(tokenizer_file):
     counter = TokenCounter(load_tokenizer(str(tokenizer_file)))
-    assert counter.count(Sample("a", 0, "one two", tokens=0)) == Tokens(0, "recorded")
+    assert counter.count(Sample("a", 0, "one two", recorded=Recorded(tokens=0))) == Tokens(
+        0, "recorded"
+    )
 
 
 def test_the_estimate_covers_reasoning_and_completion():
@@ -98,8 +100,8 @@ def test_the_estimate_covers_reasoning_and_completion():
 
 def test_a_summary_of_the_reasoning_is_never_measured():
     counter = TokenCounter(None)
-    assert counter.count(Sample("a", 0, "4", reasoning_withheld=True)) is None
-    assert counter.count(Sample("a", 0, "4", reasoning_withheld=True, tokens=9)) == Tokens(
+    assert counter.count(Sample("a", 0, "4", recorded=Recorded(withheld=True))) is None
+    assert counter.count(Sample("a", 0, "4", recorded=Recorded(withheld=True, tokens=9))) == Tokens(
         9, "recorded"
     )
 

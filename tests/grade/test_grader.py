@@ -5,7 +5,7 @@ from support import CASES, read_jsonl
 
 from gallery.grade import Grader, symbolic
 from gallery.messages import GalleryError
-from gallery.model.samples import Override, Sample, Verdict
+from gallery.model.samples import Override, Recorded, Sample, Verdict
 from gallery.parse import parse
 
 needs_math_verify = pytest.mark.skipif(
@@ -14,9 +14,11 @@ needs_math_verify = pytest.mark.skipif(
 RIGHT, WRONG, PROSE, UNFINISHED = r"\boxed{5}", r"\boxed{6}", "It is unclear.", "<think>Try 5"
 
 
-def verdict(text, expected="5", *, grader=None, regrade=False, override=None, **fields):
-    sample = Sample("arm", 0, text, expected=expected, **fields)
-    trace = parse(text, problem=sample.problem, cut_off=sample.cut_off)
+def verdict(
+    text, expected="5", *, grader=None, regrade=False, override=None, problem=None, **facts
+):
+    sample = Sample("arm", 0, text, recorded=Recorded(**facts), problem=problem, expected=expected)
+    trace = parse(text, problem=sample.problem, cut_off=sample.recorded.cut_off)
     return (grader or Grader("builtin", regrade)).grade(sample, trace, override)
 
 

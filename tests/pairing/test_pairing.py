@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from support import write_jsonl
 
 from gallery.cli.check import describe
-from gallery.model.samples import Arm, Input, Problem, Sample
+from gallery.model.samples import Arm, Input, Problem, Recorded, Sample
 
 
 def record(problem_id="a", completion="5", **fields):
@@ -18,7 +18,8 @@ def test_a_native_record_fills_every_role(tmp_path):
     roles |= {"correct": True, "tokens": 812, "finish_reason": "length", "category": "Sums"}
     extras = {"note": "Easy", "category_blurb": "Adding.", "max_tokens": 9, "resampled": "Cut off"}
     result = read(write_jsonl(tmp_path / "x.jsonl", [record(**roles, **extras)]))
-    sample = Sample("panel", 2, "5", "Add.", False, "2+3?", "5", True, 812, True, 9, "Cut off")
+    recorded = Recorded(correct=True, tokens=812, cut_off=True, resampled="Cut off")
+    sample = Sample("panel", 2, "5", "Add.", (), recorded, "2+3?", "5", max_tokens=9)
     assert result.problems == {"a": Problem("a", "2+3?", "5", "Sums", "Easy", (sample,))}
     assert result.inventory.blurbs == {"Sums": "Adding."}
     assert result.inventory.entries[0].size == 5

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import build, contents, record
 
-from gallery.pipeline.cache import SMALLEST_CACHE, Survey
+from gallery.pipeline.cache import SMALLEST_CACHE, IntactFiles
 
 IDS = st.sampled_from(["a", "b", "C/1"])
 ARMS = st.sampled_from(["panel", "thinking"])
@@ -120,14 +120,14 @@ def test_damage_is_found_in_a_site_large_enough_for_a_second_process_to_check(tm
     assert contents(site) == clean
 
 
-def test_a_survey_vouches_only_for_what_it_read(tmp_path, monkeypatch):
+def test_the_second_process_vouches_only_for_what_it_read(tmp_path, monkeypatch):
     monkeypatch.setattr("gallery.pipeline.cache.SMALLEST_CACHE", 0)
     site = build(tmp_path, [record("a"), record("b")])
     keys = [line.split()[0] for line in (site / ".gallery-cache").read_text().splitlines()]
     (site / "p/b.html").write_text("damaged")
-    with closing(Survey(site, jobs=2)) as survey:
-        assert set(keys) - set(survey.intact()) == {keys[1]}
+    with closing(IntactFiles(site, jobs=2)) as intact:
+        assert set(keys) - set(intact.sizes()) == {keys[1]}
 
     (site / ".gallery-cache").write_text("so that its process fails")
-    with closing(Survey(site, jobs=2)) as survey:
-        assert survey.intact() == {}
+    with closing(IntactFiles(site, jobs=2)) as intact:
+        assert intact.sizes() == {}

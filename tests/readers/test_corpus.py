@@ -22,7 +22,7 @@ def test_case_study(corpus):
     items = load(corpus / "case-study" / "transcripts.json")["items"]
     assert counts(result) == (2, 20, 40)
     assert result.column("completion") == [i[arm]["raw"] for i in items for arm in result.arms]
-    resampled = [(s.arm, s.max_tokens) for s in result.samples if s.resampled]
+    resampled = [(s.arm, s.max_tokens) for s in result.samples if s.recorded.resampled]
     assert resampled == [("thinking", 16384)] * 3
     assert result.inventory.blurbs.keys() == {item["category"] for item in items}
 
@@ -79,7 +79,7 @@ def test_token_counts(corpus):
     assert sum(result.column("cut_off")) == sum(
         row["finish_reason"].count("length") for row in rows
     )
-    withheld = {s.arm.partition("-")[0] for s in result.samples if s.reasoning_withheld}
+    withheld = {s.arm.partition("-")[0] for s in result.samples if s.recorded.withheld}
     assert withheld == {"o4", "gemini", "claude"}
 
 

@@ -114,7 +114,7 @@ def test_reasoning_that_repeats_the_completions_shows_once(lines):
 def test_billed_reasoning_that_is_not_there_is_withheld(lines):
     base = {"id": 1, "completion": "5", "tokens": 300, "reasoning_tokens": 298}
     records = [base, {**base, "reasoning": "In short."}, {**base, "reasoning": "1 + 2 " * 90}]
-    assert read(lines(*records)).column("reasoning_withheld") == [True, True, False]
+    assert read(lines(*records)).column("withheld") == [True, True, False]
 
 
 def test_field_paths(lines):

@@ -54,7 +54,7 @@ def test_inspect(name):
     assert result.inventory.arms == (Arm(model, model, model, 0.5, 64),)
     assert list(result.problems) == ["sums/1", "sums/2", "sums/10"]
     assert result.column("number") == [0, 1] * 3
-    names = ("completion", "reasoning", "reasoning_withheld", "correct", "tokens", "cut_off")
+    names = ("completion", "reasoning", "withheld", "correct", "tokens", "cut_off")
     assert result.column(*names)[::2] == [
         ("It is 5", "Two, then three more.", False, True, 21, False),
         ("A", "Checked each.", True, False, 21, False),
@@ -95,7 +95,7 @@ def test_openai_batch_with_its_requests(tmp_path):
     requests = write_jsonl(tmp_path / "requests.jsonl", [{"custom_id": "one", "body": body}])
     result = read(FIXTURES / "openai.jsonl", problems=requests)
     assert (result.arms, list(result.problems)) == (["mockllm"], ["two", "one", "half"])
-    assert result.column("completion", "reasoning", "reasoning_withheld", "tokens", "cut_off") == [
+    assert result.column("completion", "reasoning", "withheld", "tokens", "cut_off") == [
         ("6", None, False, None, False),
         ("", "Let me see", False, None, True),
         ("5", None, True, 90, False),
@@ -115,7 +115,7 @@ def test_anthropic_batch_with_its_requests(tmp_path):
     params = {"messages": [{"role": "user", "content": [{"type": "text", "text": "2+3?"}]}]}
     requests = write_jsonl(tmp_path / "requests.jsonl", [{"custom_id": "one", "params": params}])
     result = read(FIXTURES / "anthropic.jsonl", problems=requests)
-    assert result.column("completion", "reasoning", "reasoning_withheld", "tokens", "cut_off") == [
+    assert result.column("completion", "reasoning", "withheld", "tokens", "cut_off") == [
         ("5", "Added them.", True, 900, False),
         ("It is", None, True, 64, True),
     ]

@@ -125,7 +125,7 @@ def test_each_agents_own_chat_gives_its_turns(tmp_path):
 def test_a_list_of_conversations_is_a_list_of_samples(tmp_path):
     row = {"id": 1, "messages": [exchange("Q", "Hm.", "4"), exchange("Q", "5")], "correct": [0, 1]}
     found = read(write_jsonl(tmp_path / "a.jsonl", [row])).samples
-    assert [(s.reasoning, s.completion, s.correct) for s in found] == [
+    assert [(s.reasoning, s.completion, s.recorded.correct) for s in found] == [
         ("Hm.", "4", False),
         (None, "5", True),
     ]

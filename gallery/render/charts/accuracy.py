@@ -13,6 +13,11 @@ from gallery.stats.notes import HOW_TO_SETTLE
 from gallery.stats.study import Study
 from gallery.stats.tables import MOST_EVEN_STEPS, pass_at_k_table, shown_ks, unshown_pairs
 
+
+def charts(site: Site, study: Study) -> list[Chart | None]:
+    return [pass_chart(site, study), difference_chart(site, study.figures)]
+
+
 # The paired difference in accuracy for each pair of arms, with its interval.
 
 _LINE_HEIGHT = 38
@@ -76,6 +81,7 @@ def difference_chart(site: Site, figures: Figures) -> Chart | None:
     )
     return Chart(
         name="differences",
+        section="pairs",
         title="Paired differences in accuracy",
         caption=caption,
         height=_LINE_HEIGHT * len(lines),
@@ -155,4 +161,6 @@ def pass_chart(site: Site, study: Study) -> Chart | None:
         else None,
     )
     legend, plot = [curve.key for curve in curves], Curves(ticks, shares, curves)
-    return Chart("pass-at-k", "pass@k", caption, 250, Margins(8, 14, 44, 44), legend, plot, table)
+    return Chart(
+        "pass-at-k", "accuracy", "pass@k", caption, 250, Margins(8, 14, 44, 44), legend, plot, table
+    )

@@ -64,14 +64,20 @@ class Key(NamedTuple):
 class Chart(NamedTuple):
     name: str
     """It names the chart's file, so it never changes."""
+    section: str
+    """The place on the overview, as overview/figures.html names it."""
     title: str
     caption: str
     height: int
     margins: Margins
     legend: Sequence[Key]
     plot: object
-    """The geometry, which the macro of the chart's name draws."""
+    """The geometry, which the macro named after its class draws."""
     table: Table | None
+
+    @property
+    def macro(self) -> str:
+        return type(self.plot).__name__.lower()
 
     @property
     def url(self) -> str:

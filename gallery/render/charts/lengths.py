@@ -12,7 +12,13 @@ from gallery.render.site import Site
 from gallery.render.urls import problem_page
 from gallery.stats.estimators import quartiles
 from gallery.stats.figures import ArmFigures, Figures, pair_outcome
+from gallery.stats.study import Study
 from gallery.stats.tables import Cells, Table, make_table
+
+
+def charts(site: Site, study: Study) -> list[Chart | None]:
+    return [length_chart(site, study.figures), scatter_chart(site, study.figures)]
+
 
 # Each arm's lengths by verdict, with its token limit.
 
@@ -105,6 +111,7 @@ def length_chart(site: Site, figures: Figures) -> Chart | None:
     legend += [Key("The middle half", "muted", "band")] * any(strip.boxed for strip in every_strip)
     return Chart(
         name="lengths",
+        section="length",
         title="Each sample’s length, by verdict" if judged else "Each sample’s length",
         caption=sentences(
             "A line runs from the shortest to the longest.",
@@ -228,6 +235,7 @@ def scatter_chart(site: Site, figures: Figures) -> Chart | None:
     )
     return Chart(
         name="scatter",
+        section="length",
         title="One length against the other",
         caption=caption,
         height=_HEIGHT,
