@@ -4,14 +4,15 @@ import asyncio
 import json
 import os
 import shutil
+import signal
 import sys
 import time
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
@@ -123,10 +124,38 @@ def run_requests(
 
     with progress(reporter, label, sum(map(len, queues.values()))) as advance:
         try:
-            asyncio.run(work_all(advance))
+            _run_until_stopped(partial(work_all, advance))
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
     return failures
+
+
+def _run_until_stopped(work: Callable[[], Awaitable[None]]) -> None:
+    """SIGTERM cancels the work, as Ctrl-C does, and its handler runs once the loop has closed.
+
+    That handler raises wherever Python happens to be. Inside the event loop, this would print a
+    traceback, lose a reply that has just arrived, or be ignored.
+    """
+    handler, is_terminated = signal.getsignal(signal.SIGTERM), False
+
+    def terminate(task: asyncio.Task[None]) -> None:
+        nonlocal is_terminated
+        is_terminated = True
+        task.cancel()
+
+    async def heed() -> None:
+        task = cast(asyncio.Task[None], asyncio.current_task())
+        with suppress(RuntimeError):  # Windows and other threads cannot take signals this way.
+            task.get_loop().add_signal_handler(signal.SIGTERM, terminate, task)
+        await work()
+
+    try:
+        asyncio.run(heed())
+    finally:
+        if signal.getsignal(signal.SIGTERM) != handler:
+            signal.signal(signal.SIGTERM, handler)
+        if is_terminated:
+            signal.raise_signal(signal.SIGTERM)
 
 
 def failures_error(failures: Counter[str]) -> GalleryError:

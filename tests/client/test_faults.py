@@ -1,6 +1,7 @@
 import signal
 import socket
 import subprocess
+import sys
 import threading
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
@@ -188,5 +189,36 @@ def test_an_interrupted_run_ends_quietly_and_keeps_its_samples(server, problems,
         process.send_signal(stop)
         _, said = process.communicate()
     released.set()
-    assert process.returncode and "Traceback" not in said
+    assert process.returncode == 128 + stop and "Traceback" not in said, said
     assert len(read_jsonl(out / "m.jsonl")) == 1
+
+
+SIGNAL_WHILE_STORING = """
+import signal, sys, weakref
+from gallery.__main__ import main
+from gallery.client.batch import Journal
+
+def append(*args, append=Journal.append):
+    {moment}
+    append(*args)
+
+Journal.append, stop = append, int(sys.argv.pop())
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main()
+"""
+MOMENTS = {
+    "in a task": "signal.raise_signal(stop)",
+    "in a finaliser": "weakref.finalize(set(), signal.raise_signal, stop)",
+}
+
+
+@pytest.mark.parametrize("moment", MOMENTS.values(), ids=MOMENTS)
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_at_the_worst_moment_keeps_the_reply_in_hand(server, problems, out, stop, moment):
+    args = ("sample", problems, out, "--url", server.url, "--model", "m", "--parallel", 1)
+    script = SIGNAL_WHILE_STORING.format(moment=moment)
+    words = [sys.executable, "-c", script, *map(str, args), "--quiet", str(stop.value)]
+    done = subprocess.run(words, capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (128 + stop, "")
+    assert [path.name for path in out.iterdir()] == ["m.jsonl"]
+    assert [record["id"] for record in read_jsonl(out / "m.jsonl")] == ["p0"]
