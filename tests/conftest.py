@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import threading
@@ -20,6 +21,12 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """Every build collects garbage, and would otherwise walk all that the suite has imported."""
+    gc.collect()
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")
