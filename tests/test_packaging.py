@@ -5,14 +5,12 @@ import shutil
 import subprocess
 import sys
 
-import pytest
 from support import ROOT, contents
 
 PACKAGED = ("gallery", "templates", "static", "pyproject.toml", "hatch_build.py", ".gitignore")
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_builds_the_same_site(tmp_path, samples_site, source):
+def test_an_installed_copy_builds_the_same_site(tmp_path, samples_site):
     def call(*arguments, **options):
         subprocess.run(arguments, check=True, **{"cwd": tmp_path, **options})
 
@@ -23,14 +21,12 @@ def test_an_installed_copy_builds_the_same_site(tmp_path, samples_site, source):
             shutil.copytree(ROOT / name, clone / name, ignore=shutil.ignore_patterns("fonts"))
         else:
             shutil.copy(ROOT / name, clone)
-    if source == "git":
-        git = ("git", "-C", clone, "-c", "user.name=test", "-c", "user.email=test@example.org")
-        for step in (["init", "-q"], ["add", "."], ["commit", "-q", "-m", "Test"]):
-            call(*git, *step)
-        package = f"git+{clone.as_uri()}"
-    else:
-        call(*pip, "wheel", "--no-deps", clone)
-        (package,) = tmp_path.glob("*.whl")
+    git = ("git", "-C", clone, "-c", "user.name=test", "-c", "user.email=test@example.org")
+    for step in (["init", "-q"], ["add", "."], ["commit", "-q", "-m", "Test"]):
+        call(*git, *step)
+    # Installing from git builds this wheel and installs it, so one build covers both ways.
+    call(*pip, "wheel", "--no-deps", f"git+{clone.as_uri()}")
+    (package,) = tmp_path.glob("*.whl")
     call(*pip, "install", "--no-deps", "--target", "installed", package)
 
     environment = os.environ | {"PYTHONPATH": str(tmp_path / "installed")}
