@@ -40,7 +40,8 @@ class Trial:
         run("build", write_run(folder / "old.jsonl", range(40), "old"), self.old, check=True)
         self.before = contents(self.old)
         started = time.monotonic()
-        run("build", self.run, folder / "clean", "--jobs", 1, check=True)
+        # Kills are spread over this time, so it includes the start of a process.
+        subprocess.run(command("build", self.run, folder / "clean", "--jobs", 1), check=True)
         self.seconds = time.monotonic() - started
         self.after = contents(folder / "clean") | USERS
 
