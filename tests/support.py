@@ -1,10 +1,12 @@
 """Small tools that several test files use."""
 
+import asyncio
 import json
 import os
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -46,12 +48,20 @@ def run(*args, cwd=".", env=(), check=False):
         chdir(cwd),
     ):
         with pytest.raises(SystemExit) as ended:
-            app.run()
+            _with_no_event_loop(app.run)
         stdout.seek(0)
         stderr.seek(0)
         done = subprocess.CompletedProcess(words, ended.value.code, stdout.read(), stderr.read())
     assert not (check and done.returncode), done.stderr
     return done
+
+
+def _with_no_event_loop(work):
+    """Playwright may be running a loop in this thread, and a command that asks needs its own."""
+    if asyncio.events._get_running_loop() is None:
+        return work()
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(work).result()
 
 
 def record(id="a", arm="panel", answer=5, **fields):

@@ -1,4 +1,3 @@
-from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import pytest
@@ -23,9 +22,7 @@ def cli(monkeypatch):
     monkeypatch.setattr("gallery.client.http._FIRST_PAUSE", 0)
 
     def ask(*args):
-        # Playwright may be running an event loop in this thread, and the command needs its own.
-        with ThreadPoolExecutor(1) as thread:
-            done = thread.submit(run, *args).result()
+        done = run(*args)
         return Ran(done.returncode, done.stdout + done.stderr)
 
     return ask

@@ -5,7 +5,6 @@
 
 import re
 import shutil
-from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
 from urllib.parse import unquote, urldefrag
@@ -33,12 +32,6 @@ def sites(tmp_path_factory):
         return old / name, new / name
 
     return rebuilt
-
-
-def ask(*args):
-    # Playwright may be running an event loop in this thread, and the command needs its own.
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(run, *args, check=True).result()
 
 
 def marks(element):
@@ -149,7 +142,7 @@ def test_a_judges_verdicts_and_trial_are_shown(sites, name, trial):
 def test_a_judge_is_not_asked_again(tmp_path, name):
     folder = shutil.copytree(STORED / name, tmp_path / name)
     with serving() as server:
-        ask("judge", folder, "--url", server.url, "--model", "stand-in-judge")
+        run("judge", folder, "--url", server.url, "--model", "stand-in-judge", check=True)
     assert not server.asked and contents(folder) == contents(STORED / name)
 
 
@@ -175,9 +168,8 @@ def test_a_killed_run_is_finished_as_the_release_would_have(tmp_path, lost, miss
     (out / "stand-in.jsonl").write_bytes(kept)
     with serving() as server:
         flags = ("--url", server.url, "--model", "stand-in", "--samples", 2, "--stop", "Question:")
-        done = ask(
-            "sample", given / "problems.jsonl", out, *flags, "--template", given / "prompt.txt"
-        )
+        flags += ("--template", given / "prompt.txt")
+        done = run("sample", given / "problems.jsonl", out, *flags, check=True)
     assert len(server.asked) == missing and "warning" not in done.stderr
     assert contents(out).keys() == {"stand-in.jsonl"}
     assert contents(out)["stand-in.jsonl"].startswith(kept[: kept.rindex(b"\n")])
