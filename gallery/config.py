@@ -19,9 +19,9 @@ from pydantic import (
     create_model,
 )
 
+from gallery.decoding import text_of
 from gallery.inputs import config_path
 from gallery.messages import Diagnostic, GalleryError, Warn, one_line, suggest
-from gallery.model import utf8
 from gallery.model.options import FLAGS, TYPES, Link, Options
 from gallery.model.roles import ROLES
 from gallery.model.samples import Arm, AuthorNote, Input, Outcome, Override, Turns
@@ -58,21 +58,15 @@ class ConfigFile:
         return None if found is None else found + 1
 
 
-def read_config(path: Path, warn: Warn) -> ConfigFile:
+def read_config(path: Path) -> ConfigFile:
     try:
-        data = path.read_bytes()
-        text, is_windows = utf8.decode(data, utf8.marked_encoding(data))
-    except UnicodeError:
-        cause = "The text's encoding cannot be told."
-        raise GalleryError(cause, "Save it as UTF-8.", str(path)) from None
+        text = text_of(path.read_bytes(), str(path))
     except OSError as error:
         raise GalleryError(
             f"The configuration cannot be read: {error.strerror}.",
             "Check the path given to --config.",
             str(path),
         ) from None
-    if is_windows:
-        warn(Diagnostic(utf8.WINDOWS_TEXT, utf8.WINDOWS_REMEDY, str(path)))
     text = re.sub(r"\r\n?", "\n", text)
     lines = text.split("\n")
     try:
@@ -221,7 +215,7 @@ def load_options(inputs: Sequence[Input], flags: Mapping[str, Any], warn: Warn) 
             raise GalleryError(f"'{name}' is not an option.", suggest(name, _FLAGS))
     named, force = given.pop("config", None), bool(given.pop("force", False))
     path = config_path(inputs, named)
-    file = read_config(path, warn) if named is not None or path.is_file() else None
+    file = read_config(path) if named is not None or path.is_file() else None
     stored = _stored_settings(file, warn) if file else Settings()
 
     given |= {name: os.fspath(given[name]) for name in _NAMED_PATHS if name in given}

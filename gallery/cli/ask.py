@@ -64,6 +64,9 @@ def sample(
     ] = None,
     stop: Annotated[list[str] | None, Option(metavar="TEXT", help="A stop string.")] = None,
     api_key_env: ApiKeyEnv = None,
+    encoding: Annotated[
+        str | None, Option(metavar="NAME", help="The problems file's encoding. Default: utf-8.")
+    ] = None,
     field: Annotated[
         list[str] | None, Option(metavar="ROLE=PATH", help="Where a role is in PROBLEMS.")
     ] = None,
@@ -90,7 +93,9 @@ def sample(
     flags = {name: value for name, value in flags.items() if value is not None}
 
     reporter = Reporter()
-    options = arms.sampling_options(folder, config, parse_fields(field or []), reporter.warn)
+    options = arms.sampling_options(
+        folder, config, parse_fields(field or []), encoding, reporter.warn
+    )
     reporter.quiet = quiet or options.quiet
     reporter.settle(strict=False)  # A misspelt key may be the cause of an error below.
     if url and model:
@@ -104,7 +109,7 @@ def sample(
             raise GalleryError(cause, "Choose another folder or arm name.", str(problems))
         if not redo:
             arms.warn_of_contradictions(options, each, reporter.warn)
-    listed = sample.read_problems(problems, options.fields, reporter.warn)
+    listed = sample.read_problems(problems, options.fields, options.encoding, reporter.warn)
     order = sample.Order(samples, bool(redo), parallel, force)
     results = sample.sample(listed, sampled, folder, order, reporter)
     if not reporter.quiet:

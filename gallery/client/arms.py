@@ -9,8 +9,8 @@ from typing import Any
 
 from gallery.client.http import CHAT, RAW, Server, ServerReply
 from gallery.config import load_options
+from gallery.decoding import text_of
 from gallery.messages import Diagnostic, GalleryError, Warn, one_line, suggest
-from gallery.model import utf8
 from gallery.model.options import CONFIG_NAME, Options
 from gallery.model.samples import Input
 from gallery.model.sidecars import digest
@@ -117,16 +117,11 @@ def sampled_arm(name: str, table: Mapping[str, Any], timeout: float, warn: Warn)
 
 def _template(path: Path, warn: Warn) -> str:
     try:
-        data = path.read_bytes()
-        text, is_windows = utf8.decode(data, utf8.marked_encoding(data))
-    except UnicodeError:
-        raise GalleryError("The template is not text.", "Save it as UTF-8.", str(path)) from None
+        text = text_of(path.read_bytes(), str(path))
     except OSError as error:
         cause = f"The template cannot be read: {error.strerror}."
         remedy = "Give the path of a file. In gallery.toml, it is relative to that file."
         raise GalleryError(cause, remedy, str(path)) from None
-    if is_windows:
-        warn(Diagnostic(utf8.WINDOWS_TEXT, utf8.WINDOWS_REMEDY, str(path)))
     text = text.replace("\r\n", "\n")
     if SLOT not in text:
         remedy = f"Write {SLOT} where the problem's text belongs."
@@ -144,13 +139,18 @@ ArmSettings = dict[str, Any]
 
 
 def sampling_options(
-    folder: Path, config: Path | None, fields: Mapping[str, list[str]], warn: Warn
+    folder: Path,
+    config: Path | None,
+    fields: Mapping[str, list[str]],
+    encoding: str | None,
+    warn: Warn,
 ) -> Options:
     if folder.exists() and not folder.is_dir():
         raise GalleryError("This is a file.", "Give a folder for the samples.", str(folder))
     # The folder may not exist yet, and would then be taken for a file in its parent.
     inputs = [Input(folder / CONFIG_NAME)]
-    return load_options(inputs, {"config": config, "fields": fields or None}, warn)
+    flags = {"config": config, "fields": fields or None, "encoding": encoding}
+    return load_options(inputs, flags, warn)
 
 
 def lone_table(

@@ -151,10 +151,12 @@ class Sampled(NamedTuple):
     cut_off: int
 
 
-def read_problems(path: Path, fields: Mapping[str, Sequence[str]], warn: Warn) -> Problems:
+def read_problems(
+    path: Path, fields: Mapping[str, Sequence[str]], encoding: str, warn: Warn
+) -> Problems:
     if not path.is_file():
         raise GalleryError("There is no such file.", "Give a file of problems.", str(path))
-    statements, report = read_statements(path, fields)
+    statements, report = read_statements(path, fields, encoding)
     for notice in report.notices.folded():
         warn(notice)
     problems: dict[str, Statement] = {}

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gallery.decoding import SAVE_AS_UTF8, CutCharacter, Undecodable, decoded
 from gallery.inputs import config_path
 from gallery.messages import Diagnostic, GalleryError, Warn, count, listed, one_line
 from gallery.model.samples import Input, Inventory, ProblemRow
@@ -43,17 +44,20 @@ def read_lines(path: Path, warn: Warn) -> Iterator[SidecarLine]:
     """A last line that a kill has cut off is left out. Any other damage is an error."""
     with path.open("rb") as file:
         for number, line in enumerate(file, 1):
-            if (values := _object(line)) is not None:
-                yield SidecarLine(number, values)
-            elif is_cut_off(line):
+            if is_cut_off(line):
                 cause = "The last line is cut off, and is left out."
                 warn(Diagnostic(cause, "Run the command that wrote it again.", str(path), number))
+            elif (values := _object(line, str(path), number)) is not None:
+                yield SidecarLine(number, values)
             elif line.strip():
                 raise _damaged(path, number, "it is not a JSON object")
 
 
 def is_cut_off(line: bytes) -> bool:
-    return line.startswith(b"{") and not line.endswith(b"\n") and _object(line) is None
+    try:
+        return line.startswith(b"{") and not line.endswith(b"\n") and _object(line) is None
+    except Undecodable as error:
+        return isinstance(error, CutCharacter)
 
 
 def read_entries(path: Path, warn: Warn) -> Iterator[SidecarEntry]:
@@ -82,9 +86,10 @@ def _is_possible(entry: SidecarEntry) -> bool:
     return isinstance(entry, Method) or entry.verdict in JUDGE_VERDICTS
 
 
-def _object(line: bytes) -> dict[str, Any] | None:
+def _object(line: bytes, file: str = "", number: int = 1) -> dict[str, Any] | None:
+    text = "".join(decoded([line], file, SAVE_AS_UTF8, line=number))
     try:
-        values = json.loads(line)
+        values = json.loads(text)
     except (ValueError, RecursionError):
         return None
     return values if isinstance(values, dict) else None

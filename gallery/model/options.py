@@ -10,6 +10,8 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from urllib.parse import urlsplit
 
+import webencodings
+
 from gallery.model.samples import AuthorNote, CheckerName, Override
 
 CONFIG_NAME = "gallery.toml"
@@ -56,6 +58,17 @@ def _base_url(url: str) -> str:
     return url.rstrip("/") + "/"
 
 
+def _encoding(name: str) -> str:
+    found = webencodings.lookup(name) if name.isascii() else None
+    # The web's standard has these two for bytes that are not to be read as text.
+    if found is None or found.name in ("replacement", "x-user-defined"):
+        raise ValueError(
+            "it must be an encoding's name on the web, such as windows-1252, windows-1251, gbk, "
+            "shift_jis or utf-16le. A file in any other, such as UTF-32, must be saved as UTF-8"
+        )
+    return str(found.name)
+
+
 @dataclass(frozen=True, slots=True)
 class Options:
     """The settled options of one run, after flags have been laid over gallery.toml."""
@@ -65,6 +78,13 @@ class Options:
         "Problem text, expected answers and categories, joined by id.",
         "FILE",
         '"problems.jsonl"',
+    )
+    encoding: str = _flag(
+        "utf-8",
+        "The encoding of results and problems that have no byte order mark. Default: utf-8.",
+        "NAME",
+        '"utf-8"',
+        _encoding,
     )
     title: str | None = _flag(None, "The site's title.", "TEXT", '"Reasoning traces, side by side"')
     base_url: str | None = _flag(

@@ -139,13 +139,14 @@ def gather(
     database: Path,
     skip: Callable[[Path], bool],
     warn: Warn,
+    encoding: str = "utf-8",
     on_progress: Callable[[int], None] | None = None,
 ) -> Inventory:
     """Read every input into `database`, from which a ProblemStore then loads each problem.
 
     `on_progress` is told, again and again, how many bytes of traces have been read.
     """
-    reading = Reading(inputs, fields, problems, skip)
+    reading = Reading(inputs, fields, encoding, problems, skip)
     try:
         with closing(StoreWriter(database)) as store:
             inventory = _Pairing(store, reading).collect(on_progress)

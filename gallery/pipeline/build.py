@@ -136,6 +136,7 @@ def read_input(
     return gather(
         run.inputs,
         fields=options.fields,
+        encoding=options.encoding,
         problems=options.problems,
         database=database,
         skip=lambda path: bool(folder and folder.is_generated(path)) or path.resolve() in others,
@@ -209,7 +210,10 @@ def warn_of_results_in(out: Path, run: Invocation) -> None:
     if any(path.is_relative_to(root) or root.is_relative_to(path) for path in inputs):
         return
     others = {Path(path).resolve() for path in (options.problems, options.theme) if path}
-    if found := first_result_file(out, options.fields, lambda path: path.resolve() in others):
+    found = first_result_file(
+        out, options.fields, lambda path: path.resolve() in others, options.encoding
+    )
+    if found:
         run.reporter.warn(
             Diagnostic(
                 f"The site goes into this folder, but it holds results that were not read, such as "

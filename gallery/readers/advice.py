@@ -171,7 +171,11 @@ def missing_roles(
     if others := [one_line(source.report.path) for source in sources[1:]]:
         more = f" and {len(others) - 5:,} more" if len(others) > 5 else ""
         lines.append(f"A role is also missing in {', '.join(others[:5])}{more}.")
-    statements = {s.id: s for s in read_statements(problems, flags)[0]} if problems else {}
+    statements = (
+        {s.id: s for s in read_statements(problems, flags, first.file.encoding)[0]}
+        if problems
+        else {}
+    )
     for source in list(by_shape.values())[:_MOST_SHOWN]:
         if record := _tried(source, flags):
             where = f" of {one_line(source.report.path)}" if others else ""

@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 
 from gallery import messages
+from gallery.decoding import Undecodable
 from gallery.messages import SHOWN, GalleryError, Notices, one_line, quoted
 from gallery.model.samples import Input
 from gallery.readers import advice
@@ -43,7 +44,7 @@ _OTHER_SUFFIX = re.compile(r"\.([a-z]+|bz2)$", re.IGNORECASE)
 
 
 def discover(
-    inputs: Sequence[Input], fields: Fields, problems: Path | None, skip: Skip
+    inputs: Sequence[Input], fields: Fields, encoding: str, problems: Path | None, skip: Skip
 ) -> list[InputFile]:
     """Each file once for each arm name given to it, in the order of the inputs."""
     problems_file = problems.resolve() if problems else None
@@ -56,7 +57,7 @@ def discover(
         for path in [given.path] if named else walk(given.path, skip):
             real = path.resolve()
             if (named or real != problems_file) and path.name not in _OWN_FILES:
-                file = InputFile(path, fields, stem_of(path), given.arm, named)
+                file = InputFile(path, fields, stem_of(path), given.arm, named, encoding=encoding)
                 _add(found.setdefault(real, []), file)
     return [file for files in found.values() for file in files]
 
@@ -94,7 +95,7 @@ def with_archives_unpacked(files: list[InputFile], scratch: Path) -> Iterator[In
             is_copy = any((c, file.arm) in read and filecmp.cmp(path, c, False) for c in copies)
             if not is_copy and path.name not in _OWN_FILES:
                 shown = str(file.path / inside)
-                yield InputFile(path, file.fields, stem_of(path), file.arm, False, shown)
+                yield file._replace(path=path, stem=stem_of(path), named=False, shown=shown)
 
 
 def _add(earlier: list[InputFile], file: InputFile) -> None:
@@ -164,11 +165,13 @@ class Reading:
         self,
         inputs: Sequence[Input],
         fields: Fields,
+        encoding: str,
         problems: Path | None,
         skip: Callable[[Path], bool],
     ) -> None:
-        self._inputs, self._fields, self._problems = inputs, fields, problems
-        self._files = discover(inputs, fields, problems, skip)
+        self._inputs, self._problems = inputs, problems
+        self._fields, self._encoding = fields, encoding
+        self._files = discover(inputs, fields, encoding, problems, skip)
         self._lacking: list[Source] = []
         self._doubtful: list[Source] = []
         # Only this file's fields are ever listed, so the others' first records are let go.
@@ -209,7 +212,10 @@ class Reading:
             if count or report.file.is_declared:
                 raise
             cause = error.diagnostic.cause.rstrip(".")
-            self._pass_over(report, f"not readable ({cause})", ".json" not in report.file.path.name)
+            is_text = isinstance(error, Undecodable)
+            expected = not is_text and ".json" not in report.file.path.name
+            reason = "not readable as text" if is_text else f"not readable ({cause})"
+            self._pass_over(report, reason, expected, str(error) if is_text else "")
         else:
             if count:
                 self._keep(source)
@@ -220,7 +226,7 @@ class Reading:
         """The problems that `--problems` lists."""
         if self._problems is None:
             return []
-        listed, report = read_statements(self._problems, self._fields)
+        listed, report = read_statements(self._problems, self._fields, self._encoding)
         self._absorb(report)
         return listed
 
@@ -322,11 +328,15 @@ _MOST_FILES = 200
 _MOST_ROWS = 32
 
 
-def first_result_file(folder: Path, fields: Fields, skip: Skip) -> Path | None:
+def first_result_file(
+    folder: Path, fields: Fields, skip: Skip, encoding: str = "utf-8"
+) -> Path | None:
     """A file that looks like results, among the first in the folder that no gallery wrote."""
     with suppress(GalleryError, OSError):
         for path in islice(walk(folder, skip), _MOST_FILES):
-            if _looks_like_results(InputFile(path, fields, stem_of(path), named=False)):
+            if _looks_like_results(
+                InputFile(path, fields, stem_of(path), named=False, encoding=encoding)
+            ):
                 return path
     return None
 

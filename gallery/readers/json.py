@@ -8,8 +8,9 @@ from typing import IO, Any, NamedTuple
 
 import orjson
 
+from gallery.decoding import NAME_THE_ENCODING, CutCharacter, decoded
 from gallery.messages import GalleryError, quoted
-from gallery.model import roles, utf8
+from gallery.model import roles
 from gallery.readers import chats, limits
 from gallery.readers.chats import debates_by_question, is_bare_chat, with_chats_joined
 from gallery.readers.nesting import ARM_KEY, rows_of_columns
@@ -21,22 +22,15 @@ from gallery.readers.values import dig
 
 NOT_JSON = "it is not valid JSON"
 TOO_DEEP = f"it is nested more than {limits.NESTING} levels deep"
-NOT_UTF8 = "it is not UTF-8 text"
+_CUT_OFF = "it seems to be cut off"
 
 DECODER = json.JSONDecoder(strict=False)
 _LARGEST_EXACT = 2.0**63
 
 
-def decode(data: bytes, report: Report, line: int | None = None) -> str:
-    try:
-        text, is_windows = utf8.decode(data)
-    except UnicodeError:
-        raise Unusable(NOT_UTF8) from None
-    if is_windows and utf8.WINDOWS_TEXT not in report.remarks:
-        report.remark(utf8.WINDOWS_TEXT)
-        kind = "files read as Windows-1252"
-        report.notices.add(kind, utf8.WINDOWS_TEXT, utf8.WINDOWS_REMEDY, report.path, line)
-    return text
+def decode(data: bytes, report: Report, line: int = 1) -> str:
+    """Bytes from `opened`, which are meant to be UTF-8 whatever the file's encoding."""
+    return "".join(decoded([data], report.path, NAME_THE_ENCODING, line=line))
 
 
 def parse(text: str) -> Any:
@@ -50,7 +44,7 @@ def parse(text: str) -> Any:
         raise Unusable(NOT_JSON, "a number has too many digits") from None
 
 
-def parse_record(data: bytes, report: Report, line: int | None = None) -> Any:
+def parse_record(data: bytes, report: Report, line: int = 1) -> Any:
     """orjson is several times as fast, but refuses NaN and rounds integers beyond 64 bits."""
     try:
         value = orjson.loads(data)
@@ -58,7 +52,7 @@ def parse_record(data: bytes, report: Report, line: int | None = None) -> Any:
             return value
     except orjson.JSONDecodeError:
         pass
-    value = parse(decode(data.rstrip(), report, line))
+    value = parse(decode(data, report, line).rstrip(" \t\r\n\f\v"))
     inspect(value)
     return value
 
@@ -81,7 +75,7 @@ def inspect(value: Any, depth: int = 1) -> bool:
 
 def describe(error: json.JSONDecodeError) -> str:
     if error.msg.startswith("Unterminated") or not error.doc[error.pos :].strip():
-        return "it seems to be cut off"
+        return _CUT_OFF
     return f"{error.msg.removesuffix(' at').lower()} at column {error.colno}"
 
 
@@ -275,6 +269,8 @@ def _read_lines(stream: IO[bytes], report: Report) -> Iterator[RawRow]:
             value = parse_record(line, report, number)
         except Unusable as problem:
             value = problem
+        except CutCharacter:
+            value = Unusable(NOT_JSON, _CUT_OFF)
         is_batch = type(value) is list and value and all(type(item) is dict for item in value)
         if is_batch and not is_bare_chat(value):
             yield from (RawRow(number, item) for item in value)
@@ -298,7 +294,6 @@ def _read_document(data: bytes, report: Report) -> tuple[list[Any], dict[int, in
         reason = f"{NOT_JSON} (a number has too many digits)"
     except Unusable as problem:
         reason = problem.reason
-        remedy = "Save it as UTF-8." if reason == NOT_UTF8 else remedy
     else:
         return values, scanner.lines if scanner.line > 1 else {}
     raise GalleryError(f"This file cannot be read: {reason}.", remedy, report.path, line)

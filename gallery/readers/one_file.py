@@ -7,6 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
+from gallery.decoding import NAME_THE_ENCODING, Undecodable, refuse_wide_text
 from gallery.messages import GalleryError
 from gallery.model import roles
 from gallery.readers.chats import chats_of_log, is_bare_chat, is_message_log
@@ -17,7 +18,7 @@ from gallery.readers.formats.generic import GenericReader, looks_like_result
 from gallery.readers.formats.inspect_log import read_archive
 from gallery.readers.formats.run_metadata import refuse_side_file
 from gallery.readers.json import read_json
-from gallery.readers.opening import PARQUET_MAGIC, ZIP_MAGIC, opened, peek
+from gallery.readers.opening import OTHER_CONTAINER, PARQUET_MAGIC, ZIP_MAGIC, opened, peek
 from gallery.readers.record import Record, Statement, records_of, statement_of
 from gallery.readers.source import (
     Contents,
@@ -41,7 +42,6 @@ _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _TABLE_SUFFIXES = {".csv", ".tsv"}
 # A log may start with a bracket too, and records may follow a line of something else.
 _JSON_START = re.compile(rb'\s*(?:\[\s*)*\{\s*"|.*\n\{".*\n\{"')
-_OTHER_CONTAINER = re.compile(rb"ARROW1|\xff{4}|SQLite|\x80[\x02-\x05]|.{257}ustar", re.DOTALL)
 
 
 @contextmanager
@@ -59,9 +59,9 @@ def open_source(report: Report) -> Iterator[tuple[Source, Iterator[Object]]]:
                 contents = contents._replace(lone=len(chats) == 1)
                 report.layouts.add("a message on each line")
         except GalleryError as error:
-            if report.file.is_declared:
-                raise
             is_data = start.startswith((ZIP_MAGIC, PARQUET_MAGIC)) or _names_a_completion(start)
+            if report.file.is_declared or (is_data and isinstance(error, Undecodable)):
+                raise
             fault = error.diagnostic.cause.removeprefix("This file cannot be read: ").rstrip(".")
             reason = f"not readable as results: {fault[0].lower()}{fault[1:]}"
             raise NotResults(reason, expected=not is_data) from None
@@ -110,7 +110,8 @@ def _as_record(row: RawRow) -> RawRow:
 
 
 def _names_a_completion(start: bytes) -> bool:
-    return any(roles.is_completion(word.decode()) for word in re.findall(rb"\w{3,30}", start))
+    words = re.findall(rb"\w{3,30}", start.replace(b"\0", b""))
+    return any(roles.is_completion(word.decode()) for word in words)
 
 
 def _contents(stream: IO[bytes], start: bytes, report: Report) -> Contents:
@@ -124,9 +125,10 @@ def _contents(stream: IO[bytes], start: bytes, report: Report) -> Contents:
         raise GalleryError(cause, "Run: git lfs pull", report.path)
     if not start.strip() and len(start) < 1 << 16:
         raise NotResults("an empty file", expected=not report.file.is_declared)
-    if _OTHER_CONTAINER.match(start):
+    if OTHER_CONTAINER.match(start):
         reason = "a kind of file that is read only once saved as JSON Lines, CSV or Parquet"
         raise NotResults(reason, expected=not _names_a_completion(start))
+    refuse_wide_text(start, report.path, NAME_THE_ENCODING)
     opener = start.lstrip()[:1]
     is_table = bool(suffixes & _TABLE_SUFFIXES)
     is_json = opener == b"{" or suffixes & _JSON_SUFFIXES or (opener == b"[" and not is_table)
@@ -143,9 +145,9 @@ def _contents(stream: IO[bytes], start: bytes, report: Report) -> Contents:
 # Problems read without results, as `--problems` lists them.
 
 
-def read_statements(path: Path, fields: Fields) -> tuple[list[Statement], Report]:
+def read_statements(path: Path, fields: Fields, encoding: str) -> tuple[list[Statement], Report]:
     """The file's problems, and a report whose `notices` hold its warnings."""
-    report, listed = Report(InputFile(path, fields)), []
+    report, listed = Report(InputFile(path, fields, encoding=encoding)), []
     if not path.exists():
         raise GalleryError("There is no such file.", "Check the path after --problems.", str(path))
     try:

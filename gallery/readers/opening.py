@@ -1,6 +1,7 @@
 """Open a file or an archive's member as plain bytes."""
 
 import codecs
+import re
 import sys
 import tempfile
 import zlib
@@ -12,16 +13,17 @@ from typing import IO, cast
 
 from xopen import xopen
 
+from gallery.decoding import NAME_THE_ENCODING, CutCharacter, decoded, encoding_of
 from gallery.messages import GalleryError, one_line
-from gallery.model import utf8
 from gallery.readers import limits
 from gallery.readers.source import DATA_SUFFIX, Report
 
-# Open a file as plain, seekable bytes: decompressed, and UTF-8 if it was UTF-16 or UTF-32.
+# Open a file as plain, seekable bytes: decompressed, and UTF-8 if it is text in another encoding.
 
 CHUNK = 1 << 20
 ZIP_MAGIC = b"PK\x03\x04"
 PARQUET_MAGIC = b"PAR1"
+OTHER_CONTAINER = re.compile(rb"ARROW1|\xff{4}|SQLite|\x80[\x02-\x05]|.{257}ustar", re.DOTALL)
 
 
 @contextmanager
@@ -42,11 +44,12 @@ def opened(report: Report) -> Iterator[IO[bytes]]:
             stream = stack.enter_context(open(stream.fileno(), "rb", CHUNK, closefd=False))
             if xopen(stream, "rb", threads=0) is not stream:
                 stream = spooled(_expanded(stream, report))
-            encoding = utf8.marked_encoding(peek(stream, 4))
-            if encoding == "utf-8-sig":
+            start = peek(stream, 4096)
+            encoding = encoding_of(start, report.file.encoding)
+            if start.startswith(codecs.BOM_UTF8):
                 stream.seek(len(codecs.BOM_UTF8))
-            elif encoding:
-                stream = spooled(_transcoded(stream, encoding, report))
+            elif encoding != "utf-8" and not _is_binary(start, encoding, report):
+                stream = spooled(_transcoded(stream, report))
             yield stream
     except OSError as error:
         cause = f"This file cannot be read: {error.strerror or error}."
@@ -107,14 +110,23 @@ def _expanded(stream: IO[bytes], report: Report) -> Iterator[bytes]:
     report.warn_of_file("cut-off files", cause, "Copy or write the file again.")
 
 
-def _transcoded(stream: IO[bytes], encoding: str, report: Report) -> Iterator[bytes]:
-    decoder = codecs.getincrementaldecoder(encoding)("surrogatepass")
+def _is_binary(start: bytes, encoding: str, report: Report) -> bool:
+    """`--encoding` is not for Parquet and archives, nor for pictures and weights in a folder."""
+    # UTF-32's mark begins as UTF-16's does. It is kept so that the error can name it.
+    marks = (ZIP_MAGIC, PARQUET_MAGIC, codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)
+    if start.startswith(marks) or OTHER_CONTAINER.match(start):
+        return True
+    nul = b"\0\0\0" if encoding.startswith("utf-16") else b"\0"
+    return not report.file.is_declared and nul in start
+
+
+def _transcoded(stream: IO[bytes], report: Report) -> Iterator[bytes]:
     try:
-        for chunk in _chunks(stream):
-            yield decoder.decode(chunk).encode("utf-8", "surrogatepass")
-    except UnicodeError:
-        cause = f"This file starts as {encoding.upper()} text, but is not."
-        raise GalleryError(cause, "Save it as UTF-8.", report.path) from None
+        for text in decoded(_chunks(stream), report.path, NAME_THE_ENCODING, report.file.encoding):
+            yield text.encode()
+    except CutCharacter:
+        # The copy ends inside a character too, since only JSON Lines may be cut off.
+        yield "\N{REPLACEMENT CHARACTER}".encode()[:1]
 
 
 # ZIP archives of result files.

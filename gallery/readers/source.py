@@ -57,6 +57,8 @@ class InputFile(NamedTuple):
     """The user named this file, as opposed to its folder."""
     shown: str = ""
     """What messages call a file that was unpacked from an archive."""
+    encoding: str = "utf-8"
+    """What the text is in, unless a byte order mark says otherwise."""
 
     @property
     def given_paths(self) -> set[str]:

@@ -10,6 +10,7 @@ from itertools import chain, islice
 from typing import IO, Any
 
 from gallery import messages
+from gallery.decoding import NAME_THE_ENCODING, decoded
 from gallery.messages import GalleryError, missing_extra, one_line, quoted
 from gallery.model import roles
 from gallery.readers import json, limits
@@ -19,6 +20,7 @@ from gallery.readers.source import Contents, NotResults, Object, RawRow, Report,
 # Rows from CSV and TSV, as spreadsheets and pandas save them.
 
 _NO_TABLE = "neither JSON nor a table with a header"
+_INNER_BREAK = re.compile(r"\r[^\n]|\n.", re.DOTALL)
 _SEPARATORS = ",\t;|"
 _SNIFFED_BYTES = 1 << 16
 _SNIFFED_ROWS = 40
@@ -81,14 +83,10 @@ def _layout(start: str, report: Report) -> tuple[str, int]:
 
 
 def _lines(stream: IO[bytes], report: Report) -> Iterator[str]:
-    for number, line in lines_of(stream, report):
-        try:
-            text = json.decode(line, report, number)
-        except Unusable:
-            cause, remedy = "This line is neither UTF-8 nor Windows-1252.", "Save as CSV UTF-8."
-            raise GalleryError(cause, remedy, report.path, number) from None
+    lines = (line for _, line in lines_of(stream, report))
+    for text in filter(None, decoded(lines, report.path, NAME_THE_ENCODING)):
         # Old Macintosh files end their lines with a bare carriage return.
-        yield from io.StringIO(text, newline="") if "\r" in text[:-2] else (text,)
+        yield from io.StringIO(text, newline="") if _INNER_BREAK.search(text) else (text,)
 
 
 def _cells(stream: IO[bytes], separator: str, report: Report) -> Iterator[tuple[int, Any]]:

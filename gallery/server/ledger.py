@@ -18,8 +18,8 @@ from gallery.curation.edit_config import (
     rewrite,
 )
 from gallery.curation.match import Fault, note_key, pinned_sample
+from gallery.decoding import encoding_of, text_of
 from gallery.messages import GalleryError
-from gallery.model import utf8
 from gallery.model.options import Options
 from gallery.model.samples import AuthorNote, Outcome, Override, ProblemRow, SampleRow
 
@@ -102,15 +102,18 @@ class Ledger:
         if content is None:
             return ""
         self._load()  # A file that a build would refuse is left alone, with the same message.
-        return utf8.decode(content, utf8.marked_encoding(content)).text
+        return text_of(content, str(self.path))
 
     def _load(self) -> Options:
         return load_options([], {"config": self.path}, lambda _: None)
 
 
 def _encode(text: str, original: FileBytes) -> bytes:
+    """The file keeps its encoding and its byte order mark."""
+    encoding = encoding_of(original or b"")
+    mark = "\ufeff".encode(encoding)
     try:
-        return text.encode(utf8.marked_encoding(original or b"") or "utf-8")
+        return (mark if original and original.startswith(mark) else b"") + text.encode(encoding)
     except UnicodeError:
         raise GalleryError("The text holds a character that TOML cannot.") from None
 

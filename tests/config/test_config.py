@@ -31,7 +31,7 @@ def test_settings_reach_the_site_and_flags_win(tmp_path):
     assert "temperature 0.6" in text_of(page(site / "p" / "stones.html"), ".setup")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     write_jsonl(tmp_path / "run.jsonl", [record(problem=None)])
     write_jsonl(tmp_path / "data" / "p.jsonl", [{"id": "a", "problem": "Joined"}])

@@ -44,8 +44,7 @@ def as_pandas_writes():
 ARRIVALS = {
     "bom.jsonl": LINES.encode("utf-8-sig"),
     "utf16.jsonl": LINES.encode("utf-16"),
-    "utf16be.jsonl": LINES.encode("utf-16-be"),
-    "utf32.jsonl": LINES.encode("utf-32"),
+    "utf16be.jsonl": f"\ufeff{LINES}".encode("utf-16-be"),
     "unpacked.jsonl.gz": LINES,
     "blank.jsonl": "\r\n" + LINES.replace("\n", "\r\n\r\n"),
     "nan.jsonl": LINES.replace("null", "NaN"),
@@ -81,31 +80,6 @@ def test_every_arrival_gives_the_same_samples(tmp_path, name):
     assert result.arms == [name.partition(".")[0]]
 
 
-@pytest.mark.parametrize("name", ["a.jsonl", "a.csv", "a.json"])
-def test_windows_text_is_read_with_one_warning(tmp_path, name):
-    text = {"a.jsonl": LINES, "a.csv": table(), "a.json": json.dumps(RECORDS, ensure_ascii=False)}
-    result = read(write(tmp_path / name, text[name].encode("cp1252")))
-    place = {"a.jsonl": "a.jsonl:1", "a.csv": "a.csv:2", "a.json": "a.json"}[name]
-    assert f"{place}: The text is not UTF-8, and was read as Windows-1252" in result.warnings.pop()
-    assert_is_the_records(result)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-le", "utf-16-be", "utf-32-le"])
-@pytest.mark.parametrize(
-    "text", ["答案" * 900, "Привет" * 900, "\x1b[0m\x01", "é\ud800"], ids=range(4)
-)
-def test_unicode_is_never_taken_for_anything_else(tmp_path, encoding, text):
-    content = f"ID3,id,completion\n,1,{text}\n".encode(encoding, "surrogatepass")
-    result = read(write(tmp_path / "a.csv", content))
-    assert (result.column("completion"), result.warnings) == ([text], [])
-
-
-def test_one_windows_line_does_not_garble_the_others(tmp_path):
-    content = "id,completion\n1,é×\n".encode() + "2,é×\n3,“a”\n".encode("cp1252")
-    result = read(write(tmp_path / "a.csv", content))
-    assert (result.column("completion"), len(result.warnings)) == (["é×", "é×", "“a”"], 1)
-
-
 @pytest.mark.parametrize("suffix", ["gz", "zst"])
 def test_a_cut_off_archive_keeps_every_whole_record(tmp_path, suffix):
     lines = "".join(f'{{"id": {n}, "completion": "{n**9}"}}\n' for n in range(6000))
@@ -125,6 +99,7 @@ def test_parquet(tmp_path, monkeypatch):
     path = tmp_path / "run.parquet"
     pytest.importorskip("pyarrow.parquet").write_table(pyarrow.table(COLUMNS), path)
     assert_is_the_records(read(path))
+    assert_is_the_records(read(path, encoding="gbk"))
     assert "cannot be read" in refusal(write(tmp_path / "cut.parquet", path.read_bytes()[:-20]))
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     assert "pip install pyarrow" in refusal(path)
@@ -173,7 +148,7 @@ def test_cut_off_gzip_keeps_what_it_has(tmp_path):
         ("a.jsonl", "not\nJSON\n", "not valid JSON"),
         ("a.jsonl.gz", b"\x1f\x8b" + b"junk" * 9, "damaged"),
         ("a.jsonl", "version https://git-lfs.github.com/spec/v1\n", "git lfs pull"),
-        ("a.csv", b"id,completion\n1,\x81\xe9\n", "a.csv:2: This line is neither"),
+        ("a.csv", b"id,completion\n1,\x81\xe9\n", "a.csv:2: This line is not UTF-8"),
         ("a.csv", 'id,completion\n1,"a "b" c"\n', "a.csv:2: A quotation mark"),
         ("a.csv", "id,output,output\n1,a,b\n", "2 columns are called 'output'"),
     ],

@@ -75,6 +75,13 @@ def test_an_editors_changes_outlast_a_verdict_and_its_undo(site, config, encodin
     assert config.read_bytes().decode(encoding).strip() == 'title = "Mine"\r\n# Café'
 
 
+def test_a_save_never_writes_into_a_file_with_a_damaged_byte(site, config):
+    damaged = "# Привет\n# Caf".encode() + b"\xe9\n"
+    config.write_bytes(damaged)
+    assert "gallery.toml:2: This line is not UTF-8" in str(site.post(site.verdict("correct")))
+    assert config.read_bytes() == damaged
+
+
 def test_a_file_that_is_invalid_or_read_only_is_left_alone(site, config):
     for text, mode, cause in [
         ('title = "Half', 0o644, "gallery.toml:1: This is not valid TOML"),

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from gallery.readers import chats
 from gallery.readers.formats.run_metadata import rows_of
@@ -23,10 +22,10 @@ def _recognises(row: Object) -> bool:
     return "index" in row and (isinstance(row.get("sample_score"), dict) or _is_prediction(row))
 
 
-def _twin(path: Path, folder: str) -> Iterator[Object]:
-    return filter(
-        _recognises, rows_of(path.parent.parent.parent / folder / path.parent.name / path.name)
-    )
+def _twin(source: Source, folder: str) -> Iterator[Object]:
+    path = source.file.path.absolute()
+    twin = path.parent.parent.parent / folder / path.parent.name / path.name
+    return filter(_recognises, rows_of(twin, source.file.encoding))
 
 
 def _translator(source: Source) -> Translate:
@@ -35,12 +34,13 @@ def _translator(source: Source) -> Translate:
     reviews: dict[str | None, Draft] = {}
     predicted: set[str | None] = set()
     if any(map(_is_prediction, source.head)):
-        reviews = {as_name(row["index"]): _review(row, subset) for row in _twin(path, "reviews")}
+        reviews = {as_name(row["index"]): _review(row, subset) for row in _twin(source, "reviews")}
         if not reviews:
             source.report.remark("No file in reviews/ gives its problems and verdicts.")
     else:
-        predicted = {as_name(row["index"]) for row in _twin(path, "predictions")}
-        if predicted and all(as_name(row.get("index")) in predicted for row in rows_of(path)):
+        predicted = {as_name(row["index"]) for row in _twin(source, "predictions")}
+        rows = rows_of(path, source.file.encoding)
+        if predicted and all(as_name(row.get("index")) in predicted for row in rows):
             raise NotResults("evalscope's reviews, which are read with the run's predictions/")
         source.report.remark("A review without its prediction has the reply but not the reasoning.")
 

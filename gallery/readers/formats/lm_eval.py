@@ -44,7 +44,7 @@ def _translator(source: Source) -> Translate:
     task, run = _task_and_run(source)
     # Every filter has its own line for the same completion, and they lie far apart.
     verdicts: dict[str | None, dict[str, bool | None]] = defaultdict(dict)
-    for row in filter(_recognises, rows_of(source.file.path)):
+    for row in filter(_recognises, rows_of(source.file.path, source.file.encoding)):
         verdicts[as_name(row["doc_id"])].update(_verdicts(row))
     filters: dict[str | None, Any] = {}
     if isinstance(first.get("filter"), str):

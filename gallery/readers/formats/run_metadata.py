@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gallery.decoding import Undecodable
 from gallery.messages import GalleryError
 from gallery.model import roles
 from gallery.readers.json import decode, parse, read_json
@@ -97,12 +97,12 @@ def read_side_file(source: Source, name: str) -> Object:
     path = next(filter(Path.is_file, candidates), None)
     if path is None:
         return {}
-    side = Report(InputFile(path, {}))
+    side = Report(InputFile(path, {}, encoding=source.file.encoding))
     with opened(side) as stream:
         try:
             value = parse(decode(stream.read(), side))
         except Unusable as problem:
-            if any(rows_of(path)):
+            if any(rows_of(path, source.file.encoding)):
                 return {}  # JSON Lines under this name are results.
             cause = f"This file describes {source.file.path.name}, but {problem.reason}."
             raise GalleryError(cause, "Repair it or move it away.", str(path)) from None
@@ -111,13 +111,18 @@ def read_side_file(source: Source, name: str) -> Object:
     return value if isinstance(value, dict) else {}
 
 
-def rows_of(path: Path) -> Iterator[Object]:
-    """A look ahead at a file's records. Its faults are reported when it is read for itself."""
+def rows_of(path: Path, encoding: str) -> Iterator[Object]:
+    """A look ahead at a file's records. Most faults are reported when it is read for itself."""
     if path.is_file():
-        report = Report(InputFile(path, {}))
-        with suppress(GalleryError), opened(report) as stream:
-            rows = read_json(stream, report, lambda _: True).rows
-            yield from (row.value for row in rows if isinstance(row.value, dict))
+        report = Report(InputFile(path, {}, encoding=encoding))
+        try:
+            with opened(report) as stream:
+                rows = read_json(stream, report, lambda _: True).rows
+                yield from (row.value for row in rows if isinstance(row.value, dict))
+        except Undecodable:
+            raise  # The file may not be among the inputs, and its verdicts would be lost unseen.
+        except GalleryError:
+            return
 
 
 def stem_of_run(source: Source, time: str) -> str:
