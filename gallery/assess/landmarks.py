@@ -299,15 +299,15 @@ class Landmarks(NamedTuple):
 
 
 def find_landmarks(sample: Sample, trace: Trace, verdict: Outcome) -> Landmarks:
-    checking = {unit.number: unit for unit in map(trace.unit_at, checks(trace.text)) if unit}
+    checking = {unit.number: unit for unit in map(trace.unit_at, checks(trace.own.text)) if unit}
     stated = list(_stated(sample, trace, verdict))
     return Landmarks(stated, list(checking.values()), find_loops(trace))
 
 
 def _stated(sample: Sample, trace: Trace, verdict: Outcome) -> Iterator[Stated]:
-    # What follows the final answer is a remark, or a question that a base model made up.
-    final = trace.answer_span
-    values = stated_values(trace.text[: final.start] if final else trace.text, trace.answer)
+    # What follows the final answer is only a remark.
+    final, own = trace.answer_span, trace.own.text
+    values = stated_values(own[: final.start] if final else own, trace.answer)
     if final:
         values.append(final)
     # Some tools return the prompt with the completion, and its worked examples are no answer.

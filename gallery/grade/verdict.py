@@ -209,7 +209,7 @@ class Grader:
         if override:
             said = {"by": override.by, "reason": override.note, "answer": override.answer}
             return Verdict(override.verdict, "override", False, **said)
-        checked = self._outcome(sample, trace)
+        checked = self._outcome(sample, trace.own)
         recorded = None if self._regrade else sample.recorded.correct
         if recorded:
             return Verdict("correct", "recorded", disputed=checked in ("incorrect", "no_answer"))

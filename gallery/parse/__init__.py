@@ -1,12 +1,14 @@
 """A completion becomes a Trace: reasoning, in turns or as a monologue, a response and an answer."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 from gallery.model.samples import Block, Message, Span
 from gallery.parse.answer import Answer, find_answer, without_echo
 from gallery.parse.sections import Layout, lay_out
 from gallery.parse.spans import trim
+from gallery.parse.tools import find_tools, without_results
 from gallery.parse.trace import Trace
 from gallery.parse.turns import (
     closing_turn,
@@ -43,7 +45,16 @@ def parse(
     text = (reasoning or "") + completion
     if messages:
         return _chat(text, len(reasoning or ""), messages, problem, cut_off)
-    layout = lay_out(text, len(reasoning or ""), cut_off=cut_off)
+    start, tools = len(reasoning or ""), find_tools(text)
+    whole = _read(text, start, problem, cut_off)
+    if not tools:
+        return whole
+    own = _read(without_results(text, tools), start, problem, cut_off)
+    return replace(whole, found_answer=own.found_answer, tools=tuple(tools), reread=own)
+
+
+def _read(text: str, start: int, problem: str | None, cut_off: bool) -> Trace:
+    layout = lay_out(text, start, cut_off=cut_off)
     truncated = cut_off or layout.unfinished
     blocks = _blocks(text, layout, problem or "")
     if not truncated and len(layout.sections) == 1 and layout.sections[0].kind == "plain":

@@ -84,7 +84,7 @@ def find_tags(text: str, start: int, end: int) -> list[Tag]:
         tags = _without_overlaps(sorted(tags + others))
     if not tags:
         return tags
-    tags = [tag for tag in tags if not _is_mention(text, tag)]
+    tags = [tag for tag in tags if not is_mention(text, tag)]
     return _outside_code(text, _resolve_synonyms(text, tags), start, end)
 
 
@@ -137,7 +137,7 @@ def _without_overlaps(tags: list[Tag]) -> list[Tag]:
     return kept
 
 
-def _is_mention(text: str, tag: Tag) -> bool:
+def is_mention(text: str, tag: Tag) -> bool:
     before = text[tag.start - 1 : tag.start]
     if before in ("`", '"', "'"):
         return text.startswith(before, tag.end)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from gallery.model.samples import Block, Part, Span
 from gallery.parse.answer import Answer
+from gallery.parse.tools import ToolText
 from gallery.scan import Paragraphs
 
 _BOX_TOKEN = re.compile(r"<\|(?:begin|end)_of_box\|>")
@@ -58,6 +59,16 @@ class Trace:
     """None unless the trace has the panel's tags."""
     answer_block: Span | None = None
     """The inside of the first `<answer>` block of the response."""
+    tools: tuple[ToolText, ...] = ()
+    """Tagged calls and results, in order. They lie within the blocks, and move no paragraph."""
+    run_on: int | None = None
+    """Where the text goes on past its answer to this problem, as into an invented question."""
+    reread: "Trace | None" = None
+
+    @property
+    def own(self) -> "Trace":
+        """The trace without tools' results or what runs on. All else is at the same place."""
+        return self.reread or self
 
     @property
     def answer(self) -> str | None:

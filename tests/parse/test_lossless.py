@@ -10,7 +10,7 @@ from gallery.parse import parse
 
 MARKUP = re.compile(
     r"[\s*_#:：\[\]–—-]+|</?[\w: -]+>(model|user)?|<[|｜]?[\w▁]+[|｜]?>[a-z]*|\[/?THINK\]|◁/?think▷"
-    r"|think|answer|(assistant)?(analysis|commentary|final)"
+    r"|think|answer|(assistant)?(analysis|commentary|final)|<\|start_header_id\|>\w+<\|\w+\|>"
     r"|Here is my [a-z ]+:|\[\|\w+\|\]|<\|\w+\|>\w+<\|sep\|>"
 )
 FRAGMENTS = [
