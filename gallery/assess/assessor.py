@@ -1,14 +1,15 @@
 """Parse, count and grade the samples of one problem."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from gallery.assess.landmarks import Landmarks, find_landmarks
 from gallery.assess.shape import Shape, shape_of
 from gallery.assess.tokens import TokenCounter
 from gallery.curation.match import judgement_of, match_overrides
-from gallery.grade import Grader
-from gallery.model.samples import Override, Problem, ProblemRow, Sample, SampleRow, Verdict
+from gallery.grade import Grader, answer_keys
+from gallery.model.samples import Override, Problem, ProblemRow, Sample, SampleRow, Verdict, exceeds
 from gallery.model.sidecars import Judgement
 from gallery.parse import Trace, parse
 
@@ -35,16 +36,19 @@ class Assessor:
         self, problem: Problem, overrides: Sequence[Override], judgements: Sequence[Judgement] = ()
     ) -> list[Assessed]:
         matched = match_overrides(overrides, problem.samples)
-        return [
+        assessed = [
             self._assess_sample(sample, matched.get((sample.arm, sample.number)), judgements)
             for sample in problem.samples
         ]
+        return _among_siblings(problem, assessed)
 
     def _assess_sample(
         self, sample: Sample, override: Override | None, judgements: Sequence[Judgement]
     ) -> Assessed:
         tokens = self._counter.count(sample)
         limit = sample.max_tokens or self._limits[sample.arm]
+        if limit and exceeds(sample.recorded.tokens or 0, limit):
+            limit = None
         # An estimate is too rough to show that a limit was reached.
         at_limit = bool(tokens and limit and tokens.source != "estimate" and tokens.count >= limit)
         trace = parse(
@@ -52,7 +56,7 @@ class Assessor:
             reasoning=sample.reasoning,
             problem=sample.problem,
             messages=sample.messages,
-            cut_off=sample.recorded.cut_off or at_limit,
+            cut_off=sample.recorded.cut_off or (at_limit and not sample.recorded.finished),
         )
         verdict = self._grader.grade(sample, trace, override, judgement_of(sample, judgements))
         landmarks = find_landmarks(sample, trace, verdict.outcome)
@@ -81,6 +85,21 @@ class Assessor:
             shape=shape.packed(),
         )
         return Assessed(sample, trace, row, verdict, landmarks, shape)
+
+
+def _among_siblings(problem: Problem, assessed: list[Assessed]) -> list[Assessed]:
+    """Give each row its place among its arm's samples, and its vote."""
+    keys = answer_keys([item.row.answer for item in assessed], problem.expected, problem.text)
+    votes: dict[str, int] = {}
+    seen = Counter[str]()
+    placed = []
+    for item in assessed:
+        row = item.row
+        has_vote = row.answer and row.verdict != "no_answer"
+        vote = votes.setdefault(keys[row.answer or ""], len(votes)) if has_vote else None
+        placed.append(replace(item, row=row._replace(position=seen[row.arm], vote=vote)))
+        seen[row.arm] += 1
+    return placed
 
 
 def problem_row(problem: Problem, assessed: Sequence[Assessed]) -> ProblemRow:

@@ -10,7 +10,8 @@ from rich.cells import cell_len
 
 from gallery.messages import extent, one_line
 from gallery.stats import tables
-from gallery.stats.study import Study, findings
+from gallery.stats.notes import HOW_TO_SETTLE, needs_verdicts
+from gallery.stats.study import Study, findings, leads
 from gallery.stats.tables import Table
 
 _MARKDOWN_SYNTAX = re.compile(r"[\\`*_\[\]|$~#]")
@@ -21,7 +22,7 @@ def as_text(title: str, study: Study, caveats: Sequence[str]) -> str:
     columns = shutil.get_terminal_size((100, 24)).columns
     width = min(columns, 100)
     parts = [f"{one_line(title)}\n{extent(study.rows)}"]
-    parts += [textwrap.fill(one_line(finding), width) for finding in findings(study.figures)]
+    parts += [textwrap.fill(one_line(finding), width) for finding in _findings(study)]
     for table in _tables(study):
         lines = [
             table.title,
@@ -33,14 +34,18 @@ def as_text(title: str, study: Study, caveats: Sequence[str]) -> str:
         textwrap.fill(one_line(note), width, initial_indent="- ", subsequent_indent="  ")
         for note in (*caveats, *_notes(study))
     ]
-    return "\n\n".join([*parts, "\n".join(["Notes", *notes])] if notes else parts)
+    if notes:
+        parts.append("\n".join(["Notes", *notes]))
+    if needs_verdicts(study.figures):
+        parts.append(textwrap.fill(HOW_TO_SETTLE, width, break_on_hyphens=False))
+    return "\n\n".join(parts)
 
 
 def as_markdown(title: str, study: Study, caveats: Sequence[str]) -> str:
     parts = [
         f"## {_escaped(title)}",
         f"{extent(study.rows)}.",
-        *map(_escaped, findings(study.figures)),
+        *map(_escaped, _findings(study)),
     ]
     for table in _tables(study):
         parts += filter(None, [f"### {table.title}", _piped(table), _escaped(table.remark)])
@@ -48,6 +53,10 @@ def as_markdown(title: str, study: Study, caveats: Sequence[str]) -> str:
     if notes:
         parts += ["### Notes", "\n".join(f"- {note}" for note in notes)]
     return "\n\n".join(parts)
+
+
+def _findings(study: Study) -> list[str]:
+    return [*(f"{name}, {text}" for name, text in leads(study)), *findings(study)]
 
 
 def _notes(study: Study) -> list[str]:
@@ -60,7 +69,8 @@ def _tables(study: Study) -> Iterator[Table]:
     found = [
         tables.accuracy_table(figures),
         tables.pair_table(figures),
-        tables.pass_at_k_table(study.repeated),
+        *(tables.pass_at_k_table(own, name) for name, own in study.curves(study.repeated)),
+        *(tables.budget_table(own, name) for name, own in study.curves(figures)),
         tables.band_table(figures),
         tables.length_table(figures),
         tables.pair_length_table(figures.duel),

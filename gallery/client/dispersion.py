@@ -1,7 +1,6 @@
 """`gallery dispersion`: how far apart an arm's samples of one problem lie, once embedded."""
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 from importlib.util import find_spec
 from itertools import pairwise
@@ -12,7 +11,7 @@ from gallery.assess.assessor import Assessed
 from gallery.client.batch import open_journal, progress
 from gallery.curation.sidecars import home_of, in_force
 from gallery.messages import GalleryError, count, missing_extra, one_line
-from gallery.model.samples import Problem
+from gallery.model.samples import Problem, Sample, first_draws
 from gallery.model.sidecars import DISPERSION, Dispersed, Method, Sidecars, traces_digest
 from gallery.parse import Trace
 from gallery.parse.sections import lay_out
@@ -130,17 +129,21 @@ def measure(run: Invocation, method: Method) -> Measured:
                     if embedder and arms:
                         assessed = results.assess(problem)
                         for arm in arms:
-                            own = [item for item in assessed if item.sample.arm == arm]
+                            counted = _counted(problem, arm)
+                            own = [item for item in assessed if item.sample in counted]
                             journal.append_entry(_spread(problem.id, own, method, embedder))
                             advance()
     return Measured(path, new, len(flags) - new)
 
 
+def _counted(problem: Problem, arm: str) -> list[Sample]:
+    return first_draws([sample for sample in problem.samples if sample.arm == arm])
+
+
 def _arms(problem: Problem, done: Sidecars) -> dict[str, bool]:
     """For each arm with several samples, whether they have been measured."""
-    hashes = defaultdict(list)
-    for sample in problem.samples:
-        hashes[sample.arm].append(sample.hash)
+    arms = dict.fromkeys(sample.arm for sample in problem.samples)
+    hashes = {arm: [sample.hash for sample in _counted(problem, arm)] for arm in arms}
     return {
         arm: done.spread_of(problem.id, own) is not None
         for arm, own in hashes.items()

@@ -91,6 +91,7 @@ TABLE = {
         "arm", "max_tokens max_new_tokens max_completion_tokens max_output_tokens", has_flag=False
     ),
     "resampled": Role("request", "resampled", read_as="reason", has_flag=False),
+    "redraw_of": Role("sample", "redraw_of", read_as="count", has_flag=False),
     "reasoning_tokens": Role(
         "sample",
         """reasoning_tokens completion_tokens_details.reasoning_tokens

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 # The values that pass between layers. Nothing here does I/O.
 
@@ -15,6 +15,9 @@ GradedBy = Literal["override", "recorded", "checker", "judge"]
 CheckerName = Literal["builtin", "math-verify"]
 TokenSource = Literal["recorded", "tokenizer", "estimate"]
 Part = Literal["reasoning", "response"]
+Loss = Literal["filtered", "aborted"]
+Lost = Mapping[str, Mapping[str, int]]
+"""By arm and problem, how many replies were filtered or aborted."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,10 +57,23 @@ class Recorded(NamedTuple):
     tokens: int | None = None
     cut_off: bool = False
     """The finish reason says that a length limit ended it."""
+    finished: bool = False
+    """The finish reason says that the model ended it."""
     withheld: bool = False
     """The provider gave only a summary of the reasoning, or none of it."""
     resampled: str | None = None
     """Why the sample was drawn again."""
+    redraw_of: int | None = None
+    """The number of the sample that this is a second try of."""
+
+    @property
+    def is_redraw(self) -> bool:
+        return self.redraw_of is not None or bool(self.resampled)
+
+
+def exceeds(tokens: int, limit: int) -> bool:
+    """Whether a count shows that this was not the limit. Servers may count an end token too."""
+    return tokens > limit + max(2, limit // 100)
 
 
 class Sample(NamedTuple):
@@ -235,6 +251,9 @@ class Inventory:
     files: tuple[FileReport, ...]
     passed_over: tuple[tuple[str, str], ...]
     """Each file that holds no results, and what it is instead."""
+    lost: Lost = field(default_factory=dict)
+    longest: Mapping[str, int] = field(default_factory=dict)
+    """By arm, the highest recorded count among samples that have no limit of their own."""
 
     @property
     def verdict_choices(self) -> list[VerdictChoice]:
@@ -274,6 +293,10 @@ class SampleRow(NamedTuple):
     loop_repeats: int = 0
     shape: str = ""
     """What the list's map draws, as packed by `gallery.assess.shape`."""
+    position: int = 0
+    """Its place among its arm's samples, which decides its page."""
+    vote: int | None = None
+    """Equal for equal answers to one problem. None if it has no answer."""
 
     @property
     def length(self) -> "Length | None":
@@ -322,6 +345,14 @@ class Length(NamedTuple):
 
     tokens: float
     estimated: bool
+
+
+Drawn = TypeVar("Drawn", Sample, SampleRow)
+
+
+def first_draws(samples: Sequence[Drawn]) -> list[Drawn]:
+    """Those of one arm and problem that figures count. A redraw counts only if it stands alone."""
+    return [sample for sample in samples if not sample.recorded.is_redraw] or list(samples)
 
 
 def any_estimated(samples: Iterable[SampleRow]) -> bool:

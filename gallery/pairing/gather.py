@@ -170,6 +170,8 @@ class _Pairing:
         self._runs: dict[tuple[Report, ArmDetails], int] = {}
         self._lone_problems: dict[Path, str | None] = {}
         self._blurbs: dict[str, str] = {}
+        self._longest = Counter[int]()
+        """The highest recorded count of tokens, by origin."""
 
     def collect(self, on_progress: Callable[[int], None] | None) -> Inventory:
         statements = self._reading.statements()
@@ -181,7 +183,11 @@ class _Pairing:
         origins = self._origins()
         joiner = Joiner(origins, self._notices)
         entries = tuple(self._store_problems(joiner, origins, self._by_id(statements)))
-        arms = tuple(dict.fromkeys(origin.arm for origin in origins))
+        if not entries:
+            raise self._reading.no_samples()
+        answered = {arm for report in self._reading.used for arm in report.samples}
+        arms = tuple(dict.fromkeys(origin.arm for origin in origins if origin.arm.id in answered))
+        lost = sum(own.total() for own in joiner.lost.values())
         if len(arms) > 1 and all(len(entry.arms) == 1 for entry in entries):
             self._notices.add(
                 DOUBTS,
@@ -195,11 +201,20 @@ class _Pairing:
             arms,
             entries,
             self._blurbs,
-            skipped=sum(report.skips.total() for report in self._reading.used),
+            skipped=sum(report.skips.total() for report in self._reading.used) - lost,
             duplicates=joiner.duplicates,
             files=tuple(self._reading.used),
             passed_over=tuple(self._reading.passed_over),
+            lost=dict(joiner.lost),
+            longest=self._longest_by_arm(origins),
         )
+
+    def _longest_by_arm(self, origins: list[Origin]) -> dict[str, int]:
+        longest: dict[str, int] = {}
+        for index, (_, run, arm, _) in enumerate(origins):
+            if run.max_tokens in (None, arm.max_tokens) and not run.is_resampled:
+                longest[arm.id] = max(longest.get(arm.id, 0), self._longest[index])
+        return longest
 
     def _records(
         self, on_progress: Callable[[int], None] | None
@@ -215,11 +230,13 @@ class _Pairing:
                 self._lone_problems.setdefault(report.file.path, statement.id or statement.text)
             self._keep_blurb(statement)
             key, digest = self._store.add_sample(record.sample)
+            origin = self._runs.setdefault((report, record.run), len(self._runs))
+            self._longest[origin] = max(self._longest[origin], record.sample.recorded.tokens or 0)
             stored = Indexed(
                 key=key,
                 digest=digest,
                 size=len(record.sample.completion) + len(record.sample.reasoning or ""),
-                origin=self._runs.setdefault((report, record.run), len(self._runs)),
+                origin=origin,
                 line=place.line,
                 position=place.position,
                 text=statement.text,
@@ -228,6 +245,7 @@ class _Pairing:
                 note=statement.note,
                 number=record.number,
                 gap=record.gap,
+                loss=record.loss,
             )
             yield statement.id, stored
             if on_progress:
@@ -318,6 +336,8 @@ class _Pairing:
                 statement = listed.get(derived_id(records[0].text))
             any_listed = any_listed or statement is not None
             problem, placed = joiner.join(problem_id, records, statement or Statement())
+            if not placed:
+                continue
             kept = [record for _, record in placed]
             its_origins = [origins[record.origin] for record in kept]
             for origin in its_origins:

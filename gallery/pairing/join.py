@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import islice
@@ -93,6 +93,7 @@ class Joiner:
         self._notices = notices
         self._overlaps: set[str] = set()
         self.duplicates = 0
+        self.lost: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
     def join(
         self, problem_id: str, records: list[Indexed], listed: Statement
@@ -129,13 +130,20 @@ class Joiner:
         """One arm's samples in order. Those without a number take the free ones."""
         numbered: dict[int, Indexed] = {}
         for record in records:
-            if record.number is not None:
+            if record.number is not None and not record.loss:
                 if record.number in numbered:
                     self._warn_of_duplicate(problem_id, numbered[record.number], record)
                 numbered[record.number] = record
+        # A lost reply that was asked for again, under the same number, is no longer missed.
+        lost = [record for record in records if record.loss and record.number not in numbered]
+        if lost:
+            missed = len({record.number for record in lost} - {None})
+            missed += sum(record.number is None for record in lost)
+            self.lost[self._origins[lost[0].origin].arm.id][problem_id] = missed
         number = 0
         for record in records:
-            if record.number is None:
+            # Links count a filtered reply among the samples, so it keeps its number unused.
+            if record.number is None and record.loss != "aborted":
                 number += record.gap
                 while number in numbered:
                     number += 1
@@ -143,7 +151,7 @@ class Joiner:
                 number += 1
                 if record.origin != records[0].origin:
                     self._warn_of_overlap(problem_id, records[0], record)
-        return sorted(numbered.items())
+        return sorted(item for item in numbered.items() if not item[1].loss)
 
     def _shared(
         self,

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
-from gallery.model.samples import Problem, Sample
+from gallery.model.samples import Loss, Problem, Sample
 
 _SCHEMA = """
 PRAGMA page_size = 32768;
@@ -41,6 +41,7 @@ class Indexed(NamedTuple):
     note: str | None
     number: int | None
     gap: int
+    loss: Loss | None
 
 
 class Placing(NamedTuple):

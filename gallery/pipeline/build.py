@@ -149,7 +149,7 @@ def read_input(
 def _site_wide(arms: list[Arm], options: Options, inventory: Inventory, side: Sidecars) -> object:
     """What the overview depends on besides the job and the tasks."""
     texts = (options.intro, options.links, options.caveats, list(options.notes))
-    of_input = (inventory.skipped, inventory.verdict_choices)
+    of_input = (inventory.skipped, inventory.lost, inventory.verdict_choices)
     return arms, texts, of_input, side.trials, side.method, side.spreads
 
 

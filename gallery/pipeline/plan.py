@@ -30,6 +30,7 @@ from gallery.model.samples import (
     Override,
     ProblemEntry,
     ProblemRow,
+    exceeds,
 )
 from gallery.model.sidecars import Judgement, Sidecars
 from gallery.output.staging import Files
@@ -111,6 +112,7 @@ def arrange_arms(inventory: Inventory, options: Options, warn: Warn) -> list[Arm
             cause = f"[arms] names '{one_line(name)}', which is not an arm of the input."
             warn(Diagnostic(cause, suggest(name, found), str(options.config)))
     arms += [arm for arm in inventory.arms if arm.id not in options.arms]
+    arms = [_with_true_limit(arm, found[arm.id], inventory, options, warn) for arm in arms]
     _warn_of_shared_anchors(arms, warn)
     arms = [
         replace(arm, label=printable(arm.label), model=arm.model and printable(arm.model))
@@ -121,6 +123,22 @@ def arrange_arms(inventory: Inventory, options: Options, warn: Warn) -> list[Arm
         replace(arm, label=f"{arm.label} ({printable(arm.id)})") if labels[arm.label] > 1 else arm
         for arm in arms
     ]
+
+
+def _with_true_limit(
+    arm: Arm, recorded: Arm, inventory: Inventory, options: Options, warn: Warn
+) -> Arm:
+    """A limit that the arm's recorded counts contradict was not its limit."""
+    longest = inventory.longest.get(arm.id, 0)
+    limits = (n for n in (arm.max_tokens, recorded.max_tokens) if n and not exceeds(longest, n))
+    limit = next(limits, None)
+    if arm.max_tokens not in (limit, recorded.max_tokens):
+        cause = (
+            f"[arms] gives '{one_line(arm.id)}' a limit of {arm.max_tokens:,} tokens, but one of "
+            f"its samples has {longest:,}, so that limit is not used."
+        )
+        warn(Diagnostic(cause, "Correct max_tokens, or remove it.", str(options.config)))
+    return replace(arm, max_tokens=limit)
 
 
 def plan_job(arms: list[Arm], options: Options, database: Path, staging: Path | None) -> Job:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from gallery import messages
 from gallery.messages import GalleryError, one_line, quoted
 from gallery.model.roles import TABLE
-from gallery.model.samples import Recorded, Sample
+from gallery.model.samples import Loss, Recorded, Sample
 from gallery.readers import chats, limits, values
 from gallery.readers.chats import is_option_index, problem_text, with_options
 from gallery.readers.source import Draft, Place, Report, Unusable
@@ -80,7 +80,7 @@ def reply_of(draft: Draft) -> chats.Reply:
         reasoning = "\n\n".join(filter(None, (parts.reasoning, parts.text)))
     if inner_reasoning and inner_reasoning != reasoning:
         reasoning = "\n\n".join(filter(None, (reasoning, inner_reasoning)))
-    broke_off = draft.get("finish_reason") in ("error", "abort")
+    broke_off = draft.get("finish_reason") == "error"
     is_error_text = draft.get("error") and _ERROR_TEXT.match(text)
     if broke_off or is_error_text or (not text and not (reasoning and "completion" in draft)):
         _refuse_if_failed(draft, broke_off, answered=reply is not None)
@@ -190,6 +190,8 @@ class Record(NamedTuple):
     gap: int
     """How many samples just before this one in its list were skipped."""
     sample: Sample
+    loss: Loss | None = None
+    """A reply that was filtered or aborted is only counted, and its sample is empty."""
 
 
 def statement_of(draft: Draft) -> Statement:
@@ -221,7 +223,7 @@ def records_of(draft: Draft, report: Report) -> list[Record]:
     for sample in samples_of(draft, report):
         try:
             records.append(_record(sample, statement, gap, report))
-            gap = 0
+            gap = gap + 1 if records[-1].loss == "aborted" else 0
         except Unusable as problem:
             report.skip(problem)
             gap += 1
@@ -230,7 +232,9 @@ def records_of(draft: Draft, report: Report) -> list[Record]:
 
 def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Record:
     get = draft.get
-    reply = reply_of(draft)
+    ending = values.ending(get("finish_reason"))
+    loss = _loss(ending) or _loss(values.ending(get("status")))
+    reply = chats.Reply("") if loss else reply_of(draft)
     size = len(reply.text) + len(reply.reasoning or "")
     if statement.id is None and statement.text is None:
         raise Unusable(NO_IDENTITY)
@@ -241,10 +245,13 @@ def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Rec
     if read["tokens"] == 0 and size:
         read["tokens"] = None
     recorded = Recorded(
-        cut_off=values.is_cut_off(get("finish_reason")),
+        cut_off=ending == "cut_off",
+        finished=ending == "finished",
         withheld=reply.withheld or hides_reasoning(reply, read["tokens"], get("reasoning_tokens")),
         **read,
     )
+    if loss:
+        report.skip(Unusable(f"its reply was {loss}"))
     return Record(
         place=report.place,
         statement=statement,
@@ -252,7 +259,12 @@ def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Rec
         number=_checked("sample", get("sample"), report),
         gap=gap,
         sample=Sample("", 0, reply.text, reply.reasoning, reply.messages, recorded),
+        loss=loss,
     )
+
+
+def _loss(ending: values.Ending | None) -> Loss | None:
+    return None if ending in ("finished", "cut_off") else ending
 
 
 def _run(draft: Draft, recorded: Recorded) -> ArmDetails:
@@ -263,7 +275,7 @@ def _run(draft: Draft, recorded: Recorded) -> ArmDetails:
         model=values.as_name(get("model")),
         temperature=values.as_number(draft["temperature"]) if "temperature" in draft else None,
         max_tokens=values.as_count(get("max_tokens")) or None,
-        is_resampled=bool(recorded.resampled),
+        is_resampled=recorded.is_redraw,
         stem=get("stem"),
         folder=get("folder"),
         task=get("task"),

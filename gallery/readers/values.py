@@ -6,9 +6,11 @@ import re
 import shlex
 from collections.abc import Iterable
 from decimal import Decimal
-from typing import Any
+from functools import lru_cache
+from typing import Any, Literal
 
 from gallery.grade.expected import short_expected
+from gallery.model.samples import Loss
 
 # Values as files spell them, turned into ids, text, counts and verdicts.
 
@@ -20,10 +22,15 @@ _VERDICTS = {
     **dict.fromkeys(("fail", "failed"), False),
 }
 _BLANKS = frozenset(("", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null", "\\n"))
-_LENGTH_LIMIT = re.compile(
-    r"length(limit)?|max(length|(new|output)?tokens)|model(length|contextwindowexceeded)"
-    r"|tokenlimit|truncated|repetition|true"
-)
+Ending = Literal["finished", "cut_off"] | Loss
+_ENDINGS: dict[Ending, str] = {
+    "finished": "stop(ped|sequence)?|end(turn)?|eos(token)?|completed?|tool(calls|use)|false",
+    "cut_off": "length(limit)?|max(length|(new|output)?tokens)|model(length|contextwindowexceeded)"
+    "|tokenlimit|truncated|repetition|true",
+    "filtered": "contentfilter(ed)?|refusal|(image)?safety|recitation|blocklist|prohibitedcontent"
+    "|spii|guardrailintervened",
+    "aborted": "abort(ed)?|cancell?ed|insufficientsystemresource|pauseturn",
+}
 _COUNT = re.compile(r"\+?(\d{1,18}|\d{1,3}(?:[,' \xa0\u202f]\d{3}){1,5})(?:[.,]00?)?")
 _WORKED_SOLUTION_LENGTH = 80
 
@@ -78,14 +85,21 @@ def as_verdict(value: Any) -> bool | None:
     return _VERDICTS.get((as_name(value) or "").lower().replace(",", "."))
 
 
-def is_cut_off(finish_reason: Any) -> bool:
-    """A true value comes from a field such as `truncated`."""
-    if finish_reason is None or finish_reason == "stop":
-        return False
+def ending(finish_reason: Any) -> Ending | None:
+    """How a reply ended, if the file says. True and false come from a field such as `truncated`."""
     if isinstance(finish_reason, dict):
         finish_reason = finish_reason.get("type") or finish_reason.get("reason")
-    word = re.sub(r"[^a-z]", "", str(finish_reason).lower().rpartition(".")[2])
-    return _LENGTH_LIMIT.fullmatch(word) is not None
+    return _ending(str(finish_reason))
+
+
+@lru_cache(maxsize=256)
+def _ending(reason: str) -> Ending | None:
+    word = re.sub(r"[^a-z]", "", reason.lower().rpartition(".")[2])
+    return next((name for name, words in _ENDINGS.items() if re.fullmatch(words, word)), None)
+
+
+def is_cut_off(finish_reason: Any) -> bool:
+    return ending(finish_reason) == "cut_off"
 
 
 def as_expected(value: Any) -> str | None:

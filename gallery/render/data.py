@@ -11,7 +11,7 @@ from gallery.model.samples import ProblemRow, Recorded
 from gallery.render import urls
 from gallery.render.site import Site
 from gallery.stats.estimators import share_interval
-from gallery.stats.figures import ArmFigures, PairFigures, every_pair
+from gallery.stats.figures import ArmFigures, Figures, PairFigures, every_pair
 from gallery.stats.study import Study
 
 DATA_FORMAT = 1
@@ -47,13 +47,13 @@ def data_json(site: Site, study: Study, caveats: Sequence[str]) -> Iterator[str]
             problem["dispersion"] = study.dispersion.of_problem(row.id)
         yield f"{',' if index else ''}\n{_quick_json(problem)}"
     yield '\n],\n"stats":{'
-    yield from _stats(study.measured.arms, study.measured.pairs, with_length=True)
+    yield from _stats(study.measured, study.measured.pairs, with_length=True)
     if study.dispersion:
         yield f',"dispersion":{_json(study.dispersion.as_data())}'
     yield ',"categories":{'
     for index, (name, own) in enumerate(study.measured_categories.items()):
         yield f"{',' if index else ''}\n{_json(name)}:{{"
-        yield from _stats(own.arms, every_pair(own.arms), with_length=False)
+        yield from _stats(own, every_pair(own.arms), with_length=False)
         yield "}"
     notes = [note.text for note in study.notes]
     yield f'}}}},\n"notes":{_json(notes)},\n"caveats":{_json(caveats)}}}\n'
@@ -64,7 +64,7 @@ def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
         {
             "arm": arm,
             "sample": sample.number,
-            "url": urls.sample_url(row.id, arm, sample.number, position, site.max_samples),
+            "url": urls.sample_url(row.id, arm, sample.number, sample.position, site.max_samples),
             "hash": sample.hash,
             "answer": sample.answer,
             "verdict": sample.verdict,
@@ -83,7 +83,7 @@ def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
             **_recorded(sample.recorded),
         }
         for arm in site.arms
-        for position, sample in enumerate(row.of(arm))
+        for sample in row.of(arm)
     ]
     return {
         "id": row.id,
@@ -97,23 +97,22 @@ def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
 
 def _recorded(recorded: Recorded) -> dict[str, Any]:
     """All that was recorded, apart from what the verdict and the length already say."""
-    settled = ("correct", "tokens", "cut_off")
-    return {
-        name: value for name, value in recorded._asdict().items() if value and name not in settled
-    }
+    settled, unset = ("correct", "tokens", "cut_off", "finished"), Recorded._field_defaults
+    values = recorded._asdict().items()
+    return {name: value for name, value in values if name not in settled and value != unset[name]}
 
 
-def _stats(
-    arms: Sequence[ArmFigures], pairs: Iterable[PairFigures], with_length: bool
-) -> Iterator[str]:
+def _stats(figures: Figures, pairs: Iterable[PairFigures], with_length: bool) -> Iterator[str]:
     """The members of an object. Pairs grow as the square of the arms, so they are streamed."""
-    yield f'"arms":{_json({arm.arm.id: _arm_stats(arm) for arm in arms})},"pairs":['
+    arms = {arm.arm.id: _arm_stats(arm, figures) for arm in figures.arms}
+    yield f'"arms":{_json(arms)},"pairs":['
     for index, pair in enumerate(pairs):
         yield f"{',' if index else ''}{_quick_json(_pair_stats(pair, with_length))}"
     yield "]"
 
 
-def _arm_stats(arm: ArmFigures) -> dict[str, Any]:
+def _arm_stats(arm: ArmFigures, figures: Figures) -> dict[str, Any]:
+    budgets = figures.budgets.get(arm.arm.id)
     return {
         "problems": len(arm.by_problem),
         "samples": len(arm.samples),
@@ -126,6 +125,8 @@ def _arm_stats(arm: ArmFigures) -> dict[str, Any]:
         "accuracy_ci": share_interval(arm.pass_at_k[0], len(arm.scores)) if arm.scores else None,
         "accuracy_range": arm.accuracy_range,
         "pass_at_k": dict(enumerate(arm.pass_at_k, 1)),
+        "majority": arm.majority,
+        "accuracy_within": budgets and {n: found.accuracy for n, found in budgets.items()},
         "bands": arm.bands,
         "median_tokens": arm.median.tokens if arm.median else None,
         "tokens_per_correct": arm.per_correct.tokens if arm.per_correct else None,
@@ -135,12 +136,16 @@ def _arm_stats(arm: ArmFigures) -> dict[str, Any]:
 def _pair_stats(pair: PairFigures, with_length: bool) -> dict[str, Any]:
     lengths = pair.lengths() if with_length else {}
     both_correct = lengths["both_correct"] if lengths else pair.both_correct
+    equal = pair.at_equal_limit
     stats = {
         "a": pair.a.arm.id,
         "b": pair.b.arm.id,
         "problems": pair.problems,
         "ahead": pair.ahead.arm.id if pair.ahead else None,
         "solved": pair.solved,
+        "higher": pair.higher._asdict(),
+        "at_equal_limit": equal
+        and {"tokens": equal.a.budget, "diff": equal.difference.diff, "ci": equal.difference.ci},
         "pass_at_k": {str(k): found._asdict() for k, found in enumerate(pair.pass_at_k, 1)},
         "both_correct": {"n": both_correct.n, "median_ratio": both_correct.median},
     }

@@ -2,12 +2,12 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from markupsafe import Markup
 
-from gallery.grade import answer_keys, short_expected
+from gallery.grade import short_expected
 from gallery.markup import to_html
 from gallery.messages import printable
 from gallery.model.samples import Length, ProblemRow, SampleRow, Score, median_length, score
@@ -16,7 +16,7 @@ from gallery.render.maps import map_key, row_map
 from gallery.render.search import MOST_MEGABYTES, chunk_of
 from gallery.render.site import Site, SiteArm
 from gallery.render.snippets import boilerplate, gist, plain_text, short_answer
-from gallery.stats.figures import band, by_category, pair_outcome
+from gallery.stats.figures import band, by_category, pair_outcome, vote_credit
 from gallery.stats.study import Study
 
 # What the list's filters know of a problem: its outcome, its flags and each arm's band.
@@ -25,6 +25,7 @@ UNKNOWN = "unknown"
 
 FLAG_NAMES = {
     "mixed": "Samples of one arm disagree",
+    "outvoted": "Commonest answer is wrong",
     "differ": "Answers differ, none graded",
     "left": "Stated the expected answer, ended otherwise",
     "loop": "Loops",
@@ -70,26 +71,31 @@ def bands(scores: Scores) -> str:
     return "".join(band(found)[0] if found else "-" for found in scores)
 
 
-def flags(row: ProblemRow, by_arm: Iterable[Sequence[SampleRow]]) -> list[str]:
+def flags(row: ProblemRow, by_arm: Sequence[Sequence[SampleRow]]) -> list[str]:
     found = [key for key, test in _SAMPLE_FLAGS.items() if any(map(test, row.samples))]
-    if any(_disagree(row, samples) for samples in by_arm):
+    if any(map(_disagree, by_arm)):
         found.append("mixed")
-    if _differ_ungraded(row, row.samples):
+    if any(len(samples) > 1 and _is_outvoted(samples) for samples in by_arm):
+        found.append("outvoted")
+    if _differ_ungraded(row.samples):
         found.append("differ")
     return found
 
 
-def _disagree(row: ProblemRow, samples: Sequence[SampleRow]) -> bool:
+def _is_outvoted(samples: Sequence[SampleRow]) -> bool:
+    return any(sample.vote is not None for sample in samples) and vote_credit(samples) == 0
+
+
+def _disagree(samples: Sequence[SampleRow]) -> bool:
     """Some are correct and some are not or, where none is graded, their answers differ."""
     verdicts = {sample.verdict for sample in samples} - {"ungraded"}
-    return len(verdicts) > 1 if "correct" in verdicts else _differ_ungraded(row, samples)
+    return len(verdicts) > 1 if "correct" in verdicts else _differ_ungraded(samples)
 
 
-def _differ_ungraded(row: ProblemRow, samples: Sequence[SampleRow]) -> bool:
+def _differ_ungraded(samples: Sequence[SampleRow]) -> bool:
     if any(sample.verdict in ("correct", "incorrect") for sample in samples):
         return False
-    keys = answer_keys([sample.answer for sample in samples], row.expected, row.problem)
-    return len(set(keys.values())) > 1
+    return len({sample.vote for sample in samples} - {None}) > 1
 
 
 # The overview's list of problems.
@@ -242,12 +248,13 @@ class _Lister:
 
     def _cell(self, row: ProblemRow, samples: list[SampleRow]) -> Cell:
         arm, limit = self._site.arms[samples[0].arm], self._site.max_samples
+        with_redraws = row.of(arm.id)
         marks = [
-            Mark(sample, urls.sample_url(row.id, arm.id, sample.number, position, limit))
-            for position, sample in enumerate(samples)
-            if len(samples) <= (1 if self.compact else MOST_MARKS_IN_A_CELL)
+            Mark(sample, urls.sample_url(row.id, arm.id, sample.number, sample.position, limit))
+            for sample in with_redraws
+            if len(with_redraws) <= (1 if self.compact else MOST_MARKS_IN_A_CELL)
         ]
-        answer, times = (None, 0) if self.compact else _commonest_answer(row, samples)
+        answer, times = (None, 0) if self.compact else _commonest_answer(samples)
         length = median_length(samples)
         bar = round(100 * length.tokens / self._longest) if length else 0
         return Cell(
@@ -260,7 +267,7 @@ class _Lister:
             length=length,
             bar=bar,
             map=row_map(_middling(samples), bar) if length and not self.compact else None,
-            flags=[] if self.compact else _flags(samples),
+            flags=[] if self.compact else _flags(with_redraws),
         )
 
     def _ratio(self, lengths: list[float]) -> str:
@@ -276,13 +283,13 @@ def _middling(samples: list[SampleRow]) -> SampleRow:
     return sorted(measured, key=lambda sample: sample.tokens or 0)[(len(measured) - 1) // 2]
 
 
-def _commonest_answer(row: ProblemRow, samples: list[SampleRow]) -> tuple[Markup | None, int]:
-    answers = [sample.answer for sample in samples if sample.answer]
-    if not answers:
+def _commonest_answer(samples: list[SampleRow]) -> tuple[Markup | None, int]:
+    votes = Counter(sample.vote for sample in samples if sample.vote is not None)
+    if not votes:
         return None, 0
-    keys = list(map(answer_keys(answers, row.expected, row.problem).get, answers))
-    key, times = Counter(keys).most_common(1)[0]
-    return short_answer(answers[keys.index(key)], _ANSWER_WIDTH), times
+    vote, times = votes.most_common(1)[0]
+    answer = next(sample.answer for sample in samples if sample.vote == vote)
+    return short_answer(answer or "", _ANSWER_WIDTH), times
 
 
 def _flags(samples: list[SampleRow]) -> list[str]:
@@ -290,7 +297,7 @@ def _flags(samples: list[SampleRow]) -> list[str]:
         "cut off": sum(sample.truncated for sample in samples),
         "broke format": sum(s.well_formed is False and not s.truncated for s in samples),
         "disputed": sum(sample.disputed for sample in samples),
-        "resampled": sum(bool(sample.recorded.resampled) for sample in samples),
+        "resampled": sum(sample.recorded.is_redraw for sample in samples),
         **Counter(f"judged by {s.credit}" for s in samples if s.graded_by == "judge"),
     }
     several = len(samples) > 1

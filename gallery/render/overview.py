@@ -22,7 +22,7 @@ from gallery.render.snippets import gist, plain_text, short_answer
 from gallery.render.templates import Templates
 from gallery.stats import tables
 from gallery.stats.figures import BANDS
-from gallery.stats.study import Study, findings
+from gallery.stats.study import Study, findings, leads
 
 # The author's featured notes, which lead the overview.
 
@@ -150,7 +150,8 @@ def _overview(
         judged=figures.judged,
         longest_median=max((arm.median.tokens for arm in figures.arms if arm.median), default=0),
         duel=figures.duel,
-        findings=findings(figures),
+        leads=leads(study),
+        findings=findings(study),
         notes=notes,
         featured=list(featured_notes(site, study.rows, list(options.notes))),
         bands=BANDS,
@@ -174,8 +175,8 @@ def _disputes(site: Site, study: Study) -> Iterator[Dispute]:
     for row in study.rows:
         for sample in row.samples:
             if sample.disputed:
-                position = row.of(sample.arm).index(sample)
-                url = urls.sample_url(row.id, sample.arm, sample.number, position, site.max_samples)
+                place = (sample.arm, sample.number, sample.position)
+                url = urls.sample_url(row.id, *place, site.max_samples)
                 answer = short_answer(sample.answer or "none", _DISPUTED_WIDTH)
                 expected = short_answer(short_expected(row.expected or "none"), _DISPUTED_WIDTH)
                 yield Dispute(row.id, sample, url or urls.problem_page(row.id), answer, expected)

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from markupsafe import Markup
 
 from gallery.assess.assessor import Assessed
-from gallery.grade import answer_keys
 from gallery.markup import to_html
 from gallery.messages import shorten
 from gallery.model.samples import AuthorNote, Outcome, PlacedNote, Problem, SampleRow
@@ -80,14 +79,13 @@ class ArmAnswers:
         site: Site,
         problem_id: str,
         rows: Sequence[SampleRow],
-        keys: Mapping[str, str],
         noted: Collection[tuple[str | None, int]],
     ) -> None:
-        """`keys` is equal for equal answers. `noted` has the arm and number of noted samples."""
+        """`noted` has the arm and number of noted samples."""
         self.arm, self.summary = site.arms[rows[0].arm], tally(rows)
         self._slug, self._rows, self._noted = urls.slug(problem_id), rows, noted
         self._shown = len(rows[: site.max_samples])
-        self._kinds = [(keys.get(row.answer or ""), row.verdict) for row in rows]
+        self._kinds = [(row.vote, row.verdict) for row in rows]
         self._sizes = Counter(self._kinds)
 
     def spread(self, batch: int | None) -> AnswerCounts:
@@ -97,7 +95,7 @@ class ArmAnswers:
         positions = range(len(rows))
         if batch is not None and is_partial:
             positions = positions[batch * BATCH : (batch + 1) * BATCH]
-        grouped: dict[tuple[str | None, Outcome], list[int]] = {}
+        grouped: dict[tuple[int | None, Outcome], list[int]] = {}
         for position in positions:
             grouped.setdefault(self._kinds[position], []).append(position)
         groups = [
@@ -127,14 +125,14 @@ class ArmAnswers:
         return Pick(row.number, f"{page}#{self.arm.slug}", has_note)
 
 
-def differing_pair(rows: Sequence[SampleRow], keys: Mapping[str, str]) -> list[str]:
+def differing_pair(rows: Sequence[SampleRow]) -> list[str]:
     """Two arms worth reading together: a right and a wrong one, or else two answers that differ."""
     right = next((row for row in rows if row.verdict == "correct"), None)
     for verdict in ("incorrect", "no_answer"):
         if right and (wrong := next((row for row in rows if row.verdict == verdict), None)):
             return [right.arm, wrong.arm]
     # Two right answers do not differ, however each is written.
-    answers = [right if row.verdict == "correct" else keys.get(row.answer or "") for row in rows]
+    answers = [right if row.verdict == "correct" else row.vote for row in rows]
     others = [row for row, answer in zip(rows, answers, strict=True) if answer != answers[0]]
     return [row.arm for row in [*rows[:1], *(others or rows[1:])][:2]]
 
@@ -199,12 +197,7 @@ class _Pages:
         self.views = {arm: list(map(view, by_arm[arm][: site.max_samples])) for arm in self._rows}
 
         self._has_several = len(assessed) > len(self._rows)
-        is_compared = self._has_several or len(self._rows) > 2
-        answers = [item.row.answer for item in assessed] if is_compared else []
-        self._keys = answer_keys(answers, problem.expected, problem.text)
-        self._answers = [
-            ArmAnswers(site, problem.id, rows, self._keys, noted) for rows in self._rows.values()
-        ]
+        self._answers = [ArmAnswers(site, problem.id, rows, noted) for rows in self._rows.values()]
         self._problem = problem_view(problem, surroundings)
         self._prompt = preview(problem.text or "", 280)
         results = "; ".join(f"{one.arm.label}: {one.summary}" for one in self._answers[:4])
@@ -264,7 +257,7 @@ class _Pages:
     ) -> tuple[str, str]:
         root = urls.root_of(path)
         rows = [column.view.row for column in columns if column.view]
-        pair = differing_pair(rows, self._keys) if len(columns) > 2 else []
+        pair = differing_pair(rows) if len(columns) > 2 else []
         return path, self._page(
             "problem.html",
             path,

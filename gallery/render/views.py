@@ -16,7 +16,7 @@ from gallery.curation.match import note_key
 from gallery.grade import short_expected
 from gallery.markup import author_html, paragraphs, to_html
 from gallery.messages import count, printable
-from gallery.model.samples import AuthorNote, Problem, SampleRow, score
+from gallery.model.samples import AuthorNote, Problem, SampleRow, first_draws, score
 from gallery.parse.trace import Trace
 from gallery.render import urls
 from gallery.render.site import Surroundings
@@ -85,6 +85,7 @@ def problem_view(problem: Problem, surroundings: Surroundings) -> ProblemView:
 
 def tally(rows: Sequence[SampleRow]) -> str:
     """One arm's result on one problem, in a few words."""
+    rows = first_draws(rows)
     graded, correct = score(rows)
     if len(rows) == 1:
         return messages.VERDICT_NAMES[rows[0].verdict].lower()

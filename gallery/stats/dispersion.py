@@ -8,7 +8,7 @@ from itertools import combinations
 from typing import Any, NamedTuple
 
 from gallery.messages import isolated, percent
-from gallery.model.samples import Arm, ProblemRow
+from gallery.model.samples import Arm, ProblemRow, first_draws
 from gallery.model.sidecars import Dispersed, Method, Sidecars
 from gallery.stats.estimators import Interval, t_critical
 from gallery.stats.tables import Table, make_table
@@ -94,11 +94,9 @@ def measure_dispersion(
         return None
     spreads: dict[str, list[Dispersed]] = {arm.id: [] for arm in arms}
     for row in rows:
-        hashes: dict[str, list[str]] = {}
-        for sample in row.samples:
-            hashes.setdefault(sample.arm, []).append(sample.hash)
-        for arm, own in hashes.items():
-            if (spread := side.spread_of(row.id, own)) and spread.dispersion is not None:
+        for arm in dict.fromkeys(sample.arm for sample in row.samples):
+            hashes = [sample.hash for sample in first_draws(row.of(arm))]
+            if (spread := side.spread_of(row.id, hashes)) and spread.dispersion is not None:
                 spreads[arm].append(spread)
     found = [_arm(arm, spreads[arm.id]) for arm in arms if spreads[arm.id]]
     if not found:

@@ -56,6 +56,16 @@ def mean_difference(differences: Sequence[float], counts: Sequence[int]) -> Diff
     return Difference(mean, error, (max(-1.0, centre - margin), min(1.0, centre + margin)))
 
 
+def sign_test(first: int, second: int) -> float:
+    """The two-sided exact chance that fair coins would fall at least this unevenly."""
+    tosses, fewer = first + second, min(first, second)
+    chance, tail = math.comb(tosses, fewer) / (1 << tosses), 0.0
+    for heads in range(fewer, -1, -1):
+        tail += chance
+        chance *= heads / (tosses - heads + 1)
+    return min(1.0, 2 * tail)
+
+
 def quartiles(values: Sequence[float]) -> list[float]:
     """The lower quartile, the median and the upper quartile."""
     return statistics.quantiles(values, method="inclusive") if values[1:] else [values[0]] * 3

@@ -1,10 +1,10 @@
 """The figures of every arm and pair, over any set of problems."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from itertools import combinations, pairwise
+from itertools import accumulate, combinations, pairwise
 from operator import sub
 from typing import NamedTuple
 
@@ -12,10 +12,12 @@ from gallery.messages import isolated
 from gallery.model.samples import (
     Arm,
     Length,
+    Lost,
     ProblemRow,
     SampleRow,
     Score,
     any_estimated,
+    first_draws,
     median_length,
     score,
 )
@@ -26,6 +28,7 @@ from gallery.stats.estimators import (
     pass_curve,
     quartiles,
     share_interval,
+    sign_test,
     weighted_mean,
 )
 
@@ -77,7 +80,11 @@ def band(found: Score) -> str:
 class ArmFigures:
     arm: Arm
     by_problem: dict[str, list[SampleRow]]
+    lost: Mapping[str, int] = field(default_factory=dict)
+    """By problem, the replies that were filtered or aborted. They are not samples."""
     hides_accuracy: bool = False
+    budget: int | None = None
+    """A correct sample that is longer than this counts as wrong."""
 
     @cached_property
     def name(self) -> str:
@@ -90,7 +97,22 @@ class ArmFigures:
 
     @cached_property
     def tallies(self) -> dict[str, Tally]:
-        return {key: _tally(len(group), *score(group)) for key, group in self.by_problem.items()}
+        return {key: self._tally_of(group) for key, group in self.by_problem.items()}
+
+    def _tally_of(self, group: Sequence[SampleRow]) -> Tally:
+        graded, correct = score(group)
+        if self.budget is not None:
+            correct = sum(s.verdict == "correct" and _spent(s) <= self.budget for s in group)
+        return _tally(len(group), graded, correct)
+
+    @cached_property
+    def attempts(self) -> dict[str, Tally]:
+        """The tallies, with each lost reply as one more sample whose verdict is unknown."""
+        tallies = dict(self.tallies)
+        for key, lost in self.lost.items():
+            samples, graded, correct = tallies.get(key, (0, 0, 0))
+            tallies[key] = _tally(samples + lost, graded, correct)
+        return tallies
 
     @cached_property
     def scores(self) -> dict[str, Score]:
@@ -191,6 +213,58 @@ class ArmFigures:
         counts = [len(samples) for samples in self.by_problem.values()]
         return min(counts), max(counts)
 
+    @cached_property
+    def limit(self) -> int | None:
+        """The token limit of these samples, where they share one."""
+        own = {sample.max_tokens for sample in self.samples if not sample.recorded.is_redraw}
+        return self.arm.max_tokens or (own.pop() if len(own) == 1 else None)
+
+    @cached_property
+    def longest(self) -> int:
+        return max(sample.tokens or 0 for sample in self.samples)
+
+    @cached_property
+    def fits_budgets(self) -> bool:
+        """It has an accuracy, and the length of every correct sample is known."""
+        unknown = (s.verdict == "correct" and s.tokens is None for s in self.samples)
+        return bool(self.scores) and not any(unknown)
+
+    def within(self, tokens: int) -> "ArmFigures":
+        return replace(self, budget=tokens)
+
+    @cached_property
+    def majority(self) -> float | None:
+        """The accuracy of each problem's commonest answer, where there are samples to vote."""
+        if not self.scores or self.sample_counts[1] < 2:
+            return None
+        silent = sum(s.verdict == "correct" and s.vote is None for s in self.samples)
+        if silent > MUCH_UNGRADED * self.total.correct:
+            return None  # The verdicts are on something other than a stated answer.
+        credits = [vote_credit(self.by_problem[key]) for key in self.scores]
+        known = [credit for credit in credits if credit is not None]
+        return sum(known) / len(known) if known else None
+
+
+def _spent(sample: SampleRow) -> int:
+    """An estimate may overshoot the limit that the sample is known to have kept."""
+    tokens = sample.tokens or 0
+    return min(tokens, sample.max_tokens or tokens)
+
+
+def vote_credit(samples: Sequence[SampleRow]) -> float | None:
+    """How far the commonest answer is correct, with a tie shared. None if it is ungraded."""
+    voters = defaultdict(list)
+    for sample in samples:
+        if sample.vote is not None:
+            voters[sample.vote].append(sample)
+    if not voters:
+        return 0.0 if score(samples).graded and not score(samples).correct else None
+    most = max(map(len, voters.values()))
+    leaders = [score(group) for group in voters.values() if len(group) == most]
+    if all(found.graded for found in leaders):
+        return sum(map(_share, leaders)) / len(leaders)
+    return None
+
 
 def _mean_curve(scores: Iterable[Score]) -> list[float]:
     """It stops at the last k that all problems support, so that each point covers the same ones."""
@@ -198,6 +272,37 @@ def _mean_curve(scores: Iterable[Score]) -> list[float]:
     depth, counts = min((found.graded for found in alike), default=0), list(alike.values())
     curves = [pass_curve(found.graded, found.correct, depth) for found in alike]
     return [weighted_mean(chances, counts) for chances in zip(*curves, strict=True)]
+
+
+class WithinBudget(NamedTuple):
+    accuracy: float
+    low: float
+    high: float
+    """These two count every ungraded sample that fits as wrong, then as right."""
+
+
+def _budget_curve(arm: ArmFigures, longest: int) -> dict[int, WithinBudget]:
+    """Past its limit, nothing is known of what an arm that was cut off would have done."""
+    last = max(longest - 1, 0).bit_length()
+    if limits := [s.max_tokens for s in arm.samples if s.truncated and s.max_tokens]:
+        last = min(last, min(limits).bit_length() - 1)
+    elif arm.truncated:
+        last = min(last, max(arm.longest - 1, 0).bit_length())
+    graded, low, high = (defaultdict[int, float](float) for _ in range(3))
+    for key, group in arm.by_problem.items():
+        tally = arm.tallies[key]
+        for sample in group:
+            power = max(_spent(sample) - 1, 0).bit_length()
+            if sample.verdict == "correct":
+                graded[power] += 1 / tally.graded / len(arm.scores)
+                low[power] += 1 / tally.samples / len(arm.tallies)
+            if sample.verdict in ("correct", "ungraded"):
+                high[power] += 1 / tally.samples / len(arm.tallies)
+    sums = [accumulate([own[power] for power in range(last + 1)]) for own in (graded, low, high)]
+    return {
+        2**power: WithinBudget(*(round(share, 12) for share in shares))
+        for power, shares in enumerate(zip(*sums, strict=True))
+    }
 
 
 # Two arms compared on the problems that they share.
@@ -232,6 +337,23 @@ def pair_outcome(a: Score | None, b: Score | None) -> str | None:
     return "only_b" if b.correct else "neither"
 
 
+class Higher(NamedTuple):
+    """On how many problems each arm's share correct is the higher, with a sign test."""
+
+    a: int
+    b: int
+    tied: int
+    p: float
+
+
+def _higher(gaps: Iterable[tuple[float, int]]) -> Higher:
+    """Each gap is a's share less b's, with the number of problems that have it."""
+    signs = Counter[int]()
+    for gap, problems in gaps:
+        signs[(gap > 0) - (gap < 0)] += problems
+    return Higher(signs[1], signs[-1], signs[0], sign_test(signs[1], signs[-1]))
+
+
 class PairFigures:
     def __init__(self, a: ArmFigures, b: ArmFigures, shared: Sequence[str]) -> None:
         """`shared` holds the problems that are graded in both arms."""
@@ -239,20 +361,30 @@ class PairFigures:
         # Many problems have the same two scores, and those are worked out together.
         self._alike = Counter((a.scores[key], b.scores[key]) for key in shared)
         self.pass_at_k = _differences(self._alike)
-        self.ungraded = 0
-        """The ungraded samples of either arm, in the problems that both attempted."""
+        self.ungraded = self.lost = 0
+        """Either arm's ungraded samples and lost replies, in the problems that both attempted."""
         self.worst = self.best = self.difference
         """The difference in those problems if they all go against a, and if they all go for it."""
-        if a.ungraded or b.ungraded:
-            self._weigh_ungraded()
+        self._worst_gaps: list[tuple[float, int]] = []
+        self._best_gaps: list[tuple[float, int]] = []
+        if a.ungraded or b.ungraded or a.lost or b.lost:
+            self._weigh_unknown()
 
-    def _weigh_ungraded(self) -> None:
-        others = self.b.tallies
-        alike = Counter((own, others[key]) for key, own in self.a.tallies.items() if key in others)
+    def _weigh_unknown(self) -> None:
+        first, second = self.a.attempts, self.b.attempts
+        alike = Counter((own, second[key]) for key, own in first.items() if key in second)
+        lost = (*self.a.lost.items(), *self.b.lost.items())
+        self.lost = sum(n for key, n in lost if key in first and key in second)
+        self.ungraded = sum(n * sum(map(_ungraded, both)) for both, n in alike.items()) - self.lost
+        self._worst_gaps = [(_share(a.worst) - _share(b.best), n) for (a, b), n in alike.items()]
+        self._best_gaps = [(_share(a.best) - _share(b.worst), n) for (a, b), n in alike.items()]
         counts = list(alike.values())
-        self.ungraded = sum(n * sum(map(_ungraded, tallies)) for tallies, n in alike.items())
-        self.worst = mean_difference([_share(a.worst) - _share(b.best) for a, b in alike], counts)
-        self.best = mean_difference([_share(a.best) - _share(b.worst) for a, b in alike], counts)
+        self.worst = mean_difference([gap for gap, _ in self._worst_gaps], counts)
+        self.best = mean_difference([gap for gap, _ in self._best_gaps], counts)
+
+    @property
+    def unknown(self) -> int:
+        return self.ungraded + self.lost
 
     @property
     def difference(self) -> Difference:
@@ -261,15 +393,41 @@ class PairFigures:
 
     @property
     def ahead(self) -> ArmFigures | None:
-        """The arm whose lead holds as graded, and however the ungraded samples are judged."""
+        """The arm whose lead holds as graded, and however the unknown verdicts fall."""
         low, high = self.difference.ci
         if low > 0 and self.worst.ci[0] > 0:
             return self.a
         return self.b if high < 0 and self.best.ci[1] < 0 else None
 
     @property
+    def reach(self) -> Interval:
+        """The interval that allows for chance and for the unknown. It has zero if none is ahead."""
+        intervals = (self.difference.ci, self.worst.ci, self.best.ci)
+        return min(low for low, _ in intervals), max(high for _, high in intervals)
+
+    @cached_property
+    def higher(self) -> Higher:
+        return _higher((_share(a) - _share(b), n) for (a, b), n in self._alike.items())
+
+    @property
+    def is_often_higher(self) -> bool:
+        """One arm is higher on more problems than chance explains, however the unknown fall."""
+        worst, best = _higher(self._worst_gaps), _higher(self._best_gaps)
+        cases = (self.higher, worst, best) if self._worst_gaps else (self.higher,)
+        return all(case.p < 0.05 for case in cases) and len({c.a > c.b for c in cases}) == 1
+
+    @cached_property
+    def at_equal_limit(self) -> "PairFigures | None":
+        """The same samples cut short at the lower limit, where the two limits differ."""
+        a, b = self.a, self.b
+        if not (a.limit and b.limit and a.limit != b.limit and a.fits_budgets and b.fits_budgets):
+            return None
+        tokens = min(a.limit, b.limit)
+        return compare(a.within(tokens), b.within(tokens))
+
+    @property
     def is_unsettled(self) -> bool:
-        """No arm is ahead, but judging the ungraded samples could change that."""
+        """No arm is ahead, but knowing the unknown verdicts could change that."""
         intervals = (self.difference.ci, self.worst.ci, self.best.ci)
         return self.ahead is None and any(low > 0 or high < 0 for low, high in intervals)
 
@@ -385,6 +543,12 @@ class Figures:
         """Some graded arm has several samples of a problem."""
         return any(arm.scores and arm.sample_counts[1] > 1 for arm in self.arms)
 
+    @cached_property
+    def budgets(self) -> dict[str, dict[int, "WithinBudget"]]:
+        """For each arm, its accuracy within each power of two of tokens."""
+        longest = max(arm.longest for arm in self.arms)
+        return {arm.arm.id: _budget_curve(arm, longest) for arm in self.arms if arm.fits_budgets}
+
     @property
     def shared_problems(self) -> set[str]:
         return set(self.arms[0].by_problem).intersection(*(arm.by_problem for arm in self.arms))
@@ -401,12 +565,22 @@ class Figures:
         return Figures(self.problems, arms)
 
 
-def measure(rows: Sequence[ProblemRow], arms: Sequence[Arm]) -> Figures:
+def measure(rows: Sequence[ProblemRow], arms: Sequence[Arm], lost: Lost) -> Figures:
     samples: dict[str, dict[str, list[SampleRow]]] = {arm.id: {} for arm in arms}
     for row in rows:
         for sample in row.samples:
             samples[sample.arm].setdefault(row.id, []).append(sample)
-    return Figures(len(rows), [ArmFigures(arm, samples[arm.id]) for arm in arms if samples[arm.id]])
+    ids = {row.id for row in rows} if lost else set()
+    figures = [
+        ArmFigures(
+            arm,
+            {key: first_draws(group) for key, group in samples[arm.id].items()},
+            {key: number for key, number in lost.get(arm.id, {}).items() if key in ids},
+        )
+        for arm in arms
+        if samples[arm.id]
+    ]
+    return Figures(len(rows), figures)
 
 
 def by_category(rows: Sequence[ProblemRow]) -> dict[str | None, list[ProblemRow]]:

@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from typing import Literal, NamedTuple
 
 from gallery.messages import count, isolated, listed, percent
 from gallery.model.options import Options
-from gallery.model.samples import Inventory, SampleRow
+from gallery.model.samples import Inventory, Lost, ProblemRow, SampleRow, exceeds
 from gallery.model.sidecars import FEWEST_TRIED, PASS_PERCENT, Sidecars, Trial
 from gallery.stats.figures import ArmFigures, Figures
 
@@ -50,46 +49,10 @@ def describe_trial(trial: Trial) -> str:
     return f"{text} Ungraded samples may be harder to judge than these."
 
 
-# What readers are told where a sample was drawn again, and both draws count.
-
-
-def redraw_notes(arms: Sequence[ArmFigures]) -> Iterator[str]:
-    """Only some samples get a second try, so an accuracy over both belongs to no one setting."""
-    further = {arm.arm.id: _further_draws(arm) for arm in arms if arm.scores}
-    if not any(further.values()):
-        return
-    text = f"The figures count {count(sum(further.values()), 'further draw')} as well as the first."
-    firsts = [_first_draws(arm) for arm in arms if further.get(arm.arm.id)]
-    if shares := listed(f"{_accuracy(arm)} for {arm.name}" for arm in firsts if arm.scores):
-        text += f" On first draws alone, accuracy is {shares}."
-    yield text
-
-
-def _further_draws(arm: ArmFigures) -> int:
-    """A draw that took the place of the first, and so stands alone, is not one of them."""
-    if not any(sample.recorded.resampled for sample in arm.samples):
-        return 0
-    flags = (
-        [bool(sample.recorded.resampled) for sample in group] for group in arm.by_problem.values()
-    )
-    return sum(sum(own) for own in flags if not all(own))
-
-
-def _first_draws(arm: ArmFigures) -> ArmFigures:
-    firsts = {
-        id: [s for s in group if not s.recorded.resampled] for id, group in arm.by_problem.items()
-    }
-    return replace(arm, by_problem={id: group for id, group in firsts.items() if group})
-
-
-def _accuracy(arm: ArmFigures) -> str:
-    estimate = arm.estimates[0]
-    return " to ".join(dict.fromkeys(map(percent, (estimate.low, estimate.high))))
-
-
 FEW_PROBLEMS = 30
 _MOST_CHOICES = 3
-HOW_TO_SETTLE = "“gallery serve --review” or “gallery judge”"
+HOW_TO_SETTLE = "To judge the ungraded samples, run “gallery serve --review” or “gallery judge”."
+"""For the author alone, so never on a public page."""
 
 Topic = Literal["data", "accuracy", "length"]
 
@@ -100,11 +63,21 @@ class Note(NamedTuple):
     text: str
 
 
+def needs_verdicts(figures: Figures) -> bool:
+    """Ungraded samples leave an accuracy or a pair in doubt."""
+    is_ranged = any(arm.scores and arm.is_ranged for arm in figures.arms)
+    return is_ranged or any(pair.ungraded and pair.is_unsettled for pair in figures.pairs)
+
+
 def raise_notes(
-    figures: Figures, inventory: Inventory, options: Options, side: Sidecars
+    figures: Figures,
+    rows: Sequence[ProblemRow],
+    inventory: Inventory,
+    options: Options,
+    side: Sidecars,
 ) -> list[Note]:
     coverage = _coverage(figures, inventory.skipped, options.max_samples)
-    notes = [Note("data", text) for text in coverage]
+    notes = [Note("data", text) for text in (*_left_out(figures, rows, inventory.lost), *coverage)]
     if not options.regrade:
         notes += [Note("data", text) for text in _verdict_choices(inventory)]
     if not figures.judged:
@@ -117,7 +90,6 @@ def raise_notes(
         notes += [*_ungraded(figures), *_many_pairs(figures)]
         notes += [Note("accuracy", text) for text in _sampling(figures)]
         notes += [Note("accuracy", text) for text in _grading(figures, options.regrade)]
-    notes += [Note("data", text) for text in redraw_notes(figures.arms)]
     notes += [Note("data", text) for text in judge_notes(figures.samples, side)]
     notes += [Note("length", text) for text in (*_limits(figures), *_counting(figures))]
     return notes
@@ -150,6 +122,21 @@ def _grouped(figures: Figures, value: Callable[[ArmFigures], str]) -> str:
 def _sample_range(arm: ArmFigures) -> str:
     fewest, most = arm.sample_counts
     return f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
+
+
+def _left_out(figures: Figures, rows: Sequence[ProblemRow], lost: Lost) -> Iterator[str]:
+    names = {arm.arm.id: arm.name for arm in figures.arms}
+    if lost:
+        counts = (f"{sum(n.values()):,} of {names.get(a) or isolated(a)}" for a, n in lost.items())
+        yield (
+            f"Replies that were filtered or aborted: {listed(counts)}. They are not the model’s "
+            "mistakes, so they are not samples, and no arm is called ahead because of them."
+        )
+    if redraws := sum(len(row.samples) for row in rows) - len(figures.samples):
+        yield (
+            f"No figure includes the {count(redraws, 'redraw')} that the pages show. "
+            "A second try for only some samples would flatter their arm."
+        )
 
 
 def _coverage(figures: Figures, skipped: int, max_samples: int | None) -> Iterator[str]:
@@ -202,10 +189,10 @@ def _sampling(figures: Figures) -> Iterator[str]:
         )
     drawn = [arm for arm in figures.arms if arm.scores and arm.sample_counts[1] > 1]
     if short := [arm for arm in drawn if len(arm.estimates) < arm.sample_counts[1]]:
-        depths = listed(map(str, sorted({len(arm.estimates) for arm in short})))
+        depths = listed(f"k = {len(arm.estimates)} for {arm.name}" for arm in short)
         yield (
-            f"Over all problems, pass@k for {listed(arm.name for arm in short)} stops at "
-            f"k = {depths}: the fewest graded samples of any one problem."
+            f"Over all problems, pass@k stops at {depths}: "
+            "the fewest graded samples of any one problem."
         )
 
 
@@ -227,9 +214,6 @@ def _ungraded(figures: Figures) -> Iterator[Note]:
             f"Still ungraded: {found}. So the accuracy{whose} is a range, "
             "from all of them wrong to all of them right."
         )
-        # Where they leave a pair in doubt, the finding has said this.
-        if not any(pair.is_unsettled for pair in figures.pairs):
-            text += f" The author can judge them with {HOW_TO_SETTLE}."
         yield Note("data", text)
     elif found:
         yield Note(
@@ -256,15 +240,15 @@ def _grading(figures: Figures, regraded: bool) -> Iterator[str]:
 
 
 def _limits(figures: Figures) -> Iterator[str]:
-    known = {arm.arm.max_tokens for arm in figures.arms} - {None}
-    if len(known) > 1:
-        limits = _grouped(
-            figures, lambda arm: f"{arm.arm.max_tokens:,}" if arm.arm.max_tokens else "unknown"
-        )
+    known = {arm.limit for arm in figures.arms if arm.limit}
+    # An arm whose limit is unknown had a higher one if it wrote more than another was allowed.
+    counted = [s.recorded.tokens or 0 for arm in figures.arms if not arm.limit for s in arm.samples]
+    if len(known) > 1 or (known and exceeds(max(counted, default=0), min(known))):
+        limits = _grouped(figures, lambda arm: f"{arm.limit:,}" if arm.limit else "unknown")
         yield f"The arms had different token limits: {limits}. A lower limit cuts off more samples."
-    usual = {arm.arm.id: arm.arm.max_tokens for arm in figures.arms}
+    usual = {arm.arm.id: arm.limit for arm in figures.arms}
     own = {s.max_tokens for s in figures.samples if s.max_tokens != usual[s.arm]}
-    if found := _spread(figures, lambda sample: sample.max_tokens != usual[sample.arm]):
+    if found := _spread(figures, lambda sample: sample.max_tokens not in (None, usual[sample.arm])):
         limits = listed(f"{limit:,}" for limit in sorted(filter(None, own)))
         yield f"A different token limit ({limits}) applied to {found}."
     if found := _spread(figures, lambda sample: sample.recorded.resampled):

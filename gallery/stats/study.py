@@ -3,14 +3,16 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from gallery.messages import count, listed, points, points_range, times
+from gallery.messages import count, isolated, listed, points, points_range, times
 from gallery.model.options import Options
 from gallery.model.samples import Arm, Inventory, ProblemRow
 from gallery.model.sidecars import Sidecars
 from gallery.stats.dispersion import Dispersion, measure_dispersion
 from gallery.stats.figures import ArmFigures, Figures, PairFigures, by_category, measure
-from gallery.stats.notes import HOW_TO_SETTLE, Note, raise_notes
+from gallery.stats.notes import Note, raise_notes
+from gallery.stats.tables import chance, share
 
 # What the figures show, in sentences. No arm is called more accurate unless it is `ahead`.
 
@@ -18,9 +20,38 @@ FEWEST_LENGTH_PAIRS = 5
 _MOST_NAMES = 4
 
 
-def findings(figures: Figures) -> list[str]:
+class Lead(NamedTuple):
+    """One benchmark's line."""
+
+    name: str
+    text: str
+
+
+def leads(study: "Study") -> list[Lead]:
+    return [Lead(isolated(name), _lead(own)) for name, own in study.benchmarks.items()]
+
+
+def _lead(figures: Figures) -> str:
+    results = []
+    for arm in figures.ranked[:_MOST_NAMES] if figures.arms[_MOST_NAMES:] else figures.arms:
+        if found := arm.estimates:
+            deepest = f" (pass@{len(found)} {share(found[-1])})" if found[1:] else ""
+            results.append(f"{arm.name} {share(found[0])}{deepest}")
+    opening = f"{count(figures.problems, 'problem')}: {listed(results) or 'nothing is graded'}."
+    return " ".join([opening, *_of_accuracy(figures)])
+
+
+def findings(study: "Study") -> list[str]:
+    """Where there are several benchmarks, each one's lead speaks of its accuracy."""
+    figures = study.figures
+    accuracy = [] if study.benchmarks else _of_accuracy(figures)
+    length = _length(figures.duel) if figures.duel else None
+    return [*accuracy, length] if length else accuracy
+
+
+def _of_accuracy(figures: Figures) -> list[str]:
     if duel := figures.duel:
-        return list(filter(None, [_accuracy(duel), _length(duel)]))
+        return list(filter(None, [_accuracy(duel) + _by_problem(duel), _equal_limit(duel)]))
     return [_standings(figures)] if figures.pairs else []
 
 
@@ -28,49 +59,80 @@ def _accuracy(pair: PairFigures) -> str:
     diff, _, (low, high) = pair.difference
     first, second = pair.a, pair.b
     scope = f"On the {count(pair.problems, 'problem')} graded in both"
-    ungraded = f"the {count(pair.ungraded, 'ungraded sample')}"
     if pair.ahead:
         if pair.ahead is second:
             first, second, diff, low, high = second, first, -diff, -high, -low
         return (
             f"{scope}, the accuracy of {first.name} is {diff * 100:.1f} points above that of "
             f"{second.name} (95% interval {points_range((low, high))})."
-        ) + f" It stays ahead whatever the verdict on {ungraded}." * bool(pair.ungraded)
+        ) + f" It stays ahead whatever the verdict on {_unknown(pair)}." * bool(pair.unknown)
+    opening = f"These results do not tell the two apart{' on average' * pair.is_often_higher}."
     difference = f"the difference in accuracy ({first.name} minus {second.name})"
-    if pair.is_unsettled or (pair.ungraded and (first.is_ranged or second.is_ranged)):
-        extremes = points_range((pair.worst.diff, pair.best.diff))
-        remedy = (
-            f"The author can settle that with {HOW_TO_SETTLE}."
-            if pair.is_unsettled
-            else "At both ends, its 95% interval includes zero."
-        )
+    if _is_doubtful(pair):
         return (
-            f"These results do not tell the two apart. Depending on {ungraded}, "
-            f"{difference} is anywhere from {extremes} points. {remedy}"
+            f"{opening} Allowing for chance and for {_unknown(pair)}, the 95% interval of "
+            f"{difference} runs from {points_range(pair.reach)} points, and includes zero."
         )
     return (
-        f"These results do not tell the two apart. {scope}, {difference} is {points(diff)} points, "
+        f"{opening} {scope}, {difference} is {points(diff)} points, "
         f"and its 95% interval, {points_range((low, high))}, includes zero."
+    )
+
+
+def _is_doubtful(pair: PairFigures) -> bool:
+    """The difference as graded would mislead."""
+    return pair.is_unsettled or bool(pair.ungraded and (pair.a.is_ranged or pair.b.is_ranged))
+
+
+def _unknown(pair: PairFigures) -> str:
+    lost = f"the {pair.lost:,} filtered or aborted {'reply' if pair.lost == 1 else 'replies'}"
+    ungraded = f"the {count(pair.ungraded, 'ungraded sample')}"
+    return listed([ungraded] * bool(pair.ungraded) + [lost] * bool(pair.lost))
+
+
+def _by_problem(pair: PairFigures) -> str:
+    """With one sample each, the counts of problems solved have said this already."""
+    has_repeats = pair.a.sample_counts[1] > 1 or pair.b.sample_counts[1] > 1
+    says_more = has_repeats or not pair.ahead
+    if not ((pair.is_often_higher and says_more) or (has_repeats and not pair.unknown)):
+        return ""
+    a, b, tied, p = pair.higher
+    return (
+        f" The share correct is higher for {pair.a.name} on {count(a, 'problem')} and for "
+        f"{pair.b.name} on {b:,}, with {tied:,} tied (sign test, p {chance(p, '= ')})."
+    )
+
+
+def _equal_limit(pair: PairFigures) -> str | None:
+    if (equal := pair.at_equal_limit) is None:
+        return None
+    found = f"{points(equal.difference.diff)} points (95% interval "
+    found += f"{points_range(equal.difference.ci)})"
+    if _is_doubtful(equal):
+        found = f"between {points(equal.reach[0])} and {points(equal.reach[1])} points"
+    return (
+        f"At an equal limit of {equal.a.budget:,} tokens, {pair.a.name} minus {pair.b.name} is "
+        f"{found}. That is the same traces cut short, not what a model would do if it were told "
+        "the budget."
     )
 
 
 def _length(pair: PairFigures) -> str | None:
     found = pair.both_correct
-    if found.n < FEWEST_LENGTH_PAIRS or found.median is None or found.quartiles is None:
+    if found.n < FEWEST_LENGTH_PAIRS or found.median is None:
         return None
-    median, lower, upper = (times(r, found.estimated) for r in (found.median, *found.quartiles))
     return (
-        f"Where both are correct, {pair.b.name} is {median} the length of {pair.a.name} "
-        f"(median of {count(found.n, 'pair')} of samples; quartiles {lower} and {upper})."
+        f"Where both are correct, {pair.b.name} is {times(found.median, found.estimated)} the "
+        f"length of {pair.a.name} (median of {count(found.n, 'pair')} of samples)."
     )
 
 
 def _standings(figures: Figures) -> str:
     """Of many arms, it speaks of the one that is ahead of the most others."""
-    leads = Counter(pair.ahead.arm for pair in figures.pairs if pair.ahead)
+    wins = Counter(pair.ahead.arm for pair in figures.pairs if pair.ahead)
     sentences = ["These results do not tell any two arms apart in accuracy."]
-    if leads:
-        first = max(figures.ranked, key=lambda arm: leads[arm.arm])
+    if wins:
+        first = max(figures.ranked, key=lambda arm: wins[arm.arm])
         own = [pair for pair in figures.pairs if first is pair.a or first is pair.b]
         rivals = [(pair.b if first is pair.a else pair.a, pair.ahead) for pair in own]
         behind = listed((rival.name for rival, ahead in rivals if ahead is first), _MOST_NAMES)
@@ -83,8 +145,8 @@ def _standings(figures: Figures) -> str:
             sentences.append(f"These results do not tell it apart from {level}.")
     if unsettled := sum(pair.is_unsettled for pair in figures.pairs):
         sentences.append(
-            f"Ungraded samples leave {unsettled:,} of the {count(len(figures.pairs), 'pair')} "
-            f"in doubt. The author can settle that with {HOW_TO_SETTLE}."
+            f"Unknown verdicts leave {unsettled:,} of the {count(len(figures.pairs), 'pair')} "
+            "in doubt."
         )
     return " ".join(sentences)
 
@@ -93,8 +155,9 @@ UNCATEGORISED = "No category"
 _FEWEST_REPEATED = 3
 MOST_CATEGORIES = 100
 """Beyond this a category is more like a label, and tables of them would help nobody."""
+_MOST_BENCHMARKS = 12
 _COMMON = 0.8
-"""pass@k goes as deep as this share of problems allows."""
+"""What holds for this share of the problems is taken to be the rule, and the rest mishaps."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,10 +173,16 @@ class Study:
     """For readers: an arm with no judged answer has no accuracy here, and is in no pair."""
     categories: Mapping[str, Figures]
     """Empty unless there are several categories to compare."""
+    benchmarks: Mapping[str, Figures]
+    """The categories, where they were sampled so differently that they should not be pooled."""
     repeated: Figures
     """What pass@k is shown for: all problems, or else those with enough graded samples."""
     notes: Sequence[Note]
     dispersion: Dispersion | None
+
+    def curves(self, pooled: Figures) -> list[tuple[str, Figures]]:
+        """What a curve is drawn for: each benchmark by name, or else the whole with no name."""
+        return [(isolated(name), own) for name, own in self.benchmarks.items()] or [("", pooled)]
 
 
 def summarise(
@@ -124,15 +193,16 @@ def summarise(
     side: Sidecars | None = None,
 ) -> Study:
     side = side or Sidecars()
-    measured, groups = measure(rows, arms), by_category(rows)
+    measured, groups = measure(rows, arms, inventory.lost), by_category(rows)
     uncategorised = _unused_name(groups)
     categories = {
-        name or uncategorised: measure(group, arms)
+        name or uncategorised: measure(group, arms, inventory.lost)
         for name, group in groups.items()
         if 1 < len(groups) <= MOST_CATEGORIES
     }
     unjudged = {arm.arm for arm in measured.arms if not arm.has_verdicts}
     figures = measured.without_accuracy_of(unjudged)
+    shown = {name: own.without_accuracy_of(unjudged) for name, own in categories.items()}
     deep = _repeated_rows(rows, figures)
     return Study(
         rows=rows,
@@ -141,11 +211,29 @@ def summarise(
         measured=measured,
         measured_categories=categories,
         figures=figures,
-        categories={name: own.without_accuracy_of(unjudged) for name, own in categories.items()},
-        repeated=measure(deep, arms).without_accuracy_of(unjudged) if deep else figures,
-        notes=raise_notes(figures, inventory, options, side),
+        categories=shown,
+        benchmarks=shown if figures.judged and _are_benchmarks(shown.values()) else {},
+        repeated=measure(deep, arms, {}).without_accuracy_of(unjudged) if deep else figures,
+        notes=raise_notes(figures, rows, inventory, options, side),
         dispersion=measure_dispersion(rows, arms, side),
     )
+
+
+def _are_benchmarks(categories: Collection[Figures]) -> bool:
+    """Some arm has another limit, or another number of samples, in one than in the next."""
+    if len(categories) > _MOST_BENCHMARKS:
+        return False
+    arms = [arm for own in categories for arm in own.arms]
+    limits = {(arm.arm.id, arm.limit) for arm in arms if arm.limit}
+    counts = {(arm.arm.id, drawn) for arm in arms if (drawn := _planned_samples(arm))}
+    return any(len(settings) > len(dict(settings)) for settings in (limits, counts))
+
+
+def _planned_samples(arm: ArmFigures) -> int | None:
+    """How many were drawn of each problem, but for failures. None if there was no such number."""
+    counts = [tally.samples for tally in arm.attempts.values()]
+    most = max(counts)
+    return most if sum(n > most / 2 for n in counts) >= _COMMON * len(counts) else None
 
 
 def _unused_name(categories: Collection[str | None]) -> str:

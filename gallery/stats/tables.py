@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from itertools import islice
 
 from gallery import messages
-from gallery.model.samples import median_length
-from gallery.stats.estimators import Difference
+from gallery.model.samples import any_estimated, median_length
+from gallery.stats.estimators import Difference, Interval
 from gallery.stats.figures import (
     BANDS,
     ArmFigures,
@@ -84,7 +84,7 @@ def length_table(figures: Figures) -> Table | None:
                 "Samples": f"{len(arm.samples):,}",
                 **_length_cells(arm),
                 f"Median on the {len(shared):,} shared problems": messages.tokens(like_for_like),
-                "Token limit": f"{arm.arm.max_tokens:,}" if arm.arm.max_tokens else "",
+                "Token limit": f"{arm.limit:,}" if arm.limit else "",
                 "Temperature": "" if arm.arm.temperature is None else str(arm.arm.temperature),
             }
         )
@@ -126,12 +126,14 @@ def pair_length_table(pair: PairFigures | None) -> Table | None:
 
 def shown_ks(deepest: int) -> list[int]:
     """Every k of a short curve, and the powers of two and the last k of a long one."""
-    if deepest <= MOST_EVEN_STEPS:
-        return list(range(1, deepest + 1))
-    return sorted({deepest, *(2**power for power in range(deepest.bit_length()))})
+    return list(range(1, deepest + 1)) if deepest <= MOST_EVEN_STEPS else powers_up_to(deepest)
 
 
-def pass_at_k_table(figures: Figures) -> Table | None:
+def powers_up_to(last: int) -> list[int]:
+    return sorted({last, *(2**power for power in range(last.bit_length()))})
+
+
+def pass_at_k_table(figures: Figures, of: str = "") -> Table | None:
     deepest = max(len(arm.estimates) for arm in figures.arms)
     if deepest < 2:
         return None
@@ -139,17 +141,49 @@ def pass_at_k_table(figures: Figures) -> Table | None:
     pair = None if any(arm.is_ranged for arm in figures.arms) else figures.duel
     differences = pair.pass_at_k if pair else []
     rows = []
-    for k in shown_ks(deepest):
+    for k in powers_up_to(deepest):
         row = {"k": str(k)}
         for arm in figures.arms:
             cell = ""
             if k <= len(arm.estimates):
                 found = arm.estimates[k - 1]
-                cell = f"{_share(found)} ({messages.percent_range(found.interval)})"
+                cell = f"{share(found)} ({messages.percent_range(found.interval)})"
             row[f"{arm.name} (95% interval)"] = cell
         rows.append(row | _difference_cells(differences[k - 1] if k <= len(differences) else None))
     remark = "data.json has every k." if len(rows) < deepest else ""
-    return make_table(f"pass@k on {messages.count(figures.problems, 'problem')}", rows, 1, remark)
+    title = f"pass@k on {messages.count(figures.problems, 'problem')}{of and f' of {of}'}"
+    return make_table(title, rows, 1, remark)
+
+
+def budget_shares(figures: Figures) -> dict[str, dict[int, Interval]]:
+    """As shown, so with ranges, and from the last budget at which no arm has a correct sample."""
+    arms = [arm for arm in figures.arms if arm.arm.id in figures.budgets]
+    curves = {
+        arm.arm.id: {
+            tokens: (found.low, found.high) if arm.is_ranged else (found.accuracy, found.accuracy)
+            for tokens, found in figures.budgets[arm.arm.id].items()
+        }
+        for arm in arms
+    }
+    first = min((n for own in curves.values() for n, (low, _) in own.items() if low), default=None)
+    if first is None:
+        return {}
+    return {arm: {n: own[n] for n in own if n >= first / 2} for arm, own in curves.items()}
+
+
+def budget_table(figures: Figures, of: str = "") -> Table | None:
+    curves = budget_shares(figures)
+    budgets = sorted({tokens for own in curves.values() for tokens in own})
+    if len(budgets) < 3:
+        return None
+    names = {arm.arm.id: arm.name for arm in figures.arms}
+    about = "≈" * any_estimated(figures.samples)
+    rows = [
+        [f"{about}{n:,}", *(share(own[n]) if n in own else "–" for own in curves.values())]
+        for n in budgets
+    ]
+    headers = ["Tokens", *(names[arm] for arm in curves)]
+    return Table(f"Accuracy within a budget{of and f', on {of}'}", headers, rows, labels=1)
 
 
 def category_summary(categories: Mapping[str, Figures], overall: Figures) -> Table | None:
@@ -201,17 +235,20 @@ def _headline(arm: ArmFigures, judged: bool) -> str:
         return messages.tokens(arm.median)
     if not arm.scores:
         return ""
-    return _correct(arm) if arm.sample_counts[1] == 1 else _share(arm.estimates[0])
+    return _correct(arm) if arm.sample_counts[1] == 1 else share(arm.estimates[0])
 
 
 def _common_k(figures: Figures) -> int:
     return min((len(arm.estimates) for arm in figures.arms if arm.scores), default=1)
 
 
-def _share(found: Estimate) -> str:
-    if found.low == found.high:
-        return messages.percent(found.low)
-    return messages.percent_range((found.low, found.high))
+def share(found: Estimate | Interval) -> str:
+    low, high = found[:2]
+    return messages.percent(low) if low == high else messages.percent_range((low, high))
+
+
+def chance(p: float, equals: str = "") -> str:
+    return "< 0.001" if p < 0.001 else f"{equals}{p:.3f}"
 
 
 def _correct(arm: ArmFigures) -> str:
@@ -233,10 +270,13 @@ def _share_of_samples(number: int | None, arm: ArmFigures) -> str:
 
 def _accuracy_cells(arm: ArmFigures, k: int) -> Cells:
     found = arm.estimates
+    # With much ungraded, the answers that are graded would flatter a vote as they would accuracy.
+    vote = None if arm.is_ranged else arm.majority
     return {
-        "Accuracy": _share(found[0]) if found else "",
+        "Accuracy": share(found[0]) if found else "",
         "95% interval": messages.percent_range(found[0].interval) if found else "",
-        f"pass@{k}": _share(found[k - 1]) if 1 < k <= len(found) else "",
+        f"pass@{k}": share(found[k - 1]) if 1 < k <= len(found) else "",
+        "Majority vote": "" if vote is None else messages.percent(vote),
         "Correct": _correct(arm) if found else "",
         "Ungraded": f"{arm.ungraded:,}" if arm.ungraded else "",
         "Graded problems": f"{len(arm.scores):,}",
@@ -260,6 +300,10 @@ def _difference_cells(found: Difference | None) -> Cells:
     }
 
 
+def _at_equal_limit(pair: PairFigures | None) -> str:
+    return f"{messages.points(pair.difference.diff)} at {pair.a.budget:,}" if pair else ""
+
+
 def _pair_cells(pair: PairFigures) -> Cells:
     lengths = pair.both_correct
     solved = zip(("Both", "Only A", "Only B", "Neither"), pair.solved.values(), strict=True)
@@ -271,7 +315,10 @@ def _pair_cells(pair: PairFigures) -> Cells:
         "Ahead": "In doubt" if pair.is_unsettled else ahead,
         "Graded in both": f"{pair.problems:,}",
         **_difference_cells(pair.difference),
-        "A − B, with the ungraded": extremes if pair.ungraded else "",
+        "A − B, with the unknown": extremes if pair.unknown else "",
+        "A − B, at an equal limit": _at_equal_limit(pair.at_equal_limit),
+        "Problems higher in A, B": f"{pair.higher.a:,}, {pair.higher.b:,}",
+        "Sign test, p": chance(pair.higher.p),
         **{name: f"{number:,}" for name, number in solved},
         "Length B ÷ A, both correct": f"{_ratio(lengths)} (n = {lengths.n:,})" if lengths.n else "",
     }

@@ -8,6 +8,7 @@ import statistics
 import pytest
 from support import build, data_of, page, record, run, text_of
 
+from gallery.messages import points_range
 from gallery.stats.estimators import pass_curve, t_critical
 
 
@@ -82,6 +83,15 @@ def test_ranges_and_bands(mixed):
         assert stats["arms"][arm]["bands"] == bands
 
 
+def test_budgets_leave_out_what_is_ungraded(mixed):
+    results, stats, _ = mixed
+    for (arm, own), budget in itertools.product(results.items(), (1, 4, 16)):
+        cut = [[(verdict and n <= budget, n) for verdict, n in s] for s in own.values()]
+        shares = [found for samples in cut if (found := share(samples, None)) is not None]
+        within = stats["arms"][arm]["accuracy_within"][str(budget)]
+        assert within == pytest.approx(statistics.mean(shares))
+
+
 def test_who_is_ahead_in_the_data_and_the_chart(mixed):
     results, stats, overview = mixed
     kinds = set()
@@ -136,13 +146,16 @@ def test_the_two_ways_to_find_t_agree_where_they_meet():
 def test_giving_up_in_prose_wins_nothing(tmp_path):
     site = build(tmp_path, arms(honest=[True, False] * 20, vague=[None, True] * 20))
     assert data_of(site)["stats"]["pairs"][0]["ahead"] is None
+    # Those that `vague` left ungraded are all right, or all wrong.
+    low, high = padded_interval([0, -1] * 20)[0], padded_interval([1, -1] * 20)[1]
     overview = page(site / "index.html")
     assert "50.0% to 100.0%" in text_of(overview, ".tally .score")
     for text in (text_of(overview, "main"), " ".join(run("stats", tmp_path / "in").stdout.split())):
         assert "above" not in text
-        assert "anywhere from −50.0 to 0.0 points" in text
-        assert "gallery serve --review" in text
+        assert f"runs from {points_range((low, high))} points, and includes zero" in text
         assert text.count("100.0%") == text.count("to 100.0%")
+    assert "gallery serve --review" in run("stats", tmp_path / "in").stdout
+    assert "gallery serve" not in text_of(overview, "body")
 
 
 @pytest.mark.parametrize(("ungraded", "shown"), [(1, "19 of 19"), (2, "90.0% to 100.0%")])
@@ -170,7 +183,7 @@ def test_the_length_ratio_is_a_headline_from_five_pairs(tmp_path, pairs):
     records += [sample(n, "b", True, 20 + 10 * n) for n in range(pairs)]
     finding = text_of(page(build(tmp_path, records) / "index.html"), ".findings")
     assert ("×" in finding) == (pairs == 5)
-    headline = "4.0× the length of a (median of 5 pairs of samples; quartiles 3.0× and 5.0×)"
+    headline = "4.0× the length of a (median of 5 pairs of samples)"
     assert (headline in finding) == (pairs == 5)
 
 

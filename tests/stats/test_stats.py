@@ -159,4 +159,4 @@ def test_one_short_problem_does_not_cut_the_pass_at_k_curve(tmp_path):
     records = [s for n in range(10) for s in graded(str(n), "a", [True, False] * (4 if n else 1))]
     tree = page(build(tmp_path, records) / "index.html")
     assert "only the 9 problems" in text_of(tree, "#accuracy figcaption")
-    assert len(tree.cssselect("#accuracy .beneath tbody tr")) == 8
+    assert text_of(tree, "#accuracy .pass-at-k ~ .beneath tbody th") == "1 2 4 8"

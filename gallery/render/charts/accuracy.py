@@ -1,21 +1,32 @@
-"""The charts of accuracy: paired differences and pass@k."""
+"""The charts of accuracy: paired differences, pass@k and accuracy within a budget."""
 
 import math
+from collections.abc import Iterator
 from itertools import cycle
 from typing import NamedTuple
 
-from gallery.messages import count, listed, points
+from gallery.messages import count, isolated, listed, points
+from gallery.model.samples import any_estimated
 from gallery.render.charts.chart import Chart, Key, Margins, Tick, sentences, short_labels
 from gallery.render.site import Site
+from gallery.render.urls import slug
+from gallery.stats import tables
 from gallery.stats.estimators import Interval
 from gallery.stats.figures import Figures, PairFigures
-from gallery.stats.notes import HOW_TO_SETTLE
 from gallery.stats.study import Study
-from gallery.stats.tables import MOST_EVEN_STEPS, pass_at_k_table, shown_ks, unshown_pairs
+from gallery.stats.tables import MOST_EVEN_STEPS, shown_ks, unshown_pairs
 
 
-def charts(site: Site, study: Study) -> list[Chart | None]:
-    return [pass_chart(site, study), difference_chart(site, study.figures)]
+def charts(site: Site, study: Study) -> Iterator[Chart | None]:
+    pooled = [pass_chart(site, study.repeated, study.figures), budget_chart(site, study.figures)]
+    for chart in filter(None, pooled):
+        # A post may link to the pooled chart's file, so that stays beside each benchmark's.
+        yield chart._replace(section="") if study.benchmarks else chart
+    for name, own in study.benchmarks.items():
+        for chart in filter(None, [pass_chart(site, own, own), budget_chart(site, own)]):
+            title = f"{isolated(name)}: {chart.title}"
+            yield chart._replace(name=f"{chart.name}-{slug(name)}", title=title)
+    yield difference_chart(site, study.figures)
 
 
 # The paired difference in accuracy for each pair of arms, with its interval.
@@ -30,7 +41,7 @@ class DifferenceRow(NamedTuple):
     at: float
     interval: Interval
     doubt: Interval | None
-    """How far the interval could reach once the ungraded samples are judged."""
+    """How far the interval could reach once the unknown verdicts are known."""
     has_lead: bool
 
 
@@ -60,7 +71,7 @@ def difference_chart(site: Site, figures: Figures) -> Chart | None:
             figure=points(pair.difference.diff),
             at=x(pair.difference.diff),
             interval=span(pair.difference.ci),
-            doubt=span(_doubt(pair)) if pair.ungraded else None,
+            doubt=span(_doubt(pair)) if pair.unknown else None,
             has_lead=pair.ahead is not None,
         )
         for index, pair in enumerate(pairs)
@@ -68,15 +79,12 @@ def difference_chart(site: Site, figures: Figures) -> Chart | None:
     steps = [reach * half // 2 for half in range(-2, 3)]
     ticks = [Tick(x(step / 100), points(step / 100).removesuffix(".0")) for step in steps]
     legend = [Key("One arm is ahead", "ink", "disc"), Key("Neither is", "ink", "ring")]
-    doubted = any(pair.ungraded for pair in pairs)
+    doubted = any(pair.unknown for pair in pairs)
     caption = sentences(
         "Each is over the problems graded in both arms, with its 95% interval.",
-        "An arm is ahead only if that excludes zero, even with the ungraded samples against it."
+        "An arm is ahead only if that excludes zero, even with every unknown verdict against it."
         if doubted
         else "An arm is ahead only if that excludes zero.",
-        f"The author can settle the doubt with {HOW_TO_SETTLE}."
-        if any(pair.is_unsettled for pair in pairs)
-        else None,
         unshown_pairs(figures),
     )
     return Chart(
@@ -86,7 +94,7 @@ def difference_chart(site: Site, figures: Figures) -> Chart | None:
         caption=caption,
         height=_LINE_HEIGHT * len(lines),
         margins=Margins(0, 56, 42, 14),
-        legend=legend + [Key("If the ungraded go either way", "muted", "band")] * doubted,
+        legend=legend + [Key("If the unknown verdicts go either way", "muted", "band")] * doubted,
         plot=Differences(ticks, lines),
         table=None,
     )
@@ -99,6 +107,7 @@ def _doubt(pair: PairFigures) -> Interval:
 # Each arm's pass@k curve, with its interval.
 
 _MOST_BANDS = 3
+_MARGINS = Margins(8, 22, 44, 44)
 _SHAPES = ("disc", "square", "up", "diamond", "down", "cross")
 _AXES = ((80, 5), (50, 10), (0, 25))
 """Where the axis may start, in percent, and its step. High curves would be flat lines from 0."""
@@ -118,13 +127,14 @@ class Curves(NamedTuple):
     ticks: list[Tick]
     shares: list[Tick]
     curves: list[Curve]
+    axis: str
 
 
-def pass_chart(site: Site, study: Study) -> Chart | None:
-    table = pass_at_k_table(study.repeated)
+def pass_chart(site: Site, figures: Figures, whole: Figures) -> Chart | None:
+    table = tables.pass_at_k_table(figures)
     if table is None:
         return None
-    arms = [arm for arm in study.repeated.arms if arm.scores]
+    arms = [arm for arm in figures.arms if arm.scores]
     deepest = max(len(arm.estimates) for arm in arms)
     even, banded = deepest <= MOST_EVEN_STEPS, len(arms) <= _MOST_BANDS
     lowest = min(arm.estimates[0].interval[0] for arm in arms)
@@ -156,11 +166,50 @@ def pass_chart(site: Site, study: Study) -> Chart | None:
         "The chance that at least one of k samples is correct"
         + (", with its 95% interval shaded." if banded else "."),
         ranged and f"For {ranged}, ungraded samples count as wrong, and on the dashed line right.",
-        f"It covers only the {count(study.repeated.problems, 'problem')} with this many samples."
-        if study.repeated.problems < study.figures.problems
+        f"It covers only the {count(figures.problems, 'problem')} with this many samples."
+        if figures.problems < whole.problems
         else None,
     )
-    legend, plot = [curve.key for curve in curves], Curves(ticks, shares, curves)
-    return Chart(
-        "pass-at-k", "accuracy", "pass@k", caption, 250, Margins(8, 14, 44, 44), legend, plot, table
+    plot = Curves(ticks, shares, curves, "k, the number of samples")
+    legend = [curve.key for curve in curves]
+    return Chart("pass-at-k", "accuracy", "pass@k", caption, 250, _MARGINS, legend, plot, table)
+
+
+# Each arm's accuracy when a correct sample counts only if it is short enough.
+
+_MOST_BUDGET_TICKS = 8
+
+
+def budget_chart(site: Site, figures: Figures) -> Chart | None:
+    table = tables.budget_table(figures)
+    if table is None:
+        return None
+    found = tables.budget_shares(figures)
+    budgets = sorted({tokens for own in found.values() for tokens in own})
+    x = {tokens: round(100 * at / (len(budgets) - 1), 2) for at, tokens in enumerate(budgets)}
+    arms, labels = [arm for arm in figures.arms if found.get(arm.arm.id)], short_labels(site, 44)
+    curves = [
+        Curve(
+            key=Key(labels[arm.arm.id], site.arms[arm.arm.id].colour, shape),
+            points=[(x[n], round(100 - 100 * low, 2)) for n, (low, _) in own.items()],
+            ceiling=[(x[n], round(100 - 100 * high, 2)) for n, (_, high) in own.items()]
+            * arm.is_ranged,
+            band=[],
+        )
+        for arm, own, shape in zip(arms, (found[arm.arm.id] for arm in arms), cycle(_SHAPES))
+    ]
+    ranged = listed(labels[arm.arm.id] for arm in arms if arm.is_ranged)
+    stopped = listed(labels[arm.arm.id] for arm in arms if budgets[-1] not in found[arm.arm.id])
+    caption = sentences(
+        "A sample counts only if it is correct and no longer than the budget. These are the same "
+        "traces cut short, not what a model would do if it were told the budget.",
+        "Lengths include estimates from the text." if any_estimated(figures.samples) else None,
+        stopped and f"For {stopped}, the line stops at the limit that cut samples off.",
+        ranged and f"For {ranged}, ungraded samples count as wrong, and on the dashed line right.",
     )
+    every = math.ceil(len(budgets) / _MOST_BUDGET_TICKS)
+    ticks = [Tick(x[tokens], f"{tokens:,}") for tokens in budgets[::-every]]
+    shares = [Tick(100 - share, f"{share}%") for share in range(0, 101, 25)]
+    plot = Curves(ticks, shares, curves, "Budget in tokens, on a logarithmic scale")
+    legend, title = [curve.key for curve in curves], "Accuracy within a budget"
+    return Chart("budget", "accuracy", title, caption, 250, _MARGINS, legend, plot, table)

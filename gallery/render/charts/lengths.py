@@ -1,7 +1,6 @@
 """The charts of length: each arm's lengths, and one arm's against another's."""
 
-import math
-from itertools import combinations, product
+from itertools import combinations
 from typing import NamedTuple
 
 from gallery import messages
@@ -9,7 +8,6 @@ from gallery.model.samples import Length, any_estimated, median_length
 from gallery.render import urls
 from gallery.render.charts.chart import Chart, Key, LogScale, Margins, Tick, sentences, short_labels
 from gallery.render.site import Site
-from gallery.render.urls import problem_page
 from gallery.stats.estimators import quartiles
 from gallery.stats.figures import ArmFigures, Figures, pair_outcome
 from gallery.stats.study import Study
@@ -78,7 +76,7 @@ def length_chart(site: Site, figures: Figures) -> Chart | None:
     counts = [sample.tokens for sample in figures.samples if sample.tokens is not None]
     if len(counts) < 4:
         return None
-    scale = LogScale(counts + [arm.arm.max_tokens for arm in figures.arms if arm.arm.max_tokens])
+    scale = LogScale(counts + [arm.limit for arm in figures.arms if arm.limit])
     judged, labels = figures.judged, short_labels(site, 40)
     panels: list[Panel] = []
     rows: list[Cells] = []
@@ -102,7 +100,7 @@ def length_chart(site: Site, figures: Figures) -> Chart | None:
             cells = {"Arm": arm.name, "Verdict": label, "Samples": f"{len(found):,}"}
             shown = (messages.tokens(Length(value, estimated)) for value in summary)
             rows.append(cells | dict(zip(_SUMMARY, shown, strict=True)))
-        limit = arm.arm.max_tokens
+        limit = arm.limit
         mark = Tick(scale.at(limit), f"limit {limit:,}") if limit else None
         panels.append(Panel(labels[arm.arm.id], site.arms[arm.arm.id].colour, top, y, strips, mark))
         y += _GAP + _LIMIT_LABEL * bool(limit)
@@ -131,10 +129,10 @@ def _groups(arm: ArmFigures, judged: bool) -> dict[str, list[SampleLength]]:
         name: [] for name in (*messages.VERDICT_NAMES.values(), "")
     }
     for problem, samples in arm.by_problem.items():
-        for position, sample in enumerate(samples):
+        for sample in samples:
             if sample.tokens is not None:
                 group = groups[messages.VERDICT_NAMES[sample.verdict] if judged else ""]
-                group.append(SampleLength(sample.tokens, problem, sample.number, position))
+                group.append(SampleLength(sample.tokens, problem, sample.number, sample.position))
     return {name: sorted(found) for name, found in groups.items() if found}
 
 
@@ -160,12 +158,6 @@ def _dots(
 MOST_POINTS = 400
 _FEWEST_POINTS, _MOST_UNCROWDED = 3, 60
 _HEIGHT = 300
-_STEP = 2.8
-"""The pixels in one percent of the plot, on a phone."""
-_WIDEST_TARGET = 9
-_NEARBY = sorted(product(range(-20, 21), repeat=2), key=lambda step: math.hypot(*step))
-
-Pixel = tuple[int, int]
 
 
 class Compared(NamedTuple):
@@ -175,10 +167,8 @@ class Compared(NamedTuple):
 
 
 class Point(NamedTuple):
-    x: int
-    y: int
-    target: float
-    """The radius that takes a click, which reaches no other point's."""
+    x: float
+    y: float
     key: Key
     url: str
     title: str
@@ -211,24 +201,22 @@ def scatter_chart(site: Site, figures: Figures) -> Chart | None:
     across = Key(labels[a.arm.id], site.arms[a.arm.id].colour, "down")
     up = Key(labels[b.arm.id], site.arms[b.arm.id].colour, "up")
     keys = _keys(across, up)
-    wanted = [(round(scale.at(x.tokens)), 100 - round(scale.at(y.tokens))) for x, y, _ in drawn]
-    places = _apart(wanted)
     rows = [[messages.isolated(id), messages.tokens(x), messages.tokens(y)] for x, y, id in drawn]
     points = [
         Point(
-            *place,
-            target=_target(place, places),
+            x=scale.at(each.across.tokens),
+            y=round(100 - scale.at(each.up.tokens), 2),
             key=keys[pair_outcome(a.scores.get(each.problem), b.scores.get(each.problem))],
-            url=problem_page(each.problem),
+            url=_pair_url(site, each.problem, pair),
             title="{}: {} and {} tokens".format(*row),
         )
-        for each, place, row in zip(drawn, places, rows, strict=True)
+        for each, row in zip(drawn, rows, strict=True)
     ]
     used, estimated = {p.key for p in points}, any(x.estimated or y.estimated for x, y, _ in drawn)
     caption = sentences(
         f"Each point is a problem’s median tokens{', with estimates' * estimated}.",
         f"Above the diagonal, {up.label} is longer.",
-        "Points that would coincide are set side by side." * (places != wanted),
+        "Where points crowd, they are drawn darker." * (len(drawn) > _MOST_UNCROWDED),
         "No two arms share more problems than these." * (len(figures.arms) > 2),
         f"An even sample of {len(drawn)} of the {len(compared):,} problems is drawn."
         * (len(drawn) < len(compared)),
@@ -244,6 +232,12 @@ def scatter_chart(site: Site, figures: Figures) -> Chart | None:
         plot=Scatter(across, up, scale.ticks(), points, len(points) > _MOST_UNCROWDED),
         table=Table("Median tokens by problem", ["Problem", a.name, b.name], rows, labels=1),
     )
+
+
+def _pair_url(site: Site, problem: str, pair: tuple[ArmFigures, ArmFigures]) -> str:
+    """Of more than two arms, the page would otherwise choose a pair of its own."""
+    picks = [f"{site.arms[arm.arm.id].slug}={arm.by_problem[problem][0].number}" for arm in pair]
+    return urls.problem_page(problem) + f"?{'&'.join(picks)}" * (len(site.arms) > 2)
 
 
 def _shared_count(arms: tuple[ArmFigures, ArmFigures]) -> int:
@@ -266,18 +260,3 @@ def _thinned(compared: list[Compared]) -> list[Compared]:
         return compared
     ordered, last = sorted(compared), len(compared) - 1
     return [ordered[step * last // (MOST_POINTS - 1)] for step in range(MOST_POINTS)]
-
-
-def _apart(wanted: list[Pixel]) -> list[Pixel]:
-    """Each point takes the nearest free place, as one beneath another could not be clicked."""
-    taken: dict[Pixel, None] = {}
-    for x, y in wanted:
-        near = ((x + right, y + down) for right, down in _NEARBY)
-        free = (at for at in near if at not in taken and 0 <= min(at) <= max(at) <= 100)
-        taken[next(free)] = None
-    return list(taken)
-
-
-def _target(place: Pixel, places: list[Pixel]) -> float:
-    nearest = min(math.dist(place, other) for other in places if other != place)
-    return min(round(_STEP * nearest / 2 + 0.1, 1), _WIDEST_TARGET)
