@@ -127,8 +127,8 @@ def init(
 
 
 app.command()(sample)
-app.command()(with_shared_flags(judge, hidden=SITE_FLAGS))
-app.command()(with_shared_flags(dispersion, hidden=SITE_FLAGS))
+app.command()(with_shared_flags(judge, without=SITE_FLAGS))
+app.command()(with_shared_flags(dispersion, without=SITE_FLAGS))
 
 
 def run() -> None:

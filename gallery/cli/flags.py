@@ -18,7 +18,7 @@ Command = Callable[..., None]
 Inputs = Annotated[list[str], Argument(metavar="INPUT", help="A file, a folder, or ARM=PATH.")]
 
 SITE_FLAGS = ("title", "base_url", "index_page", "theme", "max_samples", "cards", "search", "force")
-"""They change only the pages, so a command that writes none keeps them out of its help."""
+"""They change only the pages, so a command that writes none does not take them."""
 
 # Typer offers a choice only from an enumeration.
 _Checker = StrEnum("_Checker", {name: name for name in get_args(CheckerName)})  # type: ignore[misc]
@@ -35,33 +35,31 @@ Version = Annotated[
 ]
 
 
-def _annotation(name: str, hidden: bool) -> Any:
+def _annotation(name: str) -> Any:
     kinds: dict[Any, Any] = {bool: bool, int | None: int, CheckerName: _Checker}
     kind, flag = kinds.get(TYPES[name], str), FLAGS[name]
     least = 1 if kind is int else None
-    option = Option(
-        metavar=flag.metavar, help=flag.help, min=least, show_default=False, hidden=hidden
-    )
+    option = Option(metavar=flag.metavar, help=flag.help, min=least, show_default=False)
     return Annotated[kind | None, option]
 
 
-def _shared(hidden: Collection[str]) -> dict[str, Any]:
+def _shared() -> dict[str, Any]:
     """None means "not given", which lets gallery.toml decide."""
     config = Option(metavar="FILE", help="Default: gallery.toml in the first input's folder.")
     field = Option(metavar="ROLE=PATH", help=f"Where a role is in a record: {', '.join(ROLES)}.")
-    force = Option("--force", help="Replace files that are in the way.", hidden="force" in hidden)
+    force = Option("--force", help="Replace files that are in the way.")
     return {
         "config": Annotated[str | None, config],
         "field": Annotated[list[str] | None, field],
-        **{name: _annotation(name, name in hidden) for name in FLAGS},
+        **{name: _annotation(name) for name in FLAGS},
         "force": Annotated[bool | None, force],
         "version": Version,
     }
 
 
-def with_shared_flags(command: Command, hidden: Collection[str] = ()) -> Command:
+def with_shared_flags(command: Command, without: Collection[str] = ()) -> Command:
     """Give a command the shared flags. It receives them together, as its `flags` argument."""
-    kinds = _shared(hidden)
+    kinds = {name: kind for name, kind in _shared().items() if name not in without}
 
     def invoke(**values: Any) -> None:
         flags = {name: values.pop(name) for name in kinds}
