@@ -402,8 +402,10 @@ class PairFigures:
     @property
     def reach(self) -> Interval:
         """The interval that allows for chance and for the unknown. It has zero if none is ahead."""
-        intervals = (self.difference.ci, self.worst.ci, self.best.ci)
-        return min(low for low, _ in intervals), max(high for _, high in intervals)
+        low, high = self.worst.ci[0], self.best.ci[1]
+        if low <= 0 <= high:
+            return low, high
+        return min(low, self.difference.ci[0]), max(high, self.difference.ci[1])
 
     @cached_property
     def higher(self) -> Higher:
