@@ -1,26 +1,25 @@
 """Why a file gave no samples, and what might read it."""
 
 import os
+import re
 import shlex
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from gallery.messages import GalleryError, one_line
+from gallery.messages import GalleryError, listed, one_line
 from gallery.model.roles import normalised_key
 from gallery.model.samples import Input
 from gallery.readers import chats, unused
 from gallery.readers.formats.run_metadata import is_side_file
-from gallery.readers.nesting import EACH_FIELD
-from gallery.readers.one_file import first_record, read_statements
-from gallery.readers.record import FAILED, NO_COMPLETION, NO_IDENTITY, Record, Statement
+from gallery.readers.one_file import first_record
+from gallery.readers.record import FAILED, NO_COMPLETION, NO_IDENTITY
 from gallery.readers.source import Fields, Source
-from gallery.readers.values import as_count, dig
+from gallery.readers.values import dig
 
 # Which of its fields might hold a model's output.
 
 _LONG_TEXT = 200
-_TIMES_SHORTER = 3
 _OF_A_RUN = {"arm", "correct", "tokens", "finish_reason"}
 # A data set has these too, so they count only in a file that shows other signs of a run.
 _WORKINGS = {"rationale", "explanation", "proof", "step", "reasoning", "cot", "analysis"}
@@ -60,7 +59,7 @@ def seems_to_hold_results(source: Source) -> bool:
     if "problem" in roles or ("id" in roles and not source.lone):
         return bool(prose)
     longest = max(map(unused.mean_length, prose), default=0)
-    asked = (path for path in unclaimed(source, unused.PROMPTS) if "." not in path)
+    asked = (p for p in _spare(source) if "." not in p and unused.words(p) & unused.PROMPTS)
     is_asked = bool(prose) and any(unused.is_prose(unused.texts_at(source.head, p)) for p in asked)
     return is_asked or (not source.lone and (len(prose) > 1 or longest > _LONG_TEXT))
 
@@ -77,157 +76,168 @@ def might_hold_results(source: Source) -> bool:
 
 
 def possible_outputs(source: Source) -> dict[str, list[str]]:
-    """The texts of each field that may be a model's output, likeliest first."""
+    """The texts of each field that may be a model's output."""
     roles = source.report.roles
-    is_run = shows_a_run(source)
-    claimed = {path for role in roles.keys() - {"reasoning"} for path in roles[role]}
     # Beside another key, `answer` is the model's own.
     has_key = normalised_key(roles.get("expected", ["answer"])[0]) != "answer"
+    is_run = has_key or shows_a_run(source)
     found = {}
-    for path in unused.paths_of(source.head):
+    for path in (*_spare(source), *roles.get("reasoning", ())):
         words, texts = unused.words(path), unused.texts_at(source.head, path)
-        is_own_answer = has_key and path in ("answer", "final_answer")
-        if path in claimed or not texts or not (is_own_answer or unused.may_be_output(path)):
-            continue
-        if words & _WORKINGS and not (is_run or has_key):
-            continue
-        if is_own_answer or words & unused.OUTPUTS or unused.is_prose(texts):
+        is_likely = words & unused.OUTPUTS or unused.is_prose(texts)
+        is_output = is_likely and unused.may_be_output(path) and (is_run or not words & _WORKINGS)
+        if texts and (is_output or (has_key and path in ("answer", "final_answer"))):
             found[path] = texts
-
-    def likelihood(path: str) -> tuple[bool, bool, int]:
-        # The reasoning is shown in any case, so what follows it is wanted.
-        is_reasoning = path in roles.get("reasoning", ())
-        return not unused.is_judges(path), not is_reasoning, unused.mean_length(found[path])
-
-    return {path: found[path] for path in sorted(found, key=likelihood, reverse=True)}
+    return found
 
 
 def prose_outputs(source: Source) -> dict[str, list[str]]:
     return {p: texts for p, texts in possible_outputs(source).items() if unused.is_prose(texts)}
 
 
-def parallel_outputs(source: Source) -> list[str]:
-    """The fields that are of a kind with the likeliest output, as a column for each model is."""
-    prose = prose_outputs(source)
-    best = next(iter(prose), "")
-
-    def kind(path: str) -> tuple[object, ...]:
-        words = unused.words(path)
-        is_working = bool(words & (_WORKINGS | {"thinking", "thought"}))
-        return unused.is_judges(path), is_working, bool(words & unused.OUTPUTS), path.count(".")
-
-    def is_parallel(path: str) -> bool:
-        is_long = _TIMES_SHORTER * unused.mean_length(prose[path]) > unused.mean_length(prose[best])
-        is_excerpt = all(
-            text in other for text, other in zip(prose[path], prose[best], strict=False)
-        )
-        return kind(path) == kind(best) and is_long and not is_excerpt
-
-    paths = unused.paths_of(source.head)
-    return [path for path in paths if path == best or (path in prose and is_parallel(path))]
-
-
-def unclaimed(source: Source, words: frozenset[str]) -> list[str]:
-    """The fields without a role whose names have one of these words."""
+def _spare(source: Source) -> list[str]:
     claimed = {path for paths in source.report.roles.values() for path in paths}
-    paths = unused.paths_of(source.head)
-    return [path for path in paths if path not in claimed and unused.words(path) & words]
+    return [path for path in unused.paths_of(source.head) if path not in claimed]
 
 
-# The `--field` flags that would read a file. Each is tried before it is offered.
+# A flag is suggested only where a name or the layout settles it. A text's length settles nothing:
+# the longest is as often the reasoning, or a judge's.
 
 Flags = dict[str, list[str]]
 
-_MOST_TRIED = 3
-_MOST_SHOWN = 5
-_OTHER_COUNTS = {"prompt", "input", "max", "limit", "budget", "cached", "per", "id"}
-_LONGEST_KEY = 80
+_MOST_LISTED = 3
+# The last word of a name says what the field is: `response_review` is no response.
+_REPLY = re.compile(r"(completion|response|output|generat(ion|ed)|reply|said|sampled)s?(text)?$")
+_ASKED = re.compile(r"(prompt|question|query|problem|instruction)(text)?$|tasktext$")
+_MODEL = re.compile(r"([a-z]+)[\d-][a-z\d.-]*")
+_THINKING = re.compile(r"think|thought|reasoning|(\b|_)cot(\b|_)", re.IGNORECASE)
+_OTHERS = re.compile(
+    r"judg|grad|eval|review|critic|verif|scor|rating|reward|annotat|extract|pars|tool|user|system"
+    r"|reject|example|previous",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"(?<![\\\w])[a-zA-Z]{2,}|[^\W\x00-\xff]{2}")
+_NAME_THEM = (
+    "Name the model's reply with --field completion=PATH, and any reasoning that is kept apart "
+    "with --field reasoning=PATH.\n"
+    "If each model has its own field, name each as a completion and add --field arm=@field"
+)
+_OF_PROBLEMS = "A list of problems goes after --problems, beside the results of a run."
 
 
 def missing_roles(
     sources: list[Source], inputs: Sequence[Input], fields: Fields, problems: Path | None
 ) -> GalleryError:
-    """One error for all such files, so that one pasted command mends them all."""
-    flags: Flags = {role: list(paths) for role, paths in fields.items()}
-    if not problems and (listed := _list_of_prompts(sources)):
-        sources = [source for source in sources if source is not listed]
-        problems = listed.file.path
-        if "problem" not in listed.report.roles:
-            flags["problem"] = list(possible_outputs(listed))[:1]
-    by_shape: dict[tuple[str, ...], Source] = {}
-    for source in sources:
-        by_shape.setdefault(tuple(unused.paths_of(source.head)), source)
-    for source in reversed(by_shape.values()):
-        if not (mending := _working_flags(source)):
-            return _no_output(source)
-        for role, paths in mending.items():
-            flags[role] = list(dict.fromkeys([*paths, *flags.get(role, ())]))
-    first = sources[0]
+    """One error for all such files, with a command only if it mends them all."""
+    shapes = {tuple(unused.paths_of(source.head)): source for source in reversed(sources)}
+    settled = [(source, _settled_flags(source)) for source in reversed(shapes.values())]
+    unsettled = [source for source, flags in settled if not flags]
+    shown = (unsettled or [source for source, _ in settled])[:_MOST_LISTED]
+    first, lines = shown[0], []
+    for source in shown:
+        where = "" if source is first else f" of {one_line(source.report.path)}"
+        lines += [f"The fields{where} are:", *unused.field_listing(source)]
+    if others := [one_line(s.report.path) for s in sources if not any(s is o for o in shown)]:
+        lines.append(f"A role is also missing in {listed(others, 5)}.")
+    cause = "No field of these records is known to hold the completion."
     if NO_IDENTITY in first.report.skips:
         cause = "These records have neither an id nor a problem text, so they cannot be paired."
+    if not unsettled:
+        flags: Flags = {role: list(paths) for role, paths in fields.items()}
+        for _, mending in reversed(settled):
+            for role, paths in mending.items():
+                flags[role] = list(dict.fromkeys([*paths, *flags.get(role, ())]))
+        if "@row" in flags.get("id", ()):
+            lines.append("id=@row pairs by position: use it only if every file has the same order.")
+        words = [f"{given.arm}={given.path}" if given.arm else str(given.path) for given in inputs]
+        words += ["--problems", str(problems)] if problems else []
+        lines += ["To read them, run:", f"  gallery check {_joined(words)} {_spelt(flags)}"]
+    elif NO_IDENTITY in first.report.skips:
+        lines.append("Name one with --field id=PATH or --field problem=PATH.")
+        lines.append("If there is none, save one record for each reply, with its problem.")
     else:
-        cause = "No field of these records is known to hold the completion."
-    lines = ["The fields are:", *unused.field_listing(first)]
-    if others := [one_line(source.report.path) for source in sources[1:]]:
-        more = f" and {len(others) - 5:,} more" if len(others) > 5 else ""
-        lines.append(f"A role is also missing in {', '.join(others[:5])}{more}.")
-    statements = (
-        {s.id: s for s in read_statements(problems, flags, first.file.encoding)[0]}
-        if problems
-        else {}
-    )
-    for source in list(by_shape.values())[:_MOST_SHOWN]:
-        if record := _tried(source, flags):
-            where = f" of {one_line(source.report.path)}" if others else ""
-            lines.append(f"The command below reads the first record{where} as:")
-            lines += _preview(record, statements.get(record.statement.id or "", Statement()))
-    words = [f"{given.arm}={given.path}" if given.arm else str(given.path) for given in inputs]
-    words += ["--problems", str(problems)] if problems else []
-    lines += _cautions(first, flags)
-    lines += ["If that is right, run:", f"  gallery check {_joined(words)} {_spelt(flags)}"]
+        lines += [_OF_PROBLEMS] if not all(map(shows_a_run, shown)) else []
+        if possible_outputs(first):
+            lines.append(_NAME_THEM)
+        else:
+            cause = "These records hold no model output: no field looks like a completion."
+            lines.append("If one was missed, 'Naming fields' in docs/input.md says how to name it.")
     return GalleryError(cause, "\n".join(lines), first.report.path)
-
-
-def _cautions(source: Source, flags: Flags) -> Iterator[str]:
-    if EACH_FIELD in flags.get("arm", ()):
-        yield "Each completion field is read as an arm. Leave out any that is no model's."
-    elif "completion" in flags and len(prose := list(prose_outputs(source))) > 1:
-        each = _spelt({"arm": [EACH_FIELD], "completion": prose[:8]})
-        yield f"If each model has its own field, use {each}"
-    if "@row" in flags.get("id", ()):
-        yield "id=@row pairs by position: use it only if every file has the same order."
 
 
 def for_one_file(source: Source) -> str:
     """How to read a file that was passed over, beside others that were read."""
-    flags = _working_flags(source)
+    flags = _settled_flags(source)
     # An id by position would be forced on the other files too.
-    record = _tried(source, flags) if flags and "id" not in flags else None
-    if record is None:
-        return "Give gallery check this file alone, to see its fields."
-    preview = _preview(record, Statement())
-    return "\n".join([f"With {_spelt(flags)}, its first record reads as:", *preview])
+    if flags and "id" not in flags:
+        return f"To read it, add {_spelt(flags)}"
+    return "Give gallery check this file alone, to see its fields."
 
 
-def _list_of_prompts(sources: list[Source]) -> Source | None:
-    """The one file that shows no sign of a run, beside runs that know their problems only by id."""
-    others = [source for source in sources if not shows_a_run(source)]
-    if len(others) != 1 or len(sources) < 2 or "id" not in others[0].report.roles:
-        return None
-    runs = (source for source in sources if source is not others[0])
-    return None if any("problem" in run.report.roles for run in runs) else others[0]
+def _settled_flags(source: Source) -> Flags:
+    """Flags that leave nothing in doubt and under which the file gives a sample, or none."""
+    flags = {} if NO_IDENTITY in source.report.skips else _reply_flags(source)
+    if not flags and NO_IDENTITY not in source.report.skips:
+        return {}
+    if "problem" not in source.report.roles:
+        flags |= _problem_flags(source, flags)
+    return (
+        flags if first_record(source.file._replace(fields={**source.file.fields, **flags})) else {}
+    )
 
 
-def _working_flags(source: Source) -> Flags:
-    """The likeliest flags under which the file gives a sample, or none."""
-    if NO_IDENTITY in source.report.skips:
-        guesses = [dict(_other_roles(source, []))]
-    else:
-        choices = [[path] for path in possible_outputs(source)][:_MOST_TRIED]
-        if len(parallel := parallel_outputs(source)) > 1 and "arm" not in source.report.roles:
-            choices.insert(0, parallel)
-        guesses = [{"completion": paths, **dict(_other_roles(source, paths))} for paths in choices]
-    return next((flags for flags in guesses if _tried(source, flags)), {})
+def _reply_flags(source: Source) -> Flags:
+    """The one field that can be the reply, if it is a chat, or named as a reply or a model."""
+    roles = source.report.roles
+    written = [path for path in possible_outputs(source) if not unused.is_judges(path)]
+    thoughts = [p for p in written if _THINKING.search(p) or p in roles.get("reasoning", ())]
+    replies = [path for path in written if path not in thoughts]
+    if len(replies) != 1 or len(thoughts) > 1 or _OTHERS.search(replies[0]):
+        return {}
+    # An `answer` in sentences may be the reply, and the other field a remark on it.
+    if "answer" in roles.get("expected", ()) and _has_sentences(source, "answer"):
+        return {}
+    name = re.sub(r"\(.*\)", "", replies[0]).strip()
+    folder = normalised_key(source.file.path.absolute().parent.name)
+    is_models = (model := _MODEL.fullmatch(name.lower())) and folder.startswith(model[1])
+    if not (_REPLY.search(normalised_key(name)) or is_models or _is_chat(source, replies[0])):
+        return {}
+    is_unnamed = thoughts and "reasoning" not in roles
+    return {"completion": replies} | ({"reasoning": thoughts} if is_unnamed else {})
+
+
+def _problem_flags(source: Source, taken: Flags) -> Flags:
+    """A field named or laid out as the prompt, or else the position if no field could serve."""
+    roles = {**source.report.roles, **taken}
+    reply = roles["completion"][0]
+    spare = [path for path in _spare(source) if [path] not in taken.values()]
+    asked = [
+        path
+        for path in spare
+        if (_ASKED.search(normalised_key(path)) or _is_chat(source, path))
+        and not ("." in path or _OTHERS.search(path))
+        # A text that never changes would fold every problem into one.
+        and len({str(dig(record, path)) for record in source.head}) > (len(source.head) > 1)
+    ]
+    if len(asked) == 1 or (not asked and "id" not in roles and _is_chat(source, reply)):
+        return {"problem": asked or [reply]}
+    could_serve = any(
+        unused.words(path) & {"id", "no", "number", "key", "name"} or _has_sentences(source, path)
+        for path in spare
+    )
+    # A file's one list of replies may answer one problem or many.
+    is_list = source.lone and isinstance(dig(source.head[0], reply), list)
+    if "id" in roles or asked or could_serve or is_list:
+        return {}
+    return {"id": ["@file" if source.lone else "@row"]}
+
+
+def _has_sentences(source: Source, path: str) -> bool:
+    return any(len(_WORD.findall(text[:500])) > 2 for text in unused.texts_at(source.head, path))
+
+
+def _is_chat(source: Source, path: str) -> bool:
+    return any(chats.is_conversation(dig(record, path)) for record in source.head)
 
 
 def _spelt(flags: Flags) -> str:
@@ -235,89 +245,5 @@ def _spelt(flags: Flags) -> str:
     return _joined([word for pair in pairs for word in ("--field", pair)])
 
 
-def _preview(record: Record, listed: Statement) -> list[str]:
-    shown = {
-        "problem": record.statement.text or listed.text,
-        "completion": record.sample.completion,
-        "expected": record.statement.expected or listed.expected,
-        **({"tokens": str(record.sample.recorded.tokens)} if record.sample.recorded.tokens else {}),
-    }
-    return [
-        f"  {role:10}  {one_line((text or '(none)')[:500], 70)}" for role, text in shown.items()
-    ]
-
-
-def _no_output(source: Source) -> GalleryError:
-    lines = ["The fields are:", *unused.field_listing(source)]
-    if "problem" in source.report.roles:
-        lines.append("A list of problems goes after --problems, beside the results of a run.")
-    lines.append("If one was missed, 'Naming fields' in docs/input.md says how to name it.")
-    cause = "These records hold no model output: no field looks like a completion."
-    return GalleryError(cause, "\n".join(lines), source.report.path)
-
-
 def _joined(words: list[str]) -> str:
     return subprocess.list2cmdline(words) if os.name == "nt" else shlex.join(words)
-
-
-def _tried(source: Source, flags: Flags) -> Record | None:
-    return first_record(source.file._replace(fields={**source.file.fields, **flags}))
-
-
-def _other_roles(source: Source, outputs: list[str]) -> Iterator[tuple[str, list[str]]]:
-    roles = source.report.roles.keys()
-    if len(outputs) > 1:
-        yield "arm", [EACH_FIELD]
-    if "problem" not in roles and (problem := _problem(source, outputs)):
-        yield "problem", problem
-    elif NO_IDENTITY in source.report.skips or not {"id", "problem"} & roles:
-        yield "id", ["@file" if source.lone else "@row"]
-    if "expected" not in roles and (key := _answer_key(source)):
-        yield "expected", [key]
-    if "tokens" not in roles and len(outputs) < 2 and (count := _token_count(source)):
-        yield "tokens", [count]
-
-
-def _problem(source: Source, outputs: list[str]) -> list[str]:
-    for path in unclaimed(source, unused.PROMPTS):
-        texts = unused.texts_at(source.head, path)
-        is_varied = len(set(texts)) > 1 or len(source.head) == 1
-        if path not in outputs and is_varied and unused.is_prose(list(set(texts))):
-            return [path]
-    if outputs and all(chats.is_conversation(dig(source.head[0], path)) for path in outputs):
-        return outputs
-    # A question is known by its mark, and a prompt by having no reply, under whatever name.
-    for path in unused.paths_of(source.head):
-        texts = unused.texts_at(source.head, path)
-        is_spare = path not in outputs and path not in source.report.taken
-        if texts:
-            asks = all(text.rstrip().endswith(("?", "？")) for text in texts)
-        else:
-            asks = any(chats.is_conversation(dig(record, path)) for record in source.head)
-        if is_spare and asks:
-            return [path]
-    return []
-
-
-def _answer_key(source: Source) -> str | None:
-    for path in unclaimed(source, unused.KEYS):
-        values = [dig(record, path) for record in source.head]
-        is_short = all(type(v) in (str, int, float) and len(str(v)) <= _LONGEST_KEY for v in values)
-        is_flag = {str(value).lower() for value in values} <= {"0", "1", "true", "false"}
-        if is_short and not is_flag and "token" not in unused.words(path):
-            return path
-    return None
-
-
-def _token_count(source: Source) -> str | None:
-    """Of a reply's count and that of reply and reasoning together, the larger is wanted."""
-    totals = {}
-    for path in unclaimed(source, frozenset(("token", "tok"))):
-        values = (dig(record, path) for record in source.head)
-        counts = [as_count(v[0] if isinstance(v, list) and v else v) or 0 for v in values]
-        words = unused.words(path)
-        is_part = words & {"reasoning", "thinking"}
-        is_total = "total" in words and not words & unused.OUTPUTS
-        if any(counts) and not (is_part or is_total or words & _OTHER_COUNTS):
-            totals[path] = sum(counts)
-    return max(totals, key=totals.__getitem__, default=None)

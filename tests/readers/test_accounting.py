@@ -161,17 +161,15 @@ def test_an_id_that_restarts_lends_no_answer(tmp_path):
     assert list(read(tmp_path, id="@file+id").problems) == ["sums_0", "words_0", "wrapped_0"]
 
 
-def test_advice_shows_what_it_reads_and_takes_no_reference(lines):
+def test_advice_names_the_reply_its_reasoning_and_its_prompt(lines):
     path = lines(
-        {"task_text": question, "official_solution": trace * 3, "year": 2031, "words": trace}
-        | {"gold_label": trace[-2], "prompt_tokens": 99, "gen_token_len": 40}
+        {"task_text": question, "official_solution": trace * 3, "llm_reply": trace}
+        | {"hidden_thinking": trace * 2, "judge_output": trace * 4}
         for question, trace in zip(QUESTIONS, TRACES, strict=True)
     )
-    message = refusal(path)
-    assert f"problem     {QUESTIONS[0]}\n    completion  {TRACES[0]}\n    expected    0" in message
-    result = read(path, **advised(message))
-    assert result.column("problem", "completion", "expected", "tokens") == [
-        (QUESTIONS[n], TRACES[n], str(2 * n), 40) for n in range(3)
+    result = read(path, **advised(refusal(path)))
+    assert result.column("problem", "reasoning", "completion") == [
+        (QUESTIONS[n], TRACES[n] * 2, TRACES[n]) for n in range(3)
     ]
 
 

@@ -140,10 +140,10 @@ def test_a_field_that_matches_nothing_is_reported(lines):
 
 def test_a_missing_role_lists_the_fields_and_a_command_that_works(tmp_path):
     folder = tmp_path / "my runs"
-    write_jsonl(folder / "a.jsonl", [{"id": 1, "it's (a)": "Well, it is five.", "seed": 3}])
+    write_jsonl(folder / "a.jsonl", [{"id": 1, "it's reply": "Well, it is five.", "seed": 3}])
     write_jsonl(folder / "b.jsonl", [{"id": 1, "output": "Five."}])
     message = refusal(folder)
-    assert "it's (a)  Well, it is five." in message
+    assert "it's reply  Well, it is five." in message
     *command, flag = shlex.split(message.splitlines()[-1])
     assert command == ["gallery", "check", str(folder), "--field"]
     result = read(folder, completion=flag.removeprefix("completion="))

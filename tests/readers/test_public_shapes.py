@@ -154,36 +154,50 @@ def test_steps_are_one_trace_and_a_generations_number_is_none(tmp_path):
         for q, text, other in zip(QUESTIONS, TRACES, OTHERS, strict=True)
     ]
     path = write_jsonl(tmp_path / "a.jsonl", rows)
-    assert completions(read(path, **advised(path))) == ["\n\n".join(r["steps"]) for r in rows]
+    assert completions(read(path, completion="steps")) == ["\n\n".join(r["steps"]) for r in rows]
 
 
 @pytest.mark.parametrize(
-    ("columns", "arms"),
+    "columns",
     [
-        ({"gpt": TRACES, "claude": OTHERS}, ["gpt", "claude"]),
-        ({"output_1": TRACES, "output_2": OTHERS, "raw": [None] * 3}, ["output_1", "output_2"]),
-        ({"said": TRACES, "judgment": [text * 3 for text in OTHERS]}, ["a"]),
-        ({"said": TRACES, "explanation": [text[:50] for text in OTHERS]}, ["a"]),
-        ({"words": TRACES, "ending": [text[-30:] for text in TRACES]}, ["a"]),
-        ({"judge_says": TRACES}, ["a"]),
+        {"gpt": TRACES, "claude": OTHERS},
+        {"output_1": TRACES, "output_2": OTHERS, "raw": [None] * 3},
+        {"words": TRACES},
+        {"judge_says": TRACES},
+        {"review_output": TRACES},
+        {"response_analysis": TRACES},
+        {"own_thinking": TRACES},
+        {"own_thinking": TRACES, "pred": ["A", "B", "C"]},
+        {"gpt_response": TRACES, "attempt_text": OTHERS},
+        {"gpt_response": TRACES, "answer": OTHERS},
     ],
-    ids=range(6),
+    ids="+".join,
 )
-def test_advice_reads_every_models_column_and_no_other(tmp_path, columns, arms):
+def test_fields_are_listed_without_a_command_where_no_name_settles_the_reply(tmp_path, columns):
     rows = [{"question": QUESTIONS[n], **{k: v[n] for k, v in columns.items()}} for n in range(3)]
-    path = write_jsonl(tmp_path / "a.jsonl", rows)
-    result = read(path, **advised(path))
-    assert (result.arms, completions(result)[0]) == (arms, TRACES[0])
+    message = refusal(write_jsonl(tmp_path / "a.jsonl", rows))
+    assert all(f"\n    {name} " in message for name in columns)
+    assert TRACES[0][:30] in message
+    assert "gallery check" not in message
 
 
-def test_advice_gives_the_prompts_as_problems(tmp_path):
+@pytest.mark.parametrize(
+    "beside",
+    [{"q_no": [1, 1, 2]}, {"asked": QUESTIONS}, {"task_prompt": ["Be exact in all you do."] * 3}],
+    ids="+".join,
+)
+def test_position_is_not_advised_where_a_field_may_tell_the_problem(tmp_path, beside):
+    rows = [{"output": TRACES[n], **{k: v[n] for k, v in beside.items()}} for n in range(3)]
+    assert "gallery check" not in refusal(write_jsonl(tmp_path / "a.jsonl", rows))
+
+
+def test_each_shape_of_file_has_its_fields_listed(tmp_path):
     asked = [{"question_id": n, "turns": [QUESTIONS[n]]} for n in range(3)]
     said = [{"question_id": n, "model": "m", "choices": [{"turns": [TRACES[n]]}]} for n in range(3)]
     questions = write_jsonl(tmp_path / "questions.jsonl", asked)
     write_jsonl(tmp_path / "m.jsonl", said)
-    assert f"--problems {questions}" in refusal(tmp_path)
-    assert QUESTIONS[0] in refusal(tmp_path)
-    result = read(tmp_path, problems=questions, **advised(tmp_path))
+    assert all(text in refusal(tmp_path) for text in ("--problems", QUESTIONS[0], "choices.turns"))
+    result = read(tmp_path, problems=questions, completion="choices.turns", problem="turns")
     assert (completions(result), result.problems["1"].text) == (TRACES, QUESTIONS[1])
 
 
@@ -241,15 +255,13 @@ def test_an_answer_that_differs_from_a_plainer_key_is_noticed(tmp_path):
     assert "--field expected=correct_solution" in read(path).warnings[0]
 
 
-def test_advice_finds_a_prompt_of_messages_and_a_total_of_output_tokens(tmp_path):
+def test_advice_finds_a_prompt_of_messages(tmp_path):
     rows = [
-        {"sent": exchange(q), "sampled": text, "total_tokens": 90, "total_output_tokens": 20}
-        for q, text in zip(QUESTIONS, TRACES, strict=True)
+        {"sent": exchange(q), "sampled": text} for q, text in zip(QUESTIONS, TRACES, strict=True)
     ]
     assert advised(write_jsonl(tmp_path / "a.jsonl", rows)) == {
         "completion": ["sampled"],
         "problem": ["sent"],
-        "tokens": ["total_output_tokens"],
     }
 
 
