@@ -13,7 +13,7 @@ from urllib.parse import urlsplit
 from urllib.request import url2pathname
 
 from gallery.curation.edit_config import toml_key, toml_string
-from gallery.messages import GalleryError, count, one_line
+from gallery.messages import GalleryError, count, one_line, quoted
 from gallery.model.options import CONFIG_NAME, FLAGS
 from gallery.model.samples import Arm, Input, Inventory
 from gallery.pairing.gather import gather
@@ -22,6 +22,15 @@ from gallery.pairing.gather import gather
 
 UNKNOWN_SOURCE = "git+https://git.invalid/trace-gallery.git"
 """A reserved name: left unedited it fails, where a likely one could install a stranger's code."""
+
+_REMOTE = re.compile(r"[^/\\]{2,}:")
+_HTTPS = re.compile(r"(?:git\+)?https://(?:[^/]*@)?(?P<host>[\w.-]+(?::\d+)?)/(?P<path>\S+)")
+# Any other name may be an alias in ~/.ssh/config, or a host that serves https elsewhere.
+_SSH = re.compile(
+    r"((?:git\+)?ssh://)?(?:[^/]*@)?(?P<host>git(?:hub|lab)\.com|bitbucket\.org|codeberg\.org)"
+    r"(?(1)/|:/?)(?P<path>\S+)"
+)
+_ARCHIVE = re.compile(r"\.(?:whl|zip|tgz|tar(?:\.\w+)?)(?:[?#]|$)")
 
 _WORKFLOW = """\
 # Builds the gallery on every push to the default branch, and publishes it on GitHub Pages.
@@ -88,22 +97,24 @@ def workflow_text(results: Path, source: str) -> str:
 
 def install_source(given: str | None) -> str:
     """The URL given, or else the one that this copy came from."""
-    url = _public_url(given or _installed_from() or "")
-    if given and not url:
-        raise GalleryError(
-            f"GitHub cannot install from '{one_line(given)}'.",
-            "Give --source the https address of trace-gallery's git repository.",
-        )
-    return url or UNKNOWN_SOURCE
+    origin = given or _installed_from() or ""
+    if url := _public_url(origin):
+        return url
+    if not given and (not _REMOTE.match(origin) or origin.startswith("file:")):
+        return UNKNOWN_SOURCE
+    shown = quoted(re.sub(r"(?<=//)[^/]*@|\?.*", "", origin))
+    raise GalleryError(
+        f"GitHub cannot install from {shown}{'' if given else ', where this copy came from'}.",
+        "Give --source the https address of trace-gallery's git repository.",
+    )
 
 
 def _public_url(url: str) -> str | None:
     """Without any password in it, since a workflow gets committed."""
-    match = re.fullmatch(r"(?:git\+)?(?:(?:https|ssh)://(?:[^/]*@)?|git@)([\w.-]+)([:/])(\S+)", url)
-    if not match:
+    match = _HTTPS.fullmatch(url) or _SSH.fullmatch(url)
+    if not match or _ARCHIVE.search(match["path"]):
         return None
-    host, separator, path = match.groups()
-    return f"git+https://{host}{separator if url.endswith(f'//{host}:{path}') else '/'}{path}"
+    return f"git+https://{match['host']}/{match['path']}"
 
 
 def _installed_from() -> str | None:

@@ -162,6 +162,29 @@ def test_the_workflow_installs_from_git_and_holds_no_password(workflow):
     assert "] @ $GALLERY_SOURCE" in text
 
 
+@pytest.mark.parametrize(
+    ("source", "written"),
+    [
+        ("git@github.com:a/b.git", "github.com/a/b.git"),
+        ("git+ssh://git@gitlab.com/a/b@v1", "gitlab.com/a/b@v1"),
+        ("https://example.org:8443/a/b", "example.org:8443/a/b"),
+        ("ssh://git@github.com:2222/a/b", None),
+        ("git@work:a/b", None),
+        ("git@github.com-work:a/b", None),
+        ("https://me:secret@example.org/trace_gallery-1-py3-none-any.whl", None),
+    ],
+)
+def test_only_a_source_that_can_work_is_written(tmp_path, source, written):
+    done = run("init", tmp_path, "--pages", "--source", source)
+    if written:
+        assert (
+            f'"git+https://{written}"' in (tmp_path / ".github/workflows/gallery.yml").read_text()
+        )
+    else:
+        assert done.returncode == 1 and "--source" in done.stderr and "secret" not in done.stderr
+        assert not contents(tmp_path)
+
+
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="put actionlint on PATH to run this")
 def test_the_workflow_passes_actionlint(workflow):
     assert subprocess.run(["actionlint", workflow]).returncode == 0
