@@ -150,6 +150,8 @@ class ArmTable(_Table):
     url: str | None = None
     api_key_env: str | None = None
     template: str | None = None
+    include: Texts | None = None
+    omit: Texts | None = None
     stop: Texts | None = None
     request: dict[str, Any] | None = None
 

@@ -62,6 +62,12 @@ def sample(
     template: Annotated[
         Path | None, Option(metavar="FILE", help="A raw prompt that holds {problem}.")
     ] = None,
+    include: Annotated[
+        list[str] | None, Option(metavar="FIELD", help="Send this field as part of the prompt.")
+    ] = None,
+    omit: Annotated[
+        list[str] | None, Option(metavar="FIELD", help="This field is no part of the prompt.")
+    ] = None,
     stop: Annotated[list[str] | None, Option(metavar="TEXT", help="A stop string.")] = None,
     api_key_env: ApiKeyEnv = None,
     encoding: Annotated[
@@ -76,7 +82,7 @@ def sample(
     quiet: Annotated[bool, Option("--quiet", help="Print no progress.")] = False,
 ) -> None:
     """Ask a model server for samples of each problem."""
-    from gallery.client import arms, sample
+    from gallery.client import arms, prompts, sample
     from gallery.client.arms import sampled_arm
 
     names = arm or []
@@ -90,6 +96,7 @@ def sample(
         raise BadParameter("--redo needs --max-tokens, the limit of the new draws.")
     given = {"max_tokens": max_tokens, "temperature": temperature, "template": template}
     flags = {**given, "stop": stop or None, "api_key_env": api_key_env}
+    flags |= {"include": include or None, "omit": omit or None}
     flags = {name: value for name, value in flags.items() if value is not None}
 
     reporter = Reporter()
@@ -109,7 +116,7 @@ def sample(
             raise GalleryError(cause, "Choose another folder or arm name.", str(problems))
         if not redo:
             arms.warn_of_contradictions(options, each, reporter.warn)
-    listed = sample.read_problems(problems, options.fields, options.encoding, reporter.warn)
+    listed = prompts.read_problems(problems, options.fields, options.encoding, reporter.warn)
     order = sample.Order(samples, bool(redo), parallel, force)
     results = sample.sample(listed, sampled, folder, order, reporter)
     if not reporter.quiet:

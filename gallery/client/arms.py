@@ -7,10 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from gallery.client.http import CHAT, RAW, Server, ServerReply
+from gallery.client.http import CHAT, RAW, Server, ServerReply, without_keys
+from gallery.client.prompts import Prompt, Wording
 from gallery.config import load_options
 from gallery.decoding import text_of
-from gallery.messages import Diagnostic, GalleryError, Warn, one_line, suggest
+from gallery.messages import Diagnostic, GalleryError, Warn, one_line, quoted, suggest
 from gallery.model.options import CONFIG_NAME, Options
 from gallery.model.samples import Input
 from gallery.model.sidecars import digest
@@ -18,11 +19,17 @@ from gallery.render.urls import slug
 
 # An arm that can be sampled: its settings, and the request for one sample.
 
-SLOT = "{problem}"
-
-_NEUTRAL = {"top_p": 1, "top_k": -1, "min_p": 0}
-"""Servers have defaults of their own, so two arms at one temperature would differ without these."""
+_NEUTRAL = {
+    "top_p": 1,
+    "top_k": -1,
+    "min_p": 0,
+    "repetition_penalty": 1,
+    "skip_special_tokens": False,
+}
+"""Without these, a server's own defaults would sample two arms unalike, or drop trained tags."""
 _AUTOMATIC = (*_NEUTRAL, "seed")
+_NUMBERS = [name for name in _AUTOMATIC if _NEUTRAL.get(name) is not False]
+"""In a request, false leaves one of these out. For a switch, it is a value."""
 _OWN_KEYS = ("model", "temperature", "max_tokens", "max_completion_tokens", "stop")
 _RESERVED = ("prompt", "messages", "n", "stream", "echo")
 
@@ -32,7 +39,7 @@ class SampledArm:
     name: str
     server: Server
     model: str
-    template: str | None
+    wording: Wording
     stop: list[str]
     temperature: float
     max_tokens: int
@@ -45,7 +52,7 @@ class SampledArm:
 
     @property
     def path(self) -> str:
-        return CHAT if self.template is None else RAW
+        return CHAT if self.wording.template is None else RAW
 
     @property
     def settings(self) -> dict[str, Any]:
@@ -53,30 +60,27 @@ class SampledArm:
         return {
             "model": self.model,
             "endpoint": self.path,
-            "template_digest": self.template and digest(self.template),
+            "template_digest": self.wording.template and digest(self.wording.template),
             "stop": self.stop,
             "temperature": self.temperature,
             "max_tokens": self.max_tokens,
-            "request": self.request,
+            "request": without_keys(self.request),
         }
 
     @property
     def optional(self) -> list[str]:
         return [name for name in _AUTOMATIC if name not in self.request]
 
-    def body(self, problem_id: str, text: str, number: int) -> dict[str, Any]:
+    def body(self, problem_id: str, prompt: Prompt, number: int) -> dict[str, Any]:
         body = {"model": self.model, "temperature": self.temperature, "max_tokens": self.max_tokens}
-        if self.template is None:
-            body["messages"] = [{"role": "user", "content": text}]
-        else:
-            body["prompt"] = self.template.replace(SLOT, text)
+        body["messages" if self.path == CHAT else "prompt"] = prompt.sent
         if self.stop:
             body["stop"] = self.stop
         body |= {**_NEUTRAL, **self.request}
         # One seed for every request would make a problem's samples all the same.
         seed = digest([self.request.get("seed"), self.name, problem_id, number])
         body["seed"] = int(seed, 16) % 2**31
-        left_out = [name for name in _AUTOMATIC if self.request.get(name) is False]
+        left_out = [n for n in _NUMBERS if self.request.get(n) is False]
         return {name: value for name, value in body.items() if name not in left_out}
 
     def completion(self, reply: ServerReply) -> str:
@@ -103,11 +107,15 @@ def sampled_arm(name: str, table: Mapping[str, Any], timeout: float, warn: Warn)
     except (TypeError, ValueError):
         cause = f"{shown} has a date, an infinity or a nan in its settings."
         raise GalleryError(cause, "Give only values that JSON can hold.") from None
+    include, omit = table.get("include", ()), table.get("omit", ())
+    if both := [field for field in include if field in omit]:
+        raise GalleryError(f"{shown} both includes and omits {quoted(both[0])}.", "Choose one.")
+    template = _template(table["template"], include, warn) if "template" in table else None
     return SampledArm(
         name,
-        Server(table["url"], table.get("api_key_env"), timeout),
+        Server(table["url"], table.get("api_key_env"), timeout, request),
         table["model"],
-        _template(table["template"], warn) if "template" in table else None,
+        Wording(template, include, omit),
         list(table.get("stop", ())),
         table.get("temperature", 1.0),
         table.get("max_tokens", 4096),
@@ -115,7 +123,7 @@ def sampled_arm(name: str, table: Mapping[str, Any], timeout: float, warn: Warn)
     )
 
 
-def _template(path: Path, warn: Warn) -> str:
+def _template(path: Path, include: Sequence[str], warn: Warn) -> str:
     try:
         text = text_of(path.read_bytes(), str(path))
     except OSError as error:
@@ -123,9 +131,11 @@ def _template(path: Path, warn: Warn) -> str:
         remedy = "Give the path of a file. In gallery.toml, it is relative to that file."
         raise GalleryError(cause, remedy, str(path)) from None
     text = text.replace("\r\n", "\n")
-    if SLOT not in text:
-        remedy = f"Write {SLOT} where the problem's text belongs."
-        raise GalleryError(f"The template has no {SLOT}.", remedy, str(path))
+    for name in ("problem", *include):
+        if f"{{{name}}}" not in text:
+            slot = one_line(f"{{{name}}}")
+            remedy = f"Write {slot} where that text belongs."
+            raise GalleryError(f"The template has no {slot}.", remedy, str(path))
     if text.endswith("\n"):
         # Editors add one, but some prompts do end so, and a model tells the two apart.
         cause = "The template ends in a line break, which is sent as part of the prompt."

@@ -3,12 +3,13 @@
 import asyncio
 import json
 import os
+import random
 import shutil
 import signal
 import sys
 import time
 from collections import Counter, deque
-from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import AsyncExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -46,9 +47,15 @@ class Journal:
         return list(read_entries(self.path, lambda _: None)) if self.path.exists() else []
 
     def append(self, values: Mapping[str, Any], rank: tuple[int, ...] = ()) -> None:
-        with self.path.open("ab") as file:
-            start = file.tell()
-            file.write(json.dumps(values).encode() + b"\n")
+        # Without a buffer, a write that fails leaves nothing to be written when the file closes.
+        with self._writing(), self.path.open("ab", buffering=0) as file:
+            start, line = file.tell(), as_line(values)
+            try:
+                while line:
+                    line = line[file.write(line) :]
+            except OSError:
+                file.truncate(start)
+                raise
         self._added.append(_Added(rank, start))
 
     def append_entry(self, entry: SidecarEntry) -> None:
@@ -57,19 +64,45 @@ class Journal:
 
     def sort_added(self) -> None:
         """Replies come in any order, and a site lists problems in the order of the file."""
-        if sorted(self._added) == self._added:
-            return
-        path = self.path.resolve()
-        copy = path.with_name(f".{path.name}.sorting")
-        shutil.copy(path, copy)
-        with path.open("rb") as source, copy.open("r+b") as target:
-            target.seek(self._added[0].start)
+        if sorted(self._added) != self._added:
+            self.rewrite(self._sorted_lines())
+
+    def _sorted_lines(self) -> Iterator[bytes]:
+        with self.path.open("rb") as source:
+            while source.tell() < self._added[0].start:
+                yield source.readline()
             for added in sorted(self._added):
                 source.seek(added.start)
-                target.write(source.readline())
-            target.flush()
-            os.fsync(target.fileno())
-        copy.replace(path)
+                yield source.readline()
+
+    def rewrite(self, lines: Iterable[bytes]) -> None:
+        """All at once or not at all, so `lines` may be read from the file itself."""
+        path = self.path.resolve()
+        copy = path.with_name(f".{path.name}.sorting")
+        try:
+            with self._writing(), copy.open("wb") as target:
+                shutil.copymode(path, copy)
+                target.writelines(lines)
+                target.flush()
+                os.fsync(target.fileno())
+            copy.replace(path)
+        finally:
+            copy.unlink(missing_ok=True)
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise GalleryError(
+                f"The file cannot be written: {error.strerror}.",
+                "Check that the disk has room, and run the command again. What it holds is kept.",
+                str(self.path),
+            ) from None
+
+
+def as_line(values: Mapping[str, Any]) -> bytes:
+    return json.dumps(values).encode() + b"\n"
 
 
 @contextmanager
@@ -104,12 +137,19 @@ def run_requests(
     """Returns the causes of those that failed. A GalleryError in one ends them all."""
     failures: Counter[str] = Counter()
 
-    async def work(queue: Iterator[Asking], advance: Callable[[], None]) -> None:
-        for request in queue:
+    async def work(queue: deque[Asking], advance: Callable[[], None]) -> None:
+        at = 0
+        while queue:
+            # Prompts that always fail head every rerun. Taken in order, they would pass for a
+            # broken server, so the request after a failure is drawn from the whole queue.
+            request = queue[at]
+            del queue[at]
             try:
                 await request()
+                at = 0
             except Failure as failure:
                 failures[str(failure)] += 1
+                at = random.randrange(len(queue) or 1)
             advance()
 
     async def work_all(advance: Callable[[], None]) -> None:
@@ -118,7 +158,7 @@ def run_requests(
                 await stack.enter_async_context(server.connected())
             group = await stack.enter_async_context(asyncio.TaskGroup())
             for requests in queues.values():
-                queue = iter(requests)
+                queue = deque(requests)
                 for _ in range(min(parallel, len(requests))):
                     group.create_task(work(queue, advance))
 

@@ -2,33 +2,46 @@
 
 import asyncio
 import json
+import math
 import os
 import random
 import re
 import time
+from collections import Counter
 from collections.abc import AsyncIterator, Callable, Collection, Mapping
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from typing import Any, NamedTuple
+from urllib.parse import quote, quote_plus
 
 import httpx
 
-from gallery.messages import GalleryError, one_line
-from gallery.readers import chats
+from gallery.messages import GalleryError, one_line, quoted
+from gallery.model.sidecars import digest
+from gallery.readers import chats, limits
 from gallery.readers.values import dig
 
 # What a server's response means: a reply, a failure worth another try, or a reason to stop.
 
-_FAILED_FINISHES = ("error", "abort", "repetition")
+_FAILED_FINISH = re.compile(r"error|abort|cancel|insufficient_system_resource|pause_turn", re.I)
+_FILTERED_FINISH = re.compile(r"filter|safety|recitation|prohibited|blocklist|refusal", re.I)
 _PASSING_STATUSES = (408, 409, 425, 429)
-_NO_CREDIT = re.compile(r"insufficient_quota|exceeded your current quota", re.IGNORECASE)
+_NO_CREDIT = re.compile(
+    r"insufficient_quota|exceeded your current quota|credit balance is too low", re.IGNORECASE
+)
+_RETRY_IN = re.compile(r"(?:retry|try again) in (\d{1,9}(?:\.\d+)?) ?s", re.IGNORECASE)
 _WRONG_KEY = re.compile(r"api[ _]key", re.IGNORECASE)
+_NO_ACCESS = re.compile(r"api[ _]key|bearer|\b(un)?auth|credential|permission", re.IGNORECASE)
 _WRONG_MODEL = re.compile(
     r"(invalid|unknown|valid|such) model|model.{0,120}(not found|not exist)|model_not_found",
     re.IGNORECASE,
 )
-_TOO_LONG = re.compile(r"context|too long", re.IGNORECASE)
+_ABOUT_THE_PROMPT = re.compile(
+    r"context|too long|moderation|flagged|content[ _](filter|policy)", re.IGNORECASE
+)
+_ESCAPE = re.compile(r"\\u[0-9a-fA-F]{4}|\\.")
+_TOO_LARGE = f"The reply is over the limit of {limits.TRACE_CHARACTERS:,} characters for a trace."
 
 
 class ServerReply(NamedTuple):
@@ -47,6 +60,9 @@ class ServerReply(NamedTuple):
 class Failure(Exception):
     """One request came to nothing, and another try may do better."""
 
+    most_in_a_row: float = 20
+    """After so many, the fault is taken to be the server's."""
+
     def __init__(self, cause: str, retry_after: float | None = None) -> None:
         super().__init__(cause)
         self.retry_after = retry_after
@@ -55,48 +71,66 @@ class Failure(Exception):
 class Refusal(Failure):
     """The server will not take this request as it is."""
 
-    def __init__(self, cause: str, whole: str) -> None:
+    most_in_a_row: float = 200
+
+    def __init__(self, cause: str, whole: str = "") -> None:
         super().__init__(cause)
         self.whole = whole
 
-    @property
-    def is_too_long(self) -> bool:
-        return bool(_TOO_LONG.search(self.whole))
+
+class PromptRefusal(Refusal):
+    """This prompt or its reply is too long, or is filtered. That says nothing of the next."""
+
+    most_in_a_row = math.inf
 
 
-def read_response(response: httpx.Response, host: str, redact: Callable[[str], str]) -> ServerReply:
+def read_response(
+    response: httpx.Response, content: bytes, host: str, redact: Callable[[str], str]
+) -> ServerReply:
     """Raises GalleryError where no request to this server could succeed."""
     try:
-        body = json.loads(response.content)
+        body = json.loads(content)
     except (ValueError, RecursionError):
         body = None
     if response.is_success and (reply := _reply(body)):
         return reply
-    message = dig(body, "error.message", "choices.0.error.message", "message", "error", "detail")
-    whole = redact(response.text if body is None else json.dumps(body, ensure_ascii=False))
+    paths = ("error.message", "0.error.message", "choices.0.error.message", "message", "error")
+    message = dig(body, *paths, "detail")
+    whole = redact(
+        content.decode(errors="replace") if body is None else json.dumps(body, ensure_ascii=False)
+    )
     said = one_line(redact(message) if isinstance(message, str) else whole, 300)
     status, code = response.status_code, dig(body, "error.code")
-    if response.is_success and code in (401, 402):
+    if response.is_success and code in (401, 402, 403):
         status = code  # A gateway passes on its provider's refusal inside a 200.
     elif response.is_success:
-        finish = dig(body, "choices.0.finish_reason")
-        what = f"the finish reason is '{finish}'" if finish in _FAILED_FINISHES else said
+        finish = redact(_text(dig(body, "choices.0"), "finish_reason") or "")
+        if _FILTERED_FINISH.search(finish):
+            raise PromptRefusal(f"The reply was blocked: the finish reason is {quoted(finish)}.")
+        what = f"the finish reason is {quoted(finish)}" if _FAILED_FINISH.search(finish) else said
         raise Failure(f"A 200 response held no usable reply: {what or 'it is empty'}")
     cause = f"HTTP {response.status_code}" + (f": {said}" if said else "")
+    # This comes first, as such a message may quote the prompt, which can hold any word.
+    if status in (400, 403, 413, 422) and _ABOUT_THE_PROMPT.search(whole):
+        raise PromptRefusal(cause)
     if remedy := _remedy(status, whole):
         raise GalleryError(f"{host} answered {cause}", remedy)
     if status >= 500 or status in _PASSING_STATUSES:
-        raise Failure(cause, _retry_after(response.headers.get("Retry-After", "")))
+        told = _RETRY_IN.search(whole)
+        wait = response.headers.get("Retry-After", told[1] if told else "")
+        raise Failure(cause, _retry_after(wait))
     raise Refusal(cause, whole)
 
 
 def _remedy(status: int, said: str) -> str | None:
-    if status in (401, 403) or (status == 400 and _WRONG_KEY.search(said)):
+    names_the_key = {400: _WRONG_KEY, 403: _NO_ACCESS}.get(status)
+    if status == 401 or (names_the_key and names_the_key.search(said)):
         return (
             "The key is missing or wrong. Put it in an environment variable, "
             "and name that with api_key_env or --api-key-env."
         )
-    if status == 402 or _NO_CREDIT.search(said):
+    # Gemini words a rate limit as OpenAI words a lack of credit, but says when to come back.
+    if status == 402 or (_NO_CREDIT.search(said) and not _RETRY_IN.search(said)):
         return "The account has no credit left. Add some, and run the command again."
     if status in (400, 404, 422) and _WRONG_MODEL.search(said):
         return "Check the model's name."
@@ -107,15 +141,27 @@ def _remedy(status: int, said: str) -> str | None:
     return None
 
 
+async def _content(response: httpx.Response) -> bytes:
+    """Stops reading once no trace could be so long, as a reply may never end."""
+    chunks, characters = [], 0
+    async for chunk in response.aiter_bytes():
+        chunks.append(chunk)
+        characters += len(_ESCAPE.sub(".", chunk.decode(errors="replace")))
+        if characters > limits.TRACE_CHARACTERS + limits.MEGABYTE:
+            raise PromptRefusal(_TOO_LARGE)
+    return b"".join(chunks)
+
+
 def _reply(body: Any) -> ServerReply | None:
     choices = body.get("choices") if isinstance(body, dict) else None
     if not choices or not isinstance(choices, list) or not isinstance(choice := choices[0], dict):
         return None
     finish = _text(choice, "finish_reason")
-    if body.get("error") or choice.get("error") or finish in _FAILED_FINISHES:
+    is_foreign = finish and (_FAILED_FINISH.search(finish) or _FILTERED_FINISH.search(finish))
+    if body.get("error") or choice.get("error") or is_foreign:
         return None
     message, text = choice.get("message"), choice.get("text")
-    reasoning = _text(message, "reasoning") or _text(message, "reasoning_content")
+    reasoning = _reasoning(message)
     if isinstance(message, dict):
         text = message.get("content") or message.get("refusal") or ""
     if chats.is_parts(text):
@@ -124,15 +170,37 @@ def _reply(body: Any) -> ServerReply | None:
     # A null finish reason marks text that broke off. A server may also leave the key out.
     if not isinstance(text, str) or (not finish and ("finish_reason" in choice or not text)):
         return None
+    if len(text) + len(reasoning or "") > limits.TRACE_CHARACTERS:
+        raise PromptRefusal(_TOO_LARGE)
     return ServerReply(
         text,
         reasoning,
         finish,
-        _count(body, "usage.completion_tokens"),
-        _count(body, "usage.completion_tokens_details.reasoning_tokens"),
+        *_tokens(body.get("usage")),
         _text(body, "model"),
         _text(choice, "stop_reason") or _text(choice, "matched_stop"),
     )
+
+
+def _reasoning(message: Any) -> str | None:
+    for key in ("reasoning", "reasoning_content", "reasoning_text"):
+        if text := _text(message, key):
+            return text
+    details = dig(message, "reasoning_details")
+    parts = details if isinstance(details, list) else ()
+    texts = (_text(part, "text") or _text(part, "summary") for part in parts)
+    return "\n\n".join(filter(None, texts)) or None
+
+
+def _tokens(usage: Any) -> tuple[int | None, int | None]:
+    """The reply's, and its reasoning's. Gemini counts thinking only in the total."""
+    written, total, prompt = (
+        _count(usage, f"{part}_tokens") for part in ("completion", "total", "prompt")
+    )
+    thought = _count(usage, "completion_tokens_details.reasoning_tokens")
+    if total and prompt and total - prompt > (written or 0):
+        return total - prompt, thought or (None if written is None else total - prompt - written)
+    return written, thought
 
 
 def _text(holder: Any, key: str) -> str | None:
@@ -155,6 +223,34 @@ def _retry_after(header: str) -> float | None:
         return None
 
 
+# Keys that were put in a request or in an address, which are neither stored nor printed.
+
+_SHORTEST_SECRET = 12
+"""A shorter key, such as "EMPTY", is a placeholder that a model might well write."""
+_KEY_NAME = re.compile(r"(key|token|^sig|signature|^code)$|secret|passw|auth|credential", re.I)
+_KEY_SHAPE = re.compile(rf"[\w+/=.~-]{{{_SHORTEST_SECRET},}}", re.ASCII)
+
+
+def map_texts(value: Any, change: Callable[[str, str], Any], name: str = "") -> Any:
+    """`change` is given each text at any depth, and the name that it stands under."""
+    if isinstance(value, Mapping):
+        return {key: map_texts(item, change, key) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_texts(item, change, name) for item in value]
+    return change(value, name) if isinstance(value, str) else value
+
+
+def without_keys(request: Any) -> Any:
+    """Any long word may be a key. Its digest still shows a change, as a new key must not."""
+
+    def hide(text: str, name: str) -> str:
+        if _KEY_NAME.search(name):
+            return "[key]"
+        return _KEY_SHAPE.sub(lambda word: f"[hidden {digest(word[0])[:8]}]", text)
+
+    return map_texts(request, hide)
+
+
 # An OpenAI-compatible server: its address, its key, time limits and retries.
 
 CHAT, RAW = "chat/completions", "completions"
@@ -163,19 +259,30 @@ _ATTEMPTS = 5
 _FIRST_PAUSE = 0.4
 _CONNECT_SECONDS = 10
 _LONGEST_WAIT = 600
-_MOST_FAILURES_IN_A_ROW = 20
-_SHORTEST_SECRET = 12
-"""A shorter key, such as "EMPTY", is a placeholder that a model might well write."""
 
 
 class Server:
-    def __init__(self, url: str, api_key_env: str | None, timeout: float) -> None:
+    def __init__(
+        self, url: str, api_key_env: str | None, timeout: float, request: Any = None
+    ) -> None:
+        """`request` is what the user adds to each body, and may hold a key too."""
         self._url = _base_url(url)
         self.host = self._url.netloc.decode()
+        self.digest = digest([self.host, self._url.path.rstrip("/")])
+        """Tells servers apart in a file, which must not hold their addresses."""
         self._key = _key(api_key_env) if api_key_env else ""
+        given = [("key", self._key), *self._url.params.multi_items()]
+        map_texts(request, lambda text, name: given.append((name, text)))
+        named = [text for name, text in given if _KEY_NAME.search(name)]
+        self._keys = [self._key] * (len(self._key) >= _SHORTEST_SECRET)
+        self._keys += _KEY_SHAPE.findall(" ".join(named))
+        words = _KEY_SHAPE.findall(" ".join(text for _, text in given))
+        hidden = {self._url.query.decode(), *named, *words}
+        hidden |= {spell(text, safe="") for text in hidden for spell in (quote, quote_plus)}
+        self._hidden = sorted((text for text in hidden if len(text) > 3), key=len, reverse=True)
         self._timeout = timeout
         self._has_answered = False
-        self._failures_in_a_row = 0
+        self._in_a_row: Counter[type[Failure]] = Counter()
         self._quiet_until = 0.0
         self._refused: set[str] = set()
 
@@ -208,16 +315,15 @@ class Server:
         try:
             reply = await self._negotiate(path, body, optional)
         except Failure as failure:
-            # A prompt that is too long says nothing of the server, and must not block the rest.
-            self._failures_in_a_row += not (isinstance(failure, Refusal) and failure.is_too_long)
-            if self._failures_in_a_row < _MOST_FAILURES_IN_A_ROW:
+            self._in_a_row[type(failure)] += 1
+            if self._in_a_row[type(failure)] < failure.most_in_a_row:
                 raise
             raise GalleryError(
-                f"{self._failures_in_a_row} requests in a row to {self.host} have failed. "
+                f"{self._in_a_row.total()} requests in a row to {self.host} have failed. "
                 f"The last: {failure}",
                 "Check the server, and run the command again. What has arrived is kept.",
             ) from None
-        self._failures_in_a_row = 0
+        self._in_a_row.clear()
         return reply
 
     async def _negotiate(
@@ -234,7 +340,7 @@ class Server:
                 named = {name for name in optional if re.search(rf"\b{name}\b", refusal.whole)}
                 if "max_completion_tokens" in refusal.whole:
                     named.add("max_tokens")
-                if refusal.is_too_long or named <= refused:
+                if named <= refused:
                     raise
                 refused |= named
             else:
@@ -255,25 +361,27 @@ class Server:
     async def _send(self, path: str, body: Mapping[str, Any]) -> ServerReply:
         while (wait := self._quiet_until - time.monotonic()) > 0:
             await asyncio.sleep(wait)
-        response = await self._post(path, body)
+        response, content = await self._post(path, body)
         try:
-            reply = read_response(response, self.host, self._redact)
+            reply = read_response(response, content, self.host, self._redact)
         except Failure as failure:
             self._hold_back(failure)
             raise
         texts = (text for text in reply if isinstance(text, str))
-        if len(self._key) >= _SHORTEST_SECRET and any(self._key in text for text in texts):
+        if any(key in text for text in texts for key in self._keys):
             raise Failure("The reply holds the key, so it is not kept.")
         return reply
 
-    async def _post(self, path: str, body: Mapping[str, Any]) -> httpx.Response:
+    async def _post(self, path: str, body: Mapping[str, Any]) -> tuple[httpx.Response, bytes]:
         url = self._url.copy_with(path=f"{self._url.path.rstrip('/')}/{path}")
+        # httpx's own encoding fails on a lone surrogate, which a problem may hold.
+        request = self._client.stream(
+            "POST", url, content=json.dumps(body), headers={"Content-Type": "application/json"}
+        )
         try:
-            async with asyncio.timeout(self._timeout):
-                # httpx's own encoding fails on a lone surrogate, which a problem may hold.
-                response = await self._client.post(
-                    url, content=json.dumps(body), headers={"Content-Type": "application/json"}
-                )
+            async with asyncio.timeout(self._timeout), request as response:
+                self._has_answered = True
+                return response, await _content(response)
         except TimeoutError:
             raise Failure(f"No reply came in {self._timeout:g} s. Raise --timeout.") from None
         except httpx.RequestError as error:
@@ -283,8 +391,6 @@ class Server:
                 remedy = "Check the address, and that the server is running."
                 raise GalleryError(f"{self.host} cannot be reached: {cause}.", remedy) from None
             raise Failure(f"The connection failed: {cause}.") from None
-        self._has_answered = True
-        return response
 
     def _hold_back(self, failure: Failure) -> None:
         """Retry-After holds for every request to this server, not only the one that was told."""
@@ -295,13 +401,15 @@ class Server:
         self._quiet_until = max(self._quiet_until, time.monotonic() + wait)
 
     def _redact(self, text: str) -> str:
-        return text.replace(self._key, "[key]") if self._key else text
+        for hidden in self._hidden:
+            text = text.replace(hidden, "[key]")
+        return text
 
 
 def _base_url(text: str) -> httpx.URL:
     """An address may hold a secret, so no message repeats it."""
     try:
-        url = httpx.URL(re.sub(r"(/chat)?/completions/?$", "", text.strip()))
+        url = httpx.URL(re.sub(r"(/chat)?/completions/?(?=\?|$)", "", text.strip()))
     except httpx.InvalidURL:
         url = httpx.URL()
     if url.scheme not in ("http", "https") or not url.host or (url.port or 0) > 65535:

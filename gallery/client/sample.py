@@ -2,16 +2,18 @@
 
 import itertools
 import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from gallery.client.arms import SampledArm
-from gallery.client.batch import Journal, failures_error, open_journal, run_requests
-from gallery.client.http import ServerReply
+from gallery.client.batch import Journal, as_line, failures_error, open_journal, run_requests
+from gallery.client.http import ServerReply, map_texts, without_keys
+from gallery.client.prompts import Problems, Prompt
 from gallery.curation.sidecars import read_lines
 from gallery.messages import (
     Diagnostic,
@@ -23,15 +25,10 @@ from gallery.messages import (
     one_line,
     quoted,
 )
-from gallery.model.sidecars import digest
-from gallery.pairing.gather import derived_id
-from gallery.readers.one_file import read_statements
-from gallery.readers.record import Statement
-from gallery.readers.values import as_count, as_name, is_cut_off
+from gallery.model.sidecars import digest, public_name
+from gallery.readers.values import as_count, as_name, dig, is_cut_off
 
 # What an arm's file holds already, and so which samples are still to be drawn.
-
-Problems = Mapping[str, Statement]
 
 
 class Draw(NamedTuple):
@@ -48,13 +45,21 @@ class _Drawn(NamedTuple):
     limit: int
 
 
+class _Served(NamedTuple):
+    name: str
+    digest: str
+    """Of the whole name, as two checkpoints' paths may end alike."""
+
+
 class Holdings:
-    def __init__(self, path: Path, arm: SampledArm, problems: Problems, warn: Warn) -> None:
+    def __init__(
+        self, path: Path, arm: SampledArm, problems: Mapping[str, Prompt], warn: Warn
+    ) -> None:
         self._arm, self._problems = arm, problems
         self._drawn: defaultdict[str, list[_Drawn]] = defaultdict(list)
         self._settings: dict[str, Any] = {}
-        self._questions: dict[str, tuple[str, str | None]] = {}
-        self.served: str | None = None
+        self._questions: dict[str, tuple[str, Any]] = {}
+        self.served: _Served | None = None
         """What the server called the model when it last answered."""
         for line, record in read_lines(path, warn) if path.exists() else ():
             problem, number = as_name(record.get("id")), as_count(record.get("sample"))
@@ -69,13 +74,16 @@ class Holdings:
         is_first = not record.get("resampled")
         drawn = _Drawn(number, is_first, as_count(record.get("redraw_of")), cut_off, limit)
         self._drawn[problem].append(drawn)
-        self._questions[problem] = digest(record.get("problem")), as_name(record.get("expected"))
+        self._questions[problem] = digest(record.get("problem")), record.get("sent")
         if isinstance(settings := record.get("settings"), dict):
-            self.served = as_name(record.get("model"))
+            if model := as_name(record.get("model")):
+                self.served = _Served(public_name(model), record.get("served") or digest(model))
         else:
             settings = {key: record[key] for key in self._arm.settings if key in record}
         if is_first:
             self._settings = settings
+            if "request" in settings:  # An older file may hold a key.
+                settings["request"] = without_keys(settings["request"])
 
     def changed_settings(self, ignored: str | None) -> Iterator[str]:
         """How the settings differ from those of the latest first draw."""
@@ -85,19 +93,11 @@ class Holdings:
                 is_template = name == "template_digest"
                 yield "the template" if is_template else f"{name} (was {was}, now {is_now})"
 
-    def reworded(self) -> list[str]:
-        return [
-            id
-            for id, (text, _) in self._questions.items()
-            if id in self._problems and text not in (digest(self._problems[id].text), digest(None))
-        ]
-
-    def with_new_answers(self) -> list[str]:
-        return [
-            id
-            for id, (_, expected) in self._questions.items()
-            if id in self._problems and expected != self._problems[id].expected
-        ]
+    def reworded(self) -> Iterator[str]:
+        for id, (text, sent) in self._questions.items():
+            now = self._problems.get(id)
+            if now and text != digest(None) and (text, sent) != (digest(now.text), now.digest):
+                yield id
 
     def missing(self, samples: int) -> list[Draw]:
         """Only first draws count. Each problem gets one sample before any gets a second."""
@@ -135,6 +135,97 @@ class Holdings:
         return {drawn.number for drawn in self._drawn[problem] if drawn.is_first}
 
 
+# Changes to the problems file, which bear on every arm in the folder.
+
+_DERIVED_ID = re.compile(r"q-[0-9a-f]{12}")
+_MOST_COMPARED = 50
+
+
+def _drawn_in(path: Path) -> Iterator[dict[str, Any]]:
+    """Nothing, if this command did not write the file. Damage is reported when its arm is run."""
+    with suppress(GalleryError, OSError):
+        for _, record in read_lines(path, lambda _: None):
+            if not isinstance(dig(record, "settings.endpoint"), str):
+                return
+            if isinstance(record.get("id"), str) and isinstance(record.get("problem"), str):
+                yield record
+
+
+def _corrected(record: Mapping[str, Any], problems: Problems) -> str | None:
+    """The expected answer, if it has changed and the problem has not."""
+    if (posed := problems.get(str(record.get("id")))) is None:
+        return None
+    _, text, expected, *_ = posed.statement
+    is_same = f"\n\n{record.get('problem')}".endswith(f"\n\n{text}")
+    return expected if is_same and expected != record.get("expected") else None
+
+
+def _correct_answers(path: Path, problems: Problems, reporter: Reporter) -> None:
+    ids: list[str] = []
+
+    def lines() -> Iterator[bytes]:
+        for _, record in read_lines(path, reporter.warn):
+            if expected := _corrected(record, problems):
+                record["expected"] = expected
+                ids.append(record["id"])
+            yield as_line(record)
+
+    with open_journal(path, reporter) as journal:
+        journal.rewrite(lines())
+    if ids:
+        names = listed(map(quoted, dict.fromkeys(ids)), 3)
+        samples = count(len(ids), "sample")
+        reporter.say(f"Corrected the expected answer of {names} in {samples} of {path}.")
+
+
+def _edit_without_id(stored: Mapping[str, str], problems: Problems) -> tuple[str, str] | None:
+    """A problem that was known by its text and is gone, and a new one that reads much like it."""
+    gone = [id for id in stored if _DERIVED_ID.fullmatch(id) and id not in problems]
+    olds = {id: _trigrams(stored[id]) for id in gone[:_MOST_COMPARED]}
+    likeness, found = 0.5, None
+    for id in (id for id in problems if olds and id not in stored):
+        new = _trigrams(text := problems[id].statement.text or "")
+        for old_id, old in olds.items():
+            if stored[old_id] in text:
+                return old_id, id
+            if (share := 2 * len(old & new) / (len(old) + len(new))) > likeness:
+                likeness, found = share, (old_id, id)
+    return found
+
+
+def _trigrams(text: str) -> set[str]:
+    padded = f"  {text.casefold()}  "
+    return {padded[start : start + 3] for start in range(len(padded) - 2)}
+
+
+def _take_in_changes(folder: Path, problems: Problems, force: bool, reporter: Reporter) -> None:
+    stored, outdated = {}, {}
+    for path in sorted(folder.glob("*.jsonl")):
+        for record in _drawn_in(path):
+            stored[record["id"]] = record["problem"]
+            if _corrected(record, problems):
+                outdated[path] = True
+    if edit := _edit_without_id(stored, problems):
+        old, posed = edit[0], problems[edit[1]]
+        texts = stored[old], posed.statement.text or ""
+        differ = (at for at, (a, b) in enumerate(itertools.zip_longest(*texts)) if a != b)
+        start = max(0, next(differ, 0) - 25)
+        was, now = (quoted("…" * bool(start) + text[start:]) for text in texts)
+        cause = f"A problem that has samples and no id has changed from {was} to {now}."
+        if not force:
+            remedy = (
+                f"Restore its text, or delete the lines with the id {old} from the files in "
+                f"{one_line(str(folder))}.\nIf these are two problems, add --force."
+            )
+            raise GalleryError(cause, remedy, posed.file, posed.line)
+        reporter.warn(Diagnostic(cause, "--force keeps both.", posed.file, posed.line))
+    for path in outdated:
+        _correct_answers(path, problems, reporter)
+
+
+# The run itself.
+
+_LONGEST_SHOWN = 600
 _OR_FORCE = "To keep them apart, use another folder or arm name. To mix them, add --force."
 
 
@@ -151,40 +242,21 @@ class Sampled(NamedTuple):
     cut_off: int
 
 
-def read_problems(
-    path: Path, fields: Mapping[str, Sequence[str]], encoding: str, warn: Warn
-) -> Problems:
-    if not path.is_file():
-        raise GalleryError("There is no such file.", "Give a file of problems.", str(path))
-    statements, report = read_statements(path, fields, encoding)
-    for notice in report.notices.folded():
-        warn(notice)
-    problems: dict[str, Statement] = {}
-    for statement in statements:
-        if statement.text:
-            id = statement.id or derived_id(statement.text)
-            earlier = problems.setdefault(id, statement)
-            if (earlier.text, earlier.expected) != (statement.text, statement.expected):
-                cause = f"Two different problems have the id {quoted(id)}."
-                raise GalleryError(cause, "Give each problem an id of its own.", str(path))
-    remedy = "Name the text's field with --field problem=PATH."
-    if not problems:
-        raise GalleryError("No problem has any text.", remedy, str(path))
-    if textless := sum(not statement.text for statement in statements):
-        warn(Diagnostic(f"Left out: {count(textless, 'problem')} with no text.", remedy, str(path)))
-    return problems
-
-
 def sample(
     problems: Problems, arms: Sequence[SampledArm], folder: Path, order: Order, reporter: Reporter
 ) -> list[Sampled]:
+    prompts = {arm.name: arm.wording.prompts(problems) for arm in arms}
+    _take_in_changes(folder, problems, order.force, reporter)
     with ExitStack() as stack:
         # Every run takes its locks in one order, so that two never wait for each other.
         journals = {
             name: stack.enter_context(open_journal(folder / name, reporter))
             for name in sorted({arm.file_name for arm in arms})
         }
-        runs = [_ArmRun(arm, journals[arm.file_name], problems, order, reporter) for arm in arms]
+        runs = [
+            _ArmRun(arm, journals[arm.file_name], problems, prompts[arm.name], order, reporter)
+            for arm in arms
+        ]
         reporter.settle(strict=False)
         for run in runs:
             reporter.say(run.announcement)
@@ -203,13 +275,14 @@ class _ArmRun:
         arm: SampledArm,
         journal: Journal,
         problems: Problems,
+        prompts: Mapping[str, Prompt],
         order: Order,
         reporter: Reporter,
     ) -> None:
-        self.arm, self.journal = arm, journal
+        self.arm, self.journal, self._prompts = arm, journal, prompts
         self._problems, self._order, self._reporter = problems, order, reporter
         self._ranks = {id: rank for rank, id in enumerate(problems)}
-        self._held = held = Holdings(journal.path, arm, problems, reporter.warn)
+        self._held = held = Holdings(journal.path, arm, prompts, reporter.warn)
         self._check_for_changes()
         self.draws = (held.cut_off if order.redo_cut_off else held.missing)(order.samples)
         self.cut_off = 0
@@ -222,8 +295,21 @@ class _ArmRun:
             return f"{name}: nothing is {'left to draw again' if again else 'missing'}."
         return (
             f"{name}: asking {self.arm.server.host} for {count(len(self.draws), 'sample')} "
-            f"from {one_line(self.arm.model)}, of up to {self.arm.max_tokens:,} tokens."
+            f"from {one_line(self.arm.model)}, of up to {self.arm.max_tokens:,} tokens. "
+            f"The first request:\n  {json.dumps(self._shown(self.draws[0]), ensure_ascii=False)}"
         )
+
+    def _body(self, draw: Draw) -> dict[str, Any]:
+        return self.arm.body(draw.problem, self._prompts[draw.problem], draw.number)
+
+    def _shown(self, draw: Draw) -> Any:
+        def clip(text: str, _: str) -> str:
+            half, over = _LONGEST_SHOWN // 2, len(text) - _LONGEST_SHOWN
+            return f"{text[:half]}[… {over:,} more …]{text[-half:]}" if over > half else text
+
+        body = self._body(draw)
+        own = {name: body[name] for name in self.arm.request if name in body}
+        return map_texts(body | without_keys(own), clip)
 
     def _check_for_changes(self) -> None:
         held, file, again = self._held, str(self.journal.path), self._order.redo_cut_off
@@ -233,10 +319,7 @@ class _ArmRun:
         if changed := listed(held.changed_settings("max_tokens" if again else None)):
             self._mix(f"The settings differ from those of the samples here: {changed}.")
         if reworded := listed(map(quoted, held.reworded()), 3):
-            self._mix(f"The samples here answer another text of {reworded}.")
-        if corrected := listed(map(quoted, held.with_new_answers()), 3):
-            cause = f"The samples here keep an older expected answer of {corrected}."
-            self._reporter.warn(Diagnostic(cause, "Correct it in this file too.", file))
+            self._mix(f"The samples here answer another text or prompt of {reworded}.")
 
     def _mix(self, cause: str) -> None:
         if not self._order.force:
@@ -244,16 +327,17 @@ class _ArmRun:
         self._reporter.warn(Diagnostic(cause, "--force mixes them.", str(self.journal.path)))
 
     async def draw(self, draw: Draw) -> None:
-        text = self._problems[draw.problem].text or ""
-        body = self.arm.body(draw.problem, text, draw.number)
+        body = self._body(draw)
         reply = await self.arm.server.ask(self.arm.path, body, self.arm.optional)
         # Some servers ignore the name that they are asked for, so only theirs shows a change.
-        served, before = (reply.model or self.arm.model).strip(), self._held.served
+        name, before = (reply.model or self.arm.model).strip(), self._held.served
+        served = _Served(public_name(name), digest(name))
         if before and served != before:
-            self._mix(f"The server answers as {quoted(served)}, and did as {quoted(before)}.")
+            was = "another of that name" if before.name == served.name else quoted(before.name)
+            self._mix(f"The server answers as {quoted(served.name)}, and did as {was}.")
         self._held.served = served
         seed = None if "seed" in reply.refused else body.get("seed")
-        record = self._record(draw, reply, seed)
+        record = self._record(draw, reply, seed, served)
         self.journal.append(record, (self._ranks[draw.problem], draw.number))
         self.cut_off += is_cut_off(reply.finish_reason)
         for doubt in _doubts(self.arm, reply):
@@ -262,13 +346,16 @@ class _ArmRun:
                 self._reporter.warn(doubt)
         self._reporter.settle(strict=False)  # A run may take hours, so a warning cannot wait.
 
-    def _record(self, draw: Draw, reply: ServerReply, seed: int | None) -> dict[str, Any]:
-        arm, problem = self.arm, self._problems[draw.problem]
+    def _record(
+        self, draw: Draw, reply: ServerReply, seed: int | None, served: _Served
+    ) -> dict[str, Any]:
+        arm, problem = self.arm, self._problems[draw.problem].statement
+        prompt = self._prompts[draw.problem]
         record = {
             "id": draw.problem,
             "arm": arm.name,
             "sample": draw.number,
-            "problem": problem.text,
+            "problem": prompt.text,
             "expected": problem.expected,
             "category": problem.category,
             "category_blurb": problem.blurb,
@@ -280,7 +367,9 @@ class _ArmRun:
             "finish_reason": reply.finish_reason,
             "resampled": None if draw.redraw_of is None else "an earlier draw was cut off",
             "redraw_of": draw.redraw_of,
-            "model": self._held.served,
+            "model": served.name,
+            "served": None if served.digest == digest(served.name) else served.digest,
+            "sent": prompt.digest,
             "temperature": arm.temperature,
             "max_tokens": arm.max_tokens,
             "seed": seed,
@@ -293,12 +382,13 @@ class _ArmRun:
 def _doubts(arm: SampledArm, reply: ServerReply) -> Iterator[Diagnostic]:
     """Signs that the server did not do as it was asked."""
     host = arm.server.host
-    if reply.model and arm.model not in reply.model:
-        cause = f"{host} was asked for {quoted(arm.model)}, and answers as {quoted(reply.model)}."
+    if reply.model and not re.search(rf"{re.escape(arm.model)}(-[\d-]{{8,}})?$", reply.model):
+        cause = f"{host} was asked for {quoted(arm.model)}, and answers as "
+        cause += f"{quoted(public_name(reply.model))}, which the site will name."
         yield Diagnostic(cause, "Check that this is the model that you meant.")
     if refused := listed(name for name in reply.refused if name != "max_tokens"):
         cause = f"{host} refused {refused}, so its own defaults apply."
         yield Diagnostic(cause, "Check that the arms are still sampled alike.")
-    if is_cut_off(reply.finish_reason) and reply.tokens and reply.tokens < 0.9 * arm.max_tokens:
+    if reply.finish_reason == "length" and reply.tokens and reply.tokens < 0.9 * arm.max_tokens:
         cause = f"{host} cut a sample off at {reply.tokens:,} of {arm.max_tokens:,} tokens."
         yield Diagnostic(cause, "Give the server a longer context.")

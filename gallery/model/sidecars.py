@@ -5,6 +5,7 @@ The fields of these tuples are the keys in the files, so they may be added to bu
 
 import hashlib
 import json
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -94,6 +95,12 @@ class Sidecars:
 def digest(value: object) -> str:
     """Stored files hold these, so the definition must never change."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def public_name(model: str) -> str:
+    """A server may name its model by a local path, of which only the last part is published."""
+    is_path = re.match(r"[/~.]|.*\\|.*/.*/|.*\.(gguf|safetensors|bin)$", model)
+    return re.split(r"[/\\]", model.rstrip("/\\"))[-1] if is_path else model
 
 
 def traces_digest(hashes: Iterable[str]) -> str:

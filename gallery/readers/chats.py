@@ -396,10 +396,19 @@ def is_option_index(value: Any, options: Any) -> bool:
     return is_typed or expected not in map(as_name, options)
 
 
+def templated_messages(prompt: str) -> list[dict[str, str]]:
+    """The messages of a prompt that a chat template has already wrapped, or none."""
+    return _split(prompt, _TURN) if _OPENING.match(prompt) else []
+
+
 def _unwrapped(prompt: str, marker: re.Pattern[str]) -> str:
+    return _asked(_split(prompt, marker)) or prompt
+
+
+def _split(prompt: str, marker: re.Pattern[str]) -> list[dict[str, str]]:
     marks = list(marker.finditer(prompt))
     if not marks:
-        return prompt
+        return []
     messages = [{"role": "system", "content": prompt[: marks[0].start()]}]
     for mark, end in zip(marks, [*(mark.start() for mark in marks[1:]), None], strict=True):
         name = mark[mark.lastindex or 0].lower()
@@ -407,7 +416,7 @@ def _unwrapped(prompt: str, marker: re.Pattern[str]) -> str:
         messages.append({"role": role, "content": prompt[mark.end() : end]})
     for message in messages:
         message["content"] = _EDGE_TOKEN.sub("", message["content"]).strip()
-    return _asked(messages) or prompt
+    return [message for message in messages if message["content"]]
 
 
 def _asked(messages: list[Any]) -> str:

@@ -5,12 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import IO
+from typing import IO, Any, NamedTuple
 
 from gallery.decoding import NAME_THE_ENCODING, Undecodable, refuse_wide_text
 from gallery.messages import GalleryError
 from gallery.model import roles
-from gallery.readers.chats import chats_of_log, is_bare_chat, is_message_log
+from gallery.readers.chats import chats_of_log, is_bare_chat, is_message_log, problem_text
 from gallery.readers.finder import FieldFinder
 from gallery.readers.formats import FORMATS
 from gallery.readers.formats.base import WRONG_SHAPE, ToolReader
@@ -145,8 +145,23 @@ def _contents(stream: IO[bytes], start: bytes, report: Report) -> Contents:
 # Problems read without results, as `--problems` lists them.
 
 
+class Listed(NamedTuple):
+    statement: Statement
+    prompt: Any
+    """What its text was read from."""
+    record: Object
+    line: int | None
+
+
 def read_statements(path: Path, fields: Fields, encoding: str) -> tuple[list[Statement], Report]:
     """The file's problems, and a report whose `notices` hold its warnings."""
+    listed, report = read_listed(path, fields, encoding, keep_records=False)
+    return [row.statement for row in listed], report
+
+
+def read_listed(
+    path: Path, fields: Fields, encoding: str, keep_records: bool = True
+) -> tuple[list[Listed], Report]:
     report, listed = Report(InputFile(path, fields, encoding=encoding)), []
     if not path.exists():
         raise GalleryError("There is no such file.", "Check the path after --problems.", str(path))
@@ -157,11 +172,16 @@ def read_statements(path: Path, fields: Fields, encoding: str) -> tuple[list[Sta
                 draft = finder.draft(record)
                 if draft.get("problem") is None:
                     draft["problem"] = draft.get("conversation") or record.get("text")
-                listed.append(statement_of(draft))
+                if extra := draft.get("problem_input"):
+                    texts = map(problem_text, (draft["problem"], extra))
+                    draft["problem"] = "\n\n".join(filter(None, texts))
+                s = statement_of(draft)
+                if (s.id or s.text) and (s.text or s.expected or s.category):
+                    kept = record if keep_records else {}
+                    listed.append(Listed(s, draft["problem"], kept, report.place.line))
     except NotResults as verdict:
         cause = f"This is {verdict.reason}."
         raise GalleryError(cause, "Give a list of problems.", str(path)) from None
-    listed = [s for s in listed if (s.id or s.text) and (s.text or s.expected or s.category)]
     if not listed:
         lines = ["The fields are:", *field_listing(source)]
         lines.append("Name them with --field id=PATH and --field problem=PATH.")

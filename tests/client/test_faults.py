@@ -1,3 +1,5 @@
+import random
+import resource
 import signal
 import socket
 import subprocess
@@ -9,7 +11,7 @@ from functools import partial
 
 import pytest
 from stand_in import Answer, error, reply, serving
-from support import command, read_jsonl, wait_until
+from support import command, read_jsonl, wait_until, write_jsonl
 
 KEY = "sk-0123456789abcdef"
 
@@ -23,6 +25,11 @@ FAILURES = {
     "no choices": lambda asked: Answer({"choices": []}),
     "empty choice": lambda asked: Answer({"choices": [{"message": {}}]}),
     "aborted": lambda asked: reply(asked, "BAD", "abort"),
+    "out of resources": lambda asked: reply(asked, "BAD", "insufficient_system_resource"),
+    "paused": lambda asked: reply(asked, "BAD", "pause_turn"),
+    "Gemini's rate limit": lambda asked: Answer(
+        [{"error": {"message": "You exceeded your current quota. Please retry in 0.01s."}}], 429
+    ),
     "finish error": lambda asked: reply(asked, "BAD", "error"),
     "null finish": lambda asked: reply(asked, "BAD", None),
     "half a body": lambda asked: Answer(b'{"choices": [{"text": "BAD'),
@@ -75,6 +82,7 @@ def test_prompts_that_are_too_long_do_not_block_the_rest(sample, server, out):
         (Answer({"error": {"code": "insufficient_quota"}}, 429), "no credit"),
         (Answer({"error": {"code": 401, "message": "No"}}), "key is missing or wrong"),
         (Answer({"error": {"code": 402, "message": "No"}}), "no credit"),
+        (error(400, "Your credit balance is too low"), "no credit"),
         (error(429, "Later", Retry_After="86400"), "1,440 minutes"),
     ],
 )
@@ -84,6 +92,68 @@ def test_what_no_retry_can_cure_stops_at_once(sample, server, out, monkeypatch, 
     ran = sample("--api-key-env", "MY_KEY", "--parallel", 1)
     assert ran.status == 1 and remedy in ran.said and KEY not in ran.said
     assert len(server.asked) == 1 and not out.exists()
+
+
+REFUSALS = {
+    "moderated": lambda asked: error(403, "Your input was flagged: what is my api key?"),
+    "forbidden": lambda asked: error(403, "No"),
+    "filtered prompt": lambda asked: error(400, "content_filter"),
+    "unexplained": lambda asked: error(400, "No"),
+    "filtered reply": lambda asked: reply(asked, "BAD", "content_filter"),
+}
+
+
+@pytest.mark.parametrize("refusal", REFUSALS.values(), ids=REFUSALS)
+def test_prompts_that_are_always_refused_leave_the_rest(sample, server, problems, out, refusal):
+    write_jsonl(problems, [{"problem": f"{'Good' if n > 29 else 'Bad'} {n}"} for n in range(32)])
+    server.answer = lambda asked: (refusal if "Bad" in asked.text else reply)(asked)
+    assert "30 requests failed" in sample("--parallel", 1).said
+    assert len(read_jsonl(out / "m.jsonl")) == 2 and len(server.asked) == 32
+
+
+def test_prompts_that_always_break_the_server_leave_the_rest(sample, server, problems, out):
+    random.seed(0)
+    write_jsonl(problems, [{"problem": f"{'Good' if n > 20 else 'Bad'} {n}"} for n in range(42)])
+    server.answer = lambda asked: (FAILURES["500"] if "Bad" in asked.text else reply)(asked)
+    assert sample("--parallel", 1).status == 1
+    assert len(read_jsonl(out / "m.jsonl")) == 21
+
+
+@pytest.mark.parametrize("extra", [1, 2_000_000], ids=["once read", "while it streams"])
+def test_a_reply_past_the_limit_on_a_trace_is_not_stored(sample, server, out, monkeypatch, extra):
+    monkeypatch.setattr("gallery.readers.limits.TRACE_CHARACTERS", 1000)
+    server.answer = lambda asked: reply(asked, "é" * (1000 + extra * ("is 0" in asked.text)))
+    ran = sample()
+    assert ran.status == 1 and "over the limit" in ran.said and len(server.asked) == 3
+    assert [record["id"] for record in read_jsonl(out / "m.jsonl")] == ["p1", "p2"]
+
+
+def test_a_full_disk_names_the_file_and_leaves_whole_lines(server, problems, out):
+    words = command("sample", problems, out, "--url", server.url, "--model", "m")
+    small = partial(resource.setrlimit, resource.RLIMIT_FSIZE, (600, 600))
+    done = subprocess.run(words, capture_output=True, text=True, preexec_fn=small)
+    assert done.returncode == 1 and "m.jsonl: The file cannot be written" in done.stderr
+    assert len(read_jsonl(out / "m.jsonl")) == 1
+
+
+def test_keys_in_a_request_or_a_query_are_sent_and_nothing_else(cli, server, problems, out):
+    keys = ["hunter2", "plainlettersonly", "in/the+query"]
+    request = f'{{ api_key = "{keys[0]}", extra = {{ x = ["Bearer {keys[1]}"] }}, effort = "low" }}'
+    table = f'[arms.a]\nurl = "{server.url}?key=in%2Fthe%2Bquery"\nmodel = "m"\nrequest = {request}'
+    out.mkdir()
+    (out / "gallery.toml").write_text(table)
+    server.answer = lambda asked: (
+        error(400, f"{asked.path} {asked.body} {keys[2]}") if "is 0" in asked.text else reply(asked)
+    )
+    kept = cli("sample", problems, out).said + (out / "a.jsonl").read_text()
+    assert not any(key in kept for key in [*keys, "%2Fthe"]) and '"effort": "low"' in kept
+    assert server.asked[0].body["api_key"] == keys[0] and "query" in server.asked[0].path
+    server.answer = reply
+    (out / "gallery.toml").write_text(table.replace(keys[0], "renewed"))
+    assert cli("sample", problems, out).status == 0
+    (out / "gallery.toml").write_text(table.replace(keys[1], "anotherlongvalue"))
+    ran = cli("sample", problems, out)
+    assert "settings differ" in ran.said and "anotherlong" not in ran.said
 
 
 def test_an_address_where_nothing_listens_stops_at_once(cli, problems, out):

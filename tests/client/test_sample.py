@@ -3,7 +3,7 @@ import shutil
 import threading
 
 import pytest
-from stand_in import reply, serving
+from stand_in import Answer, reply, serving
 from support import data_of, read_jsonl, write_jsonl
 
 CONFIG = """
@@ -51,7 +51,7 @@ def test_two_arms_go_from_problems_to_a_site(cli, server, problems, configured, 
     assert len({body.pop("seed") for body in raw}) == 6
     del raw[0]["prompt"]
     sent = {"temperature": 0.5, "max_tokens": 50, "stop": ["</answer>"], "top_p": 1, "top_k": 20}
-    assert raw[0] == {"model": "a", **sent}
+    assert raw[0] == {"model": "a", "repetition_penalty": 1, "skip_special_tokens": False, **sent}
     panel, thinking = (read_jsonl(configured / f"{arm}.jsonl")[0] for arm in ("panel", "thinking"))
     assert panel["completion"] == "<answer>5</answer>"
     assert (thinking["reasoning"], thinking["tokens"]) == ("Hm.", 7)
@@ -88,6 +88,60 @@ def test_a_reply_in_parts_keeps_its_reasoning(sample, server, out):
     assert sample().status == 0
     found = read_jsonl(out / "m.jsonl")[0]
     assert (found["completion"], found["reasoning"]) == ("It is 5.", "Hm.")
+
+
+def test_a_loop_is_a_sample_and_hidden_thinking_is_counted(sample, server, out):
+    details = [{"type": "reasoning.text", "text": "Hm."}, {"type": "reasoning.encrypted"}]
+    usage = {"prompt_tokens": 10, "completion_tokens": 7, "total_tokens": 3017}
+    server.answer = lambda asked: Answer(
+        reply(asked, "So so", "repetition", message={"reasoning_details": details}).body
+        | {"usage": usage}
+    )
+    said = sample().said
+    assert "3 of them cut off" in said and "warning" not in said
+    found = read_jsonl(out / "m.jsonl")[0]
+    assert (found["reasoning"], found["tokens"], found["reasoning_tokens"]) == ("Hm.", 3007, 3000)
+
+
+def test_an_edit_to_a_problem_without_an_id_is_refused(sample, server, problems):
+    def listing(*texts):
+        write_jsonl(problems, [{"problem": text} for text in texts])
+
+    listing("Waht is 2 + 2?", "Name a colour.")
+    sample()
+    listing("What is 2 + 2?", "Name a colour.")
+    for ran in (sample(), sample("--arm", "new")):
+        assert ran.status == 1 and "from 'Waht is 2 + 2?' to 'What is 2 + 2?'" in ran.said
+    assert len(server.asked) == 2
+    listing("Waht is 2 + 2?", "What is 2 + 3?", "Why does ice float?")
+    assert sample().status == 0
+    listing("What is 2 + 2?")
+    assert sample("--force").status == 0 and len(server.asked) == 5
+
+
+def test_a_corrected_answer_reaches_every_arm(cli, sample, server, problems, out, tmp_path):
+    sample()
+    sample("--arm", "other")
+    before = read_jsonl(out / "other.jsonl")
+    problems.write_text(problems.read_text().replace('"answer": 5', '"answer": 6', 1))
+    assert sample().said.count("Corrected the expected answer of 'p0'") == 2
+    assert read_jsonl(out / "other.jsonl") == [{**before[0], "expected": "6"}, *before[1:]]
+    assert cli("build", out, tmp_path / "site", "--strict").status == 0
+    assert [arm["correct"] for arm in data_of(tmp_path / "site")["stats"]["arms"].values()] == [
+        2,
+        2,
+    ]
+    write_jsonl(problems, [{"id": "p0", "problem": "Other?", "answer": 1}])
+    assert sample().status == 1 and read_jsonl(out / "m.jsonl")[0]["expected"] == "6"
+    assert len(server.asked) == 6
+
+
+def test_a_served_path_is_kept_by_its_last_part(sample, server, out):
+    server.answer = lambda asked: reply(asked, model="/home/me/first/final")
+    assert "/home/me" not in sample().said + (out / "m.jsonl").read_text()
+    assert sample("--samples", 2).status == 0
+    server.answer = lambda asked: reply(asked, model="/home/me/second/final")
+    assert "another of that name" in sample("--samples", 3).said
 
 
 def test_a_second_run_asks_only_for_what_is_missing(sample, server, out):
