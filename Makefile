@@ -2,7 +2,17 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-.PHONY: site test lint bench
+SITE_SCRIPTS := $(patsubst %,static/js/%.js,scheme overview problem quoting embed)
+SERVER_SCRIPTS := $(patsubst %,gallery/server/browser/%.js,reload review)
+BUNDLES := static/bundles gallery/server/browser/bundles
+# Browsers refuse modules on file://, so each entry point becomes one classic script.
+ESBUILD := node_modules/.bin/esbuild --bundle --format=iife --minify --log-level=warning \
+	--log-override:import-is-undefined=error
+# Writes the bundles under the folder $(1).
+bundle = $(ESBUILD) $(SITE_SCRIPTS) --outdir=$(1)/static/bundles && \
+	$(ESBUILD) $(SERVER_SCRIPTS) --outdir=$(1)/gallery/server/browser/bundles
+
+.PHONY: site test lint scripts lint-scripts bench
 
 site: $(VENV)/.base
 	$(BIN)/gallery build samples/ site/
@@ -10,12 +20,22 @@ site: $(VENV)/.base
 test: $(VENV)/.dev
 	$(BIN)/pytest -n auto $(ARGS)
 
-lint: $(VENV)/.dev node_modules/.installed
+lint: $(VENV)/.dev lint-scripts
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+scripts: node_modules/.installed
+	rm -rf $(BUNDLES)
+	$(call bundle,.)
+
+lint-scripts: node_modules/.installed
 	node_modules/.bin/eslint static gallery
+	@fresh=$$(mktemp -d) && trap 'rm -rf "$$fresh"' EXIT && $(call bundle,"$$fresh") && \
+	for folder in $(BUNDLES); do \
+		diff -rq $$folder "$$fresh/$$folder" || { echo 'The bundles are stale. Run `make scripts`.'; exit 1; }; \
+	done
 
 bench: $(VENV)/.dev
 	$(BIN)/python -m benchmarks $(INPUT) $(ARGS)

@@ -2,10 +2,10 @@ import js from "@eslint/js";
 import globals from "globals";
 
 export default [
+  { ignores: ["**/bundles/"] },
   js.configs.recommended,
   {
-    // Browsers refuse modules on file://, so these are classic scripts.
-    languageOptions: { sourceType: "script", globals: globals.browser },
+    languageOptions: { globals: globals.browser },
     rules: {
       eqeqeq: "error",
       "no-eval": "error",
@@ -14,5 +14,4 @@ export default [
       "no-restricted-properties": ["error", { property: "innerHTML" }],
     },
   },
-  { files: ["gallery/server/browser/**"], languageOptions: { sourceType: "module" } },
 ];

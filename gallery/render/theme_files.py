@@ -14,24 +14,14 @@ BUILT_IN = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 _COMMON_STYLES = "colours base badges text math code map found"
 _PROBLEM_STYLES = "problem trace notes share"
 _OVERVIEW_STYLES = "overview figures list"
-_COMMON_SCRIPTS = "keys scrollers dialogs"
-_READING_SCRIPTS = "units samples address arms columns places bar picks cards"
 
-# The files that make each bundle, in order. site.css has every style, since a theme's own base.html
-# may link to it from any page.
-_BUNDLES = {
+# The files that make each stylesheet, in order. site.css has every style, since a theme's own
+# base.html may link to it from any page.
+_STYLESHEETS = {
     "site.css": f"{_COMMON_STYLES} {_OVERVIEW_STYLES} {_PROBLEM_STYLES} embed print",
     "problem.css": f"{_COMMON_STYLES} {_PROBLEM_STYLES} print",
-    "scheme.js": "scheme",
-    "overview.js": f"{_COMMON_SCRIPTS} match list traces hits row-place find steps sort",
-    "problem.js": f"{_COMMON_SCRIPTS} {_READING_SCRIPTS} personas excerpt share map trail",
-    "quoting.js": "quote quotation",
-    "highlight.js": "match highlight",
-    "embed.js": "scrollers embed",
 }
-_FOR_DEVELOPERS = re.compile(
-    rb"^[ \t]*(?://.*\n|/\*(?:[^*]|\*(?!/))*\*/\n|\n)|^[ \t]+", re.MULTILINE
-)
+_FOR_DEVELOPERS = re.compile(rb"^[ \t]*(?:/\*(?:[^*]|\*(?!/))*\*/\n|\n)|^[ \t]+", re.MULTILINE)
 """Lines of comment, blank lines and indentation, which no reader needs to download."""
 
 
@@ -63,24 +53,27 @@ def theme_files(theme: Path | None) -> list[tuple[str, Path]]:
 
 def assets(theme: Path | None) -> Iterator[tuple[str, bytes]]:
     """A theme's file replaces the built-in one of its name. Its other stylesheets come last."""
-    files = _files_under(BUILT_IN / "static") | (_files_under(theme / "static") if theme else {})
-    bundles = {name: _parts(name) for name in _BUNDLES}
-    added = [name for name in files if name.endswith(".css") and name not in bundles["site.css"]]
-    for name, parts in bundles.items():
-        if name.endswith(".css"):
-            parts += added
-        yield f"assets/{name}", b"\n".join(_bundled(files[part]) for part in parts)
-    bundled = {part for parts in bundles.values() for part in parts}
+    files = _built_in_static() | (_files_under(theme / "static") if theme else {})
+    sheets = {
+        name: [f"css/{part}.css" for part in parts.split()] for name, parts in _STYLESHEETS.items()
+    }
+    added = [name for name in files if name.endswith(".css") and name not in sheets["site.css"]]
+    for name, parts in sheets.items():
+        yield f"assets/{name}", b"\n".join(_styles(files[part]) for part in parts + added)
     for name, path in files.items():
-        if name not in bundled:
+        if not name.endswith(".css"):
             yield f"assets/{name}", path.read_bytes()
 
 
-def _parts(bundle: str) -> list[str]:
-    kind = bundle.rpartition(".")[2]
-    return [f"{kind}/{name}.{kind}" for name in _BUNDLES[bundle].split()]
+def _built_in_static() -> dict[str, Path]:
+    """By their names in assets/. A site gets the scripts' bundles, and not their modules."""
+    return {
+        name.removeprefix("bundles/"): path
+        for name, path in _files_under(BUILT_IN / "static").items()
+        if not name.startswith("js/")
+    }
 
 
-def _bundled(path: Path) -> bytes:
+def _styles(path: Path) -> bytes:
     text = path.read_bytes().removeprefix(BOM_UTF8).replace(b"\r\n", b"\n")
     return _FOR_DEVELOPERS.sub(b"", text) if path.is_relative_to(BUILT_IN / "static") else text

@@ -50,11 +50,13 @@ class Preview:
             data |= {"token": self.review.token, "review": self.review.state(problem_of(page))}
             names.append("review")
         text = json.dumps(data).replace("<", "\\u003c")
-        # A page that showed before its scripts ran would lose the author's first key.
-        return f'<script type="application/json" id="_preview">{text}</script>' + "".join(
-            f'<link rel="stylesheet" href="{self.own_files}{name}.css">'
-            f'<script type="module" blocking="render" src="{self.own_files}{name}.js"></script>'
-            for name in names
+        styles = "".join(f'<link rel="stylesheet" href="{self.own_files}{n}.css">' for n in names)
+        # Review's bundle holds the reloading too.
+        script = f"{self.own_files}bundles/{names[-1]}.js"
+        # A page that showed before its script ran would lose the author's first key.
+        return (
+            f'<script type="application/json" id="_preview">{text}</script>{styles}'
+            f'<script type="module" blocking="render" src="{script}"></script>'
         )
 
     def _may_have_changed(self, page: str, since: int) -> bool:

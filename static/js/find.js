@@ -1,7 +1,11 @@
 // The form that filters, sorts and searches the overview's list. The address holds its state.
-/* global list, hits, listPlace, make, matching, searchTraces */
+import * as list from "./list.js";
+import * as match from "./match.js";
+import { loadScript, make } from "./page.js";
+import * as traces from "./traces.js";
+
 if (list.section) {
-  const { section, rows } = list;
+  const [section, rows] = [list.section, list.rows];
   const form = section.querySelector("form.find");
   const [more, progress] = [form.querySelector(".more"), form.querySelector("progress")];
   const chunks = section.dataset.chunks.split(" ");
@@ -13,9 +17,7 @@ if (list.section) {
   const stateOfForm = () => new URLSearchParams([...new FormData(form)].filter(([, value]) => value.trim()));
 
   // The index can be megabytes, so it is loaded only for a reader who searches.
-  const loadTexts = () => (texts ??= new Promise((done) => {
-    document.head.append(make("script", { src: "assets/search.js", onload: done, onerror: done }));
-  }).then(() => new Map(rows.map((row, at) => {
+  const loadTexts = () => (texts ??= loadScript("assets/search.js").catch(() => {}).then(() => new Map(rows.map((row, at) => {
     const text = window.gallerySearch?.[at] ?? row.element.textContent;
     // A ligature or a full-width letter is also found by its plain form.
     return [row, [...new Set([text, text.normalize("NFKC")])].join("\x1e")];
@@ -23,8 +25,8 @@ if (list.section) {
 
   const inProblems = async (query, some) => {
     const known = await loadTexts();
-    const patterns = matching.terms(query).map(matching.anySpelling);
-    const id = matching.unquoted(query).toLowerCase();
+    const patterns = match.terms(query).map(match.anySpelling);
+    const id = match.unquoted(query).toLowerCase();
     const first = some.find((row) => ["", "#", "problem "].some((prefix) => prefix + row.id.toLowerCase() === id));
     return { first, some: some.filter((row) => row === first || patterns.every((one) => one.test(known.get(row)))) };
   };
@@ -33,7 +35,7 @@ if (list.section) {
     progress.hidden = false;
     progress.value = 0;
     if (isTyping) await new Promise((resume) => setTimeout(resume, TYPING_PAUSE_MS));
-    return isWanted() && searchTraces(chunks, matching.unquoted(query), isWanted, (share) => (progress.value = share));
+    return isWanted() && traces.search(chunks, match.unquoted(query), isWanted, (share) => (progress.value = share));
   };
 
   const describe = (state, shown, wasInTraces) => {
@@ -60,8 +62,8 @@ if (list.section) {
     const found = isInTraces && await inTraces(query, isWanted);
     if (query && !isInTraces) ({ some, first } = await inProblems(query, some));
     if (!isWanted()) return;
-    hits.clear();
-    if (found) some = hits.show(found, some, state.has("spelling"));
+    traces.clearHits();
+    if (found) some = traces.showHits(found, some, state.has("spelling"));
     const shown = list.show(some, state.get("sort"), first);
     list.carry(shown, state);
     if (state.size) list.publish(shown, state);
@@ -112,7 +114,7 @@ if (list.section) {
 
   const restore = () => {
     isTyping = false;
-    const goToPlace = listPlace();
+    const goToPlace = list.placeToRestore();
     fill(new URLSearchParams(location.search)).then(goToPlace);
   };
 

@@ -1,9 +1,37 @@
-// Marks the words that a search inside traces found. A formula is matched by its TeX, and marked whole.
-/* global matching, samplesReady, units */
-samplesReady.then(async () => {
+// Highlights in a trace: one persona's turns, and the words that a search found.
+import * as match from "./match.js";
+import { linked, make } from "./page.js";
+import * as places from "./places.js";
+import * as units from "./units.js";
+
+// The cast is plain text until a script can act on it.
+addEventListener("sampleschange", () => {
+  for (const member of document.querySelectorAll("span[data-persona]")) {
+    const { className, title, childNodes, dataset } = member;
+    const button = make("button", { type: "button", className, title, ariaPressed: false }, ...childNodes);
+    button.dataset.persona = dataset.persona;
+    member.replaceWith(button);
+  }
+});
+
+addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-persona]");
+  if (!button) return;
+  const trace = button.closest(".trace");
+  const persona = button.ariaPressed === "true" ? null : button.dataset.persona;
+  for (const other of trace.querySelectorAll("[data-persona]")) {
+    other.ariaPressed = other.dataset.persona === persona;
+  }
+  for (const turn of trace.querySelectorAll("[data-speaker]")) {
+    turn.classList.toggle("picked", turn.dataset.speaker === persona);
+  }
+});
+
+// A formula is matched by its TeX, and marked whole.
+const markFound = async (query) => {
   const MOST_MARKS = 1000;
-  const phrase = matching.unquoted(new URLSearchParams(location.search).get("_q"));
-  const pattern = new RegExp(matching.anySpelling(phrase), "giu");
+  const phrase = match.unquoted(query);
+  const pattern = new RegExp(match.anySpelling(phrase), "giu");
   const done = new WeakSet();
 
   const leavesOf = (node) =>
@@ -40,9 +68,8 @@ samplesReady.then(async () => {
     return matches.length;
   };
 
-  const linked = () => document.getElementById(location.hash.slice(1));
   const markAll = () => {
-    const all = [...document.querySelectorAll(units.SELECTOR)];
+    const all = units.within(document);
     let room = MOST_MARKS;
     for (const unit of [...all.filter((one) => one === linked()), ...all]) {
       if (room > 0 && !done.has(unit)) room -= markIn(unit);
@@ -58,4 +85,7 @@ samplesReady.then(async () => {
     const isArriving = performance.getEntriesByType("navigation")[0]?.type === "navigate";
     if (isArriving && first?.getBoundingClientRect().bottom > innerHeight) first.scrollIntoView({ block: "center" });
   });
-});
+};
+
+const parameters = new URLSearchParams(location.search);
+if (parameters.has("_q") && parameters.has("_in")) places.ready.then(() => markFound(parameters.get("_q")));

@@ -1,6 +1,8 @@
 // Shows on each map which part of its trace is on screen, and makes the map one tab stop.
-/* global samplesReady, units, places */
-samplesReady.then(() => {
+import * as places from "./places.js";
+import * as units from "./units.js";
+
+places.ready.then(() => {
   const linksOf = (map) => [...map.children].sort((a, b) => placeOf(a) - placeOf(b));
   const targetOf = (link) => document.getElementById(link.hash.slice(1));
   const placeOf = (link) =>
@@ -71,7 +73,7 @@ samplesReady.then(() => {
     const map = link.parentElement;
     const { left, width } = map.getBoundingClientRect();
     const y = convert(knownPoints(map), "along", "y", (100 * (event.clientX - left)) / width);
-    const all = [...traceOf(map).querySelectorAll(units.SELECTOR)].filter(isUnfolded);
+    const all = units.within(traceOf(map)).filter(isUnfolded);
     const unit = all.find((one) => one.getBoundingClientRect().bottom > y) ?? all.at(-1);
     event.preventDefault();
     places.save();

@@ -1,18 +1,18 @@
 // The bar at the foot of the page: what is being judged, and a button for every key.
-import { element, parsed } from "./page.js";
-import { isSame, session } from "./session.js";
+import { make } from "../../../static/js/page.js";
+import { isSame, parsed, session } from "./session.js";
 import { badge, cardOf, isWaiting, queueName, showing, standing, target, traceOf, VERDICTS } from "./target.js";
 
 const button = (label, action, key, properties = {}) => {
-  const made = element("button", { type: "button", className: "button", ariaKeyShortcuts: key, ...properties },
-    label, key && element("kbd", { ariaHidden: "true" }, key));
+  const made = make("button", { type: "button", className: "button", ariaKeyShortcuts: key, ...properties },
+    label, key && make("kbd", { ariaHidden: "true" }, key));
   made.dataset.review = action;
   return made;
 };
 
 // A copy must not be taken for the trace itself, by a link, a search or a test.
 const copyOf = (node) => {
-  const copy = element("div", {}, ...node.cloneNode(true).childNodes);
+  const copy = make("div", {}, ...node.cloneNode(true).childNodes);
   for (const inner of copy.querySelectorAll("*")) {
     for (const name of inner.getAttributeNames().filter((name) => /^(id$|data-)/.test(name))) inner.removeAttribute(name);
   }
@@ -20,20 +20,20 @@ const copyOf = (node) => {
 };
 
 const exhibit = (label, content, absence) =>
-  element("section", {},
-    element("h2", { className: "label" }, label),
-    element("div", { className: "text", tabIndex: 0, dir: "auto" },
-      content?.textContent ? content : element("p", { className: "absent" }, absence)));
+  make("section", {},
+    make("h2", { className: "label" }, label),
+    make("div", { className: "text", tabIndex: 0, dir: "auto" },
+      content?.textContent ? content : make("p", { className: "absent" }, absence)));
 
 const evidenceFor = (sample) => {
   const { id, prompt, expected } = session.state.problem;
   const [card, trace] = [cardOf(sample), traceOf(sample)];
   const own = (name) => [card, trace].map((part) => part?.querySelector(`[data-own="${name}"]`)).find(Boolean);
   const answer = card?.querySelector('[data-part="answer"]');
-  const response = element("div", {}, ...[...trace.querySelectorAll('[data-part="response"]')].map(copyOf));
+  const response = make("div", {}, ...[...trace.querySelectorAll('[data-part="response"]')].map(copyOf));
   const reason = sample.gradedBy === "judge" && card?.querySelector(".reason");
   return [
-    reason && element("section", { className: "review-reason" }, copyOf(reason)),
+    reason && make("section", { className: "review-reason" }, copyOf(reason)),
     exhibit(`Problem ${id}`, own("problem") ? copyOf(own("problem")) : parsed(prompt), "Its text is not in the input."),
     exhibit("Expected", own("expected") ? copyOf(own("expected")) : parsed(expected), "None is given."),
     exhibit(`${sample.label}: ${answer ? "answer" : "response"}`, answer ? copyOf(answer) : response, "There is none."),
@@ -50,12 +50,12 @@ const chip = (sample, current) => {
 const judging = (sample) => {
   const shown = showing();
   return [
-    element("div", { className: "review-group", role: "group", ariaLabel: "Sample to judge" },
-      element("span", { className: "label" }, "Judging"),
+    make("div", { className: "review-group", role: "group", ariaLabel: "Sample to judge" },
+      make("span", { className: "label" }, "Judging"),
       ...shown.map((other) => chip(other, sample)),
       shown.length > 1 && button("Switch", "switch", "s"),
-      badge(sample), element("small", {}, standing(sample))),
-    element("div", { className: "review-group review-verdicts", role: "group", ariaLabel: `Verdict on ${sample.label}` },
+      badge(sample), make("small", {}, standing(sample))),
+    make("div", { className: "review-group review-verdicts", role: "group", ariaLabel: `Verdict on ${sample.label}` },
       ...Object.entries(VERDICTS).map(([verdict, { mark, name, key }]) =>
         button(verdict === "ungraded" ? "Can’t tell" : `${mark} ${name}`, verdict, key, { className: `button ${verdict}` }))),
   ];
@@ -68,16 +68,16 @@ const progress = () => {
   const { unshown } = session.state.queues[name];
   const queue = (label, which) => button(label, which, null, { className: "review-chip", ariaPressed: String(name === which) });
   return [
-    judge.count ? queue(left, "open") : element("b", {}, left),
+    judge.count ? queue(left, "open") : make("b", {}, left),
     judge.count && queue(`${judge.count} by the judge`, "judge"),
-    unshown && element("small", {}, `and ${unshown} that --max-samples hides`),
+    unshown && make("small", {}, `and ${unshown} that --max-samples hides`),
   ];
 };
 
 const steps = () => {
   const { queues, undo, problem } = session.state;
   const disabled = !queues[queueName()].count;
-  return element("div", { className: "review-group review-steps" },
+  return make("div", { className: "review-group review-steps" },
     problem && button("Reason", "reason", "r", { disabled: !target(), title: "Give a verdict with a reason" }),
     problem && button("Write a note", "note", "w"),
     button("Undo", "undo", "u", { disabled: !undo, title: undo ?? "" }),
@@ -85,12 +85,12 @@ const steps = () => {
     button(problem ? "Next" : "Start", "next", "f", { disabled }));
 };
 
-const evidence = element("div", { className: "review-evidence" });
-const choices = element("div", { className: "review-row" });
-const count = element("div", { className: "review-group review-count" });
-const message = element("p", { className: "review-message", role: "status" });
-export const bar = element("aside", { className: "review-bar", ariaLabel: "Review" },
-  evidence, choices, element("div", { className: "review-row" }, count, message, steps()));
+const evidence = make("div", { className: "review-evidence" });
+const choices = make("div", { className: "review-row" });
+const count = make("div", { className: "review-group review-count" });
+const message = make("p", { className: "review-message", role: "status" });
+export const bar = make("aside", { className: "review-bar", ariaLabel: "Review" },
+  evidence, choices, make("div", { className: "review-row" }, count, message, steps()));
 let exhibited;
 
 const drawEvidence = (sample) => {

@@ -1,16 +1,128 @@
-// Notes in the page: a button to add one, a button to edit each, and those not yet built.
-import { writeNote } from "./editor.js";
-import { element, parsed } from "./page.js";
-import { session } from "./session.js";
-import { cardOf, sampleAt, target, traceOf } from "./target.js";
-import { numberOf, unitAt, unitsOf } from "./units.js";
+// Writing notes: the form, and the buttons in the page that open it.
+import { elementOf, linked, make } from "../../../static/js/page.js";
+import * as units from "../../../static/js/units.js";
+import { action, faultLine, form } from "./forms.js";
+import { given, kept } from "./reload.js";
+import { isSame, parsed, seen, send, session } from "./session.js";
+import { cardOf, sampleAt, samples, target, traceOf } from "./target.js";
 
-const adder = element("button", { type: "button", className: "button review-add", hidden: true }, "+ Note");
+const unitsOf = (sample) => (traceOf(sample) ? units.within(traceOf(sample)) : []);
+const unitAt = (node) => (!node || elementOf(node).closest("[data-note]") ? null : units.of(elementOf(node)));
+
+// The form in which a note is written. What is typed outlasts a reload, or a visit to another page.
+
+const DRAFT = `draft-${given.review.problem?.slug}`;
+
+const turnField = (ariaLabel) => make("input", { type: "number", min: 1, required: true, ariaLabel });
+
+const scope = make("select", { ariaLabel: "What the note is on" });
+const [first, last] = [turnField("First turn or paragraph"), turnField("Last turn or paragraph")];
+const range = make("span", { className: "review-group" }, first, "to", last);
+const title = make("input", { type: "text", ariaLabel: "Title", placeholder: "Title (optional)" });
+const text = make("textarea", { rows: 4, ariaLabel: "Text", placeholder: "Markdown, with $math$ and [links](https://…)" });
+const featured = make("input", { type: "checkbox" });
+const fault = faultLine();
+const remover = action("Remove", () => finish({ action: "remove", key: draft.key }));
+
+export const editor = form({
+  name: "Note",
+  fields: [make("div", { className: "review-group" }, make("span", { className: "label" }, "Note on"), scope, range), title, text, fault],
+  extras: [make("label", {}, featured, " Feature it on the overview"), remover],
+  save,
+  cancel: close,
+  isChanged: () => isChanged(),
+});
+
+// The note as it was opened, with the hash of the trace that it is about.
+let draft = null;
+
+const typed = () => ({
+  key: draft.key,
+  sample: scope.value === "problem" ? null : draft.sample,
+  turns: scope.value === "turns" ? [first.valueAsNumber, last.valueAsNumber] : null,
+  title: title.value,
+  text: text.value,
+  featured: featured.checked,
+});
+
+const isChanged = () => title.value !== (draft.title ?? "") || text.value !== (draft.text ?? "");
+
+const markPlace = () => {
+  for (const unit of document.querySelectorAll("[data-noting]")) unit.removeAttribute("data-noting");
+  range.hidden = scope.value !== "turns";
+  if (!editor.open || range.hidden) return;
+  for (const unit of unitsOf(draft.sample)) {
+    unit.toggleAttribute("data-noting", units.numberOf(unit) >= first.valueAsNumber && units.numberOf(unit) <= last.valueAsNumber);
+  }
+};
+
+const remember = () => {
+  kept.set(DRAFT, { draft, values: typed() });
+  markPlace();
+};
+
+const open = (note, values) => {
+  draft = note;
+  const label = samples().find((sample) => isSame(sample, note.sample))?.label ?? note.sample?.arm;
+  const own = note.sample ? [new Option(`${label}: turns or paragraphs`, "turns"), new Option(`${label}: the whole sample`, "sample")] : [];
+  scope.replaceChildren(...own, new Option("The problem", "problem"));
+  scope.value = (values.turns && "turns") || (values.sample ? "sample" : "problem");
+  [first.value, last.value] = values.turns ?? [1, 1];
+  [title.value, text.value, featured.checked] = [values.title ?? "", values.text ?? "", Boolean(values.featured)];
+  remover.hidden = !note.key;
+  fault.textContent = "";
+  editor.show();
+  text.focus({ preventScroll: true });
+  remember();
+  document.querySelector("[data-noting]")?.scrollIntoView({ block: "nearest" });
+};
+
+function close() {
+  editor.close();
+  kept.set(DRAFT, null);
+  markPlace();
+}
+
+async function finish(request) {
+  if (session.isBusy) return;
+  kept.set("judged", null);
+  if (await send(request)) return close();
+  fault.textContent = session.message.text;
+  // If the note has changed elsewhere, saving again adds what was typed as a new note.
+  if (!session.state.problem?.notes.some((note) => note.key === draft.key)) draft.key = null;
+}
+
+function save() {
+  first.max = last.max = (draft.sample && unitsOf(draft.sample).length) || "";
+  last.min = first.value;
+  if (range.hidden || (first.reportValidity() && last.reportValidity())) finish({ action: "note", ...typed() });
+}
+
+export const writeNote = (note) => {
+  if (editor.open && isChanged()) {
+    fault.textContent = "Save or cancel this note first.";
+    text.focus();
+  } else {
+    open({ ...note, sample: note.sample && seen(note.sample) }, note);
+  }
+};
+
+// The author now has the page's own trace in view, so the note is pinned to that.
+export const resumeDraft = () => {
+  const { draft: note, values } = kept.get(DRAFT) ?? {};
+  if (note) open({ ...note, sample: note.sample && seen(note.sample) }, values);
+};
+
+editor.addEventListener("input", remember);
+
+// Notes in the page: a button to add one, a button to edit each, and those not yet built.
+
+const adder = make("button", { type: "button", className: "button review-add", hidden: true }, "+ Note");
 let pointed = null;
 
 const placeOf = (first, last = first) => {
   const { arm, number } = sampleAt(first);
-  const ends = [first, sampleAt(last) === sampleAt(first) ? last : first].map(numberOf);
+  const ends = [first, sampleAt(last) === sampleAt(first) ? last : first].map(units.numberOf);
   return { sample: { arm, number }, turns: [Math.min(...ends), Math.max(...ends)] };
 };
 
@@ -28,8 +140,8 @@ export const placeInView = () => {
   const last = range?.endOffset ? unitAt(range.endContainer) : null;
   if (first) return placeOf(first, last ?? first);
   const sample = target();
-  const linked = unitAt(document.getElementById(location.hash.slice(1)));
-  const unit = [pointed, linked, ...(sample ? unitsOf(sample) : [])].find(isInView);
+  const linkedUnit = unitAt(linked());
+  const unit = [pointed, linkedUnit, ...(sample ? unitsOf(sample) : [])].find(isInView);
   return unit ? placeOf(unit) : { sample: sample && { arm: sample.arm, number: sample.number } };
 };
 
@@ -48,15 +160,15 @@ const offerNote = (event) => {
 
 // This stands in for the note until a build has put it into the page.
 const drawUnbuilt = (note) => {
-  const box = element("aside", { className: "review-note" },
-    element("p", { className: "label" }, "Your note, saved"),
-    note.title && element("b", {}, note.title),
-    element("div", {}, parsed(note.html)));
+  const box = make("aside", { className: "review-note" },
+    make("p", { className: "label" }, "Your note, saved"),
+    note.title && make("b", {}, note.title),
+    make("div", {}, parsed(note.html)));
   box.dataset.note = note.key;
   if (!note.sample) return document.querySelector("main h1")?.parentElement.append(box);
   if (!note.turns) return cardOf(note.sample)?.append(box);
-  const unit = traceOf(note.sample) && unitsOf(note.sample).find((other) => numberOf(other) === note.turns[1]);
-  (unit?.closest("[data-part]") ?? unit)?.after(box);
+  const unit = unitsOf(note.sample).find((other) => units.numberOf(other) === note.turns[1]);
+  if (unit) units.putAfter(unit, box);
 };
 
 export const drawNotes = () => {
@@ -68,7 +180,7 @@ export const drawNotes = () => {
   for (const box of document.querySelectorAll("[data-note]:not([data-note=''])")) {
     box.hidden = !notes.has(box.dataset.note);
     if (!box.querySelector(".review-edit")) {
-      box.append(element("button", { type: "button", className: "review-edit" }, "Edit or remove"));
+      box.append(make("button", { type: "button", className: "review-edit" }, "Edit or remove"));
     }
   }
 };

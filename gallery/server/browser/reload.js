@@ -1,5 +1,14 @@
 // Reloads a page that a build has changed, and shows the build's error or warnings.
-import { element, given, kept } from "./page.js";
+import { make, rememberedInTab } from "../../../static/js/page.js";
+
+// What the server told this page.
+export const given = JSON.parse(document.getElementById("_preview").textContent);
+
+// Values that outlast a reload, in this tab only.
+export const kept = {
+  get: (name) => JSON.parse(rememberedInTab.get(`preview-${name}`)),
+  set: (name, value) => rememberedInTab.set(`preview-${name}`, JSON.stringify(value ?? null)),
+};
 
 const POLL_MS = 500;
 const ABSENT_POLL_MS = 3000;
@@ -7,23 +16,23 @@ const ABSENT_POLL_MS = 3000;
 // While any of these functions returns true, a reload waits.
 export const holds = [];
 
-const panel = element("div", { className: "preview-panel" });
+const panel = make("div", { className: "preview-panel" });
 let shown;
 let { edition } = given;
 
 const errorBox = (error) =>
-  element("div", { className: "preview-error", role: "alert" },
-    element("b", {}, "The build failed, so this is the last good site."),
-    element("pre", {}, error));
+  make("div", { className: "preview-error", role: "alert" },
+    make("b", {}, "The build failed, so this is the last good site."),
+    make("pre", {}, error));
 
 // Warnings that the author has folded away stay so, until they change.
 const warningsBox = (warnings) => {
   const text = warnings.join("\n");
-  const box = element("details", { className: "preview-warnings", open: kept.get("folded") !== text },
-    element("summary", {}, `${warnings.length} warning${warnings.length > 1 ? "s" : ""} from the build`),
-    ...warnings.map((warning) => element("pre", {}, warning)));
+  const box = make("details", { className: "preview-warnings", open: kept.get("folded") !== text },
+    make("summary", {}, `${warnings.length} warning${warnings.length > 1 ? "s" : ""} from the build`),
+    ...warnings.map((warning) => make("pre", {}, warning)));
   box.addEventListener("toggle", () => kept.set("folded", box.open ? null : text));
-  return element("div", { role: "status" }, box);
+  return make("div", { role: "status" }, box);
 };
 
 const report = ({ error, warnings }) => {

@@ -1,10 +1,9 @@
-// Review mode: what each key and button does.
+// Review mode: what each key and button does. Its bundle holds reload.js too.
+import { keysAreOn } from "../../../static/js/page.js";
 import { bar, drawBar } from "./bar.js";
-import { editor, resumeDraft, writeNote } from "./editor.js";
-import { drawNotes, placeInView } from "./notes.js";
-import { kept } from "./page.js";
-import { reasonForm, writeReason } from "./reason.js";
-import { holds } from "./reload.js";
+import { reasonForm, writeReason } from "./forms.js";
+import { drawNotes, editor, placeInView, resumeDraft, writeNote } from "./notes.js";
+import { holds, kept } from "./reload.js";
 import { announce, isSame, say, seen, send, session } from "./session.js";
 import { choose, goTo, isWaiting, markPage, queueName, samples, showing, target, VERDICTS } from "./target.js";
 
@@ -84,8 +83,7 @@ const onClick = (event) => {
 
 const onKey = (event) => {
   const isTyping = event.target.closest?.("input, textarea, select, dialog[open]");
-  const isOff = document.querySelector("[data-keys-switch]")?.checked === false;
-  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || isTyping || isOff || editor.open || reasonForm.open) return;
+  if (event.ctrlKey || event.metaKey || event.altKey || event.repeat || isTyping || !keysAreOn() || editor.open || reasonForm.open) return;
   const button = bar.querySelector(`[aria-keyshortcuts="${CSS.escape(event.key)}"]`);
   if (!button) return;
   event.preventDefault();

@@ -1,6 +1,5 @@
 // The review's state, and the requests that change it. Each change is announced as "reviewchange".
-import { given, kept } from "./page.js";
-import { holds } from "./reload.js";
+import { given, holds, kept } from "./reload.js";
 
 const ADDRESS = `/_preview/review?${new URLSearchParams({ page: given.page })}`;
 const SAID_FOR_MS = 10_000;
@@ -13,6 +12,9 @@ export const session = {
   // The latest outcome follows the author to the next page.
   message: Date.now() - carried?.at < SAID_FOR_MS ? carried : null,
 };
+
+// Only for HTML that the server made, with the site's own escaping.
+export const parsed = (html) => document.createRange().createContextualFragment(html);
 
 export const isSame = (one, other) => one?.arm === other?.arm && one?.number === other?.number;
 

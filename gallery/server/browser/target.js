@@ -1,5 +1,6 @@
 // Which sample the keys will judge. It is always one whose trace is showing.
-import { element, given, kept } from "./page.js";
+import { linked, make } from "../../../static/js/page.js";
+import { given, kept } from "./reload.js";
 import { announce, isSame, leaveFor, session } from "./session.js";
 
 const HOOKED = "[data-arm][data-sample][data-verdict]";
@@ -20,7 +21,7 @@ export const sampleAt = (node) => {
 
 const partsOf = ({ arm, number }) =>
   [...document.querySelectorAll(`[data-arm="${CSS.escape(arm)}"][data-sample="${number}"][data-verdict]`)];
-const isTrace = (part) => part.id && part.querySelector(`[id="${part.id}-answer"]`);
+const isTrace = (part) => part.matches(".trace");
 export const traceOf = (sample) => partsOf(sample).find(isTrace);
 export const cardOf = (sample) => partsOf(sample).find((part) => !isTrace(part));
 
@@ -35,9 +36,9 @@ let wanted = kept.get("target")?.page === location.pathname ? kept.get("target")
 
 export const target = () => {
   const shown = showing();
-  const linked = sampleAt(document.getElementById(location.hash.slice(1)));
+  const linkedSample = sampleAt(linked());
   const among = (choice) => shown.find((sample) => isSame(sample, choice));
-  return among(wanted) ?? among(linked) ?? shown.find(isWaiting) ?? shown[0];
+  return among(wanted) ?? among(linkedSample) ?? shown.find(isWaiting) ?? shown[0];
 };
 
 export const choose = ({ arm, number }) => {
@@ -61,7 +62,7 @@ export const goTo = (place) => {
 };
 
 export const badge = ({ verdict }) =>
-  element("span", { className: `badge ${verdict}` }, `${VERDICTS[verdict].mark} ${VERDICTS[verdict].name}`);
+  make("span", { className: `badge ${verdict}` }, `${VERDICTS[verdict].mark} ${VERDICTS[verdict].name}`);
 
 export const standing = ({ disputed, gradedBy, credit }) => ({
   override: `judged by ${credit ?? "the author"}`,
@@ -80,9 +81,9 @@ const drawVerdict = (part, sample) => {
   part.dataset.verdict = sample.verdict;
   const isJudges = sample.gradedBy === "judge";
   const named = badge(sample);
-  if (isJudges) named.append(" ", element("small", {}, `by ${sample.credit}`));
+  if (isJudges) named.append(" ", make("small", {}, `by ${sample.credit}`));
   part.querySelector(".badge")?.replaceWith(named);
-  part.querySelector(".verdict")?.replaceChildren(badge(sample), " ", element("span", {}, standing(sample)));
+  part.querySelector(".verdict")?.replaceChildren(badge(sample), " ", make("span", {}, standing(sample)));
   part.querySelector(".reason")?.toggleAttribute("hidden", !isJudges);
 };
 
@@ -102,5 +103,5 @@ const follow = (node) => {
   if (sample && !session.isBusy) choose(sample);
 };
 addEventListener("click", (event) => follow(event.target));
-addEventListener("hashchange", () => follow(document.getElementById(location.hash.slice(1))));
+addEventListener("hashchange", () => follow(linked()));
 addEventListener("armschange", announce);

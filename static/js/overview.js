@@ -1,3 +1,9 @@
+// The overview's script. Modules act as they are imported, in this order.
+import "./controls.js";
+import "./scrollers.js";
+import "./find.js";
+import { make } from "./page.js";
+
 // A heading of a table with data-sortable sorts it: one way, the other way, then as given.
 for (const table of document.querySelectorAll("table[data-sortable]")) {
   const body = table.tBodies[0];
@@ -18,7 +24,7 @@ for (const table of document.querySelectorAll("table[data-sortable]")) {
   };
 
   for (const heading of headings) {
-    const button = Object.assign(document.createElement("button"), { type: "button" });
+    const button = make("button", { type: "button" });
     const directions = heading.cellIndex ? ["descending", "ascending"] : ["ascending", "descending"];
     button.append(...heading.childNodes);
     heading.append(button);

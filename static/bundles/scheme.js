@@ -1,0 +1,1 @@
+(()=>{var r=o=>({get(e){try{return window[o].getItem(`gallery-${e}`)}catch{return null}},set(e,s){try{window[o].setItem(`gallery-${e}`,s)}catch{}}}),t=r("localStorage"),c=r("sessionStorage");document.documentElement.classList.add("js");t.get("scheme")&&(document.documentElement.dataset.scheme=t.get("scheme"));})();

@@ -1,0 +1,39 @@
+// Small tools that every page's scripts share. Importing this changes nothing in the page.
+
+// Children that are text stay text. Any that are false, null or empty are left out.
+export const make = (tag, properties, ...children) => {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children.filter(Boolean));
+  return element;
+};
+
+export const elementOf = (node) => (node instanceof Element ? node : node?.parentElement);
+
+// The element that the address points to.
+export const linked = () => document.getElementById(location.hash.slice(1));
+
+// A page opened from file:// can neither fetch nor import, but it can run a classic script.
+export const loadScript = (src) => new Promise((onload, onerror) => {
+  document.head.append(make("script", { src, onload, onerror }));
+});
+
+// Storage throws in private windows and sandboxed frames; the choice then lasts for one page.
+const memoryIn = (storage) => ({
+  get(key) {
+    try { return window[storage].getItem(`gallery-${key}`); } catch { return null; }
+  },
+  set(key, value) {
+    try { window[storage].setItem(`gallery-${key}`, value); } catch { /* See above. */ }
+  },
+});
+export const remembered = memoryIn("localStorage");
+export const rememberedInTab = memoryIn("sessionStorage");
+
+export const keysAreOn = () => remembered.get("keys") !== "off";
+
+export const isShortcut = (event) =>
+  keysAreOn() &&
+  !(event.ctrlKey || event.metaKey || event.altKey) &&
+  !event.target.closest?.("[type=search], select, dialog[open]") &&
+  // Arrows also extend a selection and scroll a wide formula.
+  !(event.key.startsWith("Arrow") && (event.shiftKey || event.target.matches?.("[data-scrolls]")));
