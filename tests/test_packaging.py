@@ -42,6 +42,8 @@ def test_an_installed_copy_builds_the_same_site(tmp_path, samples_site):
     built, expected = contents(tmp_path / "site"), contents(samples_site)
     assert built.keys() == expected.keys()
     assert built["assets/fonts/math.woff2"].startswith(b"wOF2")
-    for name in ("assets/site.css", "assets/problem.js", "index.html", "p/two-dice.html"):
+    scripts = [f"assets/{path.name}" for path in (ROOT / "static" / "bundles").iterdir()]
+    for name in ("assets/site.css", *scripts, "index.html", "p/two-dice.html"):
         assert built[name] == expected[name]
-    assert (tmp_path / "installed" / "gallery" / "server" / "browser" / "reload.js").is_file()
+    for name in ("reload.js", "review.js"):
+        assert (tmp_path / "installed/gallery/server/browser/bundles" / name).is_file()

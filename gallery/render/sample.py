@@ -275,7 +275,7 @@ class SampleView:
 
 
 def _ratio(row: SampleRow, first: SampleView) -> str:
-    """cards.js has the same wording, for a pair that no page was built for."""
+    """choosing.js has the same wording, for a pair that no page was built for."""
     if not (row.tokens and first.row.tokens):
         return ""
     ratio, sign = row.tokens / first.row.tokens, "≈" * any_estimated((row, first.row))

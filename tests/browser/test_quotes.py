@@ -61,7 +61,7 @@ text = "My other remark."
 """
 QUOTE_EACH = """async (most) => {
     const pairs = [];
-    const all = [...document.querySelectorAll(units.SELECTOR)];
+    const all = [...document.querySelectorAll(".turn[id], .run > [id]")];
     const step = Math.ceil(all.length / most);
     for (const unit of all.filter((_, index) => index % step === 0)) {
         document.querySelector(".aimed")?.classList.remove("aimed");

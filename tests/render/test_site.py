@@ -190,9 +190,12 @@ def test_a_theme_overrides_one_block_and_one_colour(tmp_path):
     template = theme / "templates" / "base.html"
     template.write_text('{% extends "default/base.html" %}{% block footer %}Ours{% endblock %}')
     (theme / "static" / "custom.css").write_text(":root { --arm-1: teal; }")
+    (theme / "static" / "own.js").write_text("// Ours\n")
     site = build(tmp_path, [record()], 'theme = "theme/"')
     assert text_of(page(site / "p" / "a.html"), "footer") == "Ours"
     assert (site / "assets" / "site.css").read_text("utf-8").endswith("--arm-1: teal; }")
+    assert (site / "assets" / "own.js").read_text("utf-8") == "// Ours\n"
+    assert not (site / "assets" / "js").exists()
 
     before = contents(site)
     for fault in ("{{ nothing }}", "{% if %}"):
