@@ -156,12 +156,14 @@ def judge(
     if judged is None:
         print("Nothing is left to judge.")
         return
-    path, trial, verdicts = judged
+    path, standing, verdicts = judged
+    use = f"Builds will read {one_line(str(path))}."
+    if not standing.passed:
+        use = "So these count for nothing. To see them as suggestions, run gallery serve --review."
     print(
-        f"{one_line(trial.by)} judged {count(verdicts.total(), 'sample')}: "
+        f"{one_line(standing.total.by)} judged {count(verdicts.total(), 'sample')}: "
         f"{verdicts['correct']:,} correct, {verdicts['incorrect']:,} incorrect "
-        f"and {verdicts['unsure']:,} unsure.\n{describe_trial(trial)}\n"
-        f"Builds will read {one_line(str(path))}."
+        f"and {verdicts['unsure']:,} unsure.\n{describe_trial(standing)}\n{use}"
     )
 
 

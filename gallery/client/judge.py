@@ -1,20 +1,29 @@
 """`gallery judge`: try a model on known verdicts, and then ask it about the ungraded samples."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from gallery.assess.assessor import Assessed
 from gallery.client.batch import Journal, failures_error, open_journal, run_requests
-from gallery.client.http import CHAT, Server
+from gallery.client.http import CHAT, Server, ServerReply
 from gallery.curation.judge import REPLY_FORMAT, Question, Ruling, question_of, read_ruling
 from gallery.curation.match import judgement_of, question_digest
-from gallery.curation.sidecars import home_of
+from gallery.curation.sidecars import home_of, standing_of
 from gallery.grade import compare
 from gallery.messages import Diagnostic, GalleryError, Reporter, count, one_line, quoted
-from gallery.model.sidecars import FEWEST_TRIED, JUDGEMENTS, Judgement, Sidecars, Trial, digest
+from gallery.model.sidecars import (
+    FEWEST_TRIED,
+    JUDGEMENTS,
+    Judgement,
+    Standing,
+    Trial,
+    credit,
+    digest,
+)
 from gallery.pipeline.build import Results, open_results
 from gallery.pipeline.plan import Invocation
 from gallery.readers.values import is_cut_off
@@ -23,6 +32,7 @@ from gallery.stats.notes import describe_trial
 # Choose the samples on which a judge is tried: as many right as wrong, the same in every run.
 
 _MOST_OF_EACH = 25
+_KEPT_FOR_POSED = 10
 _MOST_OTHER_ANSWERS = 200
 
 
@@ -30,6 +40,7 @@ class Case(NamedTuple):
     question: Question
     verdict: str
     is_made: bool = False
+    is_posed: bool = False
 
 
 class _Known(NamedTuple):
@@ -43,6 +54,8 @@ class TrialPicker:
     def __init__(self) -> None:
         self._known: dict[str, list[_Known]] = {"correct": [], "incorrect": []}
         self._expected: dict[str, None] = {}
+        self._open: dict[Question, None] = {}
+        """The problems that are being judged, each with its expected answer as the response."""
 
     def add(self, assessed: Sequence[Assessed]) -> None:
         """Takes the samples of one problem."""
@@ -58,6 +71,9 @@ class TrialPicker:
             kept[:] = sorted(kept)[:_MOST_OF_EACH]
         if len(self._expected) < _MOST_OTHER_ANSWERS and (other := assessed[0].sample.expected):
             self._expected[other] = None
+        ungraded = (item for item in assessed if item.row.graded_by is None)
+        if asked := next(filter(None, (question_of(i.sample, i.trace) for i in ungraded)), None):
+            self._open[asked._replace(response=_as_response(asked.expected))] = None
 
     def cases(self) -> list[Case]:
         """Empty if there are too few. Always answering one way gets half of them."""
@@ -66,23 +82,46 @@ class TrialPicker:
         if len(wrong) < len(right):
             wrong += self._made()
         each = min(len(right), len(wrong))
-        cases = sorted([*right[:each], *wrong[:each]], key=digest)
+        pairs = list(islice(self._posed(), max(_MOST_OF_EACH - each, _KEPT_FOR_POSED)))
+        each = min(each, _MOST_OF_EACH - len(pairs))
+        posed = (case for pair in pairs for case in pair)
+        cases = sorted([*right[:each], *wrong[:each], *posed], key=digest)
         return cases if len(cases) >= FEWEST_TRIED else []
 
     def _made(self) -> Iterator[Case]:
         """Right responses, each set against an expected answer that it does not give."""
         for _, question, answer in self._known["correct"]:
-            others = sorted(self._expected, key=lambda other: digest([question, other]))
-            others = [other for other in others if not _overlaps(other, question.expected)]
-            surely = (other for other in others if compare(answer, other) is False)
-            # Where the checker cannot tell, as with prose, the words at least must be absent.
-            likely = (
-                other
-                for other in others
-                if compare(answer, other) is None and not _overlaps(other, question.response)
-            )
-            if other := next(surely, None) or next(likely, None):
+            if other := _unlike(answer, question, self._expected):
                 yield Case(question._replace(expected=other), "incorrect", is_made=True)
+
+    def _posed(self) -> Iterator[tuple[Case, Case]]:
+        """A problem's expected answer is a right response to it, and another's is a wrong one."""
+        questions = sorted(self._open, key=digest)[:_MOST_OTHER_ANSWERS]
+        alike = dict.fromkeys(question.expected for question in questions)
+        for right in questions:
+            others = (_unlike(right.expected, right, some) for some in (alike, self._expected))
+            if other := next(filter(None, others), None):
+                wrong = right._replace(response=_as_response(other))
+                yield Case(right, "correct", is_posed=True), Case(wrong, "incorrect", is_posed=True)
+
+
+def _as_response(expected: str) -> str:
+    alternatives = expected.removeprefix("Any of: ")
+    return expected if alternatives == expected else alternatives.partition("; ")[0]
+
+
+def _unlike(answer: str, question: Question, among: Iterable[str]) -> str | None:
+    """An expected answer that is not `answer`, which rightly answers the question."""
+    others = sorted(among, key=lambda other: digest([question, other]))
+    others = [other for other in others if not _overlaps(other, question.expected)]
+    surely = (other for other in others if compare(answer, other) is False)
+    # Where the checker cannot tell, as with prose, the words at least must be absent.
+    likely = (
+        other
+        for other in others
+        if compare(answer, other) is None and not _overlaps(other, question.response)
+    )
+    return next(surely, None) or next(likely, None)
 
 
 def _overlaps(first: str, second: str) -> bool:
@@ -100,10 +139,20 @@ class Judge(NamedTuple):
     max_tokens: int
     parallel: int
 
+    async def ask(self, messages: Sequence[object], reply_format: object) -> ServerReply:
+        body = {
+            "model": self.model,
+            "messages": messages,
+            "temperature": 0,
+            "max_tokens": self.max_tokens,
+            "response_format": reply_format,
+        }
+        return await self.server.ask(CHAT, body, _OPTIONAL)
+
 
 class Judged(NamedTuple):
     path: Path
-    trial: Trial
+    standing: Standing
     verdicts: Counter[str]
 
 
@@ -119,10 +168,11 @@ def judge_results(run: Invocation, judge: Judge) -> Judged | None:
     """None if there is nothing to judge."""
     path = home_of(run.inputs) / JUDGEMENTS
     with open_journal(path, run.reporter) as journal:
-        journal.entries()  # A damaged file is refused, as a build would ignore what is added.
+        # A damaged file is refused, as a build would ignore what is added to it.
+        journal.entries()
         with open_results(run) as results:
-            session = _Session(judge, journal, results.side, run.reporter)
-            waiting, cases = _waiting_and_known(results, session.earlier, run.reporter)
+            session = _Session(judge, journal, results.side.held, run.reporter)
+            waiting, cases = _waiting_and_known(results, judge, run.reporter)
         run.reporter.settle(run.options.strict)
         if not waiting:
             return None
@@ -131,88 +181,128 @@ def judge_results(run: Invocation, judge: Judge) -> Judged | None:
 
 
 def _waiting_and_known(
-    results: Results, earlier: Trial | None, reporter: Reporter
+    results: Results, judge: Judge, reporter: Reporter
 ) -> tuple[dict[Question, list[_Pin]], list[Case]]:
     """The questions to ask, each with the samples that share it, and the trial's cases."""
-    waiting: defaultdict[Question, list[_Pin]] = defaultdict(list)
-    picker, unjudgeable = TrialPicker(), 0
+    side, picker, unjudgeable = results.side, TrialPicker(), 0
+    own = [standing for standing in side.trials if standing.total.model == judge.model]
+    names = {standing.total.by for standing in own}
+    found: list[tuple[Question, _Pin, bool]] = []
     for problem in results.problems():
         assessed = results.assess(problem)
         picker.add(assessed)
         for item in (item for item in assessed if item.row.graded_by is None):
             sample = item.sample
-            done = judgement_of(sample, results.side.judgements.get(problem.id, ()))
+            is_judged, is_suggested = (
+                (done := judgement_of(sample, kept.get(problem.id, ()))) is not None
+                and done.by in names
+                for kept in (side.judgements, side.suggestions)
+            )
             if (question := question_of(sample, item.trace)) is None:
                 unjudgeable += 1
-            elif not (done and earlier and done.by == earlier.by):
+            elif not is_judged:
                 pin = (sample.arm, sample.number, sample.hash, question_digest(sample))
-                waiting[question].append(_Pin(problem.id, *pin))
+                found.append((question, _Pin(problem.id, *pin), is_suggested))
     if unjudgeable:
         cause = f"With no expected answer, {count(unjudgeable, 'sample')} cannot be judged."
         reporter.warn(Diagnostic(cause, "Give the expected answers with --problems."))
-    return waiting, picker.cases()
+    cases = picker.cases()
+    waiting: defaultdict[Question, list[_Pin]] = defaultdict(list)
+    for question, place, is_suggested in found:
+        if cases or not is_suggested:  # A suggestion is asked again once there can be a trial.
+            waiting[question].append(place)
+    return waiting, cases
 
 
 class _Session:
-    def __init__(self, judge: Judge, journal: Journal, side: Sidecars, reporter: Reporter) -> None:
+    def __init__(
+        self, judge: Judge, journal: Journal, trials: Sequence[Trial], reporter: Reporter
+    ) -> None:
         self._judge, self._journal, self._reporter = judge, journal, reporter
-        self._trials = {trial.by: trial for trial in side.trials}
-        self.earlier = next((t for t in reversed(side.trials) if t.model == judge.model), None)
+        self._trials = list(trials)
         self._name: str | None = None
         """The judge's name for readers, once it is known."""
-        self._trial: Trial | None = None
+        self._standing: Standing | None = None
         self._remedy = "Try a stronger model."
 
     def hold_trial(self, cases: list[Case]) -> None:
-        """With no cases, an earlier trial stands, whether it was passed or failed."""
+        """With no cases, this server's earlier trials stand, whether it passed or failed."""
+        judge = self._judge
         asked = digest([(case.question.messages, case.verdict) for case in cases])
-        earlier = self.earlier
-        if earlier and (not cases or (earlier.digest == asked and not earlier.failed)):
-            self._name, self._trial = earlier.by, earlier
-            self._refuse_if_failed(earlier)
+        here = (
+            t for t in self._trials if (t.model, t.server) == (judge.model, judge.server.digest)
+        )
+        *_, earlier = None, *here
+        is_repeat = earlier and (earlier.digest, earlier.max_tokens) == (asked, judge.max_tokens)
+        if earlier and (not cases or (is_repeat and standing_of(self._trials, earlier).passed)):
+            self._name = earlier.by
+            self._stand_on(earlier)
         elif cases:
             self._record(self._try(cases, asked))
 
     def _try(self, cases: list[Case], asked: str) -> Trial:
         self._announce(f"{count(len(cases), 'sample')} with known verdicts, as a trial")
-        outcomes: Counter[str] = Counter()
+        counts: Counter[str] = Counter()
 
         async def put(case: Case) -> None:
-            ruling = await self._ask(case.question)
+            ruling, is_cut = await self._ask(case.question)
             verdict = ruling.verdict if ruling else "unsure"
-            outcomes["agreed" if verdict == case.verdict else verdict] += 1
+            counts["agreed"] += verdict == case.verdict
+            counts["posed_agreed"] += verdict == case.verdict and case.is_posed
+            counts["wrong"] += verdict not in (case.verdict, "unsure")
+            counts["cut_off"] += is_cut and not ruling
+            answered.append(case)
 
+        answered: list[Case] = []
         queues = {self._judge.server: [partial(put, case) for case in cases]}
         failures = run_requests(queues, self._judge.parallel, self._reporter, "Trial")
-        agreed, unsure = outcomes["agreed"], outcomes["unsure"] + failures.total()
-        made, model = sum(case.is_made for case in cases), self._judge.model
-        trial = Trial(self._name or model, model, len(cases), agreed, unsure, made, asked)
-        if trial.failed and not trial._replace(agreed=agreed + failures.total()).failed:
+        trial = self._untried()._replace(
+            samples=len(cases),
+            agreed=counts["agreed"],
+            unsure=len(cases) - counts["agreed"] - counts["wrong"],
+            made=sum(case.is_made for case in cases),
+            digest=asked,
+            cut_off=counts["cut_off"],
+            posed=sum(case.is_posed for case in cases),
+            posed_agreed=counts["posed_agreed"],
+        )
+        lost_posed = trial.posed - sum(case.is_posed for case in answered)
+        at_best = trial._replace(
+            agreed=trial.agreed + failures.total(), posed_agreed=trial.posed_agreed + lost_posed
+        )
+        if trial.failed and not at_best.failed:
             raise failures_error(failures)  # The server has failed, and perhaps not the judge.
         return trial
 
-    def _record(self, trial: Trial) -> Trial:
+    def _untried(self) -> Trial:
+        judge = self._judge
+        name = self._name or credit(judge.model, judge.model)
+        return Trial(name, judge.model, 0, 0, 0, 0, "", judge.server.digest, judge.max_tokens)
+
+    def _record(self, trial: Trial) -> Standing:
         self._journal.append_entry(trial)
-        self._refuse_if_failed(trial)
-        self._trial = trial
-        return trial
+        self._trials.append(trial)
+        return self._stand_on(trial)
 
-    def _refuse_if_failed(self, trial: Trial) -> None:
-        if trial.failed:
-            cause = f"{one_line(trial.by)} has failed as a judge. {describe_trial(trial)}"
+    def _stand_on(self, trial: Trial) -> Standing:
+        self._standing = standing = standing_of(self._trials, trial)
+        if standing.failed:
+            cause = f"{one_line(trial.by)} has failed as a judge. {describe_trial(standing)}"
             raise GalleryError(cause, self._remedy)
+        return standing
 
-    def settle(self, waiting: dict[Question, list[_Pin]]) -> tuple[Trial, Counter[str]]:
+    def settle(self, waiting: dict[Question, list[_Pin]]) -> tuple[Standing, Counter[str]]:
         self._announce(count(sum(map(len, waiting.values())), "ungraded sample"))
         verdicts: Counter[str] = Counter()
 
         async def put(question: Question) -> None:
-            ruling = await self._ask(question)
-            trial = self._trial or self._record(self._without_trial())
+            ruling, _ = await self._ask(question)
+            trial = (self._standing or self._record(self._untried())).total
             for pin in waiting[question]:
                 verdicts[ruling.verdict if ruling else _UNREADABLE] += 1
                 if ruling:
-                    self._journal.append_entry(Judgement(*pin, *ruling, trial.by))
+                    judgement = Judgement(*pin, *ruling, trial.by, server=trial.server)
+                    self._journal.append_entry(judgement)
 
         queues = {self._judge.server: [partial(put, question) for question in waiting]}
         failures = run_requests(queues, self._judge.parallel, self._reporter, "Requests")
@@ -220,36 +310,23 @@ class _Session:
             cause = f"For {count(unreadable, 'sample')}, the reply was not the JSON asked for."
             self._reporter.warn(Diagnostic(cause, self._remedy))
         self._reporter.settle(strict=False)
-        if failures or self._trial is None:
+        if failures or self._standing is None:
             raise failures_error(failures)
-        return self._trial, verdicts
+        return self._standing, verdicts
 
-    def _without_trial(self) -> Trial:
-        name, model = self._name or self._judge.model, self._judge.model
-        return self._trials.get(name) or Trial(name, model, 0, 0, 0, 0, "")
-
-    async def _ask(self, question: Question) -> Ruling | None:
-        judge = self._judge
-        body = {
-            "model": judge.model,
-            "messages": question.messages,
-            "temperature": 0,
-            "max_tokens": judge.max_tokens,
-            "response_format": REPLY_FORMAT,
-        }
-        reply = await judge.server.ask(CHAT, body, _OPTIONAL)
-        # Some servers ignore the name that they are asked for.
-        name = reply.model or judge.model
-        name = name if judge.model in name else f"{name} (asked for as {judge.model})"
+    async def _ask(self, question: Question) -> tuple[Ruling | None, bool]:
+        """The ruling, if the reply holds one, and whether the reply was cut off."""
+        reply = await self._judge.ask(question.messages, REPLY_FORMAT)
+        name = credit(reply.model or self._judge.model, self._judge.model)
         if self._name not in (None, name):
             raise GalleryError(
                 f"The server answers as {quoted(name)}, but the judge was {quoted(self._name)}.",
                 "Give --model the name of the model that it serves now.",
             )
         self._name = name
-        if is_cut_off(reply.finish_reason):
+        if is_cut := is_cut_off(reply.finish_reason):
             self._remedy = "Some replies were cut off. Raise --max-tokens, and run it again."
-        return read_ruling(reply.text, question)
+        return read_ruling(reply.text, question), is_cut
 
     def _announce(self, what: str) -> None:
         judge = self._judge

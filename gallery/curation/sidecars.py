@@ -17,11 +17,16 @@ from gallery.model.sidecars import (
     JUDGE_VERDICTS,
     JUDGEMENTS,
     NAMES,
+    UNTRIED,
     Dispersed,
     Judgement,
     Method,
     Sidecars,
+    Standing,
     Trial,
+    credit,
+    is_enough,
+    served_name,
 )
 
 # Read the files that commands append to, one JSON object to a line.
@@ -69,6 +74,7 @@ def read_entries(path: Path, warn: Warn) -> Iterator[SidecarEntry]:
         kind = KINDS.get(str(values.get("kind")))
         if kind is None or version != FORMAT:
             raise _damaged(path, number, "it does not state its format and kind")
+        values = kind._field_defaults | values
         for name, wanted in kind.__annotations__.items():
             if name not in values or not isinstance(values[name], wanted):
                 raise _damaged(path, number, f"'{name}' is missing or has the wrong type")
@@ -80,7 +86,7 @@ def read_entries(path: Path, warn: Warn) -> Iterator[SidecarEntry]:
 
 def _is_possible(entry: SidecarEntry) -> bool:
     if isinstance(entry, Trial):
-        return 0 <= entry.agreed <= entry.samples
+        return all(0 <= agreed <= tried for agreed, tried in entry.parts)
     if isinstance(entry, Dispersed):
         return 0 <= (entry.dispersion or 0) <= 2 and 0 <= entry.read <= entry.characters
     return isinstance(entry, Method) or entry.verdict in JUDGE_VERDICTS
@@ -122,16 +128,54 @@ def read_side_files(inputs: Sequence[Input], inventory: Inventory, warn: Warn) -
 
 def in_force(entries: Sequence[SidecarEntry]) -> Sidecars:
     """What holds once later lines have replaced earlier ones."""
-    trials = {entry.by: entry for entry in entries if isinstance(entry, Trial)}
-    trusted = {name for name, trial in trials.items() if not trial.failed}
+    trials = [entry for entry in entries if isinstance(entry, Trial)]
+    judges = {(trial.by, trial.server): standing_of(trials, trial) for trial in trials}
     method = next((entry for entry in reversed(entries) if isinstance(entry, Method)), None)
-    judgements, spreads = defaultdict(list), defaultdict(list)
+    judgements, suggestions, spreads = defaultdict(list), defaultdict(list), defaultdict(list)
     for entry in entries:
-        if isinstance(entry, Judgement) and entry.by in trusted:
-            judgements[entry.problem].append(entry)
+        if isinstance(entry, Judgement) and (judge := judges.get((entry.by, entry.server))):
+            named = entry._replace(by=judge.total.by)
+            if judge.passed:
+                judgements[entry.problem].append(named)
+            elif not judge.failed:
+                suggestions[entry.problem].append(named._replace(graded_by=UNTRIED))
         elif isinstance(entry, Dispersed) and Method(entry.model, entry.whole) == method:
             spreads[entry.problem].append(entry)
-    return Sidecars(list(trials.values()), dict(judgements), method, dict(spreads))
+    standings = list(judges.values())
+    return Sidecars(
+        standings, dict(judgements), dict(suggestions), method, dict(spreads), held=trials
+    )
+
+
+_COUNTS = ("samples", "agreed", "unsure", "made", "cut_off", "posed", "posed_agreed")
+
+
+def standing_of(trials: Sequence[Trial], latest: Trial) -> Standing:
+    """A pass holds on its own server alone. A failure follows the model's name to any other."""
+
+    def name(trial: Trial) -> str:
+        return served_name(credit(served_name(trial.by), trial.model))
+
+    def is_excused(trial: Trial) -> bool:
+        had_less_room = trial.cut_off > 0 and trial.max_tokens < latest.max_tokens
+        return had_less_room and is_enough(trial.agreed + trial.cut_off, trial.samples)
+
+    def pooled(some: Iterable[Trial]) -> Trial:
+        rows = [trial._asdict() for trial in some]
+        sums: dict[str, Any] = {key: sum(row[key] for row in rows) for key in _COUNTS}
+        return latest._replace(by=credit(name(latest), latest.model), **sums)
+
+    end = max(index for index, trial in enumerate(trials) if trial is latest) + 1
+    held = [
+        trial
+        for index, trial in enumerate(trials)
+        if trial.samples and name(trial) == name(latest)
+        if trial.server == latest.server or (trial.failed and index < end)
+    ]
+    counted = [trial for trial in held if not (trial.failed and is_excused(trial))]
+    total, own = pooled(counted), pooled(t for t in counted if t.server == latest.server)
+    has_failed = total.failed or own.failed or bool(counted and not own.samples)
+    return Standing(total, len(counted), len(held) - len(counted), has_failed)
 
 
 def _folders(inputs: Sequence[Input], inventory: Inventory) -> list[Path]:

@@ -35,7 +35,7 @@ from gallery.grade.text import (
 )
 from gallery.grade.units import is_unit, read_unit
 from gallery.model.samples import CheckerName, Outcome, Override, Sample, Verdict
-from gallery.model.sidecars import Judgement
+from gallery.model.sidecars import UNTRIED, Judgement
 from gallery.parse import Trace
 from gallery.parse.answer import Answer, ends_in_blank_box, without_echo
 
@@ -218,10 +218,15 @@ class Grader:
             return Verdict(outcome, "recorded", disputed=checked == "correct")
         if checked != "ungraded":
             return Verdict(checked, "checker")
-        if judgement and judgement.verdict != "unsure":
-            outcome = "correct" if judgement.verdict == "correct" else "incorrect"
-            return Verdict(outcome, "judge", by=judgement.by, reason=judgement.reason)
-        return Verdict("ungraded", None)
+        if judgement is None:
+            return Verdict("ungraded", None)
+        by, reason = judgement.by, judgement.reason
+        if judgement.graded_by == UNTRIED:
+            return Verdict("ungraded", None, by=by, reason=reason, suggested=judgement.verdict)
+        if judgement.verdict == "unsure":
+            return Verdict("ungraded", None, by=by, reason=reason)
+        outcome = "correct" if judgement.verdict == "correct" else "incorrect"
+        return Verdict(outcome, "judge", by=by, reason=reason)
 
     def close(self) -> None:
         if self._math_verify:

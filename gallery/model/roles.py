@@ -86,6 +86,7 @@ TABLE = {
     "category_blurb": Role("problem", "category_blurb", has_flag=False),
     "options": Role("problem", "options choices", has_flag=False),
     "model": Role("arm", "model model_name llm model_id", has_flag=False),
+    "asked_for": Role("arm", "settings.model", has_flag=False),
     "temperature": Role("arm", "temperature", has_flag=False),
     "max_tokens": Role(
         "arm", "max_tokens max_new_tokens max_completion_tokens max_output_tokens", has_flag=False

@@ -37,6 +37,8 @@ class Arm:
     model: str | None = None
     temperature: float | None = None
     max_tokens: int | None = None
+    asked_for: str | None = None
+    """The name that a server was asked for, where `model` is the one that it answered as."""
 
 
 class Message(NamedTuple):
@@ -176,6 +178,8 @@ class Verdict(NamedTuple):
     reason: str | None = None
     answer: str | None = None
     """The answer in the words of that person."""
+    suggested: str | None = None
+    """What an untried judge said, which counts for nothing."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -283,7 +287,7 @@ class SampleRow(NamedTuple):
     override_answer: str | None
     """The answer in the words of the author of an override."""
     credit: str | None
-    """Who gave the override."""
+    """Who gave the override, or the judge that was asked."""
     stated_at: int | None = None
     """The first turn or paragraph that states the final answer."""
     left_expected_at: int | None = None

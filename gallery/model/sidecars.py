@@ -7,7 +7,7 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 JUDGEMENTS = "gallery.judgements"
@@ -18,6 +18,8 @@ FORMAT = 1
 JUDGE_VERDICTS = ("correct", "incorrect", "unsure")
 FEWEST_TRIED = 10
 PASS_PERCENT = 90
+UNTRIED = "untried"
+"""The `graded_by` of a verdict once it is known to be only a suggestion."""
 
 
 class Trial(NamedTuple):
@@ -34,10 +36,47 @@ class Trial(NamedTuple):
     """The wrong samples that were made with another problem's expected answer."""
     digest: str
     """Of the questions that were put, so that a trial once passed is not held again."""
+    server: str = ""
+    """A digest of its address."""
+    max_tokens: int = 0
+    cut_off: int = 0
+    """The replies that gave no verdict because they reached that limit."""
+    posed: int = 0
+    """The samples whose response was itself an expected answer, the problem's own or another's."""
+    posed_agreed: int = 0
+
+    @property
+    def parts(self) -> list[tuple[int, int]]:
+        """Agreed and tried, for the real samples and for the posed ones."""
+        real = (self.agreed - self.posed_agreed, self.samples - self.posed)
+        return [real, (self.posed_agreed, self.posed)]
 
     @property
     def failed(self) -> bool:
-        return self.agreed * 100 < self.samples * PASS_PERCENT
+        """Each part must pass too, so that the easier cannot make up for the harder."""
+        return not is_enough(self.agreed, self.samples) or not all(
+            is_enough(agreed + max(0, FEWEST_TRIED - tried), max(tried, FEWEST_TRIED))
+            for agreed, tried in self.parts
+        )
+
+
+def is_enough(agreed: int, tried: int) -> bool:
+    return agreed * 100 >= tried * PASS_PERCENT
+
+
+class Standing(NamedTuple):
+    """All the trials that count for one model on one server."""
+
+    total: Trial
+    """The latest, with the counts of all."""
+    trials: int
+    set_aside: int
+    """Those that failed only for a lower limit on a reply's length."""
+    failed: bool
+
+    @property
+    def passed(self) -> bool:
+        return self.total.samples > 0 and not self.failed
 
 
 class Judgement(NamedTuple):
@@ -51,6 +90,7 @@ class Judgement(NamedTuple):
     reason: str
     by: str
     graded_by: str = "judge"
+    server: str = ""
 
 
 class Method(NamedTuple):
@@ -75,16 +115,24 @@ class Dispersed(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Sidecars:
-    trials: Sequence[Trial] = ()
-    """The latest of each judge."""
+    trials: Sequence[Standing] = ()
     judgements: Mapping[str, Sequence[Judgement]] = field(default_factory=dict)
-    """By problem, oldest first, and without those of a judge that failed its trial."""
+    """By problem, oldest first, and only those of a judge that has passed its trial."""
+    suggestions: Mapping[str, Sequence[Judgement]] = field(default_factory=dict)
+    """Likewise those of an untried judge. Only review mode shows them."""
     method: Method | None = None
     """The one last asked for."""
     spreads: Mapping[str, Sequence[Dispersed]] = field(default_factory=dict)
     """By problem, and by `method` alone."""
     sources: Mapping[str, str] = field(default_factory=dict)
     """The path of the first file of each name."""
+    held: Sequence[Trial] = ()
+    """Every trial as it is stored, oldest first."""
+
+    def with_suggestions(self) -> "Sidecars":
+        """They come first, so that a verdict that counts has the last word."""
+        both = {id: [*own, *self.judgements.get(id, ())] for id, own in self.suggestions.items()}
+        return replace(self, judgements={**self.judgements, **both})
 
     def spread_of(self, problem: str, hashes: Iterable[str]) -> Dispersed | None:
         """The traces identify it, as ARM=PATH may give their arm another name in each command."""
@@ -100,7 +148,21 @@ def digest(value: object) -> str:
 def public_name(model: str) -> str:
     """A server may name its model by a local path, of which only the last part is published."""
     is_path = re.match(r"[/~.]|.*\\|.*/.*/|.*\.(gguf|safetensors|bin)$", model)
-    return re.split(r"[/\\]", model.rstrip("/\\"))[-1] if is_path else model
+    return last_part(model) if is_path else model
+
+
+def last_part(model: str) -> str:
+    return re.split(r"[/\\]", model.rstrip("/\\"))[-1]
+
+
+def credit(served: str, asked: str) -> str:
+    """What readers are told of a model. Some servers ignore the name that they are asked for."""
+    served, asked = public_name(served), public_name(asked)
+    return served if asked in served else f"{served} (asked for as {asked})"
+
+
+def served_name(credit: str) -> str:
+    return credit.partition(" (asked for as ")[0]
 
 
 def traces_digest(hashes: Iterable[str]) -> str:

@@ -14,6 +14,7 @@ from xxhash import xxh3_128_digest
 
 from gallery.messages import GalleryError, Notices, Warn, quoted
 from gallery.model.samples import Arm, Input, Inventory, ProblemEntry
+from gallery.model.sidecars import last_part
 from gallery.pairing.join import Joiner, Origin, squeezed
 from gallery.pairing.store import Indexed, StoreWriter
 from gallery.readers import limits
@@ -117,12 +118,18 @@ def describe_arm(name: str, runs: Sequence[ArmDetails], notices: Notices) -> Arm
         notices.add(DOUBTS, cause, remedy)
     usual = [run for run in runs if not run.is_resampled]
     label = _only(run.label for run in runs)
+    label = label if label and label.endswith(f" {name}") else name
+    model = _only(run.model for run in runs if run.model)
+    asked_for = next((run.asked_for for run in runs if run.asked_for), None)
+    if model and asked_for and name == last_part(asked_for):
+        label = last_part(model)  # An arm named after its model must name the one that answered.
     return Arm(
         name,
-        label if label and label.endswith(f" {name}") else name,
-        _only(run.model for run in runs if run.model),
+        label,
+        model,
         _only(run.temperature for run in runs if run.temperature is not None),
         _only(run.max_tokens for run in usual if run.max_tokens),
+        asked_for,
     )
 
 

@@ -68,7 +68,10 @@ class _Staged(NamedTuple):
 
 
 def build_site(run: Invocation, out: Path, on_rows: OnRows | None = None) -> Built:
-    """`on_rows` is shown the rows, which are let go before the site is put in place."""
+    """`on_rows` is shown the rows, which are let go before the site is put in place.
+
+    It marks a build for review mode, whose pages also show an untried judge's suggestions.
+    """
     options, reporter = run.options, run.reporter
     on_wait = partial(reporter.say, f"Waiting for another build into {out} to finish.")
     with _naming_disk_faults(out), open_output(out, options.force, on_wait) as folder:
@@ -95,7 +98,7 @@ def examine(run: Invocation) -> Examined:
 
 
 def _stage(run: Invocation, folder: OutputFolder, on_rows: OnRows | None) -> _Staged:
-    worked = _work(run, folder.staging, folder)
+    worked = _work(run, folder.staging, folder, is_review=on_rows is not None)
     rows = [result.row for result in worked.results]
     if on_rows:
         on_rows(worked.site, rows)
@@ -105,7 +108,9 @@ def _stage(run: Invocation, folder: OutputFolder, on_rows: OnRows | None) -> _St
     return _Staged(extent(rows), files, _sources(worked.inventory, run.options))
 
 
-def _work(run: Invocation, scratch: Path, folder: OutputFolder | None) -> _Worked:
+def _work(
+    run: Invocation, scratch: Path, folder: OutputFolder | None, is_review: bool = False
+) -> _Worked:
     """Read the input and do each problem. Pages are rendered only if there is a folder."""
     options, reporter, database = run.options, run.reporter, scratch / "records.sqlite"
     with closing(Pool(options.jobs)) as pool:
@@ -115,7 +120,7 @@ def _work(run: Invocation, scratch: Path, folder: OutputFolder | None) -> _Worke
             arms = arrange_arms(inventory, options, reporter.warn)
             options = limit_search(options, inventory, reporter.say) if folder else options
             job = plan_job(arms, options, database, folder.staging if folder else None)
-            tasks = plan_tasks(inventory, options, side)
+            tasks = plan_tasks(inventory, options, side.with_suggestions() if is_review else side)
             cache = Cache(job, tasks, _site_wide(arms, options, inventory, side), folder, intact)
         pending = [task for task in tasks if task.id not in cache.results]
         pending += rereadings(cache.stale_chunks, cache.results)

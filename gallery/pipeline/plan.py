@@ -107,7 +107,11 @@ def arrange_arms(inventory: Inventory, options: Options, warn: Warn) -> list[Arm
     arms = []
     for name, settings in options.arms.items():
         if name in found:
-            arms.append(replace(found[name], **settings))
+            arm, asked_for = replace(found[name], **settings), found[name].asked_for
+            # In a table for sampling, the model is what to ask for, and another may have answered.
+            if asked_for and (name in options.sampling or arm.model == asked_for):
+                arm = replace(arm, model=found[name].model)
+            arms.append(arm)
         elif name not in options.sampling:  # An arm with a server may not be sampled yet.
             cause = f"[arms] names '{one_line(name)}', which is not an arm of the input."
             warn(Diagnostic(cause, suggest(name, found), str(options.config)))

@@ -8,6 +8,7 @@ from gallery import messages
 from gallery.messages import GalleryError, one_line, quoted
 from gallery.model.roles import TABLE
 from gallery.model.samples import Loss, Recorded, Sample
+from gallery.model.sidecars import public_name
 from gallery.readers import chats, limits, values
 from gallery.readers.chats import is_option_index, problem_text, with_options
 from gallery.readers.source import Draft, Place, Report, Unusable
@@ -171,6 +172,7 @@ class ArmDetails(NamedTuple):
     arm: str | None
     label: str | None
     model: str | None
+    asked_for: str | None
     temperature: float | None
     max_tokens: int | None
     is_resampled: bool
@@ -269,10 +271,12 @@ def _loss(ending: values.Ending | None) -> Loss | None:
 
 def _run(draft: Draft, recorded: Recorded) -> ArmDetails:
     get = draft.get
+    model, asked_for = values.as_name(get("model")), values.as_name(get("asked_for"))
     return ArmDetails(
         arm=values.as_name(get("arm")),
         label=get("label"),
-        model=values.as_name(get("model")),
+        model=public_name(model) if model and asked_for else model,
+        asked_for=model and asked_for,
         temperature=values.as_number(draft["temperature"]) if "temperature" in draft else None,
         max_tokens=values.as_count(get("max_tokens")) or None,
         is_resampled=recorded.is_redraw,

@@ -69,6 +69,7 @@ def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
             "answer": sample.answer,
             "verdict": sample.verdict,
             "graded_by": sample.graded_by,
+            **({"judge": sample.credit} if sample.graded_by == "judge" else {}),
             "disputed": sample.disputed,
             "tokens": sample.tokens,
             "tokens_from": sample.tokens_from,

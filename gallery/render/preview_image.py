@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFont
 from gallery.model.samples import SampleRow
 from gallery.render.site import ARM_COLOURS, Site
 from gallery.render.theme_files import BUILT_IN
-from gallery.render.views import tally
+from gallery.render.views import judges_of, tally
 
 Font = ImageFont.FreeTypeFont
 
@@ -51,6 +51,8 @@ def draw_preview(
         room = span // across - 44
         _write(pen, (x + 24, y), site.arms[arm].label, 30, colour, room)
         _write(pen, (x + 24, y + 40), tally(rows[arm]).capitalize(), 36, ink, room)
+        if judges := judges_of(rows[arm]):
+            _write(pen, (x + 24, y + 80), judges, 18, _MUTED, room)
     if len(rows) > len(arms):
         _write(pen, (MARGIN, HEIGHT - 40), f"and {len(rows) - len(arms)} more", 24, _MUTED, span)
 

@@ -16,7 +16,7 @@ from gallery.render.sample import SampleView, turn_html
 from gallery.render.site import Page, Site, SiteArm, Surroundings
 from gallery.render.snippets import preview
 from gallery.render.templates import Templates
-from gallery.render.views import answer_markup, problem_view, shown_notes, tally, voices
+from gallery.render.views import answer_markup, judges_of, problem_view, shown_notes, tally, voices
 
 # What a problem's compact page for an iframe shows.
 
@@ -83,6 +83,8 @@ class ArmAnswers:
     ) -> None:
         """`noted` has the arm and number of noted samples."""
         self.arm, self.summary = site.arms[rows[0].arm], tally(rows)
+        if judges := judges_of(rows):
+            self.summary += f" ({judges})"
         self._slug, self._rows, self._noted = urls.slug(problem_id), rows, noted
         self._shown = len(rows[: site.max_samples])
         self._kinds = [(row.vote, row.verdict) for row in rows]

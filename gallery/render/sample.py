@@ -247,7 +247,7 @@ class SampleView:
     def reason(self, root: str) -> Markup | None:
         """Why the author or a judge gave the verdict. Only the author's text may hold links."""
         verdict = self.assessed.verdict
-        if verdict.graded_by == "judge":
+        if verdict.graded_by != "override":
             return text_markup(verdict.reason)
         return author_markup(verdict.reason, root)
 

@@ -83,6 +83,15 @@ def problem_view(problem: Problem, surroundings: Surroundings) -> ProblemView:
     )
 
 
+def judges_of(rows: Sequence[SampleRow]) -> str:
+    """Which models gave any of these verdicts, as in "2 judged by NAME"."""
+    given = Counter(row.credit for row in rows if row.graded_by == "judge")
+    return ", ".join(
+        f"{f'{number:,} ' * (len(rows) > 1)}judged by {messages.isolated(name or 'a model')}"
+        for name, number in given.items()
+    )
+
+
 def tally(rows: Sequence[SampleRow]) -> str:
     """One arm's result on one problem, in a few words."""
     rows = first_draws(rows)

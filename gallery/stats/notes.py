@@ -7,36 +7,48 @@ from typing import Literal, NamedTuple
 from gallery.messages import count, isolated, listed, percent
 from gallery.model.options import Options
 from gallery.model.samples import Inventory, Lost, ProblemRow, SampleRow, exceeds
-from gallery.model.sidecars import FEWEST_TRIED, PASS_PERCENT, Sidecars, Trial
+from gallery.model.sidecars import FEWEST_TRIED, PASS_PERCENT, Sidecars, Standing
 from gallery.stats.figures import ArmFigures, Figures
 
 # What readers are told of a judge: how many verdicts it gave, and how it did in its trial.
 
 
 def judge_notes(samples: Sequence[SampleRow], side: Sidecars) -> Iterator[str]:
-    trials = {trial.by: trial for trial in side.trials if not trial.failed}
     given = Counter(sample.credit or "" for sample in samples if sample.graded_by == "judge")
     for name, number in given.items():
+        passes = (judge for judge in side.trials if judge.passed and judge.total.by == name)
         yield (
             f"A model, {name}, judged {count(number, 'sample')} that the checker left ungraded. "
-            f"{describe_trial(trials[name])}"
+            + " It was tried afresh on another server. ".join(map(describe_trial, passes))
         )
-    if any(sample.graded_by is None for sample in samples):
-        for trial in side.trials:
-            if trial.failed:
-                yield f"A model, {trial.by}, was tried as a judge. {describe_trial(trial)}"
+    has_ungraded = any(sample.graded_by is None for sample in samples)
+    passed = {judge.total.by for judge in side.trials if judge.passed}
+    for judge in side.trials:
+        name = judge.total.by
+        if judge.failed and (has_ungraded or name in given):
+            where = " on another server" * (name in passed)
+            yield f"A model, {name}, was tried as a judge{where}. {describe_trial(judge)}"
 
 
-def describe_trial(trial: Trial) -> str:
+def describe_trial(judge: Standing) -> str:
+    trial = judge.total
     if not trial.samples:
         return (
             f"It is untried: a trial needs {FEWEST_TRIED} samples with known verdicts, "
             "half of them right, and there were too few."
         )
     text = (
-        f"In its trial it agreed with {trial.agreed} of {trial.samples} known verdicts "
+        f"In its {'trial' if judge.trials == 1 else f'{judge.trials} trials'} it agreed with "
+        f"{trial.agreed} of {trial.samples} known verdicts "
         f"({percent(trial.agreed / trial.samples)}), half right and half wrong."
     )
+    if trial.posed:
+        text += (
+            f" In {trial.posed} of these, the response was only the problem’s expected answer or "
+            f"another problem’s, and it got {trial.posed_agreed} right."
+        )
+    if judge.set_aside:
+        text += f" That leaves out {count(judge.set_aside, 'trial')} that a lower limit cut off."
     if trial.unsure:
         text += f" It gave no verdict on {trial.unsure}, which counts against it."
     if trial.made:
@@ -44,8 +56,9 @@ def describe_trial(trial: Trial) -> str:
             f" Of the wrong ones, {trial.made} {'was' if trial.made == 1 else 'were'} made by "
             "setting a response against another problem’s expected answer."
         )
-    if trial.failed:
-        return f"{text} That is under {PASS_PERCENT}%, so its verdicts are not used."
+    if judge.failed:
+        under = "That is" if trial.agreed * 100 < trial.samples * PASS_PERCENT else "A part is"
+        return f"{text} {under} under {PASS_PERCENT}%, so its verdicts are not used."
     return f"{text} Ungraded samples may be harder to judge than these."
 
 

@@ -51,8 +51,8 @@ def test_a_judge_is_used_only_if_it_passes(model, out, tmp_path):
     write_jsonl(out / "run.jsonl", [*known, prose])
     judged = run("judge", out, "--url", URL, "--model", model, "--max-tokens", 80, "--parallel", 4)
     trial, *verdicts = read_jsonl(out / "gallery.judgements")
-    assert (trial["samples"], trial["made"]) == (10, 5)
-    assert judged.returncode == (trial["agreed"] < 9)
+    assert (trial["samples"], trial["made"]) == (12, 5)
+    assert judged.returncode == (trial["agreed"] < 11)
     assert run("build", out, tmp_path / "site", "--strict").returncode == 0
     data = data_of(tmp_path / "site")
     if judged.returncode:

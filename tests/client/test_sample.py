@@ -4,7 +4,7 @@ import threading
 
 import pytest
 from stand_in import Answer, reply, serving
-from support import data_of, read_jsonl, write_jsonl
+from support import contents, data_of, read_jsonl, write_jsonl
 
 CONFIG = """
 [arms.panel]
@@ -134,6 +134,21 @@ def test_a_corrected_answer_reaches_every_arm(cli, sample, server, problems, out
     write_jsonl(problems, [{"id": "p0", "problem": "Other?", "answer": 1}])
     assert sample().status == 1 and read_jsonl(out / "m.jsonl")[0]["expected"] == "6"
     assert len(server.asked) == 6
+
+
+@pytest.mark.parametrize("served", ["Qwen3-8B-Base", "/home/me/Qwen3-8B-Base"])
+def test_the_site_names_the_model_that_answered(cli, server, problems, out, tmp_path, served):
+    server.answer = lambda asked: reply(asked, model=served)
+    out.mkdir()
+    (out / "gallery.toml").write_text(f'[arms.a]\nurl = "{server.url}"\nmodel = "Qwen3-8B"')
+    for flags in ((), ("--url", server.url, "--model", "Qwen/Qwen3-8B")):
+        assert "answers as 'Qwen3-8B-Base'" in cli("sample", problems, out, *flags).said
+    # The last release stored the whole path.
+    write_jsonl(out / "a.jsonl", [r | {"model": served} for r in read_jsonl(out / "a.jsonl")])
+    assert cli("build", out, tmp_path / "site", "--strict").status == 0
+    arms = [(arm["label"], arm["model"]) for arm in data_of(tmp_path / "site")["arms"]]
+    assert arms == [("a", "Qwen3-8B-Base"), ("Qwen3-8B-Base", "Qwen3-8B-Base")]
+    assert "/home/me" not in str(contents(tmp_path / "site"))
 
 
 def test_a_served_path_is_kept_by_its_last_part(sample, server, out):

@@ -124,15 +124,20 @@ def test_a_pinned_note_stays_on_the_same_words(sites, name):
     assert len(old) == 2 * PINNED[name] and all(words for *_, words in old)
 
 
-@pytest.mark.parametrize(("name", "trial"), [("tried", "10 of 10"), ("untried", "untried")])
-def test_a_judges_verdicts_and_trial_are_shown(sites, name, trial):
-    site = sites(name)[1]
+def test_an_untried_judges_verdicts_are_not_published(sites):
+    site = sites("untried")[1]
+    assert {sample["verdict"] for sample in samples(site).values()} == {"ungraded"}
+    assert "Scripted as" not in str(contents(site))
+
+
+def test_a_judges_verdicts_and_trial_are_shown(sites):
+    site = sites("tried")[1]
     data = data_of(site)
     firsts = {problem["id"]: problem["samples"][0] for problem in data["problems"]}
     judged = {id: s["verdict"] for id, s in firsts.items() if s["graded_by"] == "judge"}
     assert judged == {"copying": "correct", "hurrying": "incorrect"}
     assert firsts["luck"]["verdict"] == "ungraded"
-    assert any("stand-in-judge" in note and trial in note for note in data["notes"])
+    assert any("stand-in-judge" in note and "10 of 10" in note for note in data["notes"])
     for id, verdict in judged.items():
         shown = text_of(page(site / "p" / f"{id}.html"), "main")
         assert "stand-in-judge" in shown and f"Scripted as {verdict}." in shown

@@ -140,6 +140,20 @@ def test_a_note_is_added_edited_and_removed_and_no_rebuild_gets_in_the_way(visit
     assert "Changed meanwhile" in config.read_text()
 
 
+def test_an_untried_judges_suggestion_is_shown_and_settles_nothing(visit, site, config):
+    sample = Sample("left", 0, LONG, problem="What is 2 + 3? (a)")
+    seen = (sample.hash, question_digest(sample))
+    judgement = Judgement("a", "left", 0, *seen, "incorrect", "No [sum](https://a.b).", by="m")
+    entries = {"trial": Trial("m", "m", 0, 0, 0, 0, ""), "judgement": judgement}
+    lines = [{"format": 1, "kind": kind, **entry._asdict()} for kind, entry in entries.items()]
+    write_jsonl(config.parent / "gallery.judgements", lines)
+    tab = visit(f"{site.origin}/p/a.html#left")
+    reason = tab.locator(".review-reason")
+    expect(reason).to_contain_text("m, untried, suggests: incorrect")
+    expect(reason.locator("a")).to_have_count(0)
+    expect(tab.locator(".card[data-arm=left]")).to_have_attribute("data-verdict", "ungraded")
+
+
 def test_a_judges_verdicts_are_stepped_through_with_its_reasons(visit, site, config):
     sample = Sample("left", 0, LONG, problem="What is 2 + 3? (a)")
     seen = (sample.hash, question_digest(sample))

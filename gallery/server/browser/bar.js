@@ -31,7 +31,7 @@ const evidenceFor = (sample) => {
   const own = (name) => [card, trace].map((part) => part?.querySelector(`[data-own="${name}"]`)).find(Boolean);
   const answer = card?.querySelector('[data-part="answer"]');
   const response = make("div", {}, ...[...trace.querySelectorAll('[data-part="response"]')].map(copyOf));
-  const reason = sample.gradedBy === "judge" && card?.querySelector(".reason");
+  const reason = sample.gradedBy !== "override" && card?.querySelector(".reason");
   return [
     reason && make("section", { className: "review-reason" }, copyOf(reason)),
     exhibit(`Problem ${id}`, own("problem") ? copyOf(own("problem")) : parsed(prompt), "Its text is not in the input."),

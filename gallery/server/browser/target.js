@@ -84,7 +84,7 @@ const drawVerdict = (part, sample) => {
   if (isJudges) named.append(" ", make("small", {}, `by ${sample.credit}`));
   part.querySelector(".badge")?.replaceWith(named);
   part.querySelector(".verdict")?.replaceChildren(badge(sample), " ", make("span", {}, standing(sample)));
-  part.querySelector(".reason")?.toggleAttribute("hidden", !isJudges);
+  part.querySelector(".reason")?.toggleAttribute("hidden", sample.gradedBy === "override");
 };
 
 // Marks the target, and shows verdicts that no build has put into the page yet.
