@@ -30,13 +30,16 @@ class Input:
 
 @dataclass(frozen=True, slots=True)
 class Arm:
-    """One model or configuration."""
+    """One model, configuration or checkpoint."""
 
     id: str
     label: str
     model: str | None = None
     temperature: float | None = None
     max_tokens: int | None = None
+    run: str | None = None
+    step: int | None = None
+    """Each step of a training run is an arm. Both of these are set, or neither."""
     asked_for: str | None = None
     """The name that a server was asked for, where `model` is the one that it answered as."""
 
