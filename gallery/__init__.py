@@ -1,6 +1,6 @@
 """Turn model outputs into a static site where reasoning traces are read side by side.
 
-The three names here are public. Everything else in the package is private.
+The four names here are public. Everything else in the package is private.
 """
 
 from __future__ import annotations
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
     from gallery.parse import Trace
 
-__all__ = ["GalleryError", "build", "parse_trace"]
+__all__ = ["GalleryError", "build", "check_answer", "parse_trace"]
 
 # The functions import what they use, so that `gallery --version` and workers start quickly.
 
@@ -40,6 +40,26 @@ def build(
 
     run = start([inputs] if isinstance(inputs, str | os.PathLike) else inputs, options)
     return build_site(run, parse_output(out)).overview
+
+
+def check_answer(completion: str, expected: Any, problem: str | None = None) -> str:
+    """The built-in checker's verdict: "correct", "incorrect", "no_answer" or "ungraded".
+
+    `expected` is what a file may hold: a text, a number, a worked solution or a list of answers.
+    `problem` shows what is asked for, and where a completion runs on into another question.
+    """
+    from gallery.grade import Grader
+    from gallery.model.samples import Sample
+    from gallery.parse import parse
+    from gallery.readers.values import as_expected
+
+    for name, text in (("completion", completion), ("problem", problem or "")):
+        if not isinstance(text, str):
+            cause = f"The {name} must be a string, not {type(text).__name__}."
+            raise GalleryError(cause, "Of a chat, pass the text of one message.")
+    sample = Sample("", 0, completion, problem=problem, expected=as_expected(expected))
+    grader = Grader("builtin", regrade=False)
+    return grader.grade(sample, parse(completion, problem=problem)).outcome
 
 
 def parse_trace(text: str) -> Trace:

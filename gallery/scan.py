@@ -308,10 +308,20 @@ def _fence(text: str, opener: re.Match[str]) -> _Found | None:
         return None
     # A fence that never closes belongs to a trace that was cut off.
     stop = end = len(text)
+    depth = 0
     for closer in _FENCE_END[opener[0][0]].finditer(text, line_end):
-        if closer["last"] is not None and len(closer[0].rstrip()) >= len(opener[0]):
+        if len(closer[0].rstrip()) < len(opener[0]):
+            continue
+        if closer["last"] is None:
+            # Markdown may hold fences of its own, each opened with the name of a language.
+            is_nested = info.strip() in ("markdown", "md") and not _line_before(closer).strip()
+            depth += is_nested and bool(_LANGUAGE.match(text, closer.end()))
+            continue
+        if not depth or stop == len(text):
             stop, end = closer.span()
+        if not depth:
             break
+        depth -= 1
     code = text[line_end:stop].rstrip(" \t").removesuffix("\n")
     if starts_line and prefix:
         code = re.sub(rf"\n[ \t]{{0,{len(prefix)}}}", "\n", code)

@@ -82,7 +82,15 @@ class Ruling(NamedTuple):
 
 def question_of(sample: Sample, trace: Trace) -> Question | None:
     """The reasoning is left out, as it would show the arm and holds answers that were given up."""
-    end = trace.answer_block.end if trace.answer_block else len(trace.text)
+    trace, answer = trace.own, trace.found_answer
+    block = trace.answer_block
+    # What follows an answer block is left out too, unless it puts the block in doubt.
+    is_settled = not answer or not (answer.rivals or answer.doubted)
+    end = (
+        max(block.end, answer.span.end if answer else 0)
+        if block and is_settled
+        else len(trace.text)
+    )
     spans = (block.body for block in trace.blocks if block.part == "response")
     response = "\n\n".join(trace.text[slice(*span)] for span in spans if span.start < end)
     if not sample.expected or not response:

@@ -1,13 +1,22 @@
 """Reads an expected answer, and decides from it and the problem what kind of thing is compared."""
 
+import json
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from gallery.grade.notation import APPROXIMATE, LONGEST, WORD, plain_notation, rivals
 from gallery.grade.read import Value, read_value
-from gallery.grade.task import asks, options
-from gallery.grade.text import Constant, expected_literal, is_grid, read_choice, read_phrase
+from gallery.grade.task import asks, options, question
+from gallery.grade.text import (
+    Constant,
+    chosen_letters,
+    expected_literal,
+    is_grid,
+    read_choice,
+    read_phrase,
+)
 from gallery.parse.stated import boxed_answer, last_box
 
 _FINAL_LINE = re.compile(r"(?:^|\s)#### ?((?:[^\n#]|(?<=\w)#){1,200})\Z")
@@ -42,8 +51,62 @@ class Expected(NamedTuple):
     """It is an estimate or an example, so an answer that differs may still be right."""
 
 
+# A list of expected answers is kept as one text, which is also what readers see.
+
+_ANY, _ALL, _EITHER = "Any of: ", "All of: ", "One or all of: "
+_QUOTED = re.compile(r'"(?:[^"\\]|\\["\\])*"')
+_ITEM = re.compile(rf"{_QUOTED.pattern}(?=; |\Z)|(?=[^ ;])[^;]+")
+_ASKS_FOR_SEVERAL = re.compile(
+    r"\b(?:choose|select|pick|mark|check|which) (?:the )?(?:all|every|both|two|three|four|[2-4])\b"
+    r"|\ball that apply|多选|多项选择",
+    re.I,
+)
+
+
+class Key(NamedTuple):
+    """Both are empty unless several answers are listed."""
+
+    accepted: tuple[str, ...] = ()
+    letters: frozenset[str] = frozenset()
+    """The listed answers are these of the problem's own choices."""
+    needs_all: bool = False
+
+
+def listed(answers: Sequence[str]) -> str:
+    quoted = (
+        '"{}"'.format(re.sub(r'["\\]', r"\\\g<0>", one)) if ";" in one or one[0] == '"' else one
+        for one in answers
+    )
+    return _ANY + "; ".join(quoted)
+
+
+def as_the_problem_means(expected: str, problem: str) -> str:
+    """A list of choices is not called "any of" them unless that is known."""
+    key = read_key(expected, problem)
+    label = _ALL if key.needs_all else _EITHER
+    return label + expected.partition(": ")[2] if key.letters else expected
+
+
+@lru_cache(maxsize=256)
+def read_key(expected: str, problem: str) -> Key:
+    if not expected.startswith((_ANY, _ALL, _EITHER)):
+        return Key()
+    items = [
+        json.loads(one, strict=False) if _QUOTED.fullmatch(one) else one
+        for one in _ITEM.findall(expected.partition(": ")[2])
+    ]
+    chosen = [chosen_letters(plain_notation(one), problem) for one in items]
+    letters = frozenset[str]().union(*chosen)
+    if len(letters) > 1 and all(len(one) == 1 for one in chosen):
+        needs_all = expected.startswith(_ALL) or _ASKS_FOR_SEVERAL.search(question(problem))
+        return Key((), letters, bool(needs_all))
+    return Key(tuple(items) if len(items) > 1 and not expected.startswith(_ALL) else ())
+
+
 def short_expected(expected: str) -> str:
     """The final value of a worked solution, in its own characters; any other text unchanged."""
+    if expected.startswith(_ANY):
+        return expected
     if "####" in expected and (final := _FINAL_LINE.search(expected.rstrip()[-250:])):
         return final[1].strip() or expected
     box = last_box(expected, len(expected))

@@ -270,12 +270,31 @@ _SCALES: dict[float, Cue] = {100: "percent", 180 / math.pi: "angle"}
 _SCALES |= dict.fromkeys((1e3, 1e6, 1e9), "millions")
 _IN_X = re.compile(r"[-+*/()\d. x]+")
 _SPACE_IN_FORMULA = re.compile(r"(?<!\d) | (?![\d.])")
+# After a number, these count groups or a ratio, and not the things themselves.
+MULTIPLE = re.compile(
+    r"(pair|couple|time(?=s (?:as|the|more|less|\w+er)\b)|fold|[Pp]aar|[倍双对])e?s?"
+)
+_LAST_MULTIPLE = re.compile(rf"\d[ -]?{MULTIPLE.pattern}(?![a-z])\D*$")
+_ASKS_A_COUNT = (
+    r"(?:\b(?:many|number of|viele?|combien de) (?:(?!in |are |is )[^\s\d]+ ){0,6}?|几|多少)"
+)
+
+
+def _is_another_count(text: str, expected: str, problem: str) -> bool:
+    """Three pairs of socks are not 3 socks, unless pairs are what the problem counts."""
+    found = _LAST_MULTIPLE.search(in_digits(text))
+    if found is None or found[1] in expected:
+        return False
+    asked = _ASKS_A_COUNT + found[1] + r"|what factor" * (found[1] in ("time", "fold"))
+    return re.search(asked, question(problem), re.I) is None
 
 
 def same_value(answer: str, expected: Expected, problem: str) -> bool | None:
     text = plain_notation(answer)
     if _SPACE_IN_FORMULA.sub("", text) == _SPACE_IN_FORMULA.sub("", expected.text):
         return True
+    if _is_another_count(text, expected.text, problem):
+        return None
     if expected.text.isdigit():
         text = _NAMED_SUM.sub("", text)
     choice = read_choice(text)

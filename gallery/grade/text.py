@@ -28,6 +28,7 @@ _LONE_LETTER = re.compile(r"(?<![\w'])(?!I (?:would|will|choose|select) )[A-Z](?
 _NAMES_OTHERS = re.compile(r"(?:[Bb]oth|[Nn]either) \(?[A-Z]\)? (?:and|nor) |I(?:,| and| or) I[IV]")
 _MORE_LETTERS = re.compile(r"(?:(?:and|or|[,&/]) ?)*\(?(?:[A-Z]|I[IV]+)\)?(?:$|[,.]| and | or )")
 _LETTERS = re.compile(r"\(?[A-J]\)?(?:(?:,? and |, ?| )?\(?[A-J]\)?)*")
+_BETWEEN_CHOICES = re.compile(r"['\"]|,? (?:and|und|et|&) | ?[,;、，和] ?|(?<=\b[A-J]) (?=[A-J]\b)")
 
 
 def read_choice(text: str) -> tuple[str, str] | None:
@@ -77,6 +78,22 @@ def same_option(answer: str, expected: str, problem: str) -> bool | None:
             is_ordered = wanted != sorted(wanted) or asks(problem, "ordered")
             return given == wanted or (None if is_ordered else sorted(given) == wanted)
     return None
+
+
+def chosen_letters(answer: str, problem: str) -> frozenset[str]:
+    """The options that an answer names, by letter or wording. Empty if it says anything else."""
+    known = options(problem) or dict.fromkeys("ABCDEFGHIJ")
+    if letter := listed_letter(answer, problem):
+        return frozenset(letter)
+    letters = ""
+    for part in filter(None, _BETWEEN_CHOICES.split(answer.strip("[]{}"))):
+        choice = read_choice(part.upper() if len(part) < 3 else part)
+        if choice and not names_another_option(*choice, problem):
+            letters += choice[0]
+        else:
+            is_run = options(problem) and re.fullmatch("[A-J]+", part)
+            letters += listed_letter(part, problem) or (part if is_run else "?")
+    return frozenset(letters if known.keys() >= set(letters) else ())
 
 
 def names_another_option(letter: str, wording: str, problem: str) -> bool:

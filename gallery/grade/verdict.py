@@ -8,10 +8,12 @@ from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from gallery.grade.arithmetic import Number
-from gallery.grade.expected import Expected, read_expected
+from gallery.grade.compare import any_of
+from gallery.grade.expected import Expected, Key, read_expected, read_key
 from gallery.grade.notation import LONGEST, as_formula, plain_notation, yes_or_no
 from gallery.grade.numbers import (
     ARITHMETIC,
+    MULTIPLE,
     has_right_form,
     is_mentioned,
     names_in,
@@ -21,6 +23,7 @@ from gallery.grade.numbers import (
 from gallery.grade.read import Group, Quantity, Value, read_value
 from gallery.grade.task import asks, options
 from gallery.grade.text import (
+    chosen_letters,
     folded,
     read_choice,
     read_literal,
@@ -56,9 +59,22 @@ def compare(value: str, other: str, problem: str = "") -> bool | None:
         return True
     if _INTEGER.fullmatch(value) and _INTEGER.fullmatch(other):
         return _same_integer(value, other, problem)
+    key = read_key(other, problem)
+    if key.letters:
+        return _same_choices(value, key, problem)
+    if key.accepted:
+        return any_of(compare(value, one, problem) for one in key.accepted)
     expected = read_expected(other, problem)
     result = value == expected.text or _same(value, expected, problem)
     return None if result is False and allows_others(expected, problem) else result
+
+
+def _same_choices(answer: str, key: Key, problem: str) -> bool | None:
+    """Where the key may mean all of its choices or any, a part of them is right only one way."""
+    given = chosen_letters(plain_notation(answer), problem)
+    if not given or (given < key.letters and not key.needs_all):
+        return None
+    return given == key.letters
 
 
 def allows_others(expected: Expected, problem: str) -> bool:
@@ -92,7 +108,10 @@ def _same(answer: str, expected: Expected, problem: str) -> bool | None:
         # A problem about code may still get a number or a truth value in words or in LaTeX.
         is_scalar = isinstance(expected.constant.value, int | float)
         if is_scalar and not read_literal(answer) and not ARITHMETIC.fullmatch(answer):
-            return compare(answer, expected.text)
+            word = folded(plain_notation(answer)).partition(" ")[0]
+            # A program prints True, and never "yes".
+            is_reworded = word not in ("true", "false") and yes_or_no(word) in ("yes", "no")
+            return None if is_reworded else compare(answer, expected.text)
         return same_literal(answer, expected.constant, problem)
     if expected.kind == "grid":
         return same_grid(answer, expected.text, problem)
@@ -233,20 +252,39 @@ class Grader:
             self._math_verify.close()
 
     def _outcome(self, sample: Sample, trace: Trace) -> Outcome:
-        if sample.expected and _is_all_it_says(trace, sample.expected.strip()):
+        answer, problem = trace.found_answer, sample.problem or ""
+        if answer and answer.doubted:
+            return "ungraded"
+        expected = (sample.expected or "").strip()
+        accepted = read_key(expected, problem).accepted or (expected,)
+        if any(_is_all_it_says(trace, one) for one in accepted):
             return "correct"
-        answer = trace.found_answer
         if answer is None:
             return "no_answer" if _stops_short(trace) else "ungraded"
-        if not sample.expected:
+        if not expected:
             return "ungraded"
-        problem = sample.problem or ""
-        result = compare(answer.meaning, sample.expected, problem)
-        if result is None and self._math_verify:
-            result = _ask(self._math_verify, answer.meaning, sample.expected, problem)
-        if result is False:
-            result = _second_look(trace, answer, sample.expected, problem)
-        return "ungraded" if result is None else "correct" if result else "incorrect"
+        result = any_of(self._check(trace, answer, one, problem) for one in accepted)
+        if result is None or _is_contested(answer, result, expected, problem):
+            return "ungraded"
+        return "correct" if result else "incorrect"
+
+    def _check(self, trace: Trace, answer: Answer, expected: str, problem: str) -> bool | None:
+        is_multiple = MULTIPLE.match(answer.unit)
+        result = compare(answer.meaning + f" {answer.unit}" * bool(is_multiple), expected, problem)
+        if result is None and self._math_verify and not is_multiple:
+            result = _ask(self._math_verify, answer.meaning, expected, problem)
+        return _second_look(trace, answer, expected, problem) if result is False else result
+
+
+def _is_contested(answer: Answer, result: bool, expected: str, problem: str) -> bool:
+    """Whether another answer that the response commits to would get another verdict."""
+    for rival in dict.fromkeys(answer.rivals):
+        other = compare(rival, expected, problem)
+        # A name or a word is an answer even if it cannot be graded. Other text may be a remark.
+        is_named = read_phrase(rival) and rival[0].isupper() == answer.text[0].isupper()
+        if other is (not result) or (other is None and is_named and read_phrase(answer.text)):
+            return True
+    return False
 
 
 def _is_all_it_says(trace: Trace, expected: str) -> bool:
@@ -254,6 +292,8 @@ def _is_all_it_says(trace: Trace, expected: str) -> bool:
     if trace.truncated or not expected or not trace.blocks or trace.blocks[-1].part != "response":
         return False
     start, end = trace.answer_block or trace.blocks[-1].body
+    if (answer := trace.found_answer) and (answer.rivals or answer.span.start > end):
+        return False
     is_whole = end - start == len(expected) and trace.text.startswith(expected, start)
     return is_whole and (trace.answer_block is not None or trace.response == expected)
 

@@ -5,10 +5,11 @@ from dataclasses import replace
 from itertools import accumulate
 
 from gallery.model.samples import Block, Message, Span
-from gallery.parse.answer import Answer, find_answer, without_echo
+from gallery.parse.answer import Answer, after_block, find_answer, without_echo
+from gallery.parse.run_on import find_run_on
 from gallery.parse.sections import Layout, lay_out
 from gallery.parse.spans import trim
-from gallery.parse.tools import find_tools, without_results
+from gallery.parse.tools import ToolText, find_tools, without_results
 from gallery.parse.trace import Trace
 from gallery.parse.turns import (
     closing_turn,
@@ -46,15 +47,47 @@ def parse(
     if messages:
         return _chat(text, len(reasoning or ""), messages, problem, cut_off)
     start, tools = len(reasoning or ""), find_tools(text)
-    whole = _read(text, start, problem, cut_off)
-    if not tools:
-        return whole
-    own = _read(without_results(text, tools), start, problem, cut_off)
-    return replace(whole, found_answer=own.found_answer, tools=tuple(tools), reread=own)
-
-
-def _read(text: str, start: int, problem: str | None, cut_off: bool) -> Trace:
     layout = lay_out(text, start, cut_off=cut_off)
+    own = whole = _read(text, layout, problem, cut_off)
+    if tools:
+        text = without_results(text, tools)
+        layout = lay_out(text, start, cut_off=cut_off)
+        own = _read(text, layout, problem, cut_off)
+
+    def read_to(end: int) -> Trace:
+        # A limit that ends the text after this place has not cut the answer.
+        return _read(
+            text[:end], lay_out(text[:end], min(start, end), cut_off=False), problem, False
+        )
+
+    apart = [span for kind, span in layout.sections if kind in ("think", "debate")]
+    found = find_run_on(own, apart, problem or "", read_to)
+    run_on = found.start if found and found.is_sure else None
+    if run_on is not None:
+        own = read_to(run_on)
+    elif found and own.found_answer and own.found_answer.span.start > found.start:
+        own = replace(own, found_answer=own.found_answer._replace(doubted=True))
+    if own is whole:
+        return whole
+    own = replace(own, found_answer=_around_tools(own, tools))
+    return replace(
+        whole, found_answer=own.found_answer, tools=tuple(tools), run_on=run_on, reread=own
+    )
+
+
+def _around_tools(own: Trace, tools: list[ToolText]) -> Answer | None:
+    """A call's arguments are no closing result, and what follows a tool may overturn a guess."""
+    answer = own.found_answer
+    later = [tool for tool in tools if answer and tool.span.end > answer.span.start]
+    if answer is None or not later:
+        return answer
+    if later[0].span.start < answer.span.end and not answer.declared:
+        return None
+    closing = find_answer(own.text[later[-1].span.end :])
+    return answer._replace(rivals=(*answer.rivals, closing.text)) if closing else answer
+
+
+def _read(text: str, layout: Layout, problem: str | None, cut_off: bool) -> Trace:
     truncated = cut_off or layout.unfinished
     blocks = _blocks(text, layout, problem or "")
     if not truncated and len(layout.sections) == 1 and layout.sections[0].kind == "plain":
@@ -62,11 +95,14 @@ def _read(text: str, start: int, problem: str | None, cut_off: bool) -> Trace:
 
     tagged = _tagged_spans(layout)
     searched = _between_box_tokens(text, blocks) if tagged is None else tagged
+    answer = _answer(text, blocks, searched, problem, truncated)
+    if answer and layout.answer_block:
+        answer = after_block(text, answer, layout.answer_block.end)
     return Trace(
         text=text,
         blocks=tuple(blocks),
         markup=tuple(sorted(layout.markup)),
-        found_answer=_answer(text, blocks, searched, problem, truncated),
+        found_answer=answer,
         truncated=truncated,
         well_formed=layout.has_whole_debate and bool(tagged) if layout.has_panel_tags else None,
         answer_block=layout.answer_block,

@@ -6,6 +6,8 @@ from typing import NamedTuple
 from gallery.model.samples import Span
 from gallery.parse.spans import span_of
 from gallery.parse.stated import (
+    CORRECTS,
+    DECLINES,
     DIGIT,
     DOUBT,
     GRID,
@@ -15,6 +17,7 @@ from gallery.parse.stated import (
     TAKES_IT_BACK,
     WORD,
     boxed_span,
+    commitments,
     is_part_of_formula,
     labelled_value,
     last_box,
@@ -27,7 +30,7 @@ from gallery.parse.stated import (
 
 # Finds the result in a response that never says which part is its answer.
 
-_CONCLUSION = re.compile(
+CONCLUSION = re.compile(
     r"[\W_]*(?:(?:so|thus|hence|therefore|consequently|finally|in (?:total|conclusion|summary)"
     r"|conclusion|daher|somit|donc)\b|因此|所以)",
     re.I,
@@ -59,7 +62,7 @@ def implied_answer(response: str) -> Span | None:
     """The closing result, or if nothing concludes, an opening choice or bold-ended sentence."""
     tail = _before_check(response[-_TAIL:])
     closing = _closing_result(tail, whole=len(response) <= _SHORT)
-    if not (closing and _CONCLUSION.match(closing)):
+    if not (closing and CONCLUSION.match(closing)):
         bold = _BOLD_OPENING.match(response)
         if opening := bold[0].strip() if bold else _opening_choice(response):
             return span_of(opening, response)
@@ -73,7 +76,7 @@ def _before_check(tail: str) -> str:
     before, gap, last = tail.rstrip().rpartition("\n\n")
     if not gap or not _CHECK.match(last) or DOUBT.search(last):
         return tail
-    return tail if any(map(_CONCLUSION.match, split_sentences(last))) else before
+    return tail if any(map(CONCLUSION.match, split_sentences(last))) else before
 
 
 def _opening_choice(response: str) -> str | None:
@@ -139,19 +142,19 @@ def _value_of_last_line(lines: list[str]) -> str | None:
 
 
 def _is_aside(line: str) -> bool:
-    return bool(_ASIDE.match(line)) and not _CONCLUSION.match(split_sentences(line)[-1])
+    return bool(_ASIDE.match(line)) and not CONCLUSION.match(split_sentences(line)[-1])
 
 
 def _ends_in_list(lines: list[str]) -> bool:
     if len(lines) == 1:
         return False
-    if _CONCLUSION.match(split_sentences(lines[-1])[-1]):
+    if CONCLUSION.match(split_sentences(lines[-1])[-1]):
         return False
     return bool(ITEM.match(lines[-1])) or sum(bool(_OPTION.match(line)) for line in lines) > 1
 
 
 def _reads_as_result(sentence: str) -> bool:
-    if "**" in sentence or DIGIT.search(sentence) or _CONCLUSION.match(sentence):
+    if "**" in sentence or DIGIT.search(sentence) or CONCLUSION.match(sentence):
         return True
     return " " not in sentence and bool(LETTER_OR_DIGIT.search(sentence))
 
@@ -160,20 +163,29 @@ def _reads_as_result(sentence: str) -> bool:
 _TAIL = 1500
 _HEAD = 300
 _SHORTEST_ECHO = 20
+_MOST_BLOCKS = 20
 
-# A base model that is not stopped goes on to invent a question of its own.
-_NEXT_QUESTION = re.compile(r"\n(?:Question|Problem|Q|User|Human):")
+# A first line that is only a choice or a number.
+BARE = re.compile(
+    r"[\s*($]{0,9}(?!1[.)]\s)([A-J]|-?\d[\d.,/]*(?<![.,]))[*).$%]{0,4}[ \r]*(?:\n|\Z)"
+)
+_BLOCK = re.compile(r"<answer>\s*+((?:(?!</?answer>).){1,2000}?)\s*</answer>", re.I | re.S)
+_FINAL = re.compile(r"\b(?:final|endgültig)|最终|最終", re.I)
+_TENTATIVE = re.compile(r"\b(?:at first|initial|I thought|guess|might|maybe|perhaps)", re.I)
+_QUESTION = re.compile(r"[?？]|\n\(?A[.)．].*\n\(?B[.)．]")
+_CONDITION = re.compile(r"\b(?:if|unless|assuming|wenn|falls|если)\b|如果", re.I)
+_LEAD_UP = re.compile(r"(?:[^.!?。\n]|\.\d)*\W*\Z")
 # These end reasoning that is shown as part of the response. An answer before one is a draft.
 _END_OF_DRAFT = re.compile(
     r"</(?:scratch_?pad|reason|analysis|reflection|\w{1,12}_(?:think|thinking|thought))>"
     r"|<end_working_out>|<unused95>|<\|content\|>|\.\.\.done thinking\."
-    r"|\[BEGIN FINAL RESPONSE\]|## Final Response\n"
+    r"|\[BEGIN FINAL RESPONSE\]|## Final Response\n|Here['’]s my response:"
 )
 _DENIED = re.compile(r"(?:\bnot|n't|\bwhether) (?:\$|\\\( ?)?$")
 _CALLED_WRONG = re.compile(
     r"(?:\$| ?\\\))?,? (?:which )?is (?:wrong|incorrect|not (?:right|correct))"
 )
-_UNIT_AFTER_BOX = re.compile(r"(?:[\s$]|\\[)\], ]|\\text\{){0,6}(\\?%|[a-z]{3,12})")
+_UNIT_AFTER_BOX = re.compile(r"(?:[\s$]|\\[)\], ]|\\text\{){0,6}(\\?%|times [a-z]+|[a-z]{3,12})")
 
 
 class Answer(NamedTuple):
@@ -187,6 +199,10 @@ class Answer(NamedTuple):
     """The box holds only a part of its formula."""
     escaped: bool = False
     """It stands between the quotes of a JSON string."""
+    rivals: tuple[str, ...] = ()
+    """Other answers that the response commits to, without saying which one stands."""
+    doubted: bool = False
+    """It may have been taken back, or may answer another question."""
 
     @property
     def meaning(self) -> str:
@@ -209,25 +225,72 @@ def find_answer(response: str, *, tagged: bool = False, cut_off: bool = False) -
         if not response or ends_in_blank_box(response):
             return None
         return _declared(response, cut_off=False) or Answer(response, Span(0, len(response)), True)
-    answer = _untagged(response, cut_off)
-    if answer is None or not _END_OF_DRAFT.search(response, answer.span.end):
-        return answer
+    # With nothing after it, the draft is all that there is to go by.
     rest = _END_OF_DRAFT.split(response)[-1]
-    if not rest.strip():
+    rest = rest if rest.strip() else response
+    answer = _untagged(rest.removesuffix("[END FINAL RESPONSE]"), cut_off)
+    if answer is None or _is_declined(rest, answer):
+        return None
+    return answer._replace(rivals=_rivals(rest, answer)).moved(len(response) - len(rest))
+
+
+def after_block(text: str, answer: Answer, end: int) -> Answer:
+    """The answer of the block that ends at `end`, in the light of all that follows it."""
+    rest = text[end:]
+    if len(rest) <= len("</answer>"):
         return answer
-    final = _untagged(rest.removesuffix("[END FINAL RESPONSE]"), cut_off)
-    return final and final.moved(len(response) - len(rest))
+    blocks = [
+        found.moved(end + block.start(1))
+        for block in list(_BLOCK.finditer(rest))[-_MOST_BLOCKS:]
+        if (found := find_answer(block[1], tagged=True))
+    ]
+    if blocks and _replaces(text, [answer, *blocks][-2].span, blocks[-1].span):
+        return after_block(text, blocks[-1], blocks[-1].span.end)
+    rivals = [one.text for one in blocks] + [rest[slice(*span)] for span in commitments(rest)]
+    return answer._replace(rivals=tuple(rivals), doubted=bool(TAKES_IT_BACK.search(rest)))
+
+
+def _is_declined(text: str, answer: Answer) -> bool:
+    """As in "I can't confirm that it is 72"."""
+    number = None if answer.declared else DIGIT.search(text, *answer.span)
+    at = number.start() if number else answer.span.start
+    return DECLINES.search(text, max(0, at - 100), at) is not None
+
+
+def _rivals(text: str, answer: Answer) -> tuple[str, ...]:
+    opening = BARE.match(text)
+    spans = [*([Span(*opening.span(1))] if opening else []), *commitments(text)]
+    return tuple(
+        text[slice(*span)]
+        for span in spans
+        if span.end <= answer.span.start and not _replaces(text, span, answer.span)
+    )
+
+
+def _replaces(text: str, first: Span, second: Span) -> bool:
+    """Whether the text itself says that the second answer stands, and not the first."""
+    gap = text[first.end : second.start]
+    lead_up = _LEAD_UP.search(gap[-150:])
+    if lead_up and _CONDITION.search(lead_up[0]):
+        return False
+    # A question in between may be a new problem, and whatever follows it is then about that.
+    if question := _QUESTION.search(gap):
+        *before, asked = re.split(r"\n|(?<=[.!。]) ", gap[: question.start()])
+        return bool(any(map(CORRECTS.search, before)) or CORRECTS.match(asked))
+    first_said = text[max(0, first.start - 40) : first.end]
+    is_final = _FINAL.search(gap[-150:]) and not _FINAL.search(first_said)
+    return bool(is_final or CORRECTS.search(gap) or _TENTATIVE.search(first_said))
 
 
 def _untagged(response: str, cut_off: bool) -> Answer | None:
-    question = _NEXT_QUESTION.search(response)
-    if question and (answer := _declared(response[: question.start()], cut_off=False)):
-        return answer
     if answer := _declared(response, cut_off):
-        # After a result and a new question, a statement may answer only that question.
-        is_doubtful = question and DIGIT.search(response, 0, question.start())
-        return answer._replace(declared=False) if is_doubtful else answer
-    if cut_off or ends_in_blank_box(response):
+        return answer
+    if cut_off:
+        # A first line that is nothing but an answer was complete before the limit came.
+        bare = BARE.match(response)
+        is_whole = bare and bare[0].endswith("\n") and not DOUBT.search(response)
+        return Answer(bare[1], Span(*bare.span(1)), False) if bare and is_whole else None
+    if ends_in_blank_box(response):
         return None
     implied = implied_answer(response)
     return Answer(response[slice(*implied)], implied, False) if implied else None

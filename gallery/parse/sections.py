@@ -65,8 +65,10 @@ _BARE_PAIRS = [
     (re.compile(r"\s*(think)[ \t\r]*\n"), re.compile(r"\n(answer)[ \t\r]*(?:\n|\Z)")),
     (re.compile(r"\s*(Here is my thought process:)"), re.compile(r"(Here is my response:)")),
 ]
+# Written another way, they stay in the text, since their paragraphs have permanent numbers.
+_SHOWN_PAIR = re.compile(r"\s*()Here['’]s my thought process:.*?\n\n()Here['’]s my response:", re.S)
 _BARE_CHANNEL = re.compile(r"\s*((?:assistant)?analysis|final(?=[A-Z]))")
-_OPENS_BARE = re.compile(r"\s*+(?:think|Here is my|assistant|analysis|final)")
+_OPENS_BARE = re.compile(r"\s*+(?:think|Here is my|Here.s my|assistant|analysis|final)")
 _TALKED_ABOUT = re.compile(
     r"(?:[ .…]{0,5}</\w{1,20}>)? ?(?:(?:tags?|tokens?)\b|标签)| (?:and|or|blocks?)\b|[.,](?:\s|\Z)"
 )
@@ -105,6 +107,9 @@ def _bare_words(text: str, start: int, end: int) -> Iterator[Tag]:
                 yield Tag(*opener.span(1), "think")
             if closer:
                 yield Tag(*closer.span(1), "think", closes=True)
+    if pair := _SHOWN_PAIR.match(text, start, end):
+        yield Tag(*pair.span(1), "think")
+        yield Tag(*pair.span(2), "think", closes=True)
     if channel := _BARE_CHANNEL.match(text, start, end):
         following = text[channel.end() : channel.end() + 1]
         if following.isupper() or following == "<" or text.find("assistantfinal", start, end) > 0:

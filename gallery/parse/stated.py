@@ -26,7 +26,20 @@ SUPPOSITION = re.compile(
 TAKES_IT_BACK = re.compile(
     r"\b(?:no, sorry|sorry, (?:no|I meant?)|scratch that|correction(?=:)|(?:wait|oops|actually|no),"
     r" (?:no, )?(?:th(?:at|is)(?:['’]s| is) (?:wrong|incorrect|not (?:right|correct))"
-    r"|I made an? (?:mistake|error)))\b",
+    r"|I (?:made an? (?:mistake|error)|was wrong)))\b",
+    re.I,
+)
+# Between two answers, these say that the second is meant to replace the first.
+CORRECTS = re.compile(
+    r"\b(?:wait|hmm+|actually|oops|sorry|hold on|mistake|error|slip|wrong|incorrect"
+    r"|correct(?:ion|ed|ing)|re-?(?:check|consider|calculat|evaluat|examin|count)\w*|scratch that"
+    r"|fehler|falsch|erreur|faux|errore?|ошиб\w+)\b|不对|错了|等等|更正",
+    re.I,
+)
+DECLINES = re.compile(
+    r"(?:not|n['’]t|unable to|no way to) (?:\w+ ){0,2}?(?:confirm|verify|say|tell|claim|sure"
+    r"|certain|know|think|believe|guarantee)\b(?:(?!\b(?:but|so)\b)[^.,;:!?\n])*$"
+    r"|\bI doubt\b[^.,;\n]*$",
     re.I,
 )
 _SENTENCE_END = re.compile(
@@ -70,6 +83,7 @@ _ADDS_ANOTHER = re.compile(r"\b(?:another|other|also)\b|\([b-e]\)", re.I)
 _FORMULA_BEFORE = re.compile(r"(?:[$=(\[] ?-|\\(?:[dt]?frac|sqrt)\{|[}^]\{)$")
 _FORMULA_AFTER = re.compile(r" ?(?:\\(?:pi|sqrt|times|cdot)(?![a-z])|π|(?:/|\^\{?)\d)")
 _CLOSING_UNIT = re.compile(r"(?<=[\d}])(?:\^\{?\\circ\}?|°|\\?%|(?:\\,)?\\text\{[a-z]+\})$")
+_FRACTION = re.compile(r"\\frac\{(\d+)\}\{(\d+)\}")
 _LONGEST_GAP = 60
 _LONGEST_ASIDE = 300
 _FARTHEST_BOX = 900
@@ -138,7 +152,9 @@ def is_part_of_formula(text: str, box: Box) -> bool:
 
 def _bare(box: Box) -> str:
     """Boxes that differ only in spaces or a closing unit give one value twice."""
-    return _CLOSING_UNIT.sub("", box.inside.replace(" ", "").replace("dfrac", "frac"))
+    return _CLOSING_UNIT.sub(
+        "", _FRACTION.sub(r"\1/\2", box.inside.replace(" ", "").replace("dfrac", "frac"))
+    )
 
 
 def _joins(gap: str) -> bool:
@@ -231,11 +247,11 @@ def unescaped(string: str) -> str:
 
 # Finds what a text calls its answer: "Answer: 5", "the answer is 5", "#### 5".
 
-_ANSWER_WORD = re.compile(
+ANSWER_WORD = re.compile(
     r"answer|antwort|réponse|respuesta|resposta|risposta|ответ|jibu|答案|答え|答(?=[:：])|정답|####"
     r"|उत्तर|উত্তর|correct (?:choice|option)|final (?:result|value)"
 )
-_LABEL_END = re.compile(r"s?(?: finale?)?[*_} ]{0,4}[:：](?:\*\*(?=\s)|\s?\})?")
+_LABEL_END = re.compile(r"s?(?: finale?)?[*_} ]{0,4}(?:】[:：]?|[:：])(?:\*\*(?=\s)|\s?\})?")
 _HEADING_END = re.compile(r"[*_ ]{0,4}\r?\n")
 _HEADING_START = re.compile(r"[\W\d_]*(?:final |the )?", re.I)
 _VERB = re.compile(
@@ -250,7 +266,8 @@ _GSM_VALUE = re.compile(r" ?(?=[-$]{0,2}\d[\d,./]*[ \t\r]*(?:\n|$))")
 _NOT_ASSERTED = re.compile(
     r"\b(?:if|whether|suppose|assume|maybe|perhaps|wrong|incorrect|tempting|naive|common|not"
     r"|check|verify|ensure|why|each|every|per|first|initial|previous|intuitive)\b[^.,:;!?\n]*$"
-    r"|\bthis $",
+    r"|\bthis $|(?:\b(?:nicht|pas|no (?:pued|pod)\w+|non|não|не)\b|不能|无法|不确定)"
+    r"(?:[^.,:;!?\n，。]|, (?:dass|ob|что) )*$",
     re.I,
 )
 _ABOUT_THE_ANSWER = re.compile(
@@ -261,6 +278,7 @@ _ABOUT_THE_ANSWER = re.compile(
 _RETRACTION = re.compile(r"\b(?:wait|hmm+|actually,|hold on|my mistake|correction)", re.I)
 _SETS_OUT = re.compile(r"\b(?:[Ll]et|[Ww]e|First|Step|Given|To \w+)\b")
 _EXPLAINS = re.compile(r"[\W_]{0,20}(?:explanation|reason|note|check|verif|why)", re.I)
+_WALK = re.compile(r"\W{0,4}A(?:[.):*].*)?\s+\W{0,4}B(?:[.):*\n]|\Z)")
 _LONGEST_REMARK = 150
 _FENCED = re.compile(r'("""|```)(?:[a-z]+\n)?(.*?)(?:\1|\Z)', re.S)
 _DISPLAY = re.compile(r" {0,9}(?:\$\$.+?\$\$|\\\[.+?\\\])", re.S)
@@ -269,7 +287,7 @@ _LEADS_ON = re.compile(r"(?:[:：=]|\b(?:is|are|be))[*\s]{0,9}$")
 
 def last_statement(text: str, cut_off: bool) -> Span | None:
     # "İ" is the one letter whose lower case is longer, which would shift every position.
-    mentions = list(_ANSWER_WORD.finditer(text.replace("İ", "I").lower()))
+    mentions = list(ANSWER_WORD.finditer(text.replace("İ", "I").lower()))
     last_line = None if cut_off else _last_line(text)
     for mention in reversed(mentions[-8:]):
         if field := json_value(text, mention.end()):
@@ -291,6 +309,32 @@ def last_statement(text: str, cut_off: bool) -> Span | None:
             continue
         return span_of(trimmed(value), text, text.index(value, mention.end()))
     return last_line
+
+
+def commitments(text: str) -> list[Span]:
+    """The values that a text boxes or calls the answer: the first few and the last few."""
+    spans = []
+    mentions = list(ANSWER_WORD.finditer(text.replace("İ", "I").lower()))
+    for mention in {*mentions[:_MOST_BOXES], *mentions[-_MOST_BOXES:]}:
+        # Each is read without the sentences after it, which may or may not take it back.
+        stop = _SENTENCE_END.search(text, mention.end(), mention.end() + _LONGEST_ASIDE)
+        end = stop.end() if stop else mention.end() + _LONGEST_ASIDE
+        value = _value_after(text[:end], mention)
+        if not value or not _SAYS_SOMETHING.search(value) or "\\boxed" in value:
+            continue
+        # A sentence that others follow only opens a worked solution.
+        most_words = 3 if text.startswith(f"{value} ", end - len(value)) else 8
+        if len(WORD.findall(value)) <= most_words and not _SETS_OUT.search(value):
+            spans.append(span_of(trimmed(value), text, mention.end()))
+    openers = list(_OPENER.finditer(text))
+    for opener in {*openers[:_MOST_BOXES], *openers[-_MOST_BOXES:]}:
+        following = text.find("\\boxed", opener.end(), opener.end() + _FARTHEST_BOX)
+        box = last_box(
+            text, following if following > 0 else min(len(text), opener.end() + _FARTHEST_BOX)
+        )
+        if box and box.inside and not is_part_of_formula(text, box):
+            spans.append(span_of(box.inside, text, box.start + len("\\fbox")))
+    return sorted(spans)
 
 
 def _last_line(text: str) -> Span | None:
@@ -326,7 +370,7 @@ def _labelled(text: str) -> str | None:
     """What follows "Answer:", unless that heads a whole worked solution."""
     value = _passage(text)
     rest = text[text.find(value) + len(value) :]
-    if TAKES_IT_BACK.search(rest):
+    if TAKES_IT_BACK.search(rest) or _WALK.match(text.lstrip()):
         return None
     if not DIGIT.search(rest) or _EXPLAINS.match(rest):
         return value

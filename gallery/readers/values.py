@@ -9,7 +9,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any, Literal
 
-from gallery.grade.expected import short_expected
+from gallery.grade.expected import listed, short_expected
 from gallery.model.samples import Loss
 
 # Values as files spell them, turned into ids, text, counts and verdicts.
@@ -108,7 +108,7 @@ def as_expected(value: Any) -> str | None:
         answers = list(dict.fromkeys(filter(None, map(as_expected, value))))
         if len(value) > 1 and all(isinstance(item, int | float | list) for item in value):
             return as_text(value)
-        return f"Any of: {'; '.join(answers)}" if len(answers) > 1 else next(iter(answers), None)
+        return listed(answers) if len(answers) > 1 else next(iter(answers), None)
     text = as_name(value)
     if text is None:
         return None

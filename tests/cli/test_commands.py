@@ -191,7 +191,7 @@ def test_the_workflow_passes_actionlint(workflow):
 
 
 def test_the_python_surface(tmp_path):
-    assert gallery.__all__ == ["GalleryError", "build", "parse_trace"]
+    assert gallery.__all__ == ["GalleryError", "build", "check_answer", "parse_trace"]
     trace = gallery.parse_trace("<mutipersonaDebate>Expert 1: Two.</mutipersonaDebate><answer>2")
     assert (trace.speakers, trace.reasoning) == (["Expert 1"], "Expert 1: Two.")
     assert (trace.response, trace.answer, trace.truncated, trace.well_formed) == (

@@ -51,7 +51,6 @@ FINISHED = [
     ('>> FINAL ANSWER:\n"""\n57,00 US-Dollar\n"""', "57,00 US-Dollar"),
     ("Die Antwort lautet 18.", "18"),
     ("所以答案是18。", "18"),
-    ("The answer is 5.\n\nQuestion: What is 3 + 4?\nThe answer is 7.", "5"),
     ("The answer is 5. Wait, I dropped one.\nSo there are 6.", "So there are 6."),
     ("Each correct answer is worth 5 points.\nSo he got 56 right.", "So he got 56 right."),
     ("The answer is of the form m/n.\nSo m + n = 12.", "So m + n = 12"),

@@ -50,7 +50,7 @@ def test_spans_survive_formulas_code_and_characters_that_change_length(newline):
         r"<think>\boxed{5}</think>Not 55. So \boxed{ «5» }, as 5 is prime.",
         r"So \boxed{«d»}",
         r"«$\boxed{1}$ and $\boxed{2}$»",
-        "5 apples.<|im_end|>The answer is **«5»**. I like 5.",
+        "5 apples.<|pad|>The answer is **«5»**. I like 5.",
         r"\boxed{4} is off. Final answer: «5»",
         "<think>5</think>5<answer> «5» </answer> 5",
         "So x = 5.\n\n«So x = 5».",

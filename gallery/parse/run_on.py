@@ -1,0 +1,290 @@
+"""Finds where the answer to this problem ends, in a text that goes on past it.
+
+A model that is not stopped continues the document that its prompt began. So the signs are an
+end-of-turn token, a new role, and the prompt's own form. A careful model may restate the question
+in that form too, which is why a sign counts only once an answer has been given.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+from itertools import islice
+from typing import NamedTuple
+
+from gallery.model.samples import Span
+from gallery.parse.answer import BARE, CONCLUSION
+from gallery.parse.spans import code_spans, covers, is_blank
+from gallery.parse.stated import ANSWER_WORD, CORRECTS, DOUBT
+from gallery.parse.tools import ASSISTANT, role
+from gallery.parse.trace import Trace
+
+_ASKER = role("user|system")
+_END_OF_TURN = re.compile(
+    r"<[|｜](?:im_end|end_?of_?(?:text|turn)|end▁of▁sentence|eo[st](?:_id)?|return)[|｜]>"
+    r"|<\|end\|>(?!<\|\w+\|>assistant)"
+    rf"|<end_of_turn>|<turn\|>|<(?:seed:)?eos>|\[\|endofturn\|\]|</s>|{_ASKER}"
+)
+_TEMPLATE = re.compile(rf"\s*(?:<[^<>\s]+>\s*)??{_ASKER}.*?{ASSISTANT}", re.S | re.M)
+_SPEAKS_AGAIN = re.compile(rf"\s*{ASSISTANT}")
+_REOPENS = re.compile(r"<(?:(?<=\n<)|(?<=: <))(?:think|mul?tipersonaDebate)>")
+_LABEL = re.compile(
+    r"[ \t>#*_]{0,8}(?:(?P<bracket>[\[【])|(?<=# )(?P<heading>))?"
+    r"(?P<name>[^\W\d_]{1,20}(?: [^\W\d_]{1,20})?) ?\d{0,3}"
+    r"(?(bracket)[\]】][:：]?|[*_ ]{0,3}(?:[:：]|(?(heading)$|(?!))))[*\s]*"
+)
+# Files often record the bare problem, without the roles that its prompt gave the two sides.
+_ROLES, _ASKERS = ("user", "human", "assistant"), ("question", "problem", "q")
+# A role also starts a line of its own straight after a sentence, a tag or a formula.
+_LINE = re.compile(
+    r"\S(?:[^\nUHQ]++|(?!(?:(?<=[.!?。>}$])|(?<=[.!?。>}$] ))(?:User|Human|Question): )[UHQ])*+"
+)
+_OPTION = re.compile(r"\(?([A-J])[.)．、:] ?(.*)")
+_WORD = re.compile(r"[\u3040-\ud7ff]|[^\W\u3040-\ud7ff]+")
+_NUMERAL = re.compile(r"\d+")
+_ASKS = re.compile(r"[?？؟]")
+_SIGN = re.compile(r"(?:[-=]>|[=→⇒|:：]|(?<= )[^\W\d_]+)$")
+_OF_OPTIONS = re.compile(r"[a-j]|options|(?:answer )?choices|选项")
+_FEW_WORDS = re.compile(r"(?=.{1,60}\Z)(?:(?:\S+ ){0,5}\S*[^\s.:：!]|(?:\S+ ){0,2}\S+\.)")
+_SHORTEST_HEADER = 20
+_MOST_SIGNS = 12
+"""Each is judged by reading the text before it again."""
+
+
+class RunOn(NamedTuple):
+    start: int
+    is_sure: bool = True
+    """Otherwise nothing is marked, but an answer after it may be to another question."""
+
+
+class _Form(NamedTuple):
+    """How a prompt sets out an item."""
+
+    opening: frozenset[str]
+    closing: str
+    """The label that the prompt ends with, for the model to fill in."""
+    header: str
+    drill: re.Pattern[str] | None
+    """Matches another line such as "dog -> chien"."""
+    words: set[str]
+    options: dict[str, set[str]]
+    """Like `words`, these are of the last item alone."""
+
+
+class _Sign(NamedTuple):
+    """A line that may open another item: under a label, or else by its shape."""
+
+    start: int
+    label: str = ""
+    question: str = ""
+
+
+def find_run_on(
+    trace: Trace, reasoning: list[Span], problem: str, read_to: Callable[[int], Trace]
+) -> RunOn | None:
+    """`reasoning` is what tags or a field set apart. `read_to` parses the text up to a place."""
+    text, prompt = trace.text, problem.strip()
+    template = _TEMPLATE.match(text)
+    start = template.end() if template else len(prompt) * text.startswith(prompt)
+    stops = [*islice(_ended(trace, start, read_to), 1), *islice(_reopened(text, start, prompt), 1)]
+    end = min(stops, default=len(text))
+    edges = [start, *(max(start, min(end, edge)) for span in reasoning for edge in span), end]
+    lines = [
+        line
+        for first, last in zip(edges[::2], edges[1::2], strict=True)
+        for line in _LINE.finditer(text, first, last)
+    ]
+    doubt = None
+    restated: dict[str, bool] = {}
+    for sign in islice(_signs(trace, lines, _form(prompt)), _MOST_SIGNS):
+        if covers(code_spans(text, 0, len(text)), sign.start):
+            continue
+        is_sure = _judge(sign, read_to(sign.start), start, prompt, restated)
+        if is_sure:
+            return RunOn(sign.start)
+        if is_sure is not None:
+            doubt = doubt or RunOn(sign.start, is_sure=False)
+    return RunOn(end) if stops else doubt
+
+
+def _ended(trace: Trace, start: int, read_to: Callable[[int], Trace]) -> Iterator[int]:
+    text = trace.text
+    if not trace.blocks or not ("<" in text or "[|" in text):
+        return
+    for token in islice(_END_OF_TURN.finditer(text, start), _MOST_SIGNS):
+        at = token.start()
+        is_token = covers(trace.markup, at) or (token[0] == "</s>" and "<s>" not in text[1:at])
+        if not is_token or is_blank(text, start, at) or trace.blocks[-1].body.end <= token.end():
+            continue
+        # Some models close their reasoning as a turn, and answer in the next.
+        if not _SPEAKS_AGAIN.match(text, token.end()) or read_to(at).response:
+            yield at
+
+
+def _reopened(text: str, start: int, prompt: str) -> Iterator[int]:
+    """A new question that the model starts to reason about, even if it never answered this one."""
+    for opener in islice(_REOPENS.finditer(text, start), _MOST_SIGNS):
+        for line in _LINE.finditer(text, max(start, opener.start() - 600), opener.start()):
+            name, question = _labelled(line[0])
+            is_asked = name in ("user", "human", *_ASKERS, *_form(prompt).opening)
+            is_other = prompt and not _words(question) <= _form(prompt).words
+            if is_asked and is_other and not is_blank(text, start, line.start()):
+                yield line.start()
+
+
+def _signs(trace: Trace, lines: list[re.Match[str]], form: _Form) -> Iterator[_Sign]:
+    text, texts = trace.text, [line[0].strip() for line in lines]
+    turns = {block.label.start for block in trace.blocks if block.label}
+    for at, line in enumerate(texts):
+        name, question = (line, "") if line in _ROLES else _labelled(line)
+        start, drill = lines[at].start(), form.drill
+        is_drill = at == 1 and drill and drill.match(line) and not drill.match(texts[0])
+        if name in _ROLES or name in _ASKERS or name in form.opening:
+            yield _Sign(start, name, question or "".join(texts[at + 1 : at + 2]))
+        elif at and (is_drill or (len(line) >= _SHORTEST_HEADER and form.header.startswith(line))):
+            yield _Sign(start)
+        elif at > 1 and (name or "A" in line[:2]) and _closes_a_question(texts, at, name, form):
+            stem = at - 1
+            while stem > 1 and _goes_with_next(text, lines[stem - 1], lines[stem]):
+                stem -= 1
+            yield _Sign(lines[stem].start(), question=texts[at - 1])
+        elif name and _ASKS.search(line) and not turns & {start, start + 2}:
+            yield _Sign(start, name, question)
+
+
+def _closes_a_question(lines: list[str], at: int, label: str, form: _Form) -> bool:
+    """Whether this line is the closing label or a fresh list of options, under a new question."""
+    stem, end = lines[at - 1], at
+    while end < min(len(lines), at + 10) and _option(lines[end])[0] == chr(ord("A") + end - at):
+        end += 1
+    is_list = end - at > 1
+    if not (is_list or label == form.closing != "") or _option(stem)[0] or DOUBT.match(stem):
+        return False
+    is_asked = bool(_ASKS.search(stem))
+    if not is_list:
+        return is_asked
+    # Options that add remarks to the problem's own are a walk through them.
+    listed = map(_option, lines[at:end])
+    if any(form.options.get(letter, {""}) < _words(wording) for letter, wording in listed):
+        return False
+    following = "".join(lines[end : end + 1])
+    is_cut = end + 1 >= len(lines) and len(following) <= len(form.closing)
+    if form.closing and (is_cut or _labelled(following)[0] == form.closing):
+        return is_asked or not stem.endswith(":")
+    return is_asked and bool(ANSWER_WORD.search(following[:12].lower()))
+
+
+def _goes_with_next(text: str, line: re.Match[str], following: re.Match[str]) -> bool:
+    """A question may take several lines of one paragraph."""
+    is_answer = ANSWER_WORD.search(line[0].lower()) or "\\boxed" in line[0] or BARE.match(line[0])
+    return not is_answer and text.count("\n", line.end(), following.start()) == 1
+
+
+def _judge(
+    sign: _Sign, before: Trace, start: int, prompt: str, restated: dict[str, bool]
+) -> bool | None:
+    """True if the answer ends here, False if it may, and None if it does not.
+
+    `restated` has each label that the model used before it answered, and whether for a copy.
+    """
+    answer, form = before.found_answer, _form(prompt)
+    said = (before.text[start:] if start else before.response).strip()
+    is_firm = bool(
+        BARE.match(said) or (answer and (answer.declared or CONCLUSION.match(answer.text)))
+    )
+    # A few words that fill in the prompt's last line are an answer. A short sentence may not be.
+    is_few = bool(form.closing or form.drill) and bool(_FEW_WORDS.fullmatch(said))
+    fills_in = is_few and (said[-1] != "." or before.text.startswith(" ", start))
+    asked, numerals = _words(sign.question), set(_NUMERAL.findall(sign.question))
+    if not sign.label:
+        is_restated = asked and asked <= form.words
+        return is_firm or (fills_in if is_few and not is_restated else None)
+
+    unseen = numerals - form.words - set(_NUMERAL.findall(before.text[-2000:]))
+    is_new = 2 * len(unseen) >= len(numerals) > 0
+    is_copy = numerals <= _words(prompt) and 5 * len(asked & _words(prompt)) >= 4 * len(asked)
+    is_form = sign.label in _ROLES or sign.label in form.opening
+    is_known = is_form or sign.label in _ASKERS
+    if sign.label in restated and (is_copy or not restated[sign.label]):
+        return None
+    if not (answer or is_firm):
+        restated[sign.label] = is_copy
+        return False if is_new and prompt and is_known else None
+    if not is_known:
+        is_check = answer and numerals & set(_NUMERAL.findall(answer.text))
+        is_remark = is_check or DOUBT.search(sign.question) or sign.label in ("check", "step")
+        return (is_firm and is_new and len(unseen) > 1 and not is_remark) or None
+    if is_form and (is_firm or (is_few and not asked <= form.words)):
+        return is_firm or fills_in or is_new
+    is_related = 2 * len(asked & form.words) >= len(asked)
+    if is_copy or (is_related and not (is_new or is_firm or is_form)):
+        restated[sign.label] = is_copy
+        return None
+    if is_new or is_form:
+        return is_new or sign.label in _ROLES or not is_related
+    # "Problem:" may also head a fault that the model has found in its answer.
+    is_question = _ASKS.search(sign.question) or sign.label != "problem"
+    return bool(is_firm and is_question and not CORRECTS.search(sign.question))
+
+
+@lru_cache(maxsize=32)
+def _form(prompt: str) -> _Form:
+    lines = [line[0].strip() for line in _LINE.finditer(prompt)] or [""]
+    labels = [_labelled(line)[0] for line in lines]
+    closing, rest = _labelled(lines[-1])
+    if rest and not _names_answer(closing) and lines.count(lines[-1]) < 2:
+        closing = ""
+    opening = {one for one in _opening(lines, labels, closing) if one and not _names_answer(one)}
+    item = lines[max((at for at, label in enumerate(labels) if label in opening), default=0) :]
+    return _Form(
+        frozenset(opening),
+        closing,
+        lines[0] if closing else "",
+        None if _names_answer(closing) or (closing and closing in labels[:-1]) else _drill(lines),
+        _words("\n".join(item)),
+        {letter: _words(wording) for letter, wording in map(_option, item) if letter},
+    )
+
+
+def _opening(lines: list[str], labels: list[str], closing: str) -> set[str]:
+    """The labels that pose an item, as against those that the model is meant to write."""
+    labels = ["" if _OF_OPTIONS.fullmatch(one) and one != closing else one for one in labels]
+    if not closing:
+        return {labels[0]} if len(lines) > 1 and labels[0] == labels[-1] else set()
+    closers = [at for at, label in enumerate(labels) if label == closing]
+    if len(closers) > 1:
+        return set(labels[: closers[0]]) & set(labels[closers[-2] :])
+    # With no example to go by, it is the last label, unless the question comes apart from it.
+    last = max((at for at, label in enumerate(labels[:-1]) if label), default=0)
+    is_apart = _labelled(lines[last])[1] and _ASKS.search("".join(lines[last + 1 :]))
+    return set() if is_apart and not _ASKS.search(lines[last]) else {labels[last]} - {closing}
+
+
+def _drill(lines: list[str]) -> re.Pattern[str] | None:
+    """The prompt stops in mid-line, at a sign or a word that the line before goes on from."""
+    sign = _SIGN.search(lines[-1][-40:])
+    if sign is None or len(lines[-1]) > 120:
+        return None
+    opening = lines[-1].split()[0] if sign[0].isalpha() else ""
+    end = rf"\b{sign[0]}\b" if opening else re.escape(sign[0])
+    pattern = re.compile(rf"(?!{re.escape(lines[-1])}){re.escape(opening)}.{{1,120}}{end}")
+    has_example = pattern.match(lines[-2]) if len(lines) > 1 else sign[0] == "="
+    return pattern if has_example else None
+
+
+def _option(line: str) -> tuple[str, str]:
+    option = _OPTION.match(line)
+    return (option[1], option[2]) if option else ("", line)
+
+
+def _labelled(line: str) -> tuple[str, str]:
+    """The label that opens a line, without its number or letter case, and what follows it."""
+    label = _LABEL.match(line)
+    return (label["name"].casefold(), line[label.end() :]) if label else ("", line)
+
+
+def _names_answer(label: str) -> bool:
+    return label == "a" or bool(ANSWER_WORD.search(label + ":"))
+
+
+def _words(text: str) -> set[str]:
+    return set(_WORD.findall(text[-5000:].casefold()))

@@ -1,0 +1,127 @@
+"""Several answers in one response, several expected answers, and the public checker."""
+
+import pytest
+
+import gallery
+from gallery.grade.expected import as_the_problem_means
+from gallery.readers.values import as_expected
+
+METALS = "Which are metals?\nA. tin\nB. oak\nC. zinc\nD. wool"
+TWO = METALS.replace("?", "? Choose two.")
+CODE = "What does this Python code print?\nprint(3 > 2)"
+
+
+@pytest.mark.parametrize(
+    ("text", "of_12", "of_14"),
+    [
+        ("<answer>12</answer><answer>14</answer>", "ungraded", "ungraded"),
+        ("<answer>12</answer> <answer>12.0</answer>", "correct", "incorrect"),
+        ("<answer>12</answer> Oops, I miscounted. <answer>14</answer>", "incorrect", "correct"),
+        ("<answer>12</answer>\nWait, I was wrong.", "ungraded", "ungraded"),
+        ("<answer>12</answer>\nThe answer is 14.", "ungraded", "ungraded"),
+        ("<answer>12</answer> If that is wrong, then <answer>14</answer>", "ungraded", "ungraded"),
+        ("The answer is 12. If the ends count, the answer is 14.", "ungraded", "ungraded"),
+        ("The answer is 12. Actually, if ends count, the answer is 14.", "ungraded", "ungraded"),
+        ("The answer is 12.\nThe answer is 14.", "ungraded", "ungraded"),
+        ("Die Antwort ist 12. Falls beide zählen, die Antwort ist 14.", "ungraded", "ungraded"),
+        ("答案是12。如果算上两端，答案是14。", "ungraded", "ungraded"),
+        ("It is \\boxed{12}.\n\nWith the ends it is \\boxed{14}.", "ungraded", "ungraded"),
+        ("Final answer: 12\n\nFinal answer: 14", "ungraded", "ungraded"),
+        ("Answer: 12\nThat was a mistake.\nAnswer: 14", "incorrect", "correct"),
+        ("The inner ones make \\boxed{12}.\n\nFinal answer: \\boxed{14}", "incorrect", "correct"),
+        ("The answer is easy to find.\nThe answer is 14.", "incorrect", "correct"),
+        ("I can't confirm that it is 12.", "ungraded", "ungraded"),
+        ("I cannot confirm that the answer is 12.", "ungraded", "ungraded"),
+        ("I am unable to verify \\boxed{12}.", "ungraded", "ungraded"),
+        ("I doubt that it is 12.", "ungraded", "ungraded"),
+        ("Je ne peux pas confirmer que la réponse est 12.", "ungraded", "ungraded"),
+        ("我无法确认答案是12。", "ungraded", "ungraded"),
+        ("I am not sure, but the answer is 12.", "correct", "incorrect"),
+        ("<analysis>The answer is 12.</analysis>\nThe answer is 14.", "incorrect", "correct"),
+        ("<analysis>\\boxed{12}</analysis>\nThere are 14 posts.", "incorrect", "correct"),
+        (
+            "The answer is 12.\n<search>posts</search><information>9</information>There are 14.",
+            "ungraded",
+            "ungraded",
+        ),
+        ('I will add.\n<tool_call>{"sum": 12}</tool_call>', "ungraded", "ungraded"),
+    ],
+)
+def test_a_response_with_several_answers(text, of_12, of_14):
+    assert [gallery.check_answer(text, key) for key in ("12", "14")] == [of_12, of_14]
+
+
+def test_answers_that_are_all_wrong_are_incorrect():
+    assert gallery.check_answer("<answer>12</answer><answer>14</answer>", "9") == "incorrect"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "problem", "outcome"),
+    [
+        ("Answer: Lyon\nAnswer: Paris", "Paris", None, "ungraded"),
+        ("<answer>paris</answer><answer>lyon</answer>", "paris", None, "ungraded"),
+        ("Answer:\nA. Tin is one.\nB. Oak is not.", "A", METALS, "ungraded"),
+        ("Answer: A. tin\nB. is a wood.", "B", METALS, "ungraded"),
+        ("yes", "True", CODE, "ungraded"),
+        ("The answer is no.", "False", CODE, "ungraded"),
+        ("The answer is True.", "True", CODE, "correct"),
+        ("yes", "True", "Is 3 more than 2?", "correct"),
+        ("The answer is 3 pairs.", "3", "How many socks are in the pairs?", "ungraded"),
+        ("The answer is 3 pairs.", "6", "How many socks are there?", "ungraded"),
+        ("She has three pairs of socks.", "3", "How many socks has she?", "ungraded"),
+        ("It is $\\boxed{3}$ pairs.", "3", "How many socks are there?", "ungraded"),
+        ("The answer is 3 pairs.", "3", "How many matching pairs are there?", "correct"),
+        ("The answer is 3 times as many.", "3", "How many cats has Bo?", "ungraded"),
+        ("Bo has \\boxed{3} times as many.", "3", "How many cats has Bo?", "ungraded"),
+        ("The answer is 3 times as many.", "3", "How many times as many has Bo?", "correct"),
+        ("It rang 3 times.", "3", "Wie oft hat es geklingelt?", "correct"),
+        ("I. Varga", ["Ines Varga", "I. Varga"], None, "correct"),
+        ("The answer is ines varga.", ["Ines Varga", "I. Varga"], None, "correct"),
+        ("Bo Ek", ["Ines Varga", "I. Varga"], None, "ungraded"),
+        ("The answer is 0.5", ["1/2", "50%"], None, "correct"),
+        ("The answer is 7", ["1/2", "3"], None, "incorrect"),
+        ('say "a"; stop', ['say "a"; stop', "c"], None, "correct"),
+        ("stop", ["go; stop", "c"], None, "ungraded"),
+        ("Answer: C and A", ["a", "c"], TWO, "correct"),
+        ("Answer: AC", ["A", "C"], TWO, "correct"),
+        ("Answer: tin, zinc", ["A", "C"], TWO, "correct"),
+        ("Answer: A", ["A", "C"], TWO, "incorrect"),
+        ("tin", ["tin", "zinc"], TWO, "incorrect"),
+        ("Answer: A, B, C", ["A", "C"], TWO, "incorrect"),
+        ("Answer: A or C", ["A", "C"], TWO, "ungraded"),
+        ("Answer: A", ["A", "C"], METALS, "ungraded"),
+        ("A", ["A", "C"], None, "ungraded"),
+        ("Answer: A, C", ["A", "C"], METALS, "correct"),
+        ("Answer: B", ["A", "C"], METALS, "incorrect"),
+        ("Answer: A", ["A", "tin"], METALS, "correct"),
+        ("Answer: A, C", [0, 2], TWO, "ungraded"),
+    ],
+)
+def test_what_the_key_and_the_problem_mean(text, expected, problem, outcome):
+    assert gallery.check_answer(text, expected, problem) == outcome
+
+
+def test_a_list_of_choices_is_shown_as_what_it_means():
+    shown = [as_the_problem_means(as_expected(["A", "C"]), one) for one in (TWO, METALS)]
+    assert shown == ["All of: A; C", "One or all of: A; C"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected", "outcome"),
+    [
+        ("\\boxed{0.5}", "1/2", "correct"),
+        ("\\boxed{5}", 5, "correct"),
+        ("\\boxed{0}", 0, "correct"),
+        ("\\boxed{6}", "Twice 4 is 8.\n#### 8", "incorrect"),
+        ("<think>It is 5", "5", "no_answer"),
+        ("", "5", "no_answer"),
+        ("\\boxed{5}", None, "ungraded"),
+    ],
+)
+def test_check_answer_takes_what_a_file_may_hold(text, expected, outcome):
+    assert gallery.check_answer(text, expected) == outcome
+
+
+def test_check_answer_refuses_what_is_no_text():
+    with pytest.raises(gallery.GalleryError, match="completion must be a string, not list"):
+        gallery.check_answer([{"role": "assistant", "content": "5"}], "5")
