@@ -233,6 +233,8 @@ class FileReport:
     samples: Counter[str] = field(default_factory=Counter)
     """By arm."""
     problems: int = 0
+    corrected: int = 0
+    """Problems whose expected answer `--problems` corrects, each counted in one file."""
     skips: Counter[str] = field(default_factory=Counter)
     """By reason."""
     remarks: list[str] = field(default_factory=list)

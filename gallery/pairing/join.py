@@ -8,6 +8,7 @@ from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
+from gallery.grade import compare
 from gallery.messages import Notices, one_line, quoted
 from gallery.model.samples import Arm, Problem
 from gallery.pairing.store import Indexed, Placed, Placing
@@ -21,6 +22,34 @@ ByKey = dict[int, str | None]
 """A value for each record, by the record's key."""
 
 _MOST_TEXTS = 50
+_LONGEST_ANSWER = 80
+
+
+def replaced_answers(kept: list[Indexed], texts: ByKey, listed: Statement) -> ByKey:
+    """The own answer of each record that is of the listed problem, and so takes the listed one."""
+    if not (right := listed.expected):
+        return {}
+    asked = squeezed(listed.text or "")
+    others = {_compared(record.expected) for record in kept if record.expected} - {_compared(right)}
+    is_one = len(others) < 2 and (
+        len(set(texts.values())) < 2
+        or all(record.expected and _compared(record.expected) in others for record in kept)
+    )
+
+    @cache
+    def is_listed(text: str | None) -> bool:
+        if not (text and asked):
+            return is_one
+        # A prompt often wraps its problem in instructions.
+        return asked in squeezed(text) or squeezed(text) in asked
+
+    # A worked solution that holds the recorded answer does not correct it.
+    worked = right if len(right) > _LONGEST_ANSWER else ""
+    return {
+        record.key: record.expected
+        for record in kept
+        if is_listed(record.text) and not (record.expected and record.expected in worked)
+    }
 
 
 def may_be_several(kept: list[Indexed], texts: ByKey, listed: Statement) -> bool:
@@ -105,26 +134,49 @@ class Joiner:
         arms = [self._numbered(problem_id, by_arm[rank]) for rank in sorted(by_arm)]
         kept = [record for arm in arms for _, record in arm]
         text, texts = self._shared(problem_id, "text", listed.text, kept, lambda f: f.text)
+        replaced = replaced_answers(kept, texts, listed)
+        corrected = self._corrected(problem_id, kept, replaced, listed.expected or "", text or "")
+        kept = [r._replace(expected=listed.expected) if r.key in replaced else r for r in kept]
         expected, answers = self._shared(
             problem_id, "expected answer", listed.expected, kept, lambda f: f.expected
         )
         if may_be_several(kept, texts, listed):
             answers = own_answers(kept, texts, answers, listed)
         placed = [
-            (self._placing(number, record, texts[record.key], answers[record.key]), record)
+            (self._placing(number, r, texts[r.key], answers[r.key], r.key in corrected), r)
             for arm in arms
-            for number, record in arm
+            for number, r in arm
         ]
         category = listed.category or next((f.category for f in kept if f.category), None)
         note = listed.note or next((record.note for record in kept if record.note), None)
         return Problem(problem_id, text, expected, category, note), placed
 
+    def _corrected(
+        self, problem_id: str, kept: list[Indexed], replaced: ByKey, right: str, text: str
+    ) -> set[int]:
+        """The records that were graded against another answer than `--problems` gives."""
+        old = {answer for answer in replaced.values() if answer}
+        wrong = {a for a in old if _compared(a) != _compared(right) and not compare(a, right, text)}
+        if not wrong:
+            return set()
+        first = next(record for record in kept if replaced.get(record.key) in wrong)
+        self._origins[first.origin].report.corrected += 1
+        self._warn(
+            "expected answers that --problems corrects",
+            f"The --problems file corrects the expected answer of problem {quoted(problem_id)} "
+            f"from {quoted(first.expected or '')} to {quoted(right)}.",
+            "Verdicts that were recorded against the old answer are not used.",
+            first,
+        )
+        # A record that names no answer was most likely graded against the old one too.
+        return {key for key, answer in replaced.items() if answer is None or answer in wrong}
+
     def _placing(
-        self, number: int, record: Indexed, text: str | None, expected: str | None
+        self, number: int, record: Indexed, text: str | None, expected: str | None, corrected: bool
     ) -> Placing:
         run, arm = self._origins[record.origin].run, self._origins[record.origin].arm
         limit = None if run.max_tokens == arm.max_tokens else run.max_tokens
-        return Placing(arm.id, number, text, expected, limit)
+        return Placing(arm.id, number, text, expected, limit, corrected)
 
     def _numbered(self, problem_id: str, records: list[Indexed]) -> list[tuple[int, Indexed]]:
         """One arm's samples in order. Those without a number take the free ones."""

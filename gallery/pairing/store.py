@@ -52,6 +52,8 @@ class Placing(NamedTuple):
     problem: str | None
     expected: str | None
     max_tokens: int | None
+    is_corrected: bool
+    """`--problems` replaced the answer that any recorded verdict was given against."""
 
 
 Placed = list[tuple[Placing, Indexed]]
@@ -144,4 +146,7 @@ class ProblemStore:
     def _sample(self, placing: Placing, key: int) -> Sample:
         self._samples.seek(key)
         sample: Sample = pickle.load(self._samples)
-        return sample._replace(**placing._asdict())
+        decided = placing._asdict()
+        if decided.pop("is_corrected"):
+            decided["recorded"] = sample.recorded._replace(correct=None)
+        return sample._replace(**decided)

@@ -91,6 +91,12 @@ def raise_notes(
 ) -> list[Note]:
     coverage = _coverage(figures, inventory.skipped, options.max_samples)
     notes = [Note("data", text) for text in (*_left_out(figures, rows, inventory.lost), *coverage)]
+    if corrected := sum(file.corrected for file in inventory.files):
+        text = (
+            f"The expected answer of {count(corrected, 'problem')} was corrected after the run. "
+            "Verdicts recorded against the old answer are not used."
+        )
+        notes.append(Note("accuracy", text))
     if not options.regrade:
         notes += [Note("data", text) for text in _verdict_choices(inventory)]
     if not figures.judged:

@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from fixtures.gathering import read, refusal, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -213,3 +214,33 @@ Pairing
 
 1 arm, 1 problem, 2 samples"""
     )
+
+
+def test_problems_correct_an_answer_and_void_the_verdicts_given_against_it(tmp_path):
+    row = {"id": 1, "problem": "Solve: 2 + 3?", "completion": "5"}
+    write_jsonl(tmp_path / "old.jsonl", [row | {"expected": "6", "correct": False}])
+    write_jsonl(tmp_path / "plain.jsonl", [row | {"correct": False}])
+    write_jsonl(tmp_path / "right.jsonl", [row | {"expected": "5.00", "correct": True}])
+    key = write_jsonl(tmp_path / "key.jsonl", [{"id": 1, "problem": "2 + 3?", "expected": "5"}])
+    result = read(tmp_path, problems=key)
+    assert result.column("expected", "correct") == [("5", None), ("5", None), ("5", True)]
+    assert "corrects the expected answer of problem '1' from '6' to '5'" in str(result.warnings)
+
+
+@pytest.mark.parametrize(
+    "listed",
+    [
+        {"problem": "Name a colour.", "expected": "red"},
+        {
+            "solution": "Start from two and count on by ones, taking care not to skip any of them. "
+            * 2
+            + "5"
+        },
+    ],
+    ids=["another problem", "a worked solution"],
+)
+def test_what_does_not_correct_an_answer(tmp_path, listed):
+    row = {"id": 1, "problem": "2 + 3?", "completion": "5", "expected": "5", "correct": True}
+    key = write_jsonl(tmp_path / "key.jsonl", [{"id": 1, **listed}])
+    result = read(write_jsonl(tmp_path / "a.jsonl", [row]), problems=key)
+    assert result.column("expected", "correct") == [("5", True)]
