@@ -20,7 +20,7 @@ from pydantic import (
 )
 
 from gallery.decoding import text_of
-from gallery.inputs import config_path
+from gallery.inputs import config_path, on_disk
 from gallery.messages import Diagnostic, GalleryError, Warn, one_line, suggest
 from gallery.model.options import FLAGS, TYPES, Link, Options
 from gallery.model.roles import ROLES
@@ -60,7 +60,7 @@ class ConfigFile:
 
 def read_config(path: Path) -> ConfigFile:
     try:
-        text = text_of(path.read_bytes(), str(path))
+        text = text_of(on_disk(path).read_bytes(), str(path))
     except OSError as error:
         raise GalleryError(
             f"The configuration cannot be read: {error.strerror}.",
@@ -277,7 +277,7 @@ def _beside(file: ConfigFile, key: str) -> str:
             str(file.path),
             file.line_of((key,)),
         )
-    path = file.path.parent / Path(written.replace("\\", "/")).expanduser()
+    path = on_disk(file.path).parent / Path(written.replace("\\", "/")).expanduser()
     is_hub_name = key == "tokenizer" and not path.exists() and path.suffix != ".json"
     return written if is_hub_name else str(path)
 

@@ -45,3 +45,23 @@ def config_path(inputs: Sequence[Input], given: PathLike | None) -> Path:
         return Path(given)
     first = inputs[0].path
     return (first if first.is_dir() else first.parent) / CONFIG_NAME
+
+
+# A ZIP is read as the folder that it unpacks to. Users know its files as `runs.zip/a.jsonl`.
+
+UNPACKED: dict[Path, Path] = {}
+"""The temporary folder of each archive that this process has unpacked."""
+
+
+def on_disk(path: Path) -> Path:
+    """Where a file is, which may be inside an archive."""
+    archive = next((above for above in path.parents if above in UNPACKED), None)
+    return UNPACKED[archive] / path.relative_to(archive) if archive else path
+
+
+def as_given(path: Path) -> Path:
+    """What the user calls a file, which may have been unpacked from an archive."""
+    for archive, folder in UNPACKED.items():
+        if path.is_relative_to(folder):
+            return archive / path.relative_to(folder)
+    return path

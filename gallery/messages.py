@@ -151,6 +151,7 @@ def missing_extra(extra: str, purpose: str) -> GalleryError:
     libraries = {
         "cards": "pillow",
         "embeddings": "sentence-transformers",
+        "excel": "python-calamine",
         "math": "math-verify",
         "parquet": "pyarrow",
         "tokenizers": "tokenizers huggingface-hub",

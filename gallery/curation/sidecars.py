@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gallery.decoding import SAVE_AS_UTF8, CutCharacter, Undecodable, decoded
-from gallery.inputs import config_path
+from gallery.inputs import config_path, on_disk
 from gallery.messages import Diagnostic, GalleryError, Warn, count, listed, one_line
 from gallery.model.samples import Input, Inventory, ProblemRow
 from gallery.model.sidecars import (
@@ -47,7 +47,7 @@ class SidecarLine(NamedTuple):
 
 def read_lines(path: Path, warn: Warn) -> Iterator[SidecarLine]:
     """A last line that a kill has cut off is left out. Any other damage is an error."""
-    with path.open("rb") as file:
+    with on_disk(path).open("rb") as file:
         for number, line in enumerate(file, 1):
             if is_cut_off(line):
                 cause = "The last line is cut off, and is left out."
@@ -120,7 +120,7 @@ def read_side_files(inputs: Sequence[Input], inventory: Inventory, warn: Warn) -
     sources = {}
     for folder in reversed(_folders(inputs, inventory)):
         for name in NAMES:
-            if (path := folder / name).is_file():
+            if on_disk(path := folder / name).is_file():
                 entries += _read(path, warn)
                 sources[name] = str(path)
     return replace(in_force(entries), sources=sources)

@@ -1,5 +1,6 @@
 """From the arguments and what was read, to a Job and its Tasks."""
 
+import filecmp
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gallery.assess.tokens import load_tokenizer
-from gallery.inputs import PathLike, config_path, parse_inputs
+from gallery.inputs import PathLike, config_path, on_disk, parse_inputs
 from gallery.messages import (
     Diagnostic,
     GalleryError,
@@ -34,6 +35,7 @@ from gallery.model.samples import (
 )
 from gallery.model.sidecars import Judgement, Sidecars
 from gallery.output.staging import Files
+from gallery.readers.opening import packed_config
 from gallery.render.site import Site, Surroundings, describe_site
 from gallery.render.urls import slug
 
@@ -50,6 +52,14 @@ def start(arguments: Iterable[PathLike], flags: Mapping[str, Any]) -> Invocation
     reporter = Reporter()
     inputs = parse_inputs(arguments)
     options = Options()
+    if (packed := packed_config(inputs[0].path)) and flags.get("config") is None:
+        if not (beside := config_path(inputs, None)).is_file():
+            flags = {**flags, "config": packed}
+        elif not filecmp.cmp(beside, on_disk(packed), shallow=False):
+            cause = (
+                f"This file is not used, because {one_line(str(beside))} lies beside the archive."
+            )
+            reporter.warn(Diagnostic(cause, "Choose one with --config.", str(packed)))
     if any(value is not None for value in flags.values()) or config_path(inputs, None).is_file():
         from gallery.config import load_options  # Pydantic is slow to import.
 

@@ -4,7 +4,6 @@ import filecmp
 import json
 import os
 import re
-import tempfile
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
@@ -15,7 +14,7 @@ from gallery import messages
 from gallery.decoding import Undecodable
 from gallery.messages import SHOWN, GalleryError, Notices, one_line, quoted
 from gallery.model.samples import Input
-from gallery.readers import advice
+from gallery.readers import advice, limits
 from gallery.readers.json import JSON_LINES
 from gallery.readers.one_file import (
     NOT_AN_OBJECT,
@@ -24,9 +23,17 @@ from gallery.readers.one_file import (
     read_records,
     read_statements,
 )
-from gallery.readers.opening import result_members, unpack
+from gallery.readers.opening import result_members, unpacked
 from gallery.readers.record import Record, Statement
-from gallery.readers.source import DATA_SUFFIX, Fields, InputFile, NotResults, Report, Source
+from gallery.readers.source import (
+    DATA_SUFFIX,
+    Fields,
+    InputFile,
+    NotResults,
+    Report,
+    Source,
+    stem_of,
+)
 from gallery.readers.unused import field_listing
 
 # The files that the inputs stand for.
@@ -39,8 +46,6 @@ _IGNORED_FILE = re.compile(
     r"~\$|.*\.html?$|(readme|licen[cs]e|copying|notice|cname)(\.md|\.txt|\.rst)?$", re.IGNORECASE
 )
 _COPY = re.compile(r"~$|\.(bak|backup|orig|old|save|te?mp|log)[\d._-]*$", re.IGNORECASE)
-# The `.5-7b` of `qwen2.5-7b` is no suffix.
-_OTHER_SUFFIX = re.compile(r"\.([a-z]+|bz2)$", re.IGNORECASE)
 
 
 def discover(
@@ -62,11 +67,6 @@ def discover(
     return [file for files in found.values() for file in files]
 
 
-def stem_of(path: Path) -> str:
-    suffix = DATA_SUFFIX if DATA_SUFFIX.search(path.name) else _OTHER_SUFFIX
-    return suffix.sub("", path.name)
-
-
 def may_be_copy(file: InputFile, used: Container[Path]) -> bool:
     """Whether it is named as a backup or a log, or after a file that was read."""
     if file.is_declared:
@@ -78,24 +78,24 @@ def may_be_copy(file: InputFile, used: Container[Path]) -> bool:
     )
 
 
-def with_archives_unpacked(files: list[InputFile], scratch: Path) -> Iterator[InputFile]:
-    """A ZIP of result files is read as the folder that it would unpack to, under `scratch`."""
+def with_archives_unpacked(
+    files: list[InputFile], skip: Skip, depth: int = 0
+) -> Iterator[InputFile]:
+    """A ZIP of result files is read as the folder that it unpacks to."""
     read = {(file.path, file.arm) for file in files}
     for file in files:
-        if not (members := result_members(file.path)):
+        if depth == limits.ARCHIVES_DEEP or not (folder := unpacked(file.path)):
             yield file
             continue
-        # Arms may be named after folders, so the archive's own are repeated.
-        folder = scratch.joinpath(*file.path.resolve().parent.parts[1:], file.stem)
-        unpack(file.path, members, folder)
-        for path in walk(folder, lambda _: False):
+        members = []
+        for path in walk(folder, skip):
             inside = path.relative_to(folder)
             # An archive often lies beside what was unpacked from it.
             copies = (file.path.parent / above / inside for above in ("", file.stem))
             is_copy = any((c, file.arm) in read and filecmp.cmp(path, c, False) for c in copies)
             if not is_copy and path.name not in _OWN_FILES:
-                shown = str(file.path / inside)
-                yield file._replace(path=path, stem=stem_of(path), named=False, shown=shown)
+                members.append(file._replace(path=path, stem=stem_of(path), named=False))
+        yield from with_archives_unpacked(members, skip, depth + 1)
 
 
 def _add(earlier: list[InputFile], file: InputFile) -> None:
@@ -155,7 +155,7 @@ def _built(folder: Path) -> set[str]:
 
 
 _UNREAD = "files that look like results and were not read"
-_FORMATS_HINT = "Give JSON Lines, JSON, CSV, TSV, Parquet or an Inspect AI log of model outputs."
+_FORMATS_HINT = "Give JSON Lines, JSON, CSV, TSV, Parquet, a workbook or an Inspect AI log."
 
 
 class Reading:
@@ -169,7 +169,7 @@ class Reading:
         problems: Path | None,
         skip: Callable[[Path], bool],
     ) -> None:
-        self._inputs, self._problems = inputs, problems
+        self._inputs, self._problems, self._skip = inputs, problems, skip
         self._fields, self._encoding = fields, encoding
         self._files = discover(inputs, fields, encoding, problems, skip)
         self._lacking: list[Source] = []
@@ -183,21 +183,23 @@ class Reading:
         self.notices = Notices()
 
     def records(self) -> Iterator[tuple[Report, Record]]:
-        with tempfile.TemporaryDirectory(prefix="gallery-") as scratch:
-            copies = []
-            for file in with_archives_unpacked(self._files, Path(scratch)):
-                if may_be_copy(file, self._used_paths):
-                    copies.append(Report(file))
-                else:
-                    yield from self._records_of(Report(file))
-            has_originals = bool(self.used or self._lacking)
-            for report in copies:
-                if has_originals and first_record(report.file):
-                    reason = "a file of results that is named like a backup or a log"
-                    self._pass_over(report, reason, False, "To read it, give it as ARM=PATH too.")
-                else:
-                    yield from self._records_of(report)
-            self._finish()
+        copies = []
+        for file in with_archives_unpacked(self._files, self._is_left_out):
+            if may_be_copy(file, self._used_paths):
+                copies.append(Report(file))
+            else:
+                yield from self._records_of(Report(file))
+        has_originals = bool(self.used or self._lacking)
+        for report in copies:
+            if has_originals and first_record(report.file):
+                reason = "a file of results that is named like a backup or a log"
+                self._pass_over(report, reason, False, "To read it, give it as ARM=PATH too.")
+            else:
+                yield from self._records_of(report)
+        self._finish()
+
+    def _is_left_out(self, path: Path) -> bool:
+        return path == self._problems or self._skip(path)
 
     def _records_of(self, report: Report) -> Iterator[tuple[Report, Record]]:
         count = 0
@@ -209,7 +211,7 @@ class Reading:
         except NotResults as verdict:
             self._pass_over(report, verdict.reason, verdict.expected)
         except GalleryError as error:
-            if count or report.file.is_declared:
+            if count or report.file.is_declared or isinstance(error, limits.TooLarge):
                 raise
             cause = error.diagnostic.cause.rstrip(".")
             is_text = isinstance(error, Undecodable)

@@ -16,7 +16,7 @@ from gallery.readers.chats import debates_by_question, is_bare_chat, with_chats_
 from gallery.readers.nesting import ARM_KEY, rows_of_columns
 from gallery.readers.opening import lines_of, size_of
 from gallery.readers.source import Contents, NotResults, Object, RawRow, Report, Unusable
-from gallery.readers.values import dig
+from gallery.readers.values import as_name, dig
 
 # JSON values, including what Python's `json` writes beyond the standard.
 
@@ -112,6 +112,10 @@ def _in_object(document: Object, report: Report, is_result: Callable[[Object], b
         probed = items[:: len(items) // _PROBED + 1]
         return any(isinstance(item, dict) and is_result(item) for item in probed)
 
+    for key, keyed in [(None, document), *document.items()]:
+        if _lists_by_id(keyed):
+            header = {name: value for name, value in document.items() if key and name != key}
+            return Found([record for records in keyed.values() for record in records], header)
     lists = {key: value for key, value in document.items() if _is_record_list(value)}
     results = {key: value for key, value in lists.items() if holds_results(value)}
     states_problem = any(roles.normalised_key(key) in _OF_ONE_PROBLEM for key in document)
@@ -169,6 +173,20 @@ def _is_record_list(value: Any) -> bool:
 def _is_keyed(value: Any) -> bool:
     """An object from ids to records."""
     return isinstance(value, dict) and all(isinstance(item, dict) for item in value.values())
+
+
+def _lists_by_id(value: Any) -> bool:
+    """An object from each id to the samples that carry it, as EvalPlus writes."""
+    if not isinstance(value, dict) or not value:
+        return False
+    return all(
+        _is_record_list(items)
+        and all(
+            isinstance(item, dict) and as_name(dig(item, *roles.keys_for("id", item))) == key
+            for item in items
+        )
+        for key, items in value.items()
+    )
 
 
 def _with_ids(keyed: Object) -> list[Object]:

@@ -18,7 +18,14 @@ from gallery.readers.formats.generic import GenericReader, looks_like_result
 from gallery.readers.formats.inspect_log import read_archive
 from gallery.readers.formats.run_metadata import refuse_side_file
 from gallery.readers.json import read_json
-from gallery.readers.opening import OTHER_CONTAINER, PARQUET_MAGIC, ZIP_MAGIC, opened, peek
+from gallery.readers.opening import (
+    OTHER_CONTAINER,
+    PARQUET_MAGIC,
+    ZIP_MAGIC,
+    is_workbook,
+    opened,
+    peek,
+)
 from gallery.readers.record import Record, Statement, records_of, statement_of
 from gallery.readers.source import (
     Contents,
@@ -32,7 +39,7 @@ from gallery.readers.source import (
     Source,
     Unusable,
 )
-from gallery.readers.tables import read_parquet, read_table
+from gallery.readers.tables import read_parquet, read_table, read_workbook
 from gallery.readers.unused import field_listing, is_prose, texts_of
 
 NOT_AN_OBJECT = "it is not a JSON object"
@@ -118,6 +125,8 @@ def _contents(stream: IO[bytes], start: bytes, report: Report) -> Contents:
     suffixes = {suffix.lower() for suffix in report.file.path.suffixes[-2:]}
     if start.startswith(PARQUET_MAGIC):
         return Contents("Parquet", read_parquet(stream, report))
+    if is_workbook(stream):
+        return read_workbook(stream, report)
     if start.startswith(ZIP_MAGIC):
         return read_archive(stream, report)
     if start.startswith(b"version https://git-lfs"):

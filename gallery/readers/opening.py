@@ -1,28 +1,33 @@
 """Open a file or an archive's member as plain bytes."""
 
+import atexit
 import codecs
 import re
+import shutil
 import sys
 import tempfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from io import BufferedIOBase
 from pathlib import Path
-from typing import IO, cast
+from typing import IO, NamedTuple, cast
 
 from xopen import xopen
 
 from gallery.decoding import NAME_THE_ENCODING, CutCharacter, decoded, encoding_of
+from gallery.inputs import UNPACKED, as_given
 from gallery.messages import GalleryError, one_line
+from gallery.model.options import CONFIG_NAME
 from gallery.readers import limits
-from gallery.readers.source import DATA_SUFFIX, Report
+from gallery.readers.source import DATA_SUFFIX, Report, stem_of
 
 # Open a file as plain, seekable bytes: decompressed, and UTF-8 if it is text in another encoding.
 
 CHUNK = 1 << 20
 ZIP_MAGIC = b"PK\x03\x04"
 PARQUET_MAGIC = b"PAR1"
+OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
 OTHER_CONTAINER = re.compile(rb"ARROW1|\xff{4}|SQLite|\x80[\x02-\x05]|.{257}ustar", re.DOTALL)
 
 
@@ -88,23 +93,24 @@ def lines_of(stream: IO[bytes], report: Report) -> Iterator[tuple[int, bytes]]:
 
 
 def _expanded(stream: IO[bytes], report: Report) -> Iterator[bytes]:
-    limit, total = limits.expansion_limit(size_of(stream)), 0
+    allowed, total = allowance(stream, report), 0
     # A read that meets a cut gives nothing, so the last stretch is read again byte by byte.
     for size in (1 << 16, 1):
         stream.seek(0)
         try:
             with xopen(stream, "rb", threads=0) as unpacked:
                 unpacked.seek(total)
-                while total <= limit and (chunk := cast(BufferedIOBase, unpacked).read1(size)):
+                while chunk := cast(BufferedIOBase, unpacked).read1(size):
                     total += len(chunk)
+                    allowed.spend(report.file.path, total)
                     yield chunk
         except EOFError:
             continue
+        except GalleryError:
+            raise
         except Exception as error:  # Each of xopen's decompressors has an error class of its own.
             cause = f"The compressed data is damaged ({error})."
             raise GalleryError(cause, "Copy or write the file again.", report.path) from None
-        if total > limit:
-            raise limits.too_large("Decompressed, this file", limit, report.path)
         return
     cause = "The compressed data is cut off, so records at the end may be missing."
     report.warn_of_file("cut-off files", cause, "Copy or write the file again.")
@@ -113,7 +119,7 @@ def _expanded(stream: IO[bytes], report: Report) -> Iterator[bytes]:
 def _is_binary(start: bytes, encoding: str, report: Report) -> bool:
     """`--encoding` is not for Parquet and archives, nor for pictures and weights in a folder."""
     # UTF-32's mark begins as UTF-16's does. It is kept so that the error can name it.
-    marks = (ZIP_MAGIC, PARQUET_MAGIC, codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)
+    marks = (ZIP_MAGIC, PARQUET_MAGIC, OLD_EXCEL_MAGIC, codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)
     if start.startswith(marks) or OTHER_CONTAINER.match(start):
         return True
     nul = b"\0\0\0" if encoding.startswith("utf-16") else b"\0"
@@ -140,6 +146,8 @@ else:
 
 # A run that was killed has no header.json, only the start of its journal.
 INSPECT_HEADERS = ("header.json", "_journal/start.json")
+_OF_A_FOLDER = (CONFIG_NAME, ".zip")
+_OPEN_SHEET = b"opendocument.spreadsheet"
 DAMAGE = (zipfile.BadZipFile, ZstdError, zlib.error, EOFError, RuntimeError)
 
 
@@ -161,27 +169,84 @@ def result_members(path: Path) -> list[str]:
             names = archive.namelist()
             if not set(INSPECT_HEADERS).isdisjoint(names):
                 return []
-            return [name for name in names if DATA_SUFFIX.search(name) or _is_plain(archive, name)]
+            if any(DATA_SUFFIX.search(name) or name.endswith(_OF_A_FOLDER) for name in names):
+                return names
+            return [name for name in names if _is_plain(archive, name)]
     except (*DAMAGE, OSError, ValueError):
         return []  # Reading it as one file will name the fault.
 
 
 def _is_plain(archive: zipfile.ZipFile, name: str) -> bool:
-    """Workbooks and model weights are ZIPs too, of XML and of binary data."""
+    """Documents and model weights are ZIPs too, of XML and of binary data."""
     with archive.open(name) as member:
         start = member.read(4096)
     return bool(start) and b"\0" not in start and not start.startswith(b"<")
 
 
-def unpack(path: Path, members: Sequence[str], folder: Path) -> None:
+def is_workbook(stream: IO[bytes]) -> bool:
+    if not (start := peek(stream, 100)).startswith(ZIP_MAGIC):
+        return start.startswith(OLD_EXCEL_MAGIC)
     try:
+        names = open_zip(stream).namelist()
+    except (*DAMAGE, OSError, ValueError):
+        return False
+    finally:
+        stream.seek(0)
+    return any(name.startswith("xl/workbook.") for name in names) or _OPEN_SHEET in start
+
+
+class _Unpacking(NamedTuple):
+    stamp: object
+    scratch: Path
+    allowance: limits.Allowance
+
+
+_UNPACKINGS: dict[Path, _Unpacking] = {}
+
+
+def allowance(stream: IO[bytes], report: Report) -> limits.Allowance:
+    """How far a file may expand. All that came out of one archive shares that archive's."""
+    return _shared(report.file.path) or limits.Allowance(size_of(stream), report.path)
+
+
+def _shared(path: Path) -> limits.Allowance | None:
+    return next((u.allowance for u in _UNPACKINGS.values() if path.is_relative_to(u.scratch)), None)
+
+
+def unpacked(path: Path) -> Path | None:
+    """The folder of a ZIP of results. It lasts while the process does, for a theme may be in it."""
+    if not (members := result_members(path)):
+        return None
+    name, status = as_given(path), path.stat()
+    stamp = (path.resolve(), status.st_ino, status.st_size, status.st_mtime_ns)
+    if earlier := _UNPACKINGS.get(name):
+        if earlier.stamp == stamp:
+            return UNPACKED[name]
+        shutil.rmtree(_UNPACKINGS.pop(name).scratch, ignore_errors=True)
+    allowed = _shared(path) or limits.Allowance(status.st_size, str(name))
+    try:
+        scratch = Path(tempfile.mkdtemp(prefix="gallery-"))
+        atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+        # Arms may be named after folders, so the archive's own are repeated.
+        folder = scratch.joinpath(*path.resolve().parent.parts[1:], stem_of(path))
         with open_zip(path) as archive:
-            limit = limits.expansion_limit(path.stat().st_size)
-            if sum(archive.getinfo(name).file_size for name in members) > limit:
-                raise limits.too_large("Decompressed, this file", limit, str(path))
+            allowed.spend(path, sum(archive.getinfo(member).file_size for member in members))
             archive.extractall(folder, members)
     except DAMAGE as error:
-        raise damaged(error, str(path)) from None
+        raise damaged(error, str(name)) from None
     except OSError as error:
         cause = f"This archive cannot be unpacked: {error.strerror or error}."
-        raise GalleryError(cause, "Unpack it yourself, and give the folder.", str(path)) from None
+        raise GalleryError(cause, "Unpack it yourself, and give the folder.", str(name)) from None
+    _UNPACKINGS[name], UNPACKED[name] = _Unpacking(stamp, scratch, allowed), folder
+    return folder
+
+
+def packed_config(archive: Path) -> Path | None:
+    """The gallery.toml at the top of a ZIP, or of the one folder that it holds."""
+    folder = unpacked(archive)
+    while folder and folder.is_dir():
+        if (folder / CONFIG_NAME).is_file():
+            return as_given(folder / CONFIG_NAME)
+        inside = [path for path in folder.iterdir() if not path.name.startswith((".", "__MACOSX"))]
+        folder = inside[0] if len(inside) == 1 else None
+    return None

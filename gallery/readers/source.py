@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from gallery.inputs import as_given
 from gallery.messages import Notices
 from gallery.model.samples import FileReport
 
@@ -14,8 +15,15 @@ Draft = dict[str, Any]
 """Values by role, as the file gave them. `record` says what else a draft may hold."""
 
 DATA_SUFFIX = re.compile(
-    r"\.(jsonl?|ndjson|[ct]sv|parquet|eval)(\.(gz|zst|xz|bz2))?$", re.IGNORECASE
+    r"\.(jsonl?|ndjson|[ct]sv|parquet|eval|xls[xmb]?|ods)(\.(gz|zst|xz|bz2))?$", re.IGNORECASE
 )
+# The `.5-7b` of `qwen2.5-7b` is no suffix.
+_OTHER_SUFFIX = re.compile(r"\.([a-z]+|bz2)$", re.IGNORECASE)
+
+
+def stem_of(path: Path) -> str:
+    suffix = DATA_SUFFIX if DATA_SUFFIX.search(path.name) else _OTHER_SUFFIX
+    return suffix.sub("", path.name)
 
 
 class Unusable(Exception):
@@ -55,8 +63,6 @@ class InputFile(NamedTuple):
     """The name that `ARM=PATH` gave."""
     named: bool = True
     """The user named this file, as opposed to its folder."""
-    shown: str = ""
-    """What messages call a file that was unpacked from an archive."""
     encoding: str = "utf-8"
     """What the text is in, unless a byte order mark says otherwise."""
 
@@ -94,7 +100,7 @@ class Report(FileReport):
     """Collects what the user is told about one file, in warnings and by `gallery check`."""
 
     def __init__(self, file: InputFile) -> None:
-        super().__init__(file.shown or str(file.path))
+        super().__init__(str(as_given(file.path)))
         self.file, self.notices, self.place = file, Notices(), Place()
         self.taken: set[str] = set()
         """Every path that was read, whether for a role or for a detail such as the temperature."""

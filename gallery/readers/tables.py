@@ -1,4 +1,4 @@
-"""Rows from tables: CSV, TSV and Parquet."""
+"""Rows from tables: CSV, TSV, workbooks and Parquet."""
 
 import ast
 import csv
@@ -14,13 +14,16 @@ from gallery.decoding import NAME_THE_ENCODING, decoded
 from gallery.messages import GalleryError, missing_extra, one_line, quoted
 from gallery.model import roles
 from gallery.readers import json, limits
-from gallery.readers.opening import lines_of, peek, size_of
+from gallery.readers.nesting import ARM_KEY
+from gallery.readers.opening import DAMAGE, ZIP_MAGIC, allowance, lines_of, open_zip, peek
 from gallery.readers.source import Contents, NotResults, Object, RawRow, Report, Unusable
+from gallery.readers.values import as_text
 
 # Rows from CSV and TSV, as spreadsheets and pandas save them.
 
 _NO_TABLE = "neither JSON nor a table with a header"
 _INNER_BREAK = re.compile(r"\r[^\n]|\n.", re.DOTALL)
+_QUOTED = re.compile(r'"(?:[^"]|"")*+"')
 _SEPARATORS = ",\t;|"
 _SNIFFED_BYTES = 1 << 16
 _SNIFFED_ROWS = 40
@@ -38,7 +41,8 @@ def read_table(stream: IO[bytes], report: Report) -> Contents:
     csv.field_size_limit(limits.RECORD_BYTES)
     start = peek(stream, _SNIFFED_BYTES).decode("utf-8", "replace")
     separator, header_row = _layout(start, report)
-    rows = _cells(stream, separator, report)
+    is_unquoted = separator == "\t" and _is_unquoted(stream, header_row, report)
+    rows = _cells(stream, separator, is_unquoted, report)
     header = _header(next(islice(rows, header_row, None)), report)
     body = (
         RawRow(line, cells if isinstance(cells, Unusable) else _record(header, cells))
@@ -89,7 +93,30 @@ def _lines(stream: IO[bytes], report: Report) -> Iterator[str]:
         yield from io.StringIO(text, newline="") if _INNER_BREAK.search(text) else (text,)
 
 
-def _cells(stream: IO[bytes], separator: str, report: Report) -> Iterator[tuple[int, Any]]:
+def _is_unquoted(stream: IO[bytes], header_row: int, report: Report) -> bool:
+    """Whether each line is a whole row, and some cell has a quote that no quoting would give."""
+    start, width = stream.tell(), 0
+    is_stray = False
+    try:
+        for line in filter(str.strip, islice(_lines(stream, report), header_row, None)):
+            cells = line.rstrip("\r\n").split("\t")
+            width = width or len(cells)
+            is_last = line[-1] not in "\r\n"  # It may be cut off, even inside quotes.
+            if len(cells) != width:
+                return is_stray and is_last
+            is_stray = is_stray or not all(
+                _QUOTED.fullmatch(cell) or (is_last and _QUOTED.fullmatch(f'{cell}"'))
+                for cell in cells
+                if '"' in cell
+            )
+        return is_stray
+    finally:
+        stream.seek(start)
+
+
+def _cells(
+    stream: IO[bytes], separator: str, is_unquoted: bool, report: Report
+) -> Iterator[tuple[int, Any]]:
     """Each row's first line, and its cells or the reason why it has none."""
     of_row: list[str] = []
 
@@ -97,7 +124,12 @@ def _cells(stream: IO[bytes], separator: str, report: Report) -> Iterator[tuple[
         of_row.append(text)
         return text
 
-    reader = csv.reader(map(kept, _lines(stream, report)), delimiter=separator, strict=True)
+    reader = csv.reader(
+        map(kept, _lines(stream, report)),
+        delimiter=separator,
+        quoting=csv.QUOTE_NONE if is_unquoted else csv.QUOTE_MINIMAL,
+        strict=True,
+    )
     line, width = 1, 0
     try:
         for cells in reader:
@@ -189,6 +221,92 @@ def _as_list(cell: str) -> Any:
     return cell
 
 
+# Rows from workbooks, through the optional python-calamine.
+
+_EXCEL_CELL = 32_767
+
+
+def read_workbook(stream: IO[bytes], report: Report) -> Contents:
+    """The sheets that have completions, or else the first that has a table."""
+    given = set(map(roles.normalised_key, report.file.fields.get("completion", ())))
+    tables = {
+        name: table for name, rows in _sheets(stream, report) if (table := _table(rows, report))
+    }
+    results = {
+        name: table
+        for name, table in tables.items()
+        if any(
+            roles.is_completion(key)
+            or roles.arm_of_column(key)
+            or roles.normalised_key(key) in given
+            for key in table[0]
+        )
+    } or dict(islice(tables.items(), 1))
+    if len(results) > 1 and not all(
+        roles.keys_for("arm", header) for header, _ in results.values()
+    ):
+        report.warn_of_file(
+            "files with several lists",
+            f"Several sheets hold results ({messages.listed(map(quoted, results), 5)}). "
+            "Each that names no model is read as an arm.",
+            "If they are parts of one arm, give the file as ARM=PATH.",
+        )
+    if unread := [quoted(name) for name in tables if name not in results]:
+        cause = f"No column is known to hold completions in the sheet {messages.listed(unread, 5)}."
+        report.warn_of_file("sheets not read", cause, "If one does, add --field completion=COLUMN")
+
+    def records() -> Iterator[RawRow]:
+        for name, (header, rows) in results.items():
+            is_arm = len(results) > 1 and not roles.keys_for("arm", header)
+            for line, cells in rows:
+                if _EXCEL_CELL in map(len, cells):
+                    cause = (
+                        f"Row {line} of {quoted(name)} has a cell that Excel may have cut short."
+                    )
+                    report.warn_of_file("full cells", cause, "Give the results as JSON Lines.")
+                row = _restore_types(RawRow(line, _record(header, cells)), [])
+                if is_arm and isinstance(row.value, dict):
+                    row.value[ARM_KEY] = name
+                yield row
+
+    return Contents("workbook", records())
+
+
+def _table(rows: list[list[str]], report: Report) -> tuple[list[str], list[tuple[int, Any]]] | None:
+    """A sheet's header, which may stand below a title, and its numbered rows."""
+    filled = [(line, cells) for line, cells in enumerate(rows, 1) if any(map(str.strip, cells))]
+    if len(filled) < 2:
+        return None
+    known = roles.KNOWN | set(map(roles.normalised_key, report.file.given_paths))
+
+    def rank(index: int) -> tuple[int, bool]:
+        names = set(map(roles.normalised_key, filled[index][1])) - {""}
+        return min(len(names & known), 2), len(names) > 1
+
+    top = max(range(min(len(filled), _SNIFFED_ROWS)), key=rank)
+    header = _header(filled[top], report)
+    return header, [row for row in filled[top + 1 :] if row[1] != header]
+
+
+def _sheets(stream: IO[bytes], report: Report) -> Iterator[tuple[str, list[list[str]]]]:
+    try:
+        from python_calamine import CalamineError, CalamineWorkbook
+    except ImportError:
+        raise missing_extra("excel", f"Reading {one_line(report.path)}") from None
+    try:
+        if peek(stream, len(ZIP_MAGIC)) == ZIP_MAGIC:
+            size = sum(member.file_size for member in open_zip(stream).infolist())
+            allowance(stream, report).spend(report.file.path, size)
+            stream.seek(0)
+        book = CalamineWorkbook.from_filelike(stream)
+        for name in book.sheet_names:
+            rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            yield name, [[as_text(cell) or "" for cell in row] for row in rows]
+    except (CalamineError, *DAMAGE) as error:
+        cause = f"This workbook cannot be read ({one_line(str(error), 120)})."
+        raise GalleryError(cause, "Save it again, or as CSV.", report.path) from None
+
+
 # Rows from Parquet, through the optional pyarrow.
 
 _BATCH_ROWS = 64
@@ -200,12 +318,11 @@ def read_parquet(stream: IO[bytes], report: Report) -> Iterator[RawRow]:
         import pyarrow.parquet
     except ImportError:
         raise missing_extra("parquet", f"Reading {one_line(report.path)}") from None
-    limit = limits.expansion_limit(size_of(stream))
     try:
         table = pyarrow.parquet.ParquetFile(stream)
         groups = map(table.metadata.row_group, range(table.num_row_groups))
-        if sum(group.total_byte_size for group in groups) > limit:
-            raise limits.too_large("Decompressed, this file", limit, report.path)
+        size = sum(group.total_byte_size for group in groups)
+        allowance(stream, report).spend(report.file.path, size)
         for batch in table.iter_batches(_BATCH_ROWS, use_threads=False):
             yield from (RawRow(None, record) for record in batch.to_pylist())
     except (pyarrow.ArrowException, OSError, UnicodeError) as error:

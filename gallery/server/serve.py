@@ -17,6 +17,7 @@ from gallery.model import sidecars
 from gallery.model.samples import ProblemRow
 from gallery.pipeline.build import build_site
 from gallery.pipeline.plan import start
+from gallery.readers.opening import packed_config
 from gallery.render.site import Site
 from gallery.server.http import PreviewServer
 from gallery.server.preview import Preview
@@ -84,7 +85,13 @@ def serve(
 def _start_review(preview: Preview, arguments: Sequence[str], named: str | None) -> None:
     from gallery.server.review import Review  # A plain preview does without its libraries.
 
-    config = config_path(parse_inputs(arguments), named)
+    inputs = parse_inputs(arguments)
+    config = config_path(inputs, named)
+    if (packed := packed_config(inputs[0].path)) and not named and not config.exists():
+        config = packed
+    if config == packed:
+        cause = "Verdicts and notes cannot be saved inside an archive."
+        raise GalleryError(cause, "Unpack it, and review the folder.", str(packed))
     if named and not config.exists():
         rewrite(config, lambda content: content or b"")
     preview.review = Review(config)

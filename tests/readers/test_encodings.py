@@ -112,7 +112,7 @@ def test_settings_and_prompts_are_to_be_saved_as_utf8(tmp_path, encoding, line):
     with pytest.raises(GalleryError, match=expected):
         gallery.build(run, tmp_path / "site", encoding="cp1252")
     with pytest.raises(GalleryError, match=expected):
-        _template(path, print)
+        _template(path, (), print)
 
 
 def test_a_sidecar_may_be_cut_off_but_not_damaged(tmp_path):

@@ -160,6 +160,47 @@ def test_an_unreadable_file_stops_the_build(tmp_path, name, content, cause):
     assert cause in refusal(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("body", "texts"),
+    [
+        ('1\t"a\n2\tb"\n3\t"c"\n', ['"a', 'b"', '"c"']),
+        ('1\t"a"\n2\t5" wide', ['"a"', '5" wide']),
+        ('1\t"a ""b"""\n2\t"c\nd"\n', ['a "b"', "c\nd"]),
+        ('1\t"a ""b"""\n2\t"cut o', ['a "b"']),
+    ],
+    ids=["would join rows", "inches", "quoted", "quoted and cut off"],
+)
+def test_tsv_with_and_without_quoting(tmp_path, body, texts):
+    assert read(write(tmp_path / "a.tsv", f"id\tresponse\n{body}")).column("completion") == texts
+
+
+def workbook(path, **sheets):
+    book = pytest.importorskip("openpyxl").Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+def test_workbooks(tmp_path, monkeypatch):
+    pytest.importorskip("python_calamine")
+    rows = [["Run of May"], [], list(RECORDS[0]), *(list(record.values()) for record in RECORDS)]
+    path = workbook(tmp_path / "run.xlsx", Sheet1=rows)
+    assert_is_the_records(read(tmp_path, encoding="gbk"))
+    assert read(write(tmp_path / "download", path.read_bytes())).arms == ["download"]
+    assert "cannot be read" in refusal(write(tmp_path / "old.xls", b"\xd0\xcf\x11\xe0" * 200))
+    several = workbook(tmp_path / "all.xlsx", totals=[["model", "mean"], ["a", 1]], a=rows, b=rows)
+    result = read(several)
+    assert (result.arms, len(result.samples)) == (["a", "b"], 6)
+    assert "'totals'" in result.warnings[1]
+    full = workbook(tmp_path / "full.xlsx", a=[["id", "output"], [1, "x" * 32_767]])
+    assert "cut short" in read(full).warnings[0]
+    monkeypatch.setitem(sys.modules, "python_calamine", None)
+    assert "pip install python-calamine" in refusal(path)
+
+
 def test_long_cells_and_lists_in_cells(tmp_path):
     long = "x" * 600_000
     rows = [{"id": 1, "responses": [long, "it's"], "correct": [True, False]}]

@@ -81,6 +81,62 @@ def test_an_older_unfinished_inspect_archive(tmp_path):
     ]
 
 
+def test_inspect_samples_that_were_invalidated_or_hit_a_message_limit(tmp_path):
+    log = json.loads((FIXTURES / "inspect.json").read_bytes())
+    first, second = log["samples"] = log["samples"][:2]
+    first["limit"] = {"type": "message", "limit": 2}
+    second["invalidation"] = {"author": "Ann", "reason": "The sandbox was down."}
+    result = read(write(tmp_path / "a.json", log))
+    assert (result.column("completion", "cut_off"), result.inventory.skipped) == (
+        [("It is 5", True)],
+        1,
+    )
+
+
+@pytest.mark.parametrize("is_body", [True, False])
+@pytest.mark.parametrize(
+    ("total", "found"), [(3027, (3007, True)), (27, (7, False)), (7, (7, False))]
+)
+def test_thinking_that_is_only_in_the_total_is_counted(tmp_path, is_body, total, found):
+    usage = {"prompt_tokens": 20, "completion_tokens": 7, "total_tokens": total}
+    reply = {"choices": [{"message": {"content": "5"}}]} if is_body else {"response": "5"}
+    path = write_jsonl(tmp_path / "a.jsonl", [{"question": "Q", "usage": usage, **reply}])
+    assert read(path).column("tokens", "withheld") == [found]
+
+
+def test_opencompass_with_shards_a_dialogue_and_scores(tmp_path):
+    def rows(*numbers):
+        return {
+            str(row): {"origin_prompt": f"{n}+1?", "prediction": f"So {n + 1}", "gold": n + 1}
+            for row, n in enumerate(numbers)
+        }
+
+    write(tmp_path / "predictions/a/sums.json", rows(1, 2, 3))
+    write(tmp_path / "predictions/b/sums_0.json", rows(1, 2))
+    last = rows(3)
+    said = [("SYSTEM", "Be brief."), ("HUMAN", "3+1?"), ("BOT", "")]
+    last["0"]["origin_prompt"] = [{"role": role, "prompt": text} for role, text in said]
+    write(tmp_path / "predictions/b/sums_1.json", last)
+    details = {"0": {"prompt": "1+1?", "origin_prediction": "So 2", "predictions": "2"}}
+    write(tmp_path / "results/a/sums.json", {"accuracy": 100, "details": details})
+    result = read(tmp_path)
+    assert (list(result.problems), result.warnings) == (["sums/0", "sums/1", "sums/2"], [])
+    assert result.column("arm", "problem", "completion", "expected") == [
+        (arm, f"{n}+1?", f"So {n + 1}", str(n + 1)) for n in (1, 2, 3) for arm in "ab"
+    ]
+
+
+def test_evalplus_needs_both_sets_of_tests_to_pass(tmp_path):
+    outcomes = [("pass", "pass"), ("pass", "fail"), ("timeout", "pass")]
+    rows = [
+        {"task_id": "T/0", "solution": "pass", "base_status": base, "plus_status": plus}
+        for base, plus in outcomes
+    ]
+    path = write(tmp_path / "m_eval_results.json", {"date": "today", "eval": {"T/0": rows}})
+    assert read(path).column("arm", "correct") == [("m", True), ("m", False), ("m", False)]
+    assert read(path, correct="base_status").column("correct") == [True, True, False]
+
+
 def test_inspect_archives_that_cannot_be_read(tmp_path):
     with zipfile.ZipFile(tmp_path / "new.eval", "w") as archive:
         archive.writestr("header.json", '{"eval": {}}')
@@ -139,10 +195,11 @@ def test_lm_eval_as_its_own_tracker_writes_it():
     assert "'exact_match,flexible-extract' (2 of 2 correct)" in result.warnings[0]
 
 
-def test_lm_eval(tmp_path):
+@pytest.mark.parametrize("name", ["results", "my_run"])
+def test_lm_eval(tmp_path, name):
     rows = [harness_row(), harness_row(filter="flexible", exact_match=0)]
     write_jsonl(tmp_path / f"samples_my_task_{TIME}.jsonl", rows)
-    write(tmp_path / f"results_{TIME}.json", {"model_name": "mockllm", "results": {}})
+    write(tmp_path / f"{name}_{TIME}.json", {"model_name": "mockllm", "results": {}})
     result = read(tmp_path)
     assert result.column("arm", "completion", "correct") == [
         ("mockllm", "B", True),

@@ -82,6 +82,26 @@ def test_a_file_for_each_task(corpus, name, arms, tasks):
     assert (len(result.arms), len(categories), result.inventory.skipped) == (arms, tasks, 0)
 
 
+@pytest.mark.parametrize(
+    ("output", "finish", "reasoning", "completion"),
+    [
+        ("Thinking: Is it 41?\n\n42", "stop", "Is it 41?", "42"),
+        ("Thinking: A.\n\nB.\nSignature: Ab+/9=\n\nC.\n\n42", "stop", "A.\n\nB.", "C.\n\n42"),
+        ("Redacted Thinking: Ab9=\n\n42", "stop", None, "42"),
+        ("Thinking: It may be 4", "length", "It may be 4", ""),
+        ("Thinking: A.\n\nB.\n\n42", "stop", None, "Thinking: A.\n\nB.\n\n42"),
+        ("Thinking: it is 42.", "stop", None, "Thinking: it is 42."),
+    ],
+)
+def test_promptfoo_reasoning_is_split_off_where_its_end_is_known(
+    tmp_path, output, finish, reasoning, completion
+):
+    row = load("promptfoo-results/results.json")["results"]["results"][0]
+    row["response"] = {"output": output, "finishReason": finish}
+    result = read(write(tmp_path / "a.json", [row]))
+    assert result.column("reasoning", "completion") == [(reasoning, completion)]
+
+
 def test_promptfoo_with_two_prompts_a_failure_and_no_assertion(tmp_path):
     document = load("promptfoo-results/results.json")
     document["results"]["prompts"].append({"label": "long"})

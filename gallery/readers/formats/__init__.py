@@ -3,11 +3,13 @@
 from gallery.readers.formats import (
     anthropic_batch,
     case_study,
+    evalplus,
     evalscope,
     inspect_log,
     lighteval,
     lm_eval,
     openai_batch,
+    opencompass,
     promptfoo,
     verl,
 )
@@ -17,11 +19,13 @@ _MODULES = (
     promptfoo,
     anthropic_batch,
     case_study,
+    evalplus,
     evalscope,
     inspect_log,
     lighteval,
     lm_eval,
     openai_batch,
+    opencompass,
     verl,
 )
 FORMATS: list[Format] = [module.FORMAT for module in _MODULES]

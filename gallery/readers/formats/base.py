@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator
+from typing import Any
 
 from gallery.messages import GalleryError, one_line, quoted
 from gallery.model.samples import VerdictChoice
 from gallery.readers.finder import FieldFinder, given_value
 from gallery.readers.source import Draft, Format, Object, Source
 from gallery.readers.unused import account_for_fields
-from gallery.readers.values import ABSENT, flag
+from gallery.readers.values import ABSENT, as_count, flag
 
 # The choice among the several verdicts that a tool recorded for each sample.
 #
@@ -138,3 +139,13 @@ class Envelope:
         if "custom_id" in outside:
             outside.pop("id", None)
         return outside
+
+
+def with_thinking(usage: Any) -> Draft:
+    """The counts of a server such as Gemini, whose thinking is only in `total_tokens`, or none."""
+    if not isinstance(usage, dict) or not (total := as_count(usage.get("total_tokens"))):
+        return {}
+    prompt, reply = as_count(usage.get("prompt_tokens")), as_count(usage.get("completion_tokens"))
+    if not prompt or reply is None or total - prompt <= reply:
+        return {}
+    return {"tokens": total - prompt, "reasoning_tokens": total - prompt - reply}

@@ -9,6 +9,7 @@ from gallery.readers import chats
 from gallery.readers.chats import problem_text
 from gallery.readers.finder import FieldFinder
 from gallery.readers.formats import verifiers
+from gallery.readers.formats.base import with_thinking
 from gallery.readers.formats.run_metadata import run_details, summary_of
 from gallery.readers.nesting import ARM_KEY, Splitter
 from gallery.readers.source import Draft, InputFile, Object, Report, Source
@@ -36,6 +37,8 @@ class GenericReader:
             if ARM_KEY in flat and "arm" not in self._finder.settled:
                 draft["arm"] = flat[ARM_KEY]
                 self._source.report.roles["arm"] = ["each object's key"]
+            if "tokens" in draft and "tokens" not in self._finder.settled:
+                draft.update(with_thinking(flat.get("usage") or flat))
             if "conversation" in draft:
                 self._read_conversation(draft, flat)
             if extra := draft.get("problem_input"):

@@ -7,7 +7,7 @@ from typing import IO, Any
 
 from gallery.messages import GalleryError, one_line, quoted
 from gallery.readers import chats, json, limits
-from gallery.readers.opening import DAMAGE, INSPECT_HEADERS, damaged, open_zip, size_of
+from gallery.readers.opening import DAMAGE, INSPECT_HEADERS, allowance, damaged, open_zip
 from gallery.readers.source import (
     DATA_SUFFIX,
     Contents,
@@ -40,9 +40,8 @@ def _members(stream: IO[bytes], report: Report) -> Iterator[RawRow]:
         archive = open_zip(stream)
         # A sample that was run again is appended under its old name, and the last one counts.
         members = {member.filename: member for member in archive.infolist()}
-        limit = limits.expansion_limit(size_of(stream))
-        if sum(member.file_size for member in members.values()) > limit:
-            raise limits.too_large("Decompressed, this file", limit, file)
+        size = sum(member.file_size for member in members.values())
+        allowance(stream, report).spend(report.file.path, size)
 
         def load(name: str) -> Any:
             if members[name].file_size > limits.RECORD_BYTES:
@@ -69,8 +68,6 @@ def _members(stream: IO[bytes], report: Report) -> Iterator[RawRow]:
 
 
 def _not_a_log(names: Collection[str]) -> NotResults:
-    if "xl/workbook.xml" in names:
-        return NotResults("a workbook, which is read only once saved as CSV", expected=False)
     holds_data = any(map(DATA_SUFFIX.search, names))
     return NotResults("an archive that was not unpacked", expected=not holds_data)
 
@@ -107,12 +104,14 @@ def _translator(source: Source) -> Translate:
     scorers = list(max((sample.get("scores") or {} for sample in source.head), key=len))
 
     def translate(sample: Object) -> Iterator[Draft]:
+        if sample.get("invalidation"):
+            raise Unusable("it was invalidated in Inspect AI")
         attachments = sample.get("attachments") or {}
         prompt, output, messages = (
             _resolved(sample.get(key), attachments) for key in ("input", "output", "messages")
         )
         messages = messages or []
-        if is_stopped := sample.get("limit") and not dig(output, "choices.0"):
+        if (limit := sample.get("limit")) and not dig(output, "choices.0"):
             output, messages = _at_limit(sample, messages)
         model = dig(header, "eval.model") or dig(output, "model")
         draft = {
@@ -128,7 +127,7 @@ def _translator(source: Source) -> Translate:
             "verdicts": _verdicts(sample.get("scores") or {}, scorers),
             "tokens": dig(output, "usage.output_tokens"),
             "reasoning_tokens": dig(output, "usage.reasoning_tokens"),
-            "finish_reason": "length" if is_stopped else dig(output, "choices.0.stop_reason"),
+            "finish_reason": "length" if limit else dig(output, "choices.0.stop_reason"),
             "category": dig(sample, "metadata.category", "metadata.subject") or task,
             "error": sample.get("error") or dig(output, "error"),
         }
@@ -220,5 +219,5 @@ FORMAT = Format(
         "category": "metadata.category, or the task",
     },
     reads="id epoch input choices target messages output scores attachments error limit "
-    "model_usage events",
+    "model_usage events invalidation",
 )

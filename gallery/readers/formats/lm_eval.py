@@ -98,7 +98,10 @@ def _task_and_run(source: Source) -> tuple[str | None, Draft]:
     if name is None:
         source.report.remark("The file's name does not give its task, so the id is doc_id alone.")
         return None, {}
-    results = read_side_file(source, f"results_{name[2]}.json")
+    # With `--output_path x.json`, the results file is `x_<time>.json`.
+    beside = [path.name for path in source.file.path.parent.glob(f"*_{name[2]}.json")]
+    others = [other for other in beside if not other.startswith("samples_")]
+    results = read_side_file(source, others[0] if len(others) == 1 else f"results_{name[2]}.json")
     model = dig(results, "model_name", "config.model_args.pretrained", "config.model_args.model")
     if model:
         source.report.use("arm", "model_name in the results file")

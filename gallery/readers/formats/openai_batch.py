@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gallery.readers.formats.base import Envelope
+from gallery.readers.formats.base import Envelope, with_thinking
 from gallery.readers.source import Draft, Format, Object, Source, Translate
 from gallery.readers.values import as_count, dig
 
@@ -55,6 +55,7 @@ def _translator(source: Source) -> Translate:
         usage = {
             "tokens": dig(body, "usage.completion_tokens", "usage.output_tokens"),
             "reasoning_tokens": dig(body, *_REASONING_TOKENS),
+            **with_thinking(body.get("usage")),
         }
         if "choices" not in body:
             yield {**draft, **usage, **_from_responses_api(body)}

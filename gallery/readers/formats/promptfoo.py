@@ -6,11 +6,14 @@ from typing import Any
 
 from gallery.model import roles
 from gallery.readers.source import Draft, Format, Object, Source, Translate
-from gallery.readers.values import as_text, dig
+from gallery.readers.values import as_text, dig, is_cut_off
 
 _REQUEST_FAILED = 2
 _VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
 _LONGEST_LABEL = 40
+_THINKING = "Thinking: "
+_REDACTED = re.compile(r"Redacted Thinking: \S+(?:\n\n|$)")
+_SIGNATURE = re.compile(r"\nSignature: [\w+/=-]*(?:\n\n|$)")
 
 
 def _recognises(row: Object) -> bool:
@@ -39,7 +42,7 @@ def _translator(source: Source) -> Translate:
             "model": dig(row, "provider.id"),
             "problem": _problem(variables) or dig(row, "prompt.raw"),
             "expected": _expected(row, variables),
-            "completion": as_text(output),
+            **_reply(as_text(output), is_cut_off(dig(row, "response.finishReason"))),
             "correct": row["success"] if is_graded else None,
             "tokens": dig(row, "response.tokenUsage.completion"),
             "reasoning_tokens": dig(row, "response.tokenUsage.completionDetails.reasoning"),
@@ -48,6 +51,25 @@ def _translator(source: Source) -> Translate:
         }
 
     return translate
+
+
+def _reply(text: str | None, cut_off: bool) -> Draft:
+    """promptfoo writes reasoning in front of the output. It is split off where its end is known."""
+    thoughts, withheld = [], False
+    while text:
+        if end := _REDACTED.match(text):
+            withheld = True
+        elif text.startswith(_THINKING) and (end := _SIGNATURE.search(text)):
+            thoughts.append(text[len(_THINKING) : end.start()])
+        else:
+            break
+        text = text[end.end() :]
+    if text and text.startswith(_THINKING) and not thoughts:
+        # Only a blank line follows unsigned reasoning, and either part may hold others.
+        parts = re.split(r"\n\n(?!\n)", text.removeprefix(_THINKING))
+        if len(parts) == (1 if cut_off else 2):
+            thoughts, text = parts[:1], "".join(parts[1:])
+    return {"completion": text, "reasoning": "\n\n".join(thoughts), "withheld": withheld}
 
 
 def _problem(variables: Object) -> str | None:

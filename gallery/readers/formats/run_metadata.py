@@ -75,6 +75,11 @@ def is_side_file(source: Source) -> bool:
 
 def refuse_side_file(source: Source) -> None:
     """Pass over a summary or configuration, even one with a `prompt` or a few examples."""
+    model = source.file.path.absolute().parent
+    if model.parent.name == "results":
+        predictions = model.parent.with_name("predictions") / model.name
+        if any((predictions / f"{source.file.stem}{end}.json").is_file() for end in ("", "_0")):
+            raise NotResults("OpenCompass's scores for the predictions beside it")
     if not is_side_file(source):
         return
     first = source.head[0] if source.head else {}
