@@ -12,7 +12,7 @@ from gallery.parse.answer import Answer
 from gallery.parse.tools import ToolText
 from gallery.scan import Paragraphs
 
-_BOX_TOKEN = re.compile(r"<\|(?:begin|end)_of_box\|>")
+BOX_TOKEN = re.compile(r"<\|(?:begin|end)_of_box\|>")
 
 
 class Unit(NamedTuple):
@@ -139,8 +139,8 @@ def _joined_at_box_tokens(text: str, blocks: Sequence[Block]) -> list[tuple[Bloc
             last, hidden = joined[-1]
             start, gap = last.body.start, text[last.body.end : block.body.start]
             is_plain = block == Block(last.part, block.body)
-            if is_plain and gap.strip() and not _BOX_TOKEN.sub("", gap).strip():
-                tokens = _BOX_TOKEN.finditer(text, last.body.end, block.body.start)
+            if is_plain and gap.strip() and not BOX_TOKEN.sub("", gap).strip():
+                tokens = BOX_TOKEN.finditer(text, last.body.end, block.body.start)
                 hidden += [Span(token.start() - start, token.end() - start) for token in tokens]
                 joined[-1] = last._replace(body=Span(start, block.body.end)), hidden
                 continue

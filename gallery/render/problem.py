@@ -27,13 +27,15 @@ def _opening(trace: Trace) -> Markup:
     """The first turns or paragraphs. Only a very long one is cut short."""
     colours, room, units = voices(trace), _EXCERPT_CHARACTERS, []
     for block in [block for block in trace.blocks if block.speaker] or trace.blocks:
-        body = trace.text[slice(*block.body)]
+        if trace.run_on is not None and block.body.start >= trace.run_on:
+            break
+        body = trace.text[: trace.run_on][slice(*block.body)].rstrip()
         cut = body.find("\n\n", room // 2, room * 2)
         if cut < 0 and len(body) > room * 2:
             cut = body.rfind(". ", 0, room * 2) + 1 or room * 2
         shown = body if cut < 0 else f"{body[:cut]} …"
         if block.speaker is not None:
-            units.append(turn_html(trace, block, colours, shown))
+            units.append(turn_html(trace, block, colours, to_html(shown)))
         else:
             units.append(f'<div class="unit" data-part="{block.part}">{to_html(shown)}</div>')
         room -= len(shown) + 40

@@ -19,10 +19,11 @@ from gallery.model.samples import (
     Problem,
     Sample,
     SampleRow,
+    Span,
     any_estimated,
 )
 from gallery.model.utf8 import encode
-from gallery.parse.trace import Passage, Trace, Unit
+from gallery.parse.trace import BOX_TOKEN, Passage, Trace, Unit
 from gallery.render import urls
 from gallery.render.maps import page_map, page_outline
 from gallery.render.site import SiteArm
@@ -113,6 +114,9 @@ def sections(
     ]
 
 
+_RUN_ON_STARTS = ' data-run-on="start"'
+
+
 class _Writer:
     def __init__(
         self, trace: Trace, anchor: str, marks: Mapping[int, str], around: Wrappers
@@ -120,6 +124,24 @@ class _Writer:
         self._trace, self._anchor, self._around = trace, anchor, around
         self._marks = {number: f' data-mark="{mark}"' for number, mark in marks.items()}
         self._voices = voices(trace)
+        self._parted: Unit | None = None
+        """The unit in the middle of which the trace starts to run on."""
+        if (start := trace.run_on) is not None:
+            for at, unit in enumerate(unit for unit in trace.units if unit.span.end > start):
+                if max(unit.span.start, unit.block.body.start) < start:
+                    self._parted = unit
+                else:
+                    mark = " data-run-on" if at else _RUN_ON_STARTS
+                    self._marks[unit.number] = self._marks.get(unit.number, "") + mark
+
+    def _parted_html(self, span: Span) -> str:
+        """It stays one element, so that its link and any quotation of it still hold."""
+        text, start = self._trace.text, self._trace.run_on
+        own, rest = (
+            BOX_TOKEN.sub("", one).strip()
+            for one in (text[span.start : start], text[start : span.end])
+        )
+        return f"{to_html(own)}\n<div{_RUN_ON_STARTS}>{to_html(rest)}</div>"
 
     def passage(self, passage: Passage) -> bytes:
         block, numbers, _, paragraphs = passage
@@ -133,12 +155,16 @@ class _Writer:
         for number in filter(self._marks.__contains__, numbers):
             attributes[number - numbers.start] += self._marks[number]
         start, end = b'<div class="run" data-part="%b">\n' % part.encode(), b"</div>\n"
-        if not self._around.before:
+        parted = self._parted if self._parted and self._parted.number in numbers else None
+        if not self._around.before and not parted:
             return b"%b%b\n%b" % (start, parted_html(paragraphs, "\n", attributes), end)
         # Only a model's words may lie in `data-part`, so the run stops for a note or a fold.
         html = [start]
         each = parted_html(paragraphs, PARAGRAPH_END, attributes).split(PARAGRAPH_END.encode())
         for number, one in zip(numbers, each, strict=True):
+            if parted and number == parted.number:
+                own = attributes[number - numbers.start]
+                one = encode(f"<div{own}>{self._parted_html(parted.span)}</div>")
             if before := self._around.before.get(number):
                 html += end, before, start
             html += one, b"\n"
@@ -148,11 +174,12 @@ class _Writer:
 
     def _turn(self, unit: Unit) -> bytes:
         number, target = unit.number, f"{self._anchor}-t{unit.number}"
+        body, is_parted = unit.block.body, unit == self._parted
         html = turn_html(
             self._trace,
             unit.block,
             self._voices,
-            self._trace.text[slice(*unit.block.body)],
+            self._parted_html(body) if is_parted else to_html(self._trace.text[slice(*body)]),
             attributes=f' id="{target}"{self._marks.get(number, "")}',
             pin=f'<a class="pin" href="#{target}" aria-label="Link to turn {number}">{number}</a>',
         )
@@ -164,7 +191,7 @@ def turn_html(
     trace: Trace,
     block: Block,
     colours: Mapping[str, str],
-    body: str,
+    html: str,
     attributes: str = "",
     pin: str = "",
 ) -> str:
@@ -179,7 +206,7 @@ def turn_html(
         given, chip = f'<b class="speaker">{name}</b>', ""
     return (
         f'<div class="unit turn {colours[block.speaker]}"{attributes} data-speaker="{name}">'
-        f'{pin}{given}<div data-part="{block.part}">{chip}{to_html(body)}</div></div>\n'
+        f'{pin}{given}<div data-part="{block.part}">{chip}{html}</div></div>\n'
     )
 
 
@@ -229,6 +256,18 @@ class SampleView:
     @property
     def is_prose(self) -> bool:
         return len(self.row.answer or "") > _PROSE
+
+    @property
+    def runs_on(self) -> bool:
+        return self.assessed.trace.run_on is not None
+
+    @property
+    def is_in_doubt(self) -> bool:
+        """Says why an answer that may look plainly right or wrong has no verdict."""
+        answer = self.assessed.trace.found_answer
+        if not (answer and self.sample.expected and self.row.verdict == "ungraded"):
+            return False
+        return answer.doubted or any(rival != answer.text for rival in answer.rivals)
 
     @cached_property
     def wording(self) -> Markup | None:
