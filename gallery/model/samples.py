@@ -70,6 +70,8 @@ class Recorded(NamedTuple):
     """Why the sample was drawn again."""
     redraw_of: int | None = None
     """The number of the sample that this is a second try of."""
+    scores: Mapping[str, float] = {}
+    """Rewards and the like, by name. None of them is a verdict."""
 
     @property
     def is_redraw(self) -> bool:
@@ -96,6 +98,8 @@ class Sample(NamedTuple):
     expected: str | None = None
     max_tokens: int | None = None
     """This sample's own limit, where it is not its arm's."""
+    shown: tuple[tuple[str, str], ...] = ()
+    """The names and texts that `--show` puts on its card."""
 
     @property
     def hash(self) -> str:
@@ -371,6 +375,15 @@ def any_estimated(samples: Iterable[SampleRow]) -> bool:
 def median_length(samples: Sequence[SampleRow]) -> Length | None:
     counts = [sample.tokens for sample in samples if sample.tokens is not None]
     return Length(statistics.median(counts), any_estimated(samples)) if counts else None
+
+
+def scores_of(samples: Iterable[SampleRow]) -> dict[str, list[float]]:
+    """The recorded values of each score."""
+    values: dict[str, list[float]] = {}
+    for sample in samples:
+        for name, value in sample.recorded.scores.items():
+            values.setdefault(name, []).append(value)
+    return values
 
 
 class Score(NamedTuple):

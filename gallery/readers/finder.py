@@ -10,6 +10,7 @@ from gallery.messages import quoted
 from gallery.model import roles
 from gallery.model.roles import ROLES
 from gallery.readers import chats, values
+from gallery.readers.scores import add_scores
 from gallery.readers.source import Draft, Object, Report, Source
 from gallery.readers.values import (
     ABSENT,
@@ -266,6 +267,7 @@ class FieldFinder:
         for role in self._source.file.fields:
             if (value := given_value(self._source, record, role)) is not ABSENT:
                 draft[role] = value
+        add_scores(draft, record, self._source)
         return draft
 
     def _plan(self, record: Object) -> _Plan:

@@ -6,6 +6,7 @@ from typing import Any
 from gallery.model import roles
 from gallery.readers import chats
 from gallery.readers.chats import with_chats_joined
+from gallery.readers.scores import score_keys
 from gallery.readers.source import Fields, Object, Source
 from gallery.readers.values import ABSENT, find, has_any
 
@@ -121,8 +122,10 @@ class Splitter:
         return self._split_row(flat) if is_nested else [flat]
 
     def _flattened(self, shared: Object, parts: list[tuple[str | None, Object]]) -> list[Object]:
-        """A verdict or count outside the samples is theirs only if there is one for each."""
+        """A verdict, score or count outside the samples is theirs only if there is one for each."""
         outer = [key for role in _PER_SAMPLE for key in roles.keys_for(role, shared)]
+        scores = score_keys(tuple(shared))
+        outer += [key for key in scores if key not in outer]
         flat = []
         for index, (arm, inner) in enumerate(parts):
             self._layouts.add("nested samples" if arm is None else "wide records")
@@ -135,6 +138,9 @@ class Splitter:
                     own[key] = value[arm]
                 elif key in self._named:
                     own[key] = value
+            if score_keys(tuple(inner)):
+                # Beside a sample's own score, one such as `mean_score` sums up the problem.
+                own = {k: v for k, v in own.items() if k not in scores or k in self._named}
             flat.append(self._merged(own, inner, arm))
         return flat
 

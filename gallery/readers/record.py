@@ -9,7 +9,7 @@ from gallery.messages import GalleryError, one_line, quoted
 from gallery.model.roles import TABLE
 from gallery.model.samples import Loss, Recorded, Sample
 from gallery.model.sidecars import public_name
-from gallery.readers import chats, limits, values
+from gallery.readers import chats, limits, scores, values
 from gallery.readers.chats import is_option_index, problem_text, with_options
 from gallery.readers.source import Draft, Place, Report, Unusable
 
@@ -56,6 +56,13 @@ def _unzipped(draft: Draft, report: Report) -> list[Draft]:
                 )
         for sample, item in zip(samples, column, strict=True):
             sample[role] = item
+    for kind in ("scores", "shown"):
+        for name, value in draft.get(kind, {}).items() if count > 1 else ():
+            # One score for several completions is no sample's own, but one text may serve all.
+            spare = [None if kind == "scores" else value] * count
+            column = value if isinstance(value, list) and len(value) == count else spare
+            for sample, item in zip(samples, column, strict=True):
+                sample[kind] = {**sample[kind], name: item}
     return samples or [{**draft, "completion": None}]
 
 
@@ -250,8 +257,10 @@ def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Rec
         cut_off=ending == "cut_off",
         finished=ending == "finished",
         withheld=reply.withheld or hides_reasoning(reply, read["tokens"], get("reasoning_tokens")),
+        scores=scores.numbers(draft["scores"]) if "scores" in draft else {},
         **read,
     )
+    shown = scores.texts(draft["shown"]) if "shown" in draft else ()
     if loss:
         report.skip(Unusable(f"its reply was {loss}"))
     return Record(
@@ -260,7 +269,7 @@ def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Rec
         run=_run(draft, recorded),
         number=_checked("sample", get("sample"), report),
         gap=gap,
-        sample=Sample("", 0, reply.text, reply.reasoning, reply.messages, recorded),
+        sample=Sample("", 0, reply.text, reply.reasoning, reply.messages, recorded, shown=shown),
         loss=loss,
     )
 

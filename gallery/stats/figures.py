@@ -31,6 +31,7 @@ from gallery.stats.estimators import (
     sign_test,
     weighted_mean,
 )
+from gallery.stats.scores import Mean, Scored, scored
 
 # One arm's figures, over any set of problems.
 
@@ -120,6 +121,15 @@ class ArmFigures:
         if self.hides_accuracy:
             return {}
         return {key: _score(t.graded, t.correct) for key, t in self.tallies.items() if t.graded}
+
+    @cached_property
+    def scored(self) -> dict[str, Scored]:
+        """By the name of each recorded score, such as a reward."""
+        return scored(self.by_problem, self.lost)
+
+    @cached_property
+    def means(self) -> dict[str, Mean]:
+        return {name: own.mean for name, own in self.scored.items()}
 
     @cached_property
     def total(self) -> Score:
