@@ -284,7 +284,9 @@ def _table(rows: list[list[str]], report: Report) -> tuple[list[str], list[tuple
         return min(len(names & known), 2), len(names) > 1
 
     top = max(range(min(len(filled), _SNIFFED_ROWS)), key=rank)
-    header = _header(filled[top], report)
+    header = filled[top][1]
+    if roles.keys_for("completion", header):
+        _header(filled[top], report)  # Only in results is a repeated name a fault.
     return header, [row for row in filled[top + 1 :] if row[1] != header]
 
 
@@ -292,6 +294,9 @@ def _sheets(stream: IO[bytes], report: Report) -> Iterator[tuple[str, list[list[
     try:
         from python_calamine import CalamineError, CalamineWorkbook
     except ImportError:
+        if not report.file.named:  # A workbook beside a run is often only someone's summary.
+            reason = "a workbook, which is read only after: pip install python-calamine"
+            raise NotResults(reason, expected=False) from None
         raise missing_extra("excel", f"Reading {one_line(report.path)}") from None
     try:
         if peek(stream, len(ZIP_MAGIC)) == ZIP_MAGIC:

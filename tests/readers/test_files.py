@@ -191,7 +191,7 @@ def test_workbooks(tmp_path, monkeypatch):
     assert_is_the_records(read(tmp_path, encoding="gbk"))
     assert read(write(tmp_path / "download", path.read_bytes())).arms == ["download"]
     assert "cannot be read" in refusal(write(tmp_path / "old.xls", b"\xd0\xcf\x11\xe0" * 200))
-    several = workbook(tmp_path / "all.xlsx", totals=[["model", "mean"], ["a", 1]], a=rows, b=rows)
+    several = workbook(tmp_path / "all.xlsx", totals=[["acc", "acc"], [0, 1]], a=rows, b=rows)
     result = read(several)
     assert (result.arms, len(result.samples)) == (["a", "b"], 6)
     assert "'totals'" in result.warnings[1]
@@ -199,6 +199,8 @@ def test_workbooks(tmp_path, monkeypatch):
     assert "cut short" in read(full).warnings[0]
     monkeypatch.setitem(sys.modules, "python_calamine", None)
     assert "pip install python-calamine" in refusal(path)
+    write_jsonl(tmp_path / "a.jsonl", RECORDS)
+    assert "pip install python-calamine" in read(tmp_path).warnings[0]
 
 
 def test_long_cells_and_lists_in_cells(tmp_path):
