@@ -83,6 +83,8 @@ class Assessor:
             loop_at=loop.at if loop else None,
             loop_repeats=loop.repeats if loop else 0,
             shape=shape.packed(),
+            pooled_as=sample.pooled_as,
+            pooled_number=sample.pooled_number,
         )
         return Assessed(sample, trace, row, verdict, landmarks, shape)
 

@@ -33,6 +33,8 @@ class Fault(NamedTuple):
 
 def pinned_sample(pin: Pin, samples: Sequence[S]) -> S | Fault:
     """Without a sample number it is the sample that has the hash, or else the arm's first."""
+    if pin.arm and any(sample.pooled_as == pin.arm for sample in samples):
+        return _pinned_step(pin, [s for s in samples if pin.arm in (s.arm, s.pooled_as)])
     own = [sample for sample in samples if pin.arm in (None, sample.arm)]
     if not own:
         return Fault("matches no arm of it.", suggest(pin.arm or "", (s.arm for s in samples)))
@@ -48,6 +50,23 @@ def pinned_sample(pin: Pin, samples: Sequence[S]) -> S | Fault:
         "is ignored: the trace has changed, and its hash no longer matches.",
         f'Read the trace again. If the {what} holds, set hash = "{named[0].hash}".',
     )
+
+
+def _pinned_step(pin: Pin, samples: Sequence[S]) -> S | Fault:
+    """The pin names an arm that is split into steps. Its number settles what its hash does not."""
+    alike = [sample for sample in samples if (pin.hash or sample.hash).lower() == sample.hash]
+    own = [
+        sample for sample in alike if sample.arm == pin.arm and pin.sample in (None, sample.number)
+    ]
+    numbered = {s.pooled_number: s for s in alike if s.pooled_number is not None}
+    number = min(numbered, default=0) if pin.sample is None else pin.sample
+    # Records without a step keep the arm's name, and a pin that fits one of them means it.
+    if own or number in numbered:
+        return own[0] if own else numbered[number]
+    if pin.hash and alike:
+        return next((sample for sample in alike if sample.number == pin.sample), alike[0])
+    arms = listed(dict.fromkeys(sample.arm for sample in samples))
+    return Fault("matches no sample of any step.", f"The steps are the arms {arms}.")
 
 
 # Match verdicts that were given from outside to samples, and find those that match none.

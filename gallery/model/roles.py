@@ -25,6 +25,7 @@ TABLE = {
         question_index idx index""",
     ),
     "arm": Role("arm", "arm model model_name llm model_id generator"),
+    "step": Role("arm", "global_step step iteration checkpoint model_revision"),
     "sample": Role(
         "sample",
         """sample sample_idx sample_index sample_number sample_num sample_id rollout_idx
@@ -87,6 +88,7 @@ TABLE = {
     "options": Role("problem", "options choices", has_flag=False),
     "model": Role("arm", "model model_name llm model_id", has_flag=False),
     "asked_for": Role("arm", "settings.model", has_flag=False),
+    "split": Role("arm", "split phase mode", has_flag=False),
     "temperature": Role("arm", "temperature", has_flag=False),
     "max_tokens": Role(
         "arm", "max_tokens max_new_tokens max_completion_tokens max_output_tokens", has_flag=False
@@ -118,6 +120,10 @@ for _role in ("id", "problem", "expected", "category", "options"):
 CONVERSATIONS = ("messages", "conversations", "conversation", "message_log", "chat", "convos")
 VAGUE_COMPLETIONS = ("text", "content", "message")
 """These name a completion only beside a problem text, or inside an arm's object."""
+
+MOVES = ("action", "observation")
+EPISODES = ("episode", "episode_id", "trajectory_id", "traj_id", "session_id", "conversation_id")
+"""Beside one of the moves, or within one episode, a `step` counts what an agent did."""
 
 ROW_COUNTERS = ("idx", "index", "uuid", "uid", "sample_id")
 PROBLEM_IDS = ("unique_id", "problem_id", "question_id", "prompt_id", "task_id")

@@ -40,8 +40,14 @@ class Arm:
     run: str | None = None
     step: int | None = None
     """Each step of a training run is an arm. Both of these are set, or neither."""
+    pooled_as: str | None = None
+    """The arm that it is a part of when steps are not told apart, if that is another."""
     asked_for: str | None = None
     """The name that a server was asked for, where `model` is the one that it answered as."""
+
+
+def step_label(run: str | None, step: int | None) -> str:
+    return f"{run}, step {step}"
 
 
 class Message(NamedTuple):
@@ -98,6 +104,9 @@ class Sample(NamedTuple):
     expected: str | None = None
     max_tokens: int | None = None
     """This sample's own limit, where it is not its arm's."""
+    pooled_as: str | None = None
+    pooled_number: int | None = None
+    """Its arm and number when steps are not told apart, if they differ."""
     shown: tuple[tuple[str, str], ...] = ()
     """The names and texts that `--show` puts on its card."""
 
@@ -251,7 +260,7 @@ class FileReport:
 
 @dataclass(frozen=True, slots=True)
 class Inventory:
-    """Arms and entries are in order of first appearance."""
+    """Arms and entries are in order of first appearance, with a run's steps together."""
 
     arms: tuple[Arm, ...]
     entries: tuple[ProblemEntry, ...]
@@ -310,6 +319,8 @@ class SampleRow(NamedTuple):
     """Its place among its arm's samples, which decides its page."""
     vote: int | None = None
     """Equal for equal answers to one problem. None if it has no answer."""
+    pooled_as: str | None = None
+    pooled_number: int | None = None
 
     @property
     def length(self) -> "Length | None":

@@ -7,20 +7,23 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from xxhash import xxh3_128_digest
 
 from gallery.messages import GalleryError, Notices, Warn, quoted
-from gallery.model.samples import Arm, Input, Inventory, ProblemEntry
+from gallery.model.samples import Arm, Input, Inventory, ProblemEntry, step_label
 from gallery.model.sidecars import last_part
 from gallery.pairing.join import Joiner, Origin, squeezed
+from gallery.pairing.runs import Named, Slot, shortest_endings, slots_of
 from gallery.pairing.store import Indexed, StoreWriter
 from gallery.readers import limits
 from gallery.readers.files import Reading
 from gallery.readers.record import ArmDetails, Statement
 from gallery.readers.source import Report
+from gallery.readers.values import split_at_step
 
 # What each arm is called, and what is known about it.
 
@@ -53,22 +56,10 @@ def names_from_paths(
         return not stem or len(folders_by_stem[stem]) > 1
 
     by_folder = {path for path in stems if takes_folder(path)}
-    folder_names = _folder_names({folders[path] for path in by_folder})
+    folder_names = shortest_endings({folders[path] for path in by_folder})
     return {**stems} | {
         path: aliases.get(path) or folder_names[folders[path]] for path in by_folder
     }
-
-
-def _folder_names(folders: set[Path]) -> dict[Path, str]:
-    """Each folder's name, with as many of its parents' as it takes to be the only one."""
-    endings = Counter(f.parts[start:] for f in folders for start in range(len(f.parts)))
-    names = {}
-    for folder in folders:
-        depth = 1
-        while endings[folder.parts[-depth:]] > 1:
-            depth += 1
-        names[folder] = "/".join(folder.parts[-depth:])
-    return names
 
 
 def limit_arms(names: Collection[str], from_paths: bool) -> None:
@@ -84,6 +75,15 @@ def limit_arms(names: Collection[str], from_paths: bool) -> None:
         "Name another with --field arm=PATH, or none with --field arm="
     )
     raise GalleryError(cause, remedy)
+
+
+def limit_steps(steps: Collection[int]) -> None:
+    if len(steps) > limits.STEPS:
+        raise GalleryError(
+            f"There are more steps than the limit of {limits.STEPS:,}.",
+            "Give only some of them. If the field holds something else, such as a row's number, "
+            "name another with --field step=PATH, or none with --field step=",
+        )
 
 
 def check_names(names: Iterable[str], notices: Notices) -> None:
@@ -193,9 +193,12 @@ class _Pairing:
         if not entries:
             raise self._reading.no_samples()
         answered = {arm for report in self._reading.used for arm in report.samples}
-        arms = tuple(dict.fromkeys(origin.arm for origin in origins if origin.arm.id in answered))
+        ranked = sorted(origins, key=lambda origin: origin.rank)
+        arms = tuple(dict.fromkeys(origin.arm for origin in ranked if origin.arm.id in answered))
         lost = sum(own.total() for own in joiner.lost.values())
-        if len(arms) > 1 and all(len(entry.arms) == 1 for entry in entries):
+        # Training draws new problems at each step.
+        has_steps = len({arm.run or arm for arm in arms}) < len(arms)
+        if len(arms) > 1 and not has_steps and all(len(entry.arms) == 1 for entry in entries):
             self._notices.add(
                 DOUBTS,
                 "No problem is in more than one arm, so nothing is side by side.",
@@ -228,10 +231,15 @@ class _Pairing:
     ) -> Iterator[tuple[str | None, Indexed]]:
         """Store each record's sample, and yield the rest of the record with its problem's id."""
         recorded: set[str] = set()
+        steps: set[int] = set()
         for report, record in self._reading.records():
-            if (arm := report.file.arm or record.run.arm) and arm not in recorded:
-                recorded.add(arm)
-                limit_arms(recorded, from_paths=False)
+            if (report, record.run) not in self._runs:
+                if arm := report.file.arm or record.run.arm:
+                    recorded.add(found.head if (found := split_at_step(arm)) else arm)
+                    limit_arms(recorded, from_paths=False)
+                if record.run.step is not None:
+                    steps.add(record.run.step)
+                    limit_steps(steps)
             statement, place = record.statement, record.place
             if place.lone:
                 self._lone_problems.setdefault(report.file.path, statement.id or statement.text)
@@ -317,17 +325,30 @@ class _Pairing:
         }
         aliases = {report.file.path: run.folder for report, run in self._runs if run.folder}
         from_paths = names_from_paths(stems, self._lone_problems, aliases)
-        names = [r.file.arm or run.arm or from_paths[r.file.path] for r, run in self._runs]
-        runs: dict[str, list[ArmDetails]] = defaultdict(list)
-        for name, (_, run) in zip(names, self._runs, strict=True):
-            runs[name].append(run)
-        limit_arms(runs, from_paths=True)
-        check_names(runs, self._notices)
-        arms = {name: describe_arm(name, runs[name], self._notices) for name in runs}
-        ranks = {name: rank for rank, name in enumerate(runs)}
+        sources = [
+            Named(report.file, run, report.file.arm or run.arm or from_paths[report.file.path])
+            for report, run in self._runs
+        ]
+        slots = slots_of(sources)
+        details: dict[Slot, list[ArmDetails]] = defaultdict(list)
+        for slot, source in zip(slots, sources, strict=True):
+            details[slot].append(source.details)
+        runs: dict[str | Slot, list[Slot]] = defaultdict(list)
+        for slot in details:
+            runs[slot.run or slot].append(slot)
+        limit_arms([own[0].run or own[0].id for own in runs.values()], from_paths=True)
+        limit_steps({slot.step for slot in details if slot.step is not None})
+        check_names((slot.id for slot in details), self._notices)
+        arms: dict[Slot, tuple[Arm, int]] = {}
+        for own in runs.values():
+            for slot in sorted(own, key=lambda slot: slot.step or 0):
+                arm = describe_arm(slot.id, details[slot], self._notices)
+                is_one_of_many = len(own) > 1 or slot.pooled_as
+                label = step_label(slot.run, slot.step) if is_one_of_many else arm.label
+                arms[slot] = replace(arm, label=label, **slot._asdict()), len(arms)
         return [
-            Origin(report, run, arms[name], ranks[name])
-            for name, (report, run) in zip(names, self._runs, strict=True)
+            Origin(report, run, *arms[slot])
+            for slot, (report, run) in zip(slots, self._runs, strict=True)
         ]
 
     def _store_problems(

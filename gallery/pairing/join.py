@@ -116,6 +116,21 @@ def _compared(text: str) -> str:
     return whole[1] if whole else squeezed(text)
 
 
+def _by_number(records: list[Indexed]) -> dict[int, Indexed]:
+    """Of two with one number the later counts, and those without a number take the free ones."""
+    numbered = {r.number: r for r in records if r.number is not None and not r.loss}
+    number = 0
+    for record in records:
+        # Links count a filtered reply among the samples, so it keeps its number unused.
+        if record.number is None and record.loss != "aborted":
+            number += record.gap
+            while number in numbered:
+                number += 1
+            numbered[number] = record
+            number += 1
+    return numbered
+
+
 class Joiner:
     def __init__(self, origins: Sequence[Origin], notices: Notices) -> None:
         self._origins = origins
@@ -147,6 +162,7 @@ class Joiner:
             for arm in arms
             for number, r in arm
         ]
+        placed = self._with_pooled_numbers(placed, records)
         category = listed.category or next((f.category for f in kept if f.category), None)
         note = listed.note or next((record.note for record in kept if record.note), None)
         return Problem(problem_id, text, expected, category, note), placed
@@ -176,10 +192,21 @@ class Joiner:
     ) -> Placing:
         run, arm = self._origins[record.origin].run, self._origins[record.origin].arm
         limit = None if run.max_tokens == arm.max_tokens else run.max_tokens
-        return Placing(arm.id, number, text, expected, limit, corrected)
+        return Placing(arm.id, number, text, expected, limit, corrected, arm.pooled_as)
+
+    def _with_pooled_numbers(self, placed: Placed, records: list[Indexed]) -> Placed:
+        """Links and verdicts may number a sample among all the steps of its arm."""
+        pools: dict[str, list[Indexed]] = {p.pooled_as: [] for p, _ in placed if p.pooled_as}
+        if not pools:
+            return placed
+        for record in records:
+            arm = self._origins[record.origin].arm
+            pools.get(arm.pooled_as or arm.id, []).append(record)
+        numbers = {r.key: number for own in pools.values() for number, r in _by_number(own).items()}
+        return [(p._replace(pooled_number=numbers.get(r.key)), r) for p, r in placed]
 
     def _numbered(self, problem_id: str, records: list[Indexed]) -> list[tuple[int, Indexed]]:
-        """One arm's samples in order. Those without a number take the free ones."""
+        """One arm's samples in order."""
         numbered: dict[int, Indexed] = {}
         for record in records:
             if record.number is not None and not record.loss:
@@ -192,18 +219,11 @@ class Joiner:
             missed = len({record.number for record in lost} - {None})
             missed += sum(record.number is None for record in lost)
             self.lost[self._origins[lost[0].origin].arm.id][problem_id] = missed
-        number = 0
         for record in records:
-            # Links count a filtered reply among the samples, so it keeps its number unused.
-            if record.number is None and record.loss != "aborted":
-                number += record.gap
-                while number in numbered:
-                    number += 1
-                numbered[number] = record
-                number += 1
-                if record.origin != records[0].origin:
-                    self._warn_of_overlap(problem_id, records[0], record)
-        return sorted(item for item in numbered.items() if not item[1].loss)
+            is_placed = record.number is None and record.loss != "aborted"
+            if is_placed and record.origin != records[0].origin:
+                self._warn_of_overlap(problem_id, records[0], record)
+        return sorted(item for item in _by_number(records).items() if not item[1].loss)
 
     def _shared(
         self,

@@ -54,6 +54,8 @@ class Placing(NamedTuple):
     max_tokens: int | None
     is_corrected: bool
     """`--problems` replaced the answer that any recorded verdict was given against."""
+    pooled_as: str | None
+    pooled_number: int | None = None
 
 
 Placed = list[tuple[Placing, Indexed]]

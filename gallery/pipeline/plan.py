@@ -32,6 +32,7 @@ from gallery.model.samples import (
     ProblemEntry,
     ProblemRow,
     exceeds,
+    step_label,
 )
 from gallery.model.sidecars import Judgement, Sidecars
 from gallery.output.staging import Files
@@ -112,24 +113,41 @@ _STEP = re.compile(r"(\D*)([0-9]{1,9})")
 
 
 def arrange_arms(inventory: Inventory, options: Options, warn: Warn) -> list[Arm]:
-    """Configured arms come first, in the configuration's order. No two share a label."""
+    """Configured arms come first, in the configuration's order. No two share a label.
+
+    A table that names a run holds for each of its steps, and those stay together.
+    """
     found = {arm.id: arm for arm in inventory.arms}
+    names = {arm.id: [n for n in (arm.pooled_as, arm.run, arm.id) if n] for arm in inventory.arms}
+    known = {name for own in names.values() for name in own}
+    # An arm with a server may not be sampled yet.
+    for name in (n for n in options.arms if n not in known and n not in options.sampling):
+        cause = f"[arms] names '{one_line(name)}', which is not an arm of the input."
+        warn(Diagnostic(cause, suggest(name, sorted(known)), str(options.config)))
+    order = {name: place for place, name in enumerate(options.arms)}
+    runs: dict[str | Arm, list[Arm]] = defaultdict(list)
+    for arm in inventory.arms:
+        runs[arm.run or arm].append(arm)
+
+    def place(run: list[Arm]) -> int:
+        return min(order.get(name, len(order)) for arm in run for name in names[arm.id])
+
     arms = []
-    for name, settings in options.arms.items():
-        if name in found:
-            arm, asked_for = replace(found[name], **settings), found[name].asked_for
-            # In a table for sampling, the model is what to ask for, and another may have answered.
-            if asked_for and (name in options.sampling or arm.model == asked_for):
-                arm = replace(arm, model=found[name].model)
-            arms.append(arm)
-        elif name not in options.sampling:  # An arm with a server may not be sampled yet.
-            cause = f"[arms] names '{one_line(name)}', which is not an arm of the input."
-            warn(Diagnostic(cause, suggest(name, found), str(options.config)))
-    arms += [arm for arm in inventory.arms if arm.id not in options.arms]
+    for run in sorted(runs.values(), key=place):
+        label = options.arms.get(run[0].run or "", {}).get("label")
+        # A run's name is its key, so it cannot take another's.
+        renamed = label if (len(run) > 1 or run[0].pooled_as) and label not in known else None
+        known.add(renamed or "")
+        arms += [_configured(arm, names[arm.id], renamed, options) for arm in run]
     arms = [_with_true_limit(arm, found[arm.id], inventory, options, warn) for arm in arms]
     _warn_of_shared_anchors(arms, warn)
     arms = [
-        replace(arm, label=printable(arm.label), model=arm.model and printable(arm.model))
+        replace(
+            arm,
+            label=printable(arm.label),
+            model=arm.model and printable(arm.model),
+            run=arm.run and printable(arm.run),
+        )
         for arm in arms
     ]
     labels = Counter(arm.label for arm in arms)
@@ -137,6 +155,20 @@ def arrange_arms(inventory: Inventory, options: Options, warn: Warn) -> list[Arm
         replace(arm, label=f"{arm.label} ({printable(arm.id)})") if labels[arm.label] > 1 else arm
         for arm in arms
     ]
+
+
+def _configured(found: Arm, names: list[str], run: str | None, options: Options) -> Arm:
+    arm = found
+    for name in names:
+        arm = replace(arm, **options.arms.get(name, {}))
+    if run:
+        arm = replace(arm, run=run)
+    label = step_label(run, arm.step) if run else found.label
+    arm = replace(arm, label=options.arms.get(arm.id, {}).get("label", label))
+    # In a table for sampling, the model is what to ask for, and another may have answered.
+    if found.asked_for and (arm.id in options.sampling or arm.model == found.asked_for):
+        return replace(arm, model=found.model)
+    return arm
 
 
 def _with_true_limit(

@@ -165,6 +165,10 @@ def _could_be(role: str, name: str, item: Any) -> bool:
         return not isinstance(item, dict)
     if name == "generation":
         return not isinstance(item, int | float)
+    if role == "step":
+        return values.as_step(item) is not None
+    if role == "split":
+        return values.split_named(item) is not None
     if role == "sample":
         return isinstance(item, int | float) or values.as_count(item) is not None
     if role == "correct" and name != "correct":
@@ -321,12 +325,26 @@ class FieldFinder:
             self._resolve_problem(found, record)
         if found["correct"] and "correct" not in self.settled:
             self._resolve_verdict(found, record)
+        if found["step"] and "step" not in self.settled:
+            self._drop_moves(found["step"], record)
+        if not found["step"]:
+            found["split"] = {}
         talk = self._candidates("conversation", record, roles.CONVERSATIONS)
         talk = talk or {key: key for key in record if self._is_group_chat(key, record)}
         if talk:
             found["conversation"] = talk
         elif not found["completion"] and (problems or "problem" in self.settled):
             found["completion"] = self._candidates("completion", record, roles.VAGUE_COMPLETIONS)
+
+    def _drop_moves(self, steps: dict[str, str], record: Object) -> None:
+        """An agent's log may number the moves of an episode, which are no steps of training."""
+        episodes = [key for key in roles.EPISODES if self._values(key, record)]
+        for name in steps.keys() & {"step", "iteration"}:
+            if any(key in record for key in roles.MOVES) or any(
+                self._variety(f"{key}+{steps[name]}", record) > self._variety(key, record)
+                for key in episodes
+            ):
+                del steps[name]
 
     def _resolve_verdict(self, found: dict[str, dict[str, str]], record: Object) -> None:
         """Drop each field whose values may be answers and not grades."""

@@ -189,6 +189,9 @@ class ArmDetails(NamedTuple):
     """Replaces the folder's name, where that would name the arm."""
     task: str | None
     """Ids start again in each task, so it is put before them if the input has several."""
+    step: int | None
+    split: str | None
+    """Steps of different splits, such as training batches and held-out problems, are two runs."""
 
 
 class Record(NamedTuple):
@@ -292,6 +295,8 @@ def _run(draft: Draft, recorded: Recorded) -> ArmDetails:
         stem=get("stem"),
         folder=get("folder"),
         task=get("task"),
+        step=values.as_step(get("step")),
+        split=values.split_named(get("split")),
     )
 
 

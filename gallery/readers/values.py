@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from gallery.grade.expected import listed, short_expected
 from gallery.model.samples import Loss
@@ -116,6 +116,51 @@ def as_expected(value: Any) -> str | None:
     has_one_box = len(text) > _WORKED_SOLUTION_LENGTH and text.count("\\boxed") == 1
     has_final_line = text[text.rfind("\n") :].startswith("\n####")
     return short_expected(text) if has_one_box or has_final_line else text
+
+
+# Steps of a training run, as records and the names of files spell them.
+
+# A letter or a decimal after the number makes it a model's size or version.
+_STEP = re.compile(
+    r"(?<![a-z])(?:(?:global[ _-]?)?step|checkpoint|ckpt|iteration)[ _=.-]?"
+    r"(\d{1,15})(k)?(?![a-z]|\.?\d)",
+    re.IGNORECASE,
+)
+_TRAINING = re.compile(r"(?<![a-z])train(ing)?(?![a-z])", re.IGNORECASE)
+_HELD_OUT = re.compile(
+    r"(eval(s|uation)?|val(id|idation)?|held.?out)(?![a-z])|test$", re.IGNORECASE
+)
+
+
+class Stepped(NamedTuple):
+    """A name, cut where it spells a step."""
+
+    head: str
+    step: int
+    tail: str
+
+    @classmethod
+    def around(cls, found: re.Match[str], step: int) -> "Stepped":
+        head, tail = found.string[: found.start()], found.string[found.end() :]
+        return cls(head.rstrip(" _-.,:@/="), step, tail.lstrip(" _-.,:@/="))
+
+
+def split_at_step(name: str) -> Stepped | None:
+    """Of several, the last is the step, and the others say where the run began."""
+    *_, found = None, *_STEP.finditer(name)
+    return found and Stepped.around(found, int(found[1]) * (1000 if found[2] else 1))
+
+
+def as_step(value: Any) -> int | None:
+    found = split_at_step(value) if isinstance(value, str) else None
+    return found.step if found else as_count(value)
+
+
+def split_named(name: Any) -> str | None:
+    """Whether a name says that it is of training batches, or of held-out problems."""
+    if not isinstance(name, str):
+        return None
+    return "eval" if _HELD_OUT.match(name) else "train" if _TRAINING.search(name) else None
 
 
 # The paths of `--field`: `a.0.b` descends, `a+b` joins, and a whole key wins over both.

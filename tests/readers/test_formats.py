@@ -233,7 +233,9 @@ def test_verl_groups_by_prompt_and_ignores_rewards(tmp_path):
         ]
         write_jsonl(tmp_path / f"{step}.jsonl", [{**r, "score": 1.0, "step": step} for r in rows])
     result = read(tmp_path)
-    assert [arm.label for arm in result.inventory.arms] == ["Step 10", "Step 20"]
+    assert [arm.label for arm in result.inventory.arms] == [
+        f"{tmp_path.name}, step {n}" for n in (10, 20)
+    ]
     assert result.column("problem", "completion") == [("Q", "Q")] * 3 + [("R", "R")] * 2
     assert set(result.column("correct", "expected")) == {(None, "5")}
 

@@ -63,8 +63,10 @@ def test_its_manifest_tells_its_files_from_the_users(sites, tmp_path):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_every_address_and_anchor_lands_on_the_same_words(sites, name):
+def test_every_address_and_anchor_lands_on_the_same_words(sites, tmp_path, name):
     old, new = sites(name)
+    if name == "steps":  # Its arm is now split, unless steps are turned off.
+        run("build", STORED / name, new := tmp_path, "--field", "step=", "--strict", check=True)
     assert contents(old).keys() <= contents(new).keys()
     for path in old.glob("raw/*/*"):
         assert (new / path.relative_to(old)).read_bytes() == path.read_bytes()

@@ -11,6 +11,7 @@ from gallery.readers.formats import (
     openai_batch,
     opencompass,
     promptfoo,
+    trainers,
     verl,
 )
 from gallery.readers.source import Format
@@ -28,4 +29,4 @@ _MODULES = (
     opencompass,
     verl,
 )
-FORMATS: list[Format] = [module.FORMAT for module in _MODULES]
+FORMATS: list[Format] = [*(module.FORMAT for module in _MODULES), *trainers.FORMATS]

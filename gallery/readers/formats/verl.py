@@ -25,6 +25,7 @@ def _translator(source: Source) -> Translate:
             "expected": dig(row, "gts.ground_truth", "gts.target", "gts"),
             "completion": row["output"],
             "correct": row["acc"] if is_graded else None,
+            "step": row["step"],
             "label": f"Step {row.get('step')}",
         }
 
@@ -35,6 +36,6 @@ FORMAT = Format(
     "verl rollouts",
     _recognises,
     _translator,
-    {"problem": "input", "expected": "gts", "completion": "output"},
+    {"problem": "input", "expected": "gts", "completion": "output", "step": "step"},
     reads="input output gts step",
 )

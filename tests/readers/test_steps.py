@@ -1,0 +1,184 @@
+"""Steps of a training run: where they come from, and the arms and runs that they make."""
+
+import os
+from pathlib import Path
+
+import pytest
+from fixtures.gathering import read, refusal
+from support import build, data_of, write_jsonl
+
+from gallery.model.samples import Input
+from gallery.readers import limits
+
+
+def row(**fields):
+    return {"id": "a", "problem": "What is 2 + 3?", "completion": "5", **fields}
+
+
+def files(folder, *names, **fields):
+    for name in names:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_jsonl(folder / f"{name}.jsonl", [row(**fields)])
+    return folder
+
+
+def steps(result):
+    return [(arm.id, arm.run, arm.step) for arm in result.inventory.arms]
+
+
+@pytest.mark.parametrize(
+    "key", ["step", "global_step", "iteration", "checkpoint", "model_revision"]
+)
+def test_a_record_gives_its_step(tmp_path, key):
+    spelt = [100, "20", 3.0, "step-1000", "step4000-tokens17B", "out/checkpoint-5k"]
+    result = read(write_jsonl(tmp_path / "rl.jsonl", [row(**{key: step}) for step in spelt]))
+    assert steps(result) == [(f"rl-step-{n}", "rl", n) for n in (3, 20, 100, 1000, 4000, 5000)]
+    first = result.inventory.arms[0]
+    assert (first.label, first.pooled_as) == ("rl, step 3", "rl") and not result.warnings
+    assert set(result.column("number")) == {0}
+
+
+@pytest.mark.parametrize(
+    "records",
+    [
+        [row(step=0.5), row(step=True), row(step=-1)],
+        [row(model_revision="main"), row(model_revision="v2")],
+        [row(checkpoint="alder-7b"), row(checkpoint="step-3.5-flash")],
+        [row(step=1, action="look"), row(step=2, action="go")],
+        [row(step=1, episode_id="x"), row(step=2, episode_id="x")],
+    ],
+)
+def test_no_other_value_is_a_step(tmp_path, records):
+    assert steps(read(write_jsonl(tmp_path / "a.jsonl", records))) == [("a", None, None)]
+
+
+def test_no_other_number_in_a_name_is_a_step(tmp_path):
+    names = ["7", "seed-1", "shard_2", "alder-7b", "checkpoint-7b", "multistep-3", "max_steps_5"]
+    assert set(steps(read(files(tmp_path / "step-9", *names)))) == {(n, None, None) for n in names}
+
+
+@pytest.mark.parametrize(
+    ("pattern", "id", "run"),
+    [
+        ("step_{}", "step_{}", "out"),
+        ("sft-ckpt{}", "sft-ckpt{}", "sft"),
+        ("checkpoint-{}/results", "checkpoint-{}", "out"),
+        ("global_step_{}/eval/a", "global_step_{}/eval", "out"),
+        ("from-ckpt-7/iteration_{0}_loss0.{0}", "iteration_{0}_loss0.{0}", "from-ckpt-7"),
+    ],
+)
+def test_a_name_gives_the_step_and_stays_the_id(tmp_path, pattern, id, run):
+    result = read(files(tmp_path / "out", *map(pattern.format, (100, 20, 0))))
+    assert steps(result) == [(id.format(n), run, n) for n in (0, 20, 100)]
+    assert not any(arm.pooled_as for arm in result.inventory.arms)
+
+
+@pytest.mark.parametrize(
+    ("patterns", "fields", "runs"),
+    [
+        (["a/step_{}", "b/step_{}"], {}, ["a", "b"]),
+        (["a/step_{}", "b/step_{}"], {"model": "m"}, ["m/a", "m/b"]),
+        (["step_{}_seed1", "step_{}_seed2"], {}, ["seed1", "seed2"]),
+        (["step_{}/shard0", "step_{}/shard1"], {}, ["out"]),
+        (["step_{}_shard0", "step_{}_shard1"], {"model": "m"}, ["m"]),
+        (["step_{}/eval", "step_{}/train"], {}, ["eval", "train"]),
+        (["step_{}/eval", "step_{}/train"], {"model": "m"}, ["m/eval", "m/train"]),
+    ],
+)
+def test_runs_are_kept_apart_and_shards_together(tmp_path, patterns, fields, runs):
+    names = [pattern.format(n) for pattern in patterns for n in (5, 10)]
+    result = read(files(tmp_path / "out", *names, **fields))
+    assert [found[1:] for found in steps(result)] == [(run, n) for run in runs for n in (5, 10)]
+    assert len(result.samples) == 4 == len(set(result.column("arm", "number")))
+
+
+def test_a_model_named_after_its_checkpoint_is_one_run(tmp_path):
+    records = [row(model=f"tuned/checkpoint-{n}", step=n) for n in range(limits.ARMS + 1)]
+    found = steps(read(write_jsonl(tmp_path / "a.jsonl", records)))
+    assert found == [(record["model"], "tuned", record["step"]) for record in records]
+
+
+def test_training_and_held_out_are_never_mixed(tmp_path):
+    records = [row(step=n, split=split) for n in (1, 2) for split in ("train", "validation")]
+    result = read(write_jsonl(tmp_path / "log.jsonl", records))
+    assert [run for _, run, _ in steps(result)] == ["log/train"] * 2 + ["log/eval"] * 2
+    folder = files(tmp_path / "run", "batches/step_1", "batches/step_2", "val/step_1", "val/step_2")
+    assert [run for _, run, _ in steps(read(Input(folder, "x")))] == ["x"] * 2 + ["x/eval"] * 2
+
+
+def test_a_lone_step_and_a_given_name_keep_their_label(tmp_path):
+    files(tmp_path, "step_0", "step_5")
+    named = read(Input(tmp_path / "step_0.jsonl", "base"), Input(tmp_path / "step_5.jsonl", "rl"))
+    assert [arm.label for arm in named.inventory.arms] == ["base", "rl"]
+    assert [arm.label for arm in read(tmp_path / "step_5.jsonl").inventory.arms] == ["step_5"]
+
+
+def test_a_new_id_never_takes_another_arms(tmp_path):
+    records = [row(arm="a", step=1), row(arm="a", step=2), row(arm="a-step-1"), row(arm="a")]
+    result = read(write_jsonl(tmp_path / "x.jsonl", records))
+    assert result.arms == ["a-step-1-2", "a-step-2", "a-step-1", "a"]
+
+
+def test_steps_can_be_turned_off_or_named(tmp_path):
+    path = write_jsonl(tmp_path / "step_1.jsonl", [row(step=n, epoch=n + 5) for n in (1, 2)])
+    assert steps(read(path, step=[])) == [("step_1", None, None)]
+    assert [step for *_, step in steps(read(path, step="epoch"))] == [6, 7]
+
+
+def test_the_limit_counts_runs_and_steps_have_their_own(tmp_path, monkeypatch):
+    for n in range(2001):
+        write_jsonl(tmp_path / f"step_{n}.jsonl", [row(id=n)])
+    result = read(tmp_path)
+    assert [step for *_, step in steps(result)] == list(range(2001)) and not result.warnings
+    monkeypatch.setattr(limits, "STEPS", 2)
+    assert "--field step=" in refusal(*(tmp_path / f"step_{n}.jsonl" for n in range(3)))
+
+
+def test_a_table_for_a_run_holds_for_its_steps(tmp_path):
+    records = [row(arm="other"), *(row(arm="rl", step=n) for n in (10, 2, 5))]
+    config = '[arms.rl-step-10]\nlabel = "Final"\n[arms.rl]\nlabel = "Tuned"\nmax_tokens = 9'
+    arms = data_of(build(tmp_path, records, config))["arms"]
+    assert [(arm["label"], arm["max_tokens"]) for arm in arms] == [
+        ("Tuned, step 2", 9),
+        ("Tuned, step 5", 9),
+        ("Final", 9),
+        ("other", None),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("pin", "lands_on"),
+    [
+        ("sample = 3", ("rl-step-9", 1)),
+        ('sample = 2\nhash = "ef2d127d"', ("rl-step-9", 0)),
+        ('sample = 0\nhash = "4b227777"', ("rl-step-9", 1)),
+        ('hash = "ef2d127d"', ("rl-step-1", 0)),
+        ('sample = 2\nhash = "00000000"', None),
+        ("sample = 4", None),
+    ],
+)
+def test_a_verdict_on_a_pooled_arm_finds_its_step(tmp_path, pin, lands_on):
+    drawn = [(1, "5"), (1, "5"), (9, "5"), (9, "4")]
+    records = [row(arm="rl", step=step, completion=text) for step, text in drawn]
+    config = f'[[verdicts]]\nproblem = "a"\narm = "rl"\nverdict = "incorrect"\n{pin}'
+    samples = data_of(build(tmp_path, records, config))["problems"][0]["samples"]
+    found = [(s["arm"], s["sample"]) for s in samples if s["graded_by"] == "override"]
+    assert found == ([lands_on] if lands_on else [])
+
+
+def test_trl_keeps_rewards_out_of_verdicts_and_reads_added_columns(tmp_path):
+    logged = {"step": 1, "prompt": "user\nQ\nassistant\n", "completion": "5", "advantage": 0.0}
+    path = write_jsonl(tmp_path / "c.jsonl", [logged | {"correctness": 1.0, "answer": "5"}])
+    assert read(path).column("problem", "expected", "correct") == [("Q", "5", None)]
+
+
+@pytest.mark.skipif("GALLERY_CORPUS" not in os.environ, reason="GALLERY_CORPUS is not set")
+def test_real_runs():
+    corpus = Path(os.environ["GALLERY_CORPUS"])
+    result = read(corpus / "training" / "fast")
+    assert [found[1:] for found in steps(result)] == [
+        *(("completions", n) for n in range(1, 31)),
+        *(("eval", n) for n in range(0, 31, 5)),
+    ]
+    assert not result.warnings
+    assert [step for *_, step in steps(read(corpus / "poems"))] == list(range(0, 2400, 100))
