@@ -144,9 +144,9 @@ def noted_sample(note: AuthorNote, samples: Sequence[SampleRow]) -> SampleRow | 
 
 
 def place_note(
-    note: AuthorNote, traces: Mapping[SampleRow, Trace], max_samples: int | None
+    note: AuthorNote, traces: Sequence[tuple[SampleRow, Trace]], max_samples: int | None
 ) -> PlacedNote:
-    samples = list(traces)
+    samples = [row for row, _ in traces]
     sample = noted_sample(note, samples)
     if sample is None:
         return PlacedNote()
@@ -155,7 +155,7 @@ def place_note(
     position = [other for other in samples if other.arm == sample.arm].index(sample)
     if max_samples is not None and position >= max_samples:
         return _unplaced(Fault("is on a sample that has no page.", "Raise --max-samples."))
-    trace = traces[sample]
+    _, trace = traces[samples.index(sample)]
     if note.turn and note.turn.last > len(trace.units):
         remedy = f"Its turns and paragraphs run from 1 to {len(trace.units)}."
         return _unplaced(Fault(f"is ignored: the trace has no turn {note.turn.last}.", remedy))

@@ -34,7 +34,7 @@ class BatchRunner:
     def _do(self, task: Task) -> Result:
         job, problem = self._job, self._store.load(task.id)
         assessed = self._assessor.assess(problem, task.overrides, task.judgements)
-        traces = {item.row: item.trace for item in assessed} if task.notes else {}
+        traces = [(item.row, item.trace) for item in assessed] if task.notes else []
         places = [place_note(note, traces, job.site.max_samples) for note in task.notes]
         row = problem_row(problem, assessed)._replace(notes=places or ())
         if job.staging and job.site.search:
