@@ -29,7 +29,8 @@ def build(
     """Write the site, and return the path of its overview.
 
     Each input is a file, a folder or "ARM=PATH". Options are the command's flags with
-    underscores, such as `index_page="gallery.html"`; `--field` is `fields={"id": "uid"}`.
+    underscores, such as `index_page="gallery.html"`; `--field` is `fields={"id": "uid"}`,
+    and `--score` and `--show` are `scores` and `show` in the same form.
     Warnings go to standard error. Bad input raises GalleryError and leaves `out` as it was.
     """
     import os

@@ -22,7 +22,7 @@ from pydantic import (
 from gallery.decoding import text_of
 from gallery.inputs import config_path, on_disk
 from gallery.messages import Diagnostic, GalleryError, Warn, one_line, suggest
-from gallery.model.options import FLAGS, TYPES, Link, Options
+from gallery.model.options import FLAGS, NAMING, TYPES, Link, Options
 from gallery.model.roles import ROLES
 from gallery.model.samples import Arm, AuthorNote, Input, Outcome, Override, Turns
 
@@ -128,6 +128,7 @@ def _turns(value: Any) -> Turns:
 
 
 Texts = Annotated[list[str], BeforeValidator(_as_list)]
+Name = Annotated[str, Field(min_length=1)]
 Positive = Annotated[int, Field(gt=0, strict=True)]
 
 
@@ -192,6 +193,8 @@ class Tables(_Table):
     links: list[LinkTable] = []
     caveats: Texts = []
     fields: dict[str, Texts] = {}
+    scores: dict[Name, Texts] = {}
+    show: dict[Name, Texts] = {}
     arms: dict[str, ArmTable] = {}
     verdicts: list[VerdictTable] = []
     notes: list[NoteTable] = []
@@ -206,7 +209,7 @@ Settings: type[Tables] = create_model("Settings", __base__=Tables, **_FLAG_KEYS)
 
 _PATHS = [name for name in FLAGS if TYPES[name] == Path | None]
 _NAMED_PATHS = (*_PATHS, "tokenizer")
-_FLAGS = (*FLAGS, "config", "fields", "force")
+_FLAGS = (*FLAGS, *NAMING, "config", "fields", "force")
 
 
 def load_options(inputs: Sequence[Input], flags: Mapping[str, Any], warn: Warn) -> Options:
@@ -226,7 +229,8 @@ def load_options(inputs: Sequence[Input], flags: Mapping[str, Any], warn: Warn) 
         if role not in ROLES:
             raise GalleryError(f"'{role}' is not a role.", suggest(role, ROLES))
     changes = {name: getattr(flagged, name) for name in given}
-    changes["fields"] = stored.fields | flagged.fields
+    for table in ("fields", *NAMING):
+        changes[table] = getattr(stored, table) | getattr(flagged, table)
     return _options(stored.model_copy(update=changes), file, force)
 
 
@@ -316,16 +320,15 @@ def _options(settings: Tables, file: ConfigFile | None, force: bool) -> Options:
         for name in ("verdicts", "notes")
     )
     arms = {arm: _known_values(table) for arm, table in settings.arms.items()}
+    fields = {role: paths for role, paths in settings.fields.items() if role in ROLES}
+    for table, flag in NAMING.items():
+        fields |= {f"{flag} {name}": paths for name, paths in getattr(settings, table).items()}
     values: dict[str, Any] = {
-        **_known_values(settings),
+        **{name: value for name, value in _known_values(settings).items() if name not in NAMING},
         **{name: Path(path) if (path := getattr(settings, name)) else None for name in _PATHS},
         "links": tuple(Link(link.label, link.url) for link in settings.links),
         "caveats": tuple(settings.caveats),
-        "fields": {
-            role: tuple(filter(None, paths))
-            for role, paths in settings.fields.items()
-            if role in ROLES
-        },
+        "fields": {key: tuple(filter(None, paths)) for key, paths in fields.items()},
         "arms": {
             arm: {key: value for key, value in table.items() if key in Arm.__annotations__}
             for arm, table in arms.items()

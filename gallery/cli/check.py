@@ -10,6 +10,7 @@ from gallery.curation.edit_config import toml_string
 from gallery.curation.match import is_open
 from gallery.grade import short_expected
 from gallery.messages import VERDICT_NAMES, count, one_line
+from gallery.model.options import named_field
 from gallery.model.roles import ROLES
 from gallery.model.samples import Arm, FileReport, Inventory, ProblemRow, SampleRow
 from gallery.stats.study import Study
@@ -127,6 +128,9 @@ def _file(file: FileReport) -> Iterator[str]:
             yield f"    {role:13} <- {_listed(file.roles[role])}"
         elif role == "id":
             yield f"    {role:13} <- (the problem's text)"
+    for key, paths in file.roles.items():
+        if key == "scores" or named_field(key)[0] != "field":
+            yield f"    {one_line(key):13} <- {_listed(paths, _MOST_UNUSED)}"
     if absent := [role for role in ROLES if role not in file.roles and role not in ("id", "arm")]:
         yield f"    no field for: {', '.join(absent)}"
     if file.unused:

@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from gallery.messages import one_line, suggest
-from gallery.model.options import FLAGS, TYPES
+from gallery.model.options import FLAGS, NAMING, TYPES
 from gallery.model.roles import ROLES
 from gallery.model.samples import CheckerName
 from gallery.version import __version__
@@ -47,10 +47,14 @@ def _shared() -> dict[str, Any]:
     """None means "not given", which lets gallery.toml decide."""
     config = Option(metavar="FILE", help="Default: gallery.toml in the first input's folder.")
     field = Option(metavar="ROLE=PATH", help=f"Where a role is in a record: {', '.join(ROLES)}.")
+    score = Option("--score", metavar="NAME=PATH", help="A number to take as a score.")
+    show = Option(metavar="NAME=PATH", help="A text to put on each sample's card.")
     force = Option("--force", help="Replace files that are in the way.")
     return {
         "config": Annotated[str | None, config],
         "field": Annotated[list[str] | None, field],
+        "scores": Annotated[list[str] | None, score],
+        "show": Annotated[list[str] | None, show],
         **{name: _annotation(name) for name in FLAGS},
         "force": Annotated[bool | None, force],
         "version": Version,
@@ -65,6 +69,8 @@ def with_shared_flags(command: Command, without: Collection[str] = ()) -> Comman
         flags = {name: values.pop(name) for name in kinds}
         del flags["version"]
         flags["fields"] = parse_fields(flags.pop("field") or []) or None
+        for table, flag in NAMING.items():
+            flags[table] = _parse_named(flags[table] or [], flag) or None
         flags["checker"] = flags["checker"] and flags["checker"].value
         command(flags=flags, **values)
 
@@ -77,6 +83,18 @@ def with_shared_flags(command: Command, without: Collection[str] = ()) -> Comman
     invoke.__annotations__ = {parameter.name: parameter.annotation for parameter in own + shared}
     invoke.__name__, invoke.__doc__ = command.__name__, command.__doc__
     return invoke
+
+
+def _parse_named(pairs: list[str], flag: str) -> dict[str, list[str]]:
+    paths: dict[str, list[str]] = {}
+    for pair in pairs:
+        name, equals, path = pair.partition("=")
+        if not equals or not name.strip():
+            example = "quality=judge.rating" if flag == "score" else "Reason=judge.explanation"
+            message = f"'{one_line(pair)}' is not NAME=PATH. For example: {example}"
+            raise typer.BadParameter(message, param_hint=f"--{flag}")
+        paths.setdefault(name.strip(), []).append(path)
+    return paths
 
 
 def parse_fields(pairs: list[str]) -> dict[str, list[str]]:

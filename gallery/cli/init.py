@@ -151,6 +151,14 @@ _SETTINGS = """\
 # Where a role is in a record, if `gallery check` shows that it was not found.
 # [fields]
 # completion = ["model_answer", "output"]
+
+# Numbers to take as scores, besides those whose names end in "reward" or "score".
+# [scores]
+# quality = "judge.rating"
+
+# Texts to put on each sample's card.
+# [show]
+# "Judge's reason" = "judge.explanation"
 """.format(
     flags="".join(
         f"# {flag.help}\n# {name} = {flag.example}\n"

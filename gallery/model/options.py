@@ -131,6 +131,7 @@ class Options:
 
     # These are tables and texts of gallery.toml, whose forms are in config.py.
     fields: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The paths of each role, and of each score and shown text: see `named_field`."""
     intro: str = ""
     links: tuple[Link, ...] = ()
     caveats: tuple[str, ...] = ()
@@ -141,6 +142,16 @@ class Options:
     verdicts: Mapping[Override, int | None] = field(default_factory=dict)
     """Each override, with its line in gallery.toml."""
     notes: Mapping[AuthorNote, int | None] = field(default_factory=dict)
+
+
+NAMING = {"scores": "score", "show": "show"}
+"""The tables from a user's own names to paths, and the flag of each."""
+
+
+def named_field(key: str) -> tuple[str, str]:
+    """The flag and the name behind a key of `fields`: a role, "score NAME" or "show NAME"."""
+    flag, _, name = key.partition(" ")
+    return (flag, name) if name else ("field", key)
 
 
 FLAGS: dict[str, Flag] = {

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from gallery.messages import GalleryError, listed, one_line
+from gallery.model.options import named_field
 from gallery.model.roles import normalised_key
 from gallery.model.samples import Input
 from gallery.readers import chats, unused
@@ -241,8 +242,8 @@ def _is_chat(source: Source, path: str) -> bool:
 
 
 def _spelt(flags: Flags) -> str:
-    pairs = (f"{role}={path}" for role, paths in flags.items() for path in paths or [""])
-    return _joined([word for pair in pairs for word in ("--field", pair)])
+    given = ((*named_field(key), path) for key, paths in flags.items() for path in paths or [""])
+    return _joined([word for flag, name, path in given for word in (f"--{flag}", f"{name}={path}")])
 
 
 def _joined(words: list[str]) -> str:

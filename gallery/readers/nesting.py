@@ -79,6 +79,7 @@ class Splitter:
         self._fields = source.file.fields
         self._given = source.file.fields.get("completion", ())
         self._named = source.file.given_paths
+        self._scores = source.file.score_paths
         self._layouts = source.report.layouts
         self._arms = {arm for record in source.head for arm in self._arm_keys(record)}
 
@@ -125,7 +126,7 @@ class Splitter:
         """A verdict, score or count outside the samples is theirs only if there is one for each."""
         outer = [key for role in _PER_SAMPLE for key in roles.keys_for(role, shared)]
         scores = score_keys(tuple(shared))
-        outer += [key for key in scores if key not in outer]
+        outer += [key for key in shared if key in (*scores, *self._scores) and key not in outer]
         flat = []
         for index, (arm, inner) in enumerate(parts):
             self._layouts.add("nested samples" if arm is None else "wide records")
@@ -136,11 +137,12 @@ class Splitter:
                     own[key] = value[index]
                 elif isinstance(value, dict) and arm in value:
                     own[key] = value[arm]
-                elif key in self._named:
+                elif key in self._named or key in self._scores:
                     own[key] = value
             if score_keys(tuple(inner)):
                 # Beside a sample's own score, one such as `mean_score` sums up the problem.
-                own = {k: v for k, v in own.items() if k not in scores or k in self._named}
+                for key in set(scores) - self._named - self._scores:
+                    own.pop(key, None)
             flat.append(self._merged(own, inner, arm))
         return flat
 

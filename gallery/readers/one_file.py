@@ -27,6 +27,7 @@ from gallery.readers.opening import (
     peek,
 )
 from gallery.readers.record import Record, Statement, records_of, statement_of
+from gallery.readers.scores import with_named
 from gallery.readers.source import (
     Contents,
     Fields,
@@ -96,7 +97,7 @@ def read_records(source: Source, objects: Iterator[Object]) -> Iterator[Record]:
     for record in objects:
         try:
             for draft in reader.translate(record):
-                yield from records_of(draft, source.report)
+                yield from records_of(with_named(draft, source), source.report)
         except Unusable as problem:
             source.report.skip(problem)
         except WRONG_SHAPE:

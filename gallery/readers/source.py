@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from gallery.inputs import as_given
 from gallery.messages import Notices
+from gallery.model.options import named_field
 from gallery.model.samples import FileReport
 
 Object = dict[str, Any]
@@ -69,7 +70,15 @@ class InputFile(NamedTuple):
     @property
     def given_paths(self) -> set[str]:
         """Every path that `--field` names, whatever its role."""
-        return {path for paths in self.fields.values() for path in paths}
+        return self._paths_of("field")
+
+    @property
+    def score_paths(self) -> set[str]:
+        return self._paths_of("score")
+
+    def _paths_of(self, flag: str) -> set[str]:
+        own = (paths for key, paths in self.fields.items() if named_field(key)[0] == flag)
+        return {path for paths in own for path in paths}
 
     @property
     def is_declared(self) -> bool:

@@ -1,6 +1,7 @@
 """A row to values by role: one module for each tool, and the generic one."""
 
 from gallery.readers.formats import (
+    alpaca_eval,
     anthropic_batch,
     case_study,
     evalplus,
@@ -18,6 +19,7 @@ from gallery.readers.source import Format
 
 _MODULES = (
     promptfoo,
+    alpaca_eval,
     anthropic_batch,
     case_study,
     evalplus,

@@ -7,6 +7,7 @@ from typing import Any
 from gallery.messages import GalleryError, one_line, quoted
 from gallery.model.samples import VerdictChoice
 from gallery.readers.finder import FieldFinder, given_value
+from gallery.readers.scores import add_scores
 from gallery.readers.source import Draft, Format, Object, Source
 from gallery.readers.unused import account_for_fields
 from gallery.readers.values import ABSENT, as_count, flag
@@ -111,6 +112,8 @@ class ToolReader:
                     draft[role] = value
                 elif self._defaults[role]:
                     self._source.report.use(role, self._defaults[role][0])
+            if "scores" not in draft:
+                add_scores(draft, scope, self._source)
             yield draft
 
     def finish(self) -> None:

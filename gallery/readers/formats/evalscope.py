@@ -83,6 +83,7 @@ def _review(row: Object, subset: str) -> Draft:
         "problem": _LONE_USER.sub("", asked) if isinstance(asked, str) else asked,
         "expected": row.get("target"),
         "verdicts": {name: as_verdict(values[name]) for name in metrics},
+        "scores": {name: value for name, value in values.items() if name not in metrics},
     }
 
 

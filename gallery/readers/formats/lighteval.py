@@ -53,6 +53,7 @@ def _translator(source: Source) -> Translate:
             "tokens": _counts(response, pads) if response.get("output_tokens") else None,
             # The metric covers the whole row, so it is a verdict only for a lone sample.
             "verdicts": _verdicts(_part(row, "metric")) if len(completions) == 1 else {},
+            "scores": _scores(_part(row, "metric")),
             "category": task,
         }
 
@@ -76,6 +77,12 @@ def _golds(doc: Object) -> list[Any]:
 def _verdicts(metric: Any) -> dict[str, bool | None]:
     scores = metric.items() if isinstance(metric, dict) else ()
     return {f"metric.{name}": as_verdict(v) for name, v in scores if _VERDICT_METRIC.search(name)}
+
+
+def _scores(metric: Any) -> Object:
+    """Some metrics keep what a figure for the whole task needs, which is no number."""
+    scores = metric.items() if isinstance(metric, dict) else ()
+    return {n: v for n, v in scores if type(v) in (int, float) and not _VERDICT_METRIC.search(n)}
 
 
 def _padding(ids: list[int], text: str | None) -> int | None:

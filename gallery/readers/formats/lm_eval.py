@@ -16,6 +16,7 @@ from gallery.readers.formats.run_metadata import (
     run_details,
     stem_of_run,
 )
+from gallery.readers.scores import add_score
 from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate, Unusable
 from gallery.readers.values import as_name, as_verdict, dig
 
@@ -55,7 +56,7 @@ def _translator(source: Source) -> Translate:
         if filters.setdefault(number, row.get("filter")) != row.get("filter"):
             return
         source.report.taken.update(_metrics(row))
-        yield {
+        draft = {
             **run,
             **_problem(row),
             "id": "/".join(filter(None, (task, number))),
@@ -65,6 +66,10 @@ def _translator(source: Source) -> Translate:
             "category": task,
             **run_details(dig(row, "arguments.gen_args_0.arg_1", "arguments.0.1")),
         }
+        for name in row.get("metrics") or ():
+            if not _VERDICT_METRIC.match(name) and type(row.get(name)) in (int, float):
+                add_score(draft, name, name, row[name], source)
+        yield draft
 
     return translate
 

@@ -23,6 +23,8 @@ def _recognises(row: Object) -> bool:
 def _translator(source: Source) -> Translate:
     listed = dig(source.header, "prompts.label") or [dig(r, "prompt.label") for r in source.head]
     labels = list(dict.fromkeys(listed))
+    # A score that is always 0 or 1 only repeats `success`.
+    is_scaled = any(row.get("score") not in (0, 1, None) for row in source.head)
 
     def translate(row: Object) -> Iterator[Draft]:
         provider = dig(row, "provider.label") or dig(row, "provider.id")
@@ -37,7 +39,12 @@ def _translator(source: Source) -> Translate:
         failed = output is None or row.get("failureReason") == _REQUEST_FAILED
         # A test without assertions always succeeds, and so says nothing.
         is_graded = not failed and dig(row, "testCase.assert", "gradingResult.componentResults")
+        scores = {
+            "score": row.get("score") if is_scaled else None,
+            **(row.get("namedScores") or {}),
+        }
         yield {
+            "scores": scores if is_graded else {},
             "arm": provider if len(labels) == 1 else f"{provider}, {prompt}",
             "model": dig(row, "provider.id"),
             "problem": _problem(variables) or dig(row, "prompt.raw"),
@@ -101,6 +108,8 @@ FORMAT = Format(
         "completion": "response.output",
         "correct": "success",
         "tokens": "response.tokenUsage.completion",
+        "scores": "namedScores, and score unless it is always 0 or 1",
     },
-    reads="provider prompt vars testCase response success error failureReason gradingResult",
+    reads="provider prompt vars testCase response success error failureReason gradingResult "
+    "score namedScores",
 )
