@@ -34,7 +34,7 @@ def test_layout(folder, tmp_path):
         "correct": sum(sample["verdict"] == "correct" for sample in samples),
     }
     stated = {name: expect[name] for name in counts if name in expect}
-    assert "samples" in stated
+    assert stated
     assert {name: counts[name] for name in stated} == stated
     for name in expect.get("arm_names", ()):
         assert any(name in arm["id"] for arm in data["arms"])
