@@ -84,7 +84,9 @@ def _opening_choice(response: str) -> str | None:
     choice = _OPENING_CHOICE.match(response)
     if choice is None or len(response) > _TAIL or _REJECTS.search(choice[0]):
         return None
-    if set(_LABEL.findall(response)) - {choice[1]} or DOUBT.search(response):
+    if set(_LABEL.findall(response)) - {choice[1]} or (
+        CORRECTS if BARE.match(response) else DOUBT
+    ).search(response):
         return None
     return trimmed(choice[0].strip())
 
@@ -174,7 +176,11 @@ _FINAL = re.compile(r"\b(?:final|endgültig)|最终|最終", re.I)
 _TENTATIVE = re.compile(r"\b(?:at first|initial|I thought|guess|might|maybe|perhaps)", re.I)
 _QUESTION = re.compile(r"[?？]|\n\(?A[.)．].*\n\(?B[.)．]")
 _CONDITION = re.compile(r"\b(?:if|unless|assuming|wenn|falls|если)\b|如果", re.I)
-_LEAD_UP = re.compile(r"(?:[^.!?。\n]|\.\d)*\W*\Z")
+_SENTENCE_BREAK = re.compile(r"\n|(?<=[.!?]) |(?<=。)")
+_NEXT_OPTION = re.compile(r"^\W{0,4}([A-J])[.):]", re.M)
+_DISOWNS = re.compile(
+    r"\W{0,9}(?:But )?I (?:can(?:not|['’]t)|won['’]t) (?:confirm|verify) (?:th\w+|it)[.,]"
+)
 # These end reasoning that is shown as part of the response. An answer before one is a draft.
 _END_OF_DRAFT = re.compile(
     r"</(?:scratch_?pad|reason|analysis|reflection|\w{1,12}_(?:think|thinking|thought))>"
@@ -250,36 +256,58 @@ def after_block(text: str, answer: Answer, end: int) -> Answer:
     return answer._replace(rivals=tuple(rivals), doubted=bool(TAKES_IT_BACK.search(rest)))
 
 
+def opening_answer(text: str) -> Span | None:
+    """A first line that is a number or a choice, and does not start a walk through the options."""
+    if bare := BARE.match(text):
+        return Span(*bare.span(1))
+    choice = _OPENING_CHOICE.match(text)
+    if choice is None or _REJECTS.search(choice[0]):
+        return None
+    following = _NEXT_OPTION.search(text, choice.end())
+    return None if following and following[1] != "A" else Span(*choice.span(1))
+
+
 def _is_declined(text: str, answer: Answer) -> bool:
-    """As in "I can't confirm that it is 72"."""
+    """As in "I can't confirm that it is 72", or "It gives 72. I cannot verify this."."""
     number = None if answer.declared else DIGIT.search(text, *answer.span)
-    at = number.start() if number else answer.span.start
-    return DECLINES.search(text, max(0, at - 100), at) is not None
+    at, end = number.start() if number else answer.span.start, answer.span.end
+    return bool(DECLINES.search(text, max(0, at - 100), at) or _DISOWNS.match(text, end))
 
 
 def _rivals(text: str, answer: Answer) -> tuple[str, ...]:
-    opening = BARE.match(text)
-    spans = [*([Span(*opening.span(1))] if opening else []), *commitments(text)]
+    start = answer.span.start
+    spans = [opening_answer(text), *commitments(text)]
+    # An afterthought on a condition does not replace the result that was reached without it.
+    lead_up = _lead_up(text, start)
+    if _CONDITION.match(lead_up.lstrip()) and text[: start - len(lead_up)].strip():
+        spans.append(implied_answer(text[: start - len(lead_up)]))
     return tuple(
         text[slice(*span)]
         for span in spans
-        if span.end <= answer.span.start and not _replaces(text, span, answer.span)
+        if span and span.end <= start and not _replaces(text, span, answer.span)
     )
+
+
+def _lead_up(text: str, at: int) -> str:
+    """The sentence so far."""
+    return _SENTENCE_BREAK.split(text[max(0, at - 150) : at])[-1]
 
 
 def _replaces(text: str, first: Span, second: Span) -> bool:
     """Whether the text itself says that the second answer stands, and not the first."""
     gap = text[first.end : second.start]
-    lead_up = _LEAD_UP.search(gap[-150:])
-    if lead_up and _CONDITION.search(lead_up[0]):
+    if _CONDITION.search(_lead_up(gap, len(gap))):
         return False
     # A question in between may be a new problem, and whatever follows it is then about that.
     if question := _QUESTION.search(gap):
-        *before, asked = re.split(r"\n|(?<=[.!。]) ", gap[: question.start()])
+        *before, asked = _SENTENCE_BREAK.split(gap[: question.start()])
         return bool(any(map(CORRECTS.search, before)) or CORRECTS.match(asked))
     first_said = text[max(0, first.start - 40) : first.end]
-    is_final = _FINAL.search(gap[-150:]) and not _FINAL.search(first_said)
-    return bool(is_final or CORRECTS.search(gap) or _TENTATIVE.search(first_said))
+    # A step on the way is used in the working that follows it. Another problem has no use for it.
+    is_step = not DIGIT.search(gap) or text[slice(*first)] in gap
+    is_final = is_step and _FINAL.search(gap[-150:]) and not _FINAL.search(first_said)
+    is_corrected = CORRECTS.search(gap, 0, _HEAD) or (is_step and CORRECTS.search(gap))
+    return bool(is_final or is_corrected or _TENTATIVE.search(first_said))
 
 
 def _untagged(response: str, cut_off: bool) -> Answer | None:
@@ -287,9 +315,9 @@ def _untagged(response: str, cut_off: bool) -> Answer | None:
         return answer
     if cut_off:
         # A first line that is nothing but an answer was complete before the limit came.
-        bare = BARE.match(response)
-        is_whole = bare and bare[0].endswith("\n") and not DOUBT.search(response)
-        return Answer(bare[1], Span(*bare.span(1)), False) if bare and is_whole else None
+        span = opening_answer(response) if "\n" in response.lstrip() else None
+        is_kept = span and not _SECOND_THOUGHT.search(response)
+        return Answer(response[slice(*span)], span, False) if span and is_kept else None
     if ends_in_blank_box(response):
         return None
     implied = implied_answer(response)

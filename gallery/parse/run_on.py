@@ -9,10 +9,10 @@ import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from gallery.model.samples import Span
-from gallery.parse.answer import BARE, CONCLUSION
+from gallery.parse.answer import BARE, CONCLUSION, opening_answer
 from gallery.parse.spans import code_spans, covers, is_blank
 from gallery.parse.stated import ANSWER_WORD, CORRECTS, DOUBT
 from gallery.parse.tools import ASSISTANT, role
@@ -22,8 +22,9 @@ _ASKER = role("user|system")
 _END_OF_TURN = re.compile(
     r"<[|｜](?:im_end|end_?of_?(?:text|turn)|end▁of▁sentence|eo[st](?:_id)?|return)[|｜]>"
     r"|<\|end\|>(?!<\|\w+\|>assistant)"
-    rf"|<end_of_turn>|<turn\|>|<(?:seed:)?eos>|\[\|endofturn\|\]|</s>|{_ASKER}"
+    rf"|<end_of_turn>|<turn\|>|<(?:seed:)?eos>|\[\|endofturn\|\]|</s>|\[INST\]|{_ASKER}"
 )
+_NOT_HIDDEN = ("</s>", "[INST]")
 _TEMPLATE = re.compile(rf"\s*(?:<[^<>\s]+>\s*)??{_ASKER}.*?{ASSISTANT}", re.S | re.M)
 _SPEAKS_AGAIN = re.compile(rf"\s*{ASSISTANT}")
 _REOPENS = re.compile(r"<(?:(?<=\n<)|(?<=: <))(?:think|mul?tipersonaDebate)>")
@@ -33,15 +34,17 @@ _LABEL = re.compile(
     r"(?(bracket)[\]】][:：]?|[*_ ]{0,3}(?:[:：]|(?(heading)$|(?!))))[*\s]*"
 )
 # Files often record the bare problem, without the roles that its prompt gave the two sides.
-_ROLES, _ASKERS = ("user", "human", "assistant"), ("question", "problem", "q")
+_ROLES, _ASKERS = ("user", "human"), ("question", "problem", "q")
 # A role also starts a line of its own straight after a sentence, a tag or a formula.
 _LINE = re.compile(
-    r"\S(?:[^\nUHQ]++|(?!(?:(?<=[.!?。>}$])|(?<=[.!?。>}$] ))(?:User|Human|Question): )[UHQ])*+"
+    r"\S(?:[^\nUHQ]++"
+    r"|(?!(?:(?<=[.!?。>}$])|(?<=[.!?。>}$A-J\d] ))(?:User|Human|Question): )[UHQ])*+"
 )
 _OPTION = re.compile(r"\(?([A-J])[.)．、:] ?(.*)")
 _WORD = re.compile(r"[\u3040-\ud7ff]|[^\W\u3040-\ud7ff]+")
 _NUMERAL = re.compile(r"\d+")
 _ASKS = re.compile(r"[?？؟]")
+_MUSES = re.compile(rf"{DOUBT.pattern}|\b(?:I|we|you|so|check|step)\b|=", re.I)
 _SIGN = re.compile(r"(?:[-=]>|[=→⇒|:：]|(?<= )[^\W\d_]+)$")
 _OF_OPTIONS = re.compile(r"[a-j]|options|(?:answer )?choices|选项")
 _FEW_WORDS = re.compile(r"(?=.{1,60}\Z)(?:(?:\S+ ){0,5}\S*[^\s.:：!]|(?:\S+ ){0,2}\S+\.)")
@@ -70,12 +73,17 @@ class _Form(NamedTuple):
     """Like `words`, these are of the last item alone."""
 
 
+_Kind = Literal["label", "form", "options", "question"]
+"""A label that poses an item, more of the prompt's form, fresh options, or any other question."""
+
+
 class _Sign(NamedTuple):
-    """A line that may open another item: under a label, or else by its shape."""
+    """A line that may open another item."""
 
     start: int
-    label: str = ""
+    kind: _Kind
     question: str = ""
+    label: str = ""
 
 
 def find_run_on(
@@ -108,11 +116,12 @@ def find_run_on(
 
 def _ended(trace: Trace, start: int, read_to: Callable[[int], Trace]) -> Iterator[int]:
     text = trace.text
-    if not trace.blocks or not ("<" in text or "[|" in text):
+    if not trace.blocks or not ("<" in text or "[" in text):
         return
     for token in islice(_END_OF_TURN.finditer(text, start), _MOST_SIGNS):
         at = token.start()
-        is_token = covers(trace.markup, at) or (token[0] == "</s>" and "<s>" not in text[1:at])
+        is_token = covers(trace.markup, at) or (token[0] in _NOT_HIDDEN and "<s>" not in text[1:at])
+        is_token = is_token and text[at - 1 : at] not in ("`", '"')
         if not is_token or is_blank(text, start, at) or trace.blocks[-1].body.end <= token.end():
             continue
         # Some models close their reasoning as a turn, and answer in the next.
@@ -125,7 +134,7 @@ def _reopened(text: str, start: int, prompt: str) -> Iterator[int]:
     for opener in islice(_REOPENS.finditer(text, start), _MOST_SIGNS):
         for line in _LINE.finditer(text, max(start, opener.start() - 600), opener.start()):
             name, question = _labelled(line[0])
-            is_asked = name in ("user", "human", *_ASKERS, *_form(prompt).opening)
+            is_asked = name in (*_ROLES, *_ASKERS, *_form(prompt).opening)
             is_other = prompt and not _words(question) <= _form(prompt).words
             if is_asked and is_other and not is_blank(text, start, line.start()):
                 yield line.start()
@@ -139,38 +148,45 @@ def _signs(trace: Trace, lines: list[re.Match[str]], form: _Form) -> Iterator[_S
         start, drill = lines[at].start(), form.drill
         is_drill = at == 1 and drill and drill.match(line) and not drill.match(texts[0])
         if name in _ROLES or name in _ASKERS or name in form.opening:
-            yield _Sign(start, name, question or "".join(texts[at + 1 : at + 2]))
-        elif at and (is_drill or (len(line) >= _SHORTEST_HEADER and form.header.startswith(line))):
-            yield _Sign(start)
-        elif at > 1 and (name or "A" in line[:2]) and _closes_a_question(texts, at, name, form):
+            yield _Sign(start, "label", question or "".join(texts[at + 1 : at + 2]), name)
+        elif not at:
+            continue
+        elif is_drill or (len(line) >= _SHORTEST_HEADER and form.header.startswith(line)):
+            yield _Sign(start, "form")
+        elif (name or "A" in line[:2]) and (kind := _closes_a_question(texts, at, name, form)):
             stem = at - 1
             while stem > 1 and _goes_with_next(text, lines[stem - 1], lines[stem]):
                 stem -= 1
-            yield _Sign(lines[stem].start(), question=texts[at - 1])
-        elif name and _ASKS.search(line) and not turns & {start, start + 2}:
-            yield _Sign(start, name, question)
+            yield _Sign(lines[stem].start(), kind, texts[at - 1])
+        elif line[-1] in "?？؟" and not _MUSES.search(line):
+            is_spoken = start in turns or start + len("**") in turns
+            if not is_spoken and (len(_NUMERAL.findall(question)) > 1 or len(_words(question)) > 9):
+                yield _Sign(start, "question", question, name)
 
 
-def _closes_a_question(lines: list[str], at: int, label: str, form: _Form) -> bool:
-    """Whether this line is the closing label or a fresh list of options, under a new question."""
+def _closes_a_question(lines: list[str], at: int, label: str, form: _Form) -> _Kind | None:
+    """Whether this line is the closing label or a list of options, under a question."""
     stem, end = lines[at - 1], at
     while end < min(len(lines), at + 10) and _option(lines[end])[0] == chr(ord("A") + end - at):
         end += 1
-    is_list = end - at > 1
-    if not (is_list or label == form.closing != "") or _option(stem)[0] or DOUBT.match(stem):
-        return False
-    is_asked = bool(_ASKS.search(stem))
-    if not is_list:
-        return is_asked
+    if _option(stem)[0]:
+        return None
+    if end - at < 2 and not (end > at and " B. " in lines[at]):
+        is_asked = label == form.closing != "" and _ASKS.search(stem) and not DOUBT.match(stem)
+        return "form" if is_asked else None
     # Options that add remarks to the problem's own are a walk through them.
-    listed = map(_option, lines[at:end])
-    if any(form.options.get(letter, {""}) < _words(wording) for letter, wording in listed):
-        return False
+    listed = [
+        (form.options.get(key, {""}), _words(one)) for key, one in map(_option, lines[at:end])
+    ]
+    if 2 * sum(given < written for given, written in listed) > len(listed):
+        return None
     following = "".join(lines[end : end + 1])
     is_cut = end + 1 >= len(lines) and len(following) <= len(form.closing)
-    if form.closing and (is_cut or _labelled(following)[0] == form.closing):
-        return is_asked or not stem.endswith(":")
-    return is_asked and bool(ANSWER_WORD.search(following[:12].lower()))
+    is_closed = form.closing and (is_cut or _labelled(following)[0] == form.closing)
+    if stem.endswith(":") or not (is_closed or ANSWER_WORD.search(following[:12].lower())):
+        return None
+    is_fresh = not stem.endswith(".") and any(given != written for given, written in listed)
+    return "options" if is_fresh else "form" if is_closed or _ASKS.search(stem) else None
 
 
 def _goes_with_next(text: str, line: re.Match[str], following: re.Match[str]) -> bool:
@@ -188,42 +204,44 @@ def _judge(
     """
     answer, form = before.found_answer, _form(prompt)
     said = (before.text[start:] if start else before.response).strip()
-    is_firm = bool(
-        BARE.match(said) or (answer and (answer.declared or CONCLUSION.match(answer.text)))
-    )
+    is_firm = bool((answer and answer.declared) or opening_answer(said))
     # A few words that fill in the prompt's last line are an answer. A short sentence may not be.
     is_few = bool(form.closing or form.drill) and bool(_FEW_WORDS.fullmatch(said))
     fills_in = is_few and (said[-1] != "." or before.text.startswith(" ", start))
     asked, numerals = _words(sign.question), set(_NUMERAL.findall(sign.question))
-    if not sign.label:
-        is_restated = asked and asked <= form.words
-        return is_firm or (fills_in if is_few and not is_restated else None)
+    is_own = bool(asked) and asked <= form.words
+    if sign.kind in ("form", "options"):
+        is_doubtful = not is_own and (is_few or (sign.kind == "options" and bool(prompt)))
+        return is_firm or (fills_in if is_doubtful else None)
 
     unseen = numerals - form.words - set(_NUMERAL.findall(before.text[-2000:]))
-    is_new = 2 * len(unseen) >= len(numerals) > 0
+    is_related = 2 * len(asked & form.words) >= len(asked)
+    concludes = answer and CONCLUSION.match(answer.text)
+    if sign.kind == "question":
+        if answer and len(unseen) > 1 and unseen == numerals:
+            return is_firm and bool(sign.label)
+        is_other = prompt and not is_related and len(asked) > 9
+        return False if is_other and (is_firm or concludes) else None
     is_copy = numerals <= _words(prompt) and 5 * len(asked & _words(prompt)) >= 4 * len(asked)
-    is_form = sign.label in _ROLES or sign.label in form.opening
-    is_known = is_form or sign.label in _ASKERS
+    is_new = not is_copy and 2 * len(unseen) >= len(numerals) > 0
     if sign.label in restated and (is_copy or not restated[sign.label]):
         return None
     if not (answer or is_firm):
         restated[sign.label] = is_copy
-        return False if is_new and prompt and is_known else None
-    if not is_known:
-        is_check = answer and numerals & set(_NUMERAL.findall(answer.text))
-        is_remark = is_check or DOUBT.search(sign.question) or sign.label in ("check", "step")
-        return (is_firm and is_new and len(unseen) > 1 and not is_remark) or None
-    if is_form and (is_firm or (is_few and not asked <= form.words)):
-        return is_firm or fills_in or is_new
-    is_related = 2 * len(asked & form.words) >= len(asked)
-    if is_copy or (is_related and not (is_new or is_firm or is_form)):
-        restated[sign.label] = is_copy
-        return None
-    if is_new or is_form:
-        return is_new or sign.label in _ROLES or not is_related
-    # "Problem:" may also head a fault that the model has found in its answer.
-    is_question = _ASKS.search(sign.question) or sign.label != "problem"
-    return bool(is_firm and is_question and not CORRECTS.search(sign.question))
+        return False if prompt and (is_new or not (is_related or is_copy)) else None
+    if sign.label in _ROLES or sign.label in form.opening:
+        if is_firm or not is_own:
+            return bool(
+                is_firm or fills_in or is_new or (not is_related and (concludes or not is_copy))
+            )
+    elif is_new:
+        return True
+    elif not is_copy and (is_firm or not is_related):
+        # "Problem:" may also head a fault that the model has found in its answer.
+        is_question = _ASKS.search(sign.question) or sign.label != "problem"
+        return bool(is_firm and is_question and not CORRECTS.search(sign.question))
+    restated[sign.label] = is_copy
+    return None
 
 
 @lru_cache(maxsize=32)

@@ -78,7 +78,7 @@ _MOVES_ON = re.compile(
     r"|gives?|get|which)\b|\\(?:Rightarrow|implies|to)\b",
     re.I,
 )
-_FULL_STOP = re.compile(r"[.!?。](?:\s|$)")
+_FULL_STOP = re.compile(r"[.!?](?:\s|$)|。")
 _ADDS_ANOTHER = re.compile(r"\b(?:another|other|also)\b|\([b-e]\)", re.I)
 _FORMULA_BEFORE = re.compile(r"(?:[$=(\[] ?-|\\(?:[dt]?frac|sqrt)\{|[}^]\{)$")
 _FORMULA_AFTER = re.compile(r" ?(?:\\(?:pi|sqrt|times|cdot)(?![a-z])|π|(?:/|\^\{?)\d)")
@@ -265,7 +265,8 @@ _SAYS_SOMETHING = re.compile(r"[^\s.,:;!?*_$\\`#…-]")
 _GSM_VALUE = re.compile(r" ?(?=[-$]{0,2}\d[\d,./]*[ \t\r]*(?:\n|$))")
 _NOT_ASSERTED = re.compile(
     r"\b(?:if|whether|suppose|assume|maybe|perhaps|wrong|incorrect|tempting|naive|common|not"
-    r"|check|verify|ensure|why|each|every|per|first|initial|previous|intuitive)\b[^.,:;!?\n]*$"
+    r"|check|verify|ensure|why|each|every|per|first|initial|previous|intuitive"
+    r"|intermediate)\b[^.,:;!?\n]*$"
     r"|\bthis $|(?:\b(?:nicht|pas|no (?:pued|pod)\w+|non|não|не)\b|不能|无法|不确定)"
     r"(?:[^.,:;!?\n，。]|, (?:dass|ob|что) )*$",
     re.I,
@@ -317,8 +318,8 @@ def commitments(text: str) -> list[Span]:
     mentions = list(ANSWER_WORD.finditer(text.replace("İ", "I").lower()))
     for mention in {*mentions[:_MOST_BOXES], *mentions[-_MOST_BOXES:]}:
         # Each is read without the sentences after it, which may or may not take it back.
-        stop = _SENTENCE_END.search(text, mention.end(), mention.end() + _LONGEST_ASIDE)
-        end = stop.end() if stop else mention.end() + _LONGEST_ASIDE
+        stop = _FULL_STOP.search(text, mention.end(), mention.end() + _LONGEST_ASIDE)
+        end = stop.start() + 1 if stop else mention.end() + _LONGEST_ASIDE
         value = _value_after(text[:end], mention)
         if not value or not _SAYS_SOMETHING.search(value) or "\\boxed" in value:
             continue
@@ -384,7 +385,12 @@ def _predicate(text: str) -> str | None:
     value = value if ITEM.match(value) and "\n" in value else split_sentences(value)[0]
     rest = text[text.find(value) + len(value) :]
     describes = value[:1].islower() and len(WORD.findall(value)) > 1 and DIGIT.search(rest)
-    if describes or value.endswith("?") or _ABOUT_THE_ANSWER.match(value):
+    if (
+        describes
+        or _WALK.match(text.lstrip())
+        or value.endswith("?")
+        or _ABOUT_THE_ANSWER.match(value)
+    ):
         return None
     return None if _RETRACTION.search(rest) or TAKES_IT_BACK.search(rest) else value
 

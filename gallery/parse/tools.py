@@ -30,8 +30,10 @@ _BEFORE = re.compile(rf"(?:(?:{_TOKEN}|{_TOOL}|{role('user')}|^User:)\s*)+\Z", r
 _AFTER = re.compile(rf"(?:\s*+(?:{_TOKEN}|{ASSISTANT}|^Assistant:))*+", re.M)
 _OPENER = re.compile(
     r"<(?P<call>(?:tool|function)_(?:calls?|use)|search)(?: [^<>\n]{1,200})?>"
+    r"|<(?P<code>code|python)>(?=(?:[^<]|<(?!/?(?P=code)>))++</(?P=code)>"
+    r"\s*+<(?:output|result|interpreter)>)"
     r"|<(?P<result>(?:tool|function|search)_(?:response|result|output)s?|information|observation"
-    r"|interpreter)(?: [^<>\n]{1,200})?>"
+    r"|interpreter|documents)(?: [^<>\n]{1,200})?>"
     r"|(?P<special><｜tool▁(?:call|output)▁begin｜>|\[TOOL_RESULTS\])"
     r"|(?<=```\n)\n?(?P<fence>```output\n)"
     rf"|(?P<role>{_TOOL})(?!\s*<tool_)|^(?P<step>Observation ?\d*:)",
@@ -60,7 +62,7 @@ def find_tools(text: str) -> list[ToolText]:
         if not (ending := _ending(text, opener, unclosed)):
             continue
         body, at = trim(text, at, ending.start), ending.end
-        if not (opener["call"] or "▁call" in opener[0]):
+        if not (opener["call"] or opener["code"] or "▁call" in opener[0]):
             found.append(_result(text, Span(start, at), body, found))
             continue
         found.append(ToolText("call", Span(start, at), body))
@@ -87,7 +89,7 @@ def without_results(text: str, tools: list[ToolText]) -> str:
 def _ending(text: str, opener: re.Match[str], unclosed: set[str]) -> Span | None:
     if opener["role"] or opener["step"]:
         return _search(_NEXT_TURN if opener["role"] else _NEXT_STEP, text, opener.end())
-    name = opener["call"] or opener["result"]
+    name = opener["call"] or opener["code"] or opener["result"]
     closer = opener[0].replace("begin", "end").replace("[", "[/")
     closer = f"</{name}>" if name else "```" if opener["fence"] else closer
     if closer not in unclosed and (at := text.find(closer, opener.end())) >= 0:

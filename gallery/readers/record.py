@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gallery import messages
+from gallery.grade.expected import as_the_problem_means
 from gallery.messages import GalleryError, one_line, quoted
 from gallery.model.roles import TABLE
 from gallery.model.samples import Loss, Recorded, Sample
@@ -215,6 +216,8 @@ def statement_of(draft: Draft) -> Statement:
         if is_option_index(get("expected"), options):
             # Files count from 0 or from 1, so this must not be graded as a number or a letter.
             expected = f"The option that the file numbers {expected}, counting from 0 or from 1"
+    if expected and isinstance(get("expected"), list):
+        expected = as_the_problem_means(expected, text or "")
     category = get("category")
     if isinstance(category, list):
         category = ", ".join(dict.fromkeys(filter(None, map(values.as_name, category))))

@@ -38,6 +38,11 @@ RUNS_ON = [
     (SHOTS, f"B\n✂{HEADER}\nQuestion: Which pet barks?\n{PETS}\nAnswer:\nA", "B"),
     (SHOTS, f"B\n✂Question: Which pet swims?\n{PETS}\nAnswer:\nC", "B"),
     (SHOTS, f"B\n✂{HEADER[:40]}", "B"),
+    (SHOTS, "B\nA hammer strikes, but a saw does not.\n✂Question 2: Which pet?\nAnswer: C", "B"),
+    (SHOTS, "B ✂Question: Which pet?\nAnswer: C", "B"),
+    (NAIL, f"B. hammer\n✂The pet that barks\n{PETS}\nAnswer: C", "B"),
+    (f"{NAIL}\nAnswer:", "B\n✂Which pet barks?\nA. cat B. dog C. hen\nAnswer: C", "B"),
+    (BUNS, "The answer is 24. ✂[INST] What is 7 * 9? [/INST] The answer is 63.", "24"),
     (f"Q: {NAIL}\nA:", f" B\n✂Q: Which pet barks?\n{PETS}\nA: D", "B"),
     (CHINESE, "B\n✂哪种动物会游泳____\nA. 猫\nB. 狗\nC. 鱼\nD. 鸡\n答案：C", "B"),
     (CHINESE, "B\n\n✂下列说法错误的是：\nA．甲\nB．乙\nC．丙\nD．丁\n答案：C", "B"),
@@ -104,7 +109,9 @@ STAYS = [
         "The answer is B.\n\nWhy do the rest fail?\nA. It cuts.\nB. It fits.\nC. It is flat.",
         "B",
     ),
-    (GRIDS, "I see 2 examples.\nInput: 1 2\nOutput: 3\nInput: 4 4\nOutput: 8\nAnswer: 16", "16"),
+    (GRIDS, "The examples:\nInput: 1 2\nOutput: 3\nInput: 4 4\nOutput: 8\nAnswer: 16", "16"),
+    (BUNS, "Let me think. There are 4 rows.\nAssistant: The answer is 24.", "24"),
+    (BUNS, "Follow up: How many rows?\nIntermediate answer: 4\nSo the final answer is: 24", "24"),
     (BUNS, "Step 1: How many in 2 rows? 12.\nStep 2: And in 4? Twice that.\nAnswer: 24", "24"),
     (BUNS, "The answer is 24.\nCheck: is 24 / 3 = 8? Yes.", "24"),
     (BUNS, "The answer is 20.\nProblem: that is wrong, a row is missing.\nFinal answer: 24", None),
@@ -159,11 +166,29 @@ def test_what_only_looks_like_running_on(problem, text, expected):
         "Question: What is 3 * 8?\nAnswer: 24",
         "I do not know.<|endoftext|>The answer is 24.",
         "The answer is 20.\n\nA crate has 3 jars. How many in 8 crates?\nThe final answer is 24.",
+        "There are 20 buns.\n\nA crate has 3 jars. How many in 8 crates?\nThere are 24 jars.",
+        "Hay 20.\n\nPregunta: ¿Cuánto es 3 por 8?\nRespuesta: 24",
+        "\\boxed{20}\n\nFind 3 times 8. The final answer is \\boxed{24}",
         "20\nTriple eight.\nThe answer is 24.",
     ],
 )
 def test_an_invented_question_never_earns_a_badge(text):
     assert graded(BUNS, text, "24")[1] != "correct"
+
+
+@pytest.mark.parametrize(
+    ("problem", "text", "expected"),
+    [
+        (BUNS, "Thus each row has 6.\nQuestion: what do 4 rows hold?\nThe answer is 24.", "24"),
+        (BUNS, "Q1: How many in a row?\nAnswer: 6\nQ2: And in all?\nAnswer: 24", "24"),
+        (GRIDS, "I see 2 examples.\nInput: 1 2\nOutput: 3\nAnswer: 16", "16"),
+        (f"{NAIL}\nAnswer:", f"A hammer does.\nWhich pet barks?\n{PETS}\nAnswer: C", "B"),
+        (f"{NAIL}\nAnswer:", f"B Which pet barks?\n{PETS}\nAnswer: C", "B"),
+    ],
+)
+def test_where_it_is_unclear_nothing_is_marked_or_graded(problem, text, expected):
+    trace, outcome = graded(problem, text, expected)
+    assert (trace.run_on, outcome) == (None, "ungraded")
 
 
 def test_a_seeded_exam_is_graded_by_first_letters_wherever_it_is_cut():

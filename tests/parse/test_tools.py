@@ -21,6 +21,7 @@ EXCHANGES = [
     f"<search>ask</search> <result>{SAID}</result>",
     f'<function_calls>ask</function_calls><function_results id="1">{SAID}</function_results>',
     f"<｜tool▁call▁begin｜>ask<｜tool▁call▁end｜><｜tool▁output▁begin｜>{SAID}<｜tool▁output▁end｜>",
+    f"<code>ask</code>\n<output>{SAID}</output>",
     f"[TOOL_RESULTS]{SAID}[/TOOL_RESULTS]",
     f"```python\nask\n```\n```output\n{SAID}\n```\n",
     f"Action: ask\nObservation: {SAID}\nThought: that is another bridge.\n",
