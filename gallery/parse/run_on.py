@@ -45,6 +45,7 @@ _WORD = re.compile(r"[\u3040-\ud7ff]|[^\W\u3040-\ud7ff]+")
 _NUMERAL = re.compile(r"\d+")
 _ASKS = re.compile(r"[?？؟]")
 _MUSES = re.compile(rf"{DOUBT.pattern}|\b(?:I|we|you|so|check|step)\b|=", re.I)
+_PROSE = re.compile(r"(?:[^\W\d_]{2,20} ){4}")
 _SIGN = re.compile(r"(?:[-=]>|[=→⇒|:：]|(?<= )[^\W\d_]+)$")
 _OF_OPTIONS = re.compile(r"[a-j]|options|(?:answer )?choices|选项")
 _FEW_WORDS = re.compile(r"(?=.{1,60}\Z)(?:(?:\S+ ){0,5}\S*[^\s.:：!]|(?:\S+ ){0,2}\S+\.)")
@@ -147,7 +148,9 @@ def _signs(trace: Trace, lines: list[re.Match[str]], form: _Form) -> Iterator[_S
         name, question = (line, "") if line in _ROLES else _labelled(line)
         start, drill = lines[at].start(), form.drill
         is_drill = at == 1 and drill and drill.match(line) and not drill.match(texts[0])
-        if name in _ROLES or name in _ASKERS or name in form.opening:
+        # A lone Q may name a point or a quantity.
+        is_asker = name in _ASKERS and (name != "q" or _ASKS.search(line) or _PROSE.search(line))
+        if name in _ROLES or is_asker or name in form.opening:
             yield _Sign(start, "label", question or "".join(texts[at + 1 : at + 2]), name)
         elif not at:
             continue

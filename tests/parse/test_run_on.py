@@ -110,6 +110,7 @@ STAYS = [
         "B",
     ),
     (GRIDS, "The examples:\nInput: 1 2\nOutput: 3\nInput: 4 4\nOutput: 8\nAnswer: 16", "16"),
+    (BUNS, "P: (1, 2)\nQ: (3, 9)\nThe answer is 24.", "24"),
     (BUNS, "Let me think. There are 4 rows.\nAssistant: The answer is 24.", "24"),
     (BUNS, "Follow up: How many rows?\nIntermediate answer: 4\nSo the final answer is: 24", "24"),
     (BUNS, "Step 1: How many in 2 rows? 12.\nStep 2: And in 4? Twice that.\nAnswer: 24", "24"),
