@@ -112,9 +112,8 @@ if (list.section) {
     isTyping = typing;
   };
 
-  const restore = () => {
+  const restore = (goToPlace = list.placeToRestore()) => {
     isTyping = false;
-    const goToPlace = list.placeToRestore();
     fill(new URLSearchParams(location.search)).then(goToPlace);
   };
 
@@ -144,10 +143,12 @@ if (list.section) {
     section.scrollIntoView();
     form.querySelector("select").focus({ preventScroll: true });
   });
-  addEventListener("popstate", restore);
+  addEventListener("popstate", () => restore());
   // Browsers refill a form and scroll after scripts have run, so the address is read again then.
-  addEventListener("pageshow", restore);
-  restore();
+  // The place is not: one that was saved while the page loaded is not where the reader left it.
+  const goToFirstPlace = list.placeToRestore();
+  addEventListener("pageshow", ({ persisted }) => restore(persisted ? list.placeToRestore() : goToFirstPlace));
+  restore(goToFirstPlace);
 
   // A link that holds a filter and names no place means the list, whose results may shift it a little.
   if (stateOfForm().size && !location.hash && !history.state) {

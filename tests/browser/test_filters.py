@@ -4,9 +4,14 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from support import build, record
+from support import build, record, wait_until
 
 ROWS = "#problems .rows > li:visible"
+# Rows get their true heights over the frames after they come into view.
+TOP_AFTER_FRAMES = """async (row, frames) => {
+    while (frames--) await new Promise(requestAnimationFrame);
+    return row.getBoundingClientRect().top;
+}"""
 
 
 def shown(tab):
@@ -80,13 +85,18 @@ def test_the_ways_on_and_back_keep_the_filter_and_its_order(visit, base):
         assert shown(reader) == order
 
 
-@pytest.mark.parametrize("query", ["outcome=all", "outcome=all&sort=longest", "q=check&in=traces"])
-def test_back_keeps_the_place_in_a_long_filtered_list(visit, tmp_path, query):
+@pytest.fixture(scope="module")
+def long_list(tmp_path_factory):
     records = [
         record(f"q{n}", answer=4 + bool(n % 3), tokens=n + 1, problem=f"{n} " + "word " * (n % 80))
         for n in range(300)
     ]
-    tab = visit(f"{build(tmp_path, records).as_uri()}/index.html?{query}")
+    return f"{build(tmp_path_factory.mktemp('long'), records).as_uri()}/index.html"
+
+
+@pytest.mark.parametrize("query", ["outcome=all", "outcome=all&sort=longest", "q=check&in=traces"])
+def test_back_keeps_the_place_in_a_long_filtered_list(visit, long_list, query):
+    tab = visit(f"{long_list}?{query}")
     row = tab.locator("#prob-q160")
     expect(tab.locator("output")).to_contain_text("shown")
     row.locator("a").first.hover()
@@ -94,6 +104,18 @@ def test_back_keeps_the_place_in_a_long_filtered_list(visit, tmp_path, query):
     row.locator("a").first.click()
     expect(tab.locator(".among")).to_be_visible()
     tab.go_back()
-    row.evaluate("() => new Promise((done) => setTimeout(done, 600))")
-    expect(row).to_be_in_viewport()
-    assert row.bounding_box()["y"] == pytest.approx(top, abs=5)
+    expect(tab.locator("output")).to_contain_text("shown")
+    assert row.evaluate(TOP_AFTER_FRAMES, 15) == pytest.approx(top, abs=5)
+
+
+def test_a_list_that_loads_slowly_does_not_pull_the_reader_back(visit, long_list):
+    tab, waiting = visit("about:blank"), []
+    tab.route("**/assets/traces/*", lambda route: waiting.append(route))
+    tab.goto(f"{long_list}?q=check&in=traces", wait_until="domcontentloaded")
+    wait_until(lambda: tab.evaluate("history.state?.place"))
+    tab.evaluate("""() => new MutationObserver(() => requestAnimationFrame(() =>
+        document.getElementById("prob-q160").scrollIntoView()
+    )).observe(document.querySelector("output"), { childList: true })""")
+    tab.unroute("**/assets/traces/*")
+    expect(tab.locator("output")).to_contain_text("shown")
+    assert 0 <= tab.locator("#prob-q160").evaluate(TOP_AFTER_FRAMES, 15) < 800
