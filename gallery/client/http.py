@@ -20,12 +20,10 @@ import httpx
 from gallery.messages import GalleryError, one_line, quoted
 from gallery.model.sidecars import digest
 from gallery.readers import chats, limits
-from gallery.readers.values import dig
+from gallery.readers.values import Ending, dig, ending
 
 # What a server's response means: a reply, a failure worth another try, or a reason to stop.
 
-_FAILED_FINISH = re.compile(r"error|abort|cancel|insufficient_system_resource|pause_turn", re.I)
-_FILTERED_FINISH = re.compile(r"filter|safety|recitation|prohibited|blocklist|refusal", re.I)
 _PASSING_STATUSES = (408, 409, 425, 429)
 _NO_CREDIT = re.compile(
     r"insufficient_quota|exceeded your current quota|credit balance is too low", re.IGNORECASE
@@ -105,9 +103,9 @@ def read_response(
         status = code  # A gateway passes on its provider's refusal inside a 200.
     elif response.is_success:
         finish = redact(_text(dig(body, "choices.0"), "finish_reason") or "")
-        if _FILTERED_FINISH.search(finish):
+        if _ending(finish) == "filtered":
             raise PromptRefusal(f"The reply was blocked: the finish reason is {quoted(finish)}.")
-        what = f"the finish reason is {quoted(finish)}" if _FAILED_FINISH.search(finish) else said
+        what = f"the finish reason is {quoted(finish)}" if _ending(finish) == "aborted" else said
         raise Failure(f"A 200 response held no usable reply: {what or 'it is empty'}")
     cause = f"HTTP {response.status_code}" + (f": {said}" if said else "")
     # This comes first, as such a message may quote the prompt, which can hold any word.
@@ -157,8 +155,7 @@ def _reply(body: Any) -> ServerReply | None:
     if not choices or not isinstance(choices, list) or not isinstance(choice := choices[0], dict):
         return None
     finish = _text(choice, "finish_reason")
-    is_foreign = finish and (_FAILED_FINISH.search(finish) or _FILTERED_FINISH.search(finish))
-    if body.get("error") or choice.get("error") or is_foreign:
+    if body.get("error") or choice.get("error") or _ending(finish) in ("filtered", "aborted"):
         return None
     message, text = choice.get("message"), choice.get("text")
     reasoning = _reasoning(message)
@@ -180,6 +177,11 @@ def _reply(body: Any) -> ServerReply | None:
         _text(body, "model"),
         _text(choice, "stop_reason") or _text(choice, "matched_stop"),
     )
+
+
+def _ending(finish: str | None) -> Ending | None:
+    """Gemini adds its own reason after a colon."""
+    return "aborted" if finish == "error" else ending((finish or "").partition(":")[0])
 
 
 def _reasoning(message: Any) -> str | None:

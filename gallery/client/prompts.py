@@ -111,7 +111,8 @@ _LABELS = _word_set(
 )
 _NOT_PARTS = _LABELS | _word_set(
     """answer solution explanation rationale reasoning target reference truth label response output
-    completion tag difficulty split subset dataset url link license author date year name subject
+    completion pred prediction score gt cot
+    tag difficulty split subset dataset url link license author date year name subject
     topic category domain subfield subdomain skill contest competition note comment canary"""
 )
 _SENTENCE = re.compile(r"\S\s+\S+\s+\S|\S\n+\S|[^\x00-\u024f]{8}")
