@@ -331,8 +331,10 @@ class _Pairing:
         ]
         slots = slots_of(sources)
         details: dict[Slot, list[ArmDetails]] = defaultdict(list)
-        for slot, source in zip(slots, sources, strict=True):
-            details[slot].append(source.details)
+        for slot, (report, run) in zip(slots, self._runs, strict=True):
+            details[slot].append(run)
+            if slot.step != run.step:
+                report.use("step", "(the name of the file or a folder)")
         runs: dict[str | Slot, list[Slot]] = defaultdict(list)
         for slot in details:
             runs[slot.run or slot].append(slot)

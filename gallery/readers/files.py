@@ -178,6 +178,7 @@ class Reading:
         self._first_used: Source | None = None
         self._origins: set[tuple[str, str]] = set()
         self._used_paths: set[Path] = set()
+        self._remedy = ""
         self.used: list[Report] = []
         self.passed_over: list[tuple[str, str]] = []
         self.notices = Notices()
@@ -209,7 +210,7 @@ class Reading:
                     count += 1
                     yield report, record
         except NotResults as verdict:
-            self._pass_over(report, verdict.reason, verdict.expected)
+            self._pass_over(report, verdict.reason, verdict.expected, verdict.remedy)
         except GalleryError as error:
             if count or report.file.is_declared or isinstance(error, limits.TooLarge):
                 raise
@@ -246,9 +247,10 @@ class Reading:
         self, report: Report, reason: str, expected: bool = True, remedy: str = ""
     ) -> None:
         if report.file.named and len(self._files) == 1:
-            raise GalleryError(f"This is {reason}.", _FORMATS_HINT, report.path)
+            raise GalleryError(f"This is {reason}.", remedy or _FORMATS_HINT, report.path)
         self.passed_over.append((report.path, reason))
         if report.file.named or not expected:
+            self._remedy = self._remedy or remedy
             cause = f"Passed over: this is {reason}."
             self.notices.add("files passed over", cause, remedy, report.path)
 
@@ -313,7 +315,7 @@ class Reading:
         lines = [f"{one_line(path)} is {reason}." for path, reason in self.passed_over[:5]]
         where = ", ".join(one_line(str(given.path)) for given in self._inputs)
         return GalleryError(
-            f"No results were found in {where}.", "\n".join([*lines, _FORMATS_HINT])
+            f"No results were found in {where}.", "\n".join([*lines, self._remedy or _FORMATS_HINT])
         )
 
 

@@ -21,6 +21,7 @@ from gallery.readers.json import read_json
 from gallery.readers.opening import (
     OTHER_CONTAINER,
     PARQUET_MAGIC,
+    PICKLE,
     ZIP_MAGIC,
     is_workbook,
     opened,
@@ -45,6 +46,13 @@ from gallery.readers.unused import field_listing, is_prose, texts_of
 
 NOT_AN_OBJECT = "it is not a JSON object"
 
+_EXPORT = """If you trust it, load it in Python and save its samples as JSON Lines. For slime:
+  dump = torch.load(PATH, weights_only=False)
+  with open(PATH + ".jsonl", "w") as out:
+      for s in dump["samples"]:
+          row = {key: s[key] for key in ("prompt", "response", "reward")}
+          row.update(step=dump["rollout_id"], expected=s["label"], finish_reason=s["status"])
+          print(json.dumps(row), file=out)"""
 _HEAD_ROWS = 32
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _TABLE_SUFFIXES = {".csv", ".tsv"}
@@ -126,6 +134,9 @@ def _contents(stream: IO[bytes], start: bytes, report: Report) -> Contents:
     suffixes = {suffix.lower() for suffix in report.file.path.suffixes[-2:]}
     if start.startswith(PARQUET_MAGIC):
         return Contents("Parquet", read_parquet(stream, report))
+    if PICKLE.match(start):
+        reason = "a pickle, which is never loaded, because loading one can run any code"
+        raise NotResults(reason, expected=not _names_a_completion(start), remedy=_EXPORT)
     if is_workbook(stream):
         return read_workbook(stream, report)
     if start.startswith(ZIP_MAGIC):

@@ -28,7 +28,9 @@ CHUNK = 1 << 20
 ZIP_MAGIC = b"PK\x03\x04"
 PARQUET_MAGIC = b"PAR1"
 OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
-OTHER_CONTAINER = re.compile(rb"ARROW1|\xff{4}|SQLite|\x80[\x02-\x05]|.{257}ustar", re.DOTALL)
+OTHER_CONTAINER = re.compile(rb"ARROW1|\xff{4}|SQLite|.{257}ustar", re.DOTALL)
+# `torch.save` writes a ZIP that starts with the pickle.
+PICKLE = re.compile(rb"\x80[\x02-\x05]|PK\x03\x04.{26}[^/]{1,255}/data\.pkl", re.DOTALL)
 
 
 @contextmanager
@@ -120,7 +122,7 @@ def _is_binary(start: bytes, encoding: str, report: Report) -> bool:
     """`--encoding` is not for Parquet and archives, nor for pictures and weights in a folder."""
     # UTF-32's mark begins as UTF-16's does. It is kept so that the error can name it.
     marks = (ZIP_MAGIC, PARQUET_MAGIC, OLD_EXCEL_MAGIC, codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)
-    if start.startswith(marks) or OTHER_CONTAINER.match(start):
+    if start.startswith(marks) or OTHER_CONTAINER.match(start) or PICKLE.match(start):
         return True
     nul = b"\0\0\0" if encoding.startswith("utf-16") else b"\0"
     return not report.file.is_declared and nul in start
@@ -167,7 +169,8 @@ def result_members(path: Path) -> list[str]:
     try:
         with open_zip(path) as archive:
             names = archive.namelist()
-            if not set(INSPECT_HEADERS).isdisjoint(names):
+            is_pickle = any(name.partition("/")[2] == "data.pkl" for name in names[:1])
+            if is_pickle or not set(INSPECT_HEADERS).isdisjoint(names):
                 return []
             if any(DATA_SUFFIX.search(name) or name.endswith(_OF_A_FOLDER) for name in names):
                 return names

@@ -42,10 +42,11 @@ class NotResults(Exception):
     It is `expected` if a run's folder may well hold such a file, so that no warning is due.
     """
 
-    def __init__(self, reason: str, *, expected: bool = True) -> None:
+    def __init__(self, reason: str, *, expected: bool = True, remedy: str = "") -> None:
         super().__init__(reason)
         self.reason = reason
         self.expected = expected
+        self.remedy = remedy
 
 
 class RawRow(NamedTuple):

@@ -1,10 +1,12 @@
 """Steps of a training run: where they come from, and the arms and runs that they make."""
 
 import os
+import pickle
+import zipfile
 from pathlib import Path
 
 import pytest
-from fixtures.gathering import read, refusal
+from fixtures.gathering import read, refusal, write
 from support import build, data_of, write_jsonl
 
 from gallery.model.samples import Input
@@ -170,6 +172,68 @@ def test_trl_keeps_rewards_out_of_verdicts_and_reads_added_columns(tmp_path):
     logged = {"step": 1, "prompt": "user\nQ\nassistant\n", "completion": "5", "advantage": 0.0}
     path = write_jsonl(tmp_path / "c.jsonl", [logged | {"correctness": 1.0, "answer": "5"}])
     assert read(path).column("problem", "expected", "correct") == [("Q", "5", None)]
+
+
+def test_nemo_rl(tmp_path):
+    system, asked = "<|im_start|>system\nHi<|im_end|>\n", "<|im_start|>user\nQ<|im_end|>\n"
+    logs = [["Hi", "Q", "4", "wrong"], [system, asked, "ls", "a.txt", "5", "right"]]
+    masks = [[0, 1, 1, 0], [0, 1, 0, 1, 0]]
+    chat = zip(("user", "assistant", "environment"), [asked, "4", "wrong"], strict=True)
+    for step in (1, 2):
+        rows = [
+            {"content": [log], "token_loss_mask": [mask]}
+            for log, mask in zip(logs, masks, strict=True)
+        ]
+        held_out = [{"content": [[{"role": role, "content": text} for role, text in chat]]}]
+        for name, own in {"train": rows, "val": held_out if step == 1 else []}.items():
+            own = [{**row, "rewards": [0.5], "idx": idx} for idx, row in enumerate(own)]
+            if own:
+                write_jsonl(tmp_path / f"{name}_data_step{step}.jsonl", own)
+    result = read(tmp_path)
+    assert [s[1:] for s in steps(result)] == [("train_data", 1), ("train_data", 2), ("val_data", 1)]
+    assert len(result.problems) == 1 and set(result.column("problem")) == {"Q"}
+    assert result.column("tokens") == [2, 2, 2, 2, None] and not result.warnings
+    assert all(scores == {"rewards": 0.5} for scores in result.column("scores"))
+    one_turn, episode, *_, validated = result.samples
+    assert one_turn.completion == validated.completion == "4"
+    written = f"{episode.reasoning}{episode.completion}"
+    assert "ls" in written and "a.txt" in written and written.endswith("5")
+
+
+def test_tinker_cookbook(tmp_path):
+    def node(tag, *children):
+        return {"tag": tag, "attrs": {}, "children": list(children)}
+
+    def section(title, *children):
+        return node("section", node("h2", title), node("div", *children))
+
+    def chat(*texts, roles=("user", "assistant", "user")):
+        messages = [{"role": r, "content": text} for r, text in zip(roles, texts, strict=False)]
+        return node("div") | {"data": {"type": "conversation", "messages": messages}}
+
+    cells = {"reference_answer": "3 &lt; 4", "correct": "True", "reward": "0.900"}
+    table = node("table", *(node("tr", node("td", k), node("td", v)) for k, v in cells.items()))
+    prompt = section("Prompt", chat("An example", "Its answer", "Order 4 and 3."))
+    reply = section("Policy Response", chat("3 < 4", roles=["assistant"]))
+    root = node("body", section("Group Rollout", prompt, reply, section("Reward", table)))
+    for name in ("iteration_000000/eval_a", "iteration_000000/train", "iteration_000010/train"):
+        write(tmp_path / f"{name}_logtree.json", {"title": "", "started_at": "", "root": root})
+    result = read(tmp_path)
+    assert [s[1:] for s in steps(result)] == [("eval_a", 0), ("train", 0), ("train", 10)]
+    assert result.column("problem", "completion", "expected", "correct", "scores") == 3 * [
+        ("Order 4 and 3.", "3 < 4", "3 < 4", True, {"reward": 0.9})
+    ]
+
+
+def test_a_pickle_is_never_loaded_and_the_error_says_how_to_export_it(tmp_path):
+    dump = pickle.dumps({"rollout_id": 0, "samples": [{"response": "5"}]})
+    with zipfile.ZipFile(tmp_path / "0.pt", "w") as archive:
+        archive.writestr("0/data.pkl", dump)
+        archive.writestr("0/version", "3")
+    for given in (tmp_path, tmp_path / "0.pt", write(tmp_path / "1.pkl", dump)):
+        assert "never loaded" in (error := refusal(given)) and "torch.load" in error
+    write(tmp_path / "run" / "training_args.bin", pickle.dumps({"rate": 1}))
+    assert not read(files(tmp_path / "run", "a")).warnings
 
 
 @pytest.mark.skipif("GALLERY_CORPUS" not in os.environ, reason="GALLERY_CORPUS is not set")
