@@ -5,6 +5,7 @@ import random
 import pytest
 
 from gallery.assess.landmarks import find_landmarks
+from gallery.curation.judge import question_of
 from gallery.grade import Grader
 from gallery.model.samples import Recorded, Sample
 from gallery.parse import parse
@@ -230,3 +231,9 @@ def test_a_seeded_exam_is_graded_by_first_letters_wherever_it_is_cut():
 def test_a_loop_of_signs_ends(fragment):
     loop = fragment * (100_000 // len(fragment))
     assert parse(loop, problem=SHOTS).text == parse(loop, problem=loop[5:]).text
+
+
+def test_a_judge_reads_every_answer_block_but_nothing_that_runs_on():
+    text = "<answer>Lyon</answer><answer>Paris</answer>\nUser: And Italy? Assistant: Rome"
+    question = question_of(Sample("a", 0, text, expected="Paris"), parse(text))
+    assert "Paris" in question.response and "Rome" not in question.response

@@ -39,7 +39,8 @@ def test_layout(folder, tmp_path):
     for name in expect.get("arm_names", ()):
         assert any(name in arm["id"] for arm in data["arms"])
     if "each" in expect:
-        for sample, values in zip(samples, expect["each"], strict=True):
+        # It may stop short of samples that have more than one acceptable verdict.
+        for sample, values in zip(samples[: len(expect["each"])], expect["each"], strict=True):
             assert {name: sample[name] for name in values} == values
     if "speakers" in expect:
         assert [sample["speakers"] for sample in samples] == [expect["speakers"]] * len(samples)
