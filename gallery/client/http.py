@@ -20,6 +20,7 @@ import httpx
 from gallery.messages import GalleryError, one_line, quoted
 from gallery.model.sidecars import digest
 from gallery.readers import chats, limits
+from gallery.readers.formats.base import with_thinking
 from gallery.readers.values import Ending, dig, ending
 
 # What a server's response means: a reply, a failure worth another try, or a reason to stop.
@@ -196,13 +197,10 @@ def _reasoning(message: Any) -> str | None:
 
 def _tokens(usage: Any) -> tuple[int | None, int | None]:
     """The reply's, and its reasoning's. Gemini counts thinking only in the total."""
-    written, total, prompt = (
-        _count(usage, f"{part}_tokens") for part in ("completion", "total", "prompt")
-    )
+    counts = with_thinking(usage)
     thought = _count(usage, "completion_tokens_details.reasoning_tokens")
-    if total and prompt and total - prompt > (written or 0):
-        return total - prompt, thought or (None if written is None else total - prompt - written)
-    return written, thought
+    written = counts.get("tokens", _count(usage, "completion_tokens"))
+    return written, thought or counts.get("reasoning_tokens")
 
 
 def _text(holder: Any, key: str) -> str | None:

@@ -68,7 +68,9 @@ def read_problems(path: Path, fields: Fields, encoding: str, warn: Warn) -> Prob
 
 def _essence(posed: Posed) -> object:
     asked = posed.messages[:-1] if _ends_in_reply(posed.messages) else posed.messages
-    return asked, posed.statement.expected, [dig(posed.record, name) for name in posed.spare]
+    # In a file of results, other spare fields differ among the samples of one problem.
+    parts = [dig(posed.record, name) for name in posed.spare if words(name) & _PARTS]
+    return asked, posed.statement.expected, parts
 
 
 def _messages(prompt: Any, text: str) -> Chat:

@@ -129,7 +129,7 @@ def describe_arm(name: str, runs: Sequence[ArmDetails], notices: Notices) -> Arm
         model,
         _only(run.temperature for run in runs if run.temperature is not None),
         _only(run.max_tokens for run in usual if run.max_tokens),
-        asked_for,
+        asked_for=asked_for,
     )
 
 

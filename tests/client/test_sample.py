@@ -243,7 +243,7 @@ def test_a_redraw_is_a_further_marked_sample(cli, sample, server, out, tmp_path)
         ("p1", 2, 30),
     ]
     assert cli("build", out, tmp_path / "site", "--strict").status == 0
-    assert any("Resampled" in note for note in data_of(tmp_path / "site")["notes"])
+    assert any("2 redraws" in note for note in data_of(tmp_path / "site")["notes"])
 
     sample("--max-tokens", 10, "--samples", 2)
     firsts = [r["id"] for r in read_jsonl(out / "m.jsonl") if "resampled" not in r]
