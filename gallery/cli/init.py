@@ -5,8 +5,10 @@ import os
 import re
 import subprocess
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from importlib import metadata
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -209,8 +211,11 @@ def _inventory_of(folder: Path) -> Inventory:
 
 def _data_settings(found: Inventory) -> Iterator[str]:
     yield "# Arms appear in this order."
-    for arm in found.arms:
-        yield from _arm_settings(arm)
+    runs = Counter(arm.run for arm in found.arms if arm.run)
+    # One table serves all the steps of a run.
+    names = {arm.run if arm.run and runs[arm.run] > 1 else arm.id: arm for arm in found.arms}
+    for name, arm in names.items():
+        yield from _arm_settings(arm if name == arm.id else replace(arm, id=name, label=name))
     first = found.entries[0]
     yield "# Your own verdict on a sample. `gallery check --verdicts` prints more such blocks."
     yield "# [[verdicts]]"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 from fixtures.gathering import read, refusal, write
-from support import build, data_of, write_jsonl
+from support import build, data_of, run, write_jsonl
 
 from gallery.model.samples import Input
 from gallery.readers import limits
@@ -146,6 +146,13 @@ def test_a_table_for_a_run_holds_for_its_steps(tmp_path):
         ("Final", 9),
         ("other", None),
     ]
+
+
+def test_init_writes_one_table_for_a_run(tmp_path):
+    folder = files(tmp_path / "rl", "step_1", "step_2")
+    run("init", folder, check=True)
+    config = (folder / "gallery.toml").read_text("utf-8")
+    assert config.count("[arms.") == 1 and '[arms.rl]\nlabel = "rl"' in config
 
 
 @pytest.mark.parametrize(
