@@ -21,7 +21,7 @@ MEASURED = {
     "evalscope": (24, 0, 0),
     "bbh": (198, 0, 12),
     "code-output": (152, 135, 13),
-    "puzzles": (1122, 74, 334),
+    "puzzles": (1123, 73, 334),
 }
 
 
