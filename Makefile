@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 
-SITE_SCRIPTS := $(patsubst %,static/js/%.js,scheme overview problem quoting embed)
+SITE_SCRIPTS := $(patsubst %,static/js/%.js,scheme overview problem steps quoting embed)
 SERVER_SCRIPTS := $(patsubst %,gallery/server/browser/%.js,reload review)
 BUNDLES := static/bundles gallery/server/browser/bundles
 # Browsers refuse modules on file://, so each entry point becomes one classic script.

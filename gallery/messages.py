@@ -72,6 +72,13 @@ def points_range(interval: tuple[float, float]) -> str:
     return f"{points(interval[0])} to {points(interval[1])}"
 
 
+def figure(value: float) -> str:
+    """A score, to about three significant digits."""
+    places = 3 if abs(value) < 1 else 2 if abs(value) < 10 else 1 if abs(value) < 100 else 0
+    digits = f"{value:.2g}" if 0 < abs(value) < 0.001 else f"{value + 0.0:,.{places}f}"
+    return digits.replace("-", "−")
+
+
 def tokens(length: Length | None) -> str:
     return "" if length is None else f"{'≈' * length.estimated}{length.tokens:,.0f}"
 

@@ -11,6 +11,7 @@ from rich.cells import cell_len
 from gallery.messages import extent, one_line
 from gallery.stats import tables
 from gallery.stats.notes import HOW_TO_SETTLE, needs_verdicts
+from gallery.stats.runs import step_tables
 from gallery.stats.study import Study, findings, leads
 from gallery.stats.tables import Table
 
@@ -65,8 +66,11 @@ def _notes(study: Study) -> list[str]:
 
 
 def _tables(study: Study) -> Iterator[Table]:
-    figures = study.figures
+    figures, by_step = study.figures.compared, step_tables(study.figures, study.trends)
+    if by_step and not figures.plain:
+        return iter(by_step)
     found = [
+        *by_step,
         tables.accuracy_table(figures),
         tables.pair_table(figures),
         *(tables.pass_at_k_table(own, name) for name, own in study.curves(study.repeated)),

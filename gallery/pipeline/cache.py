@@ -93,7 +93,9 @@ class Cache:
     ) -> None:
         """`site_wide` is whatever the overview depends on besides the job and the tasks."""
         job_key = _job_key(job)
-        self._keys = [_key(job_key, task) for task in tasks]
+        # A step matters only to its own problems, so a run can grow without redoing the others.
+        steps = {arm.id: _key(arm) for arm in job.site.arms.values() if arm.run}
+        self._keys = [_key(job_key, task, [*map(steps.get, task.arms)]) for task in tasks]
         self._site_key = _key(self._keys, site_wide)
         self._chunks = plan_chunks(job, tasks)
         self._chunk_names = {
@@ -151,7 +153,7 @@ def _row(stored: list[Any]) -> ProblemRow:
 
 def _job_key(job: Job) -> str:
     """Releases can share a version number, so the code itself is part of the key."""
-    hasher = xxhash.xxh3_128(_key(job.site, job.checker, job.regrade).encode())
+    hasher = xxhash.xxh3_128(_key(job.site.with_steps(()), job.checker, job.regrade).encode())
     hasher.update(encode(job.tokenizer_json or ""))
     code = [(path.name, path) for path in sorted(_PACKAGE.rglob("*.py"))]
     for name, path in (*code, *theme_files(job.theme)):

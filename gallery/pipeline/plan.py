@@ -90,6 +90,7 @@ class Task(NamedTuple):
     id: str
     digest: str
     size: int
+    arms: tuple[str, ...]
     overrides: tuple[Override, ...]
     judgements: tuple[Judgement, ...]
     notes: tuple[AuthorNote, ...]
@@ -206,9 +207,15 @@ def plan_job(arms: list[Arm], options: Options, database: Path, staging: Path | 
 
 
 def plan_tasks(inventory: Inventory, options: Options, side: Sidecars) -> list[Task]:
-    """In the overview's order, which is by category."""
+    """In the overview's order: by category, with the problems that a run repeats first."""
+    runs = {arm.id: arm.run for arm in inventory.arms if arm.run}
+
+    def is_seen_once(entry: ProblemEntry) -> bool:
+        own = [runs[arm] for arm in entry.arms if arm in runs]
+        return len(set(own)) == len(own)
+
     groups: defaultdict[str | None, list[ProblemEntry]] = defaultdict(list)
-    for entry in inventory.entries:
+    for entry in sorted(inventory.entries, key=is_seen_once):
         groups[entry.category].append(entry)
     entries = [entry for category in _in_order(list(groups)) for entry in groups[category]]
     overrides: defaultdict[str, list[Override]] = defaultdict(list)
@@ -225,6 +232,7 @@ def plan_tasks(inventory: Inventory, options: Options, side: Sidecars) -> list[T
             entry.id,
             entry.digest,
             entry.size,
+            entry.arms,
             tuple(overrides.get(entry.id, ())),
             tuple(side.judgements.get(entry.id, ())),
             tuple(notes.get(entry.id, ())),

@@ -11,7 +11,7 @@ from gallery.model.samples import ProblemRow, Recorded
 from gallery.render import urls
 from gallery.render.site import Site
 from gallery.stats.estimators import share_interval
-from gallery.stats.figures import ArmFigures, Figures, PairFigures, every_pair
+from gallery.stats.figures import ArmFigures, Figures, PairFigures, Run
 from gallery.stats.study import Study
 
 DATA_FORMAT = 1
@@ -35,7 +35,7 @@ def data_json(site: Site, study: Study, caveats: Sequence[str]) -> Iterator[str]
     arms = [
         {
             key: getattr(arm.arm, key)
-            for key in ("id", "label", "model", "temperature", "max_tokens")
+            for key in ("id", "label", "model", "temperature", "max_tokens", "run", "step")
         }
         for arm in study.figures.arms
     ]
@@ -48,12 +48,13 @@ def data_json(site: Site, study: Study, caveats: Sequence[str]) -> Iterator[str]
         yield f"{',' if index else ''}\n{_quick_json(problem)}"
     yield '\n],\n"stats":{'
     yield from _stats(study.measured, study.measured.pairs, with_length=True)
+    yield f',"runs":{_json({run.name: _run_stats(run) for run in study.measured.runs})}'
     if study.dispersion:
         yield f',"dispersion":{_json(study.dispersion.as_data())}'
     yield ',"categories":{'
     for index, (name, own) in enumerate(study.measured_categories.items()):
         yield f"{',' if index else ''}\n{_json(name)}:{{"
-        yield from _stats(own, every_pair(own.arms), with_length=False)
+        yield from _stats(own, own.every_pair(), with_length=False)
         yield "}"
     notes = [note.text for note in study.notes]
     yield f'}}}},\n"notes":{_json(notes)},\n"caveats":{_json(caveats)}}}\n'
@@ -62,9 +63,9 @@ def data_json(site: Site, study: Study, caveats: Sequence[str]) -> Iterator[str]
 def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
     samples = [
         {
-            "arm": arm,
+            "arm": sample.arm,
             "sample": sample.number,
-            "url": urls.sample_url(row.id, arm, sample.number, sample.position, site.max_samples),
+            "url": site.sample_url(row.id, sample),
             "hash": sample.hash,
             "answer": sample.answer,
             "verdict": sample.verdict,
@@ -83,8 +84,8 @@ def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
             else None,
             **_recorded(sample.recorded),
         }
-        for arm in site.arms
-        for sample in row.of(arm)
+        for own in site.by_arm(row.samples).values()
+        for sample in own
     ]
     return {
         "id": row.id,
@@ -131,6 +132,15 @@ def _arm_stats(arm: ArmFigures, figures: Figures) -> dict[str, Any]:
         "bands": arm.bands,
         "median_tokens": arm.median.tokens if arm.median else None,
         "tokens_per_correct": arm.per_correct.tokens if arm.per_correct else None,
+    }
+
+
+def _run_stats(run: Run) -> dict[str, Any]:
+    return {
+        "arms": [arm.arm.id for arm in run.steps],
+        "held_out": run.held_out,
+        "learned": run.learned,
+        "forgotten": run.forgotten,
     }
 
 

@@ -2,7 +2,8 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -10,13 +11,23 @@ from markupsafe import Markup
 from gallery.grade import short_expected
 from gallery.markup import to_html
 from gallery.messages import printable
-from gallery.model.samples import Length, ProblemRow, SampleRow, Score, median_length, score
+from gallery.model.samples import (
+    Length,
+    ProblemRow,
+    SampleRow,
+    Score,
+    first_draws,
+    median_length,
+    score,
+)
 from gallery.render import urls
 from gallery.render.maps import map_key, row_map
 from gallery.render.search import MOST_MEGABYTES, chunk_of
 from gallery.render.site import Site, SiteArm
 from gallery.render.snippets import boilerplate, gist, plain_text, short_answer
+from gallery.render.strips import Steps, Strip, lines_of
 from gallery.stats.figures import band, by_category, pair_outcome, vote_credit
+from gallery.stats.runs import spaced
 from gallery.stats.study import Study
 
 # What the list's filters know of a problem: its outcome, its flags and each arm's band.
@@ -24,6 +35,8 @@ from gallery.stats.study import Study
 UNKNOWN = "unknown"
 
 FLAG_NAMES = {
+    "learned": "Learned",
+    "forgotten": "Forgotten",
     "mixed": "Samples of one arm disagree",
     "outvoted": "Commonest answer is wrong",
     "differ": "Answers differ, none graded",
@@ -107,6 +120,8 @@ MOST_MARKS_IN_A_CELL = 32
 MOST_ARMS_IN_A_ROW = 12
 """Past this a row says how many arms solved its problem, and has no cell for each."""
 _ANSWER_WIDTH = 110
+_MOST_STEP_CELLS, _LONGEST_STRIP = 4_000, 24
+"""A row's strip shows evenly spaced steps, and the fewer the longer the list is."""
 
 
 class Mark(NamedTuple):
@@ -145,6 +160,10 @@ class Item(NamedTuple):
     """The number of each arm's first sample, unless all are 0."""
     length: int
     ratio: str
+    strips: list[Strip]
+    """In a site with runs, these take the place of the cells."""
+    steps: str
+    """The places of its steps among the site's arms, as ranges such as "0-5 9-9"."""
 
 
 class CategoryRows(NamedTuple):
@@ -190,14 +209,22 @@ def list_problems(site: Site, study: Study) -> Listing:
     items = [item for group in groups for item in group.items]
     outcomes = Counter(item.outcome for item in items)
     flags = Counter(flag for item in items for flag in item.flags)
-    names = outcome_names(arms) if study.figures.judged else {}
+    names = outcome_names(arms) if study.figures.judged and not study.figures.runs else {}
+    # A row's bands and first samples are given for the compared arms alone, each in its column.
+    columns = {arm.arm.id: at for at, arm in enumerate(study.figures.compared.arms)}
+    described = [
+        {"slug": arm.slug, "label": arm.label, "colour": arm.colour}
+        | ({"run": arm.run} if arm.run else {})
+        | ({"column": columns[arm.id]} if arm.id in columns else {})
+        for arm in arms
+    ]
     return Listing(
         groups,
         lister.compact,
         lister.has_cells,
         {key: Choice(name, outcomes[key]) for key, name in names.items()},
         {key: Choice(name, flags[key]) for key, name in FLAG_NAMES.items()},
-        json.dumps([{"slug": arm.slug, "label": arm.label, "colour": arm.colour} for arm in arms]),
+        json.dumps(described, separators=(",", ":")),
         map_key(),
         _search(site, study),
     )
@@ -212,9 +239,16 @@ def _search(site: Site, study: Study) -> Search:
 class _Lister:
     def __init__(self, site: Site, study: Study) -> None:
         self._site = site
-        self._arms = {arm.arm.id: arm for arm in study.figures.arms}
-        groups = [own for arm in self._arms.values() for own in arm.by_problem.values()]
-        self.has_cells = len(site.arms) <= MOST_ARMS_IN_A_ROW
+        self._compared, self._runs = study.figures.compared.arms, study.figures.runs
+        groups = [own for arm in study.figures.arms for own in arm.by_problem.values()]
+        self.has_cells = len(site.arms) <= MOST_ARMS_IN_A_ROW and not self._runs
+        self._places = {arm: place for place, arm in enumerate(site.arms)}
+        self._changes = {
+            "learned": {key for run in self._runs for key in run.learned},
+            "forgotten": {key for run in self._runs for key in run.forgotten},
+        }
+        repeated = sum(len(run.steps[0].by_problem) for run in self._runs if run.held_out)
+        self._strip_length = min(max(_MOST_STEP_CELLS // (repeated or 1), 2), _LONGEST_STRIP)
         marks = sum(len(own) for own in groups if len(own) <= MOST_MARKS_IN_A_CELL)
         self.compact = len(study.rows) > MOST_FULL_ROWS or (self.has_cells and marks > MOST_MARKS)
         self._shared = boilerplate(row.problem for row in study.rows if row.problem)
@@ -222,11 +256,12 @@ class _Lister:
         self._longest = max((median.tokens for median in medians if median), default=0) or 1
 
     def item(self, row: ProblemRow) -> Item:
-        arms = [self._arms[arm] for arm in self._site.arms]
-        by_arm = [arm.by_problem.get(row.id, []) for arm in arms]
-        attempts = list(filter(None, by_arm))
-        scores = [arm.scores.get(row.id) for arm in arms]
+        shown = self._site.by_arm(row.samples)
+        attempts = list(map(first_draws, shown.values()))
+        scores = [arm.scores.get(row.id) for arm in self._compared]
+        by_arm = [shown.get(arm.arm.id) for arm in self._compared]
         firsts = [own[0].number if own else 0 for own in by_arm]
+        changes = [name for name, problems in self._changes.items() if row.id in problems]
         lengths = [median.tokens for median in map(median_length, attempts) if median]
         prompt = gist(row.problem or "", self._shared)
         expected = None if self.compact or not row.expected else short_expected(row.expected)
@@ -240,17 +275,24 @@ class _Lister:
             attempts=len(attempts),
             outcome=outcome(scores),
             bands=bands(scores),
-            flags=flags(row, attempts),
+            flags=changes + flags(row, attempts),
             firsts=" ".join(map(str, firsts)) if any(firsts) else "",
             length=round(max(lengths, default=0)),
             ratio=self._ratio(lengths),
+            strips=self._strips(row.id, shown) if self._runs else [],
+            steps=_ranges([self._places[arm] for arm in shown]) if self._runs else "",
         )
 
+    def _strips(self, problem: str, shown: Mapping[str, list[SampleRow]]) -> list[Strip]:
+        lines = lines_of(self._site, shown)
+        spread = ([line[at] for at in spaced(len(line), self._strip_length)] for line in lines)
+        return [Steps(self._site, problem, own, shown).strip(range(len(own))) for own in spread]
+
     def _cell(self, row: ProblemRow, samples: list[SampleRow]) -> Cell:
-        arm, limit = self._site.arms[samples[0].arm], self._site.max_samples
+        arm = self._site.arms[samples[0].arm]
         with_redraws = row.of(arm.id)
         marks = [
-            Mark(sample, urls.sample_url(row.id, arm.id, sample.number, sample.position, limit))
+            Mark(sample, self._site.sample_url(row.id, sample))
             for sample in with_redraws
             if len(with_redraws) <= (1 if self.compact else MOST_MARKS_IN_A_CELL)
         ]
@@ -276,6 +318,11 @@ class _Lister:
             return ""
         below, above = lengths if len(self._site.arms) == 2 else (min(lengths), max(lengths))
         return f"{above / below:.3f}"
+
+
+def _ranges(numbers: list[int]) -> str:
+    runs = groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])
+    return " ".join(f"{own[0][1]}-{own[-1][1]}" for own in (list(run) for _, run in runs))
 
 
 def _middling(samples: list[SampleRow]) -> SampleRow:

@@ -22,6 +22,7 @@ from gallery.render.snippets import gist, plain_text, short_answer
 from gallery.render.templates import Templates
 from gallery.stats import tables
 from gallery.stats.figures import BANDS
+from gallery.stats.runs import smoothing, step_tables
 from gallery.stats.study import Study, findings, leads
 
 # The author's featured notes, which lead the overview.
@@ -69,9 +70,9 @@ def _feature(site: Site, row: ProblemRow, note: AuthorNote, place: PlacedNote) -
         return Feature(note_key(note), note.title, text, note.by, row.id, page, passages)
     arm = site.arms[place.arm]
     anchor = f"{arm.slug}-t{note.turn.first}" if note.turn else arm.slug
-    url = f"{urls.sample_page(row.id, place.sample, place.position)}#{anchor}"
-    passages = [ExcerptTurn(q.speaker, Markup(to_html(q.text)), q.is_cut) for q in place.excerpt]
     sample = row.of(arm.id)[place.position]
+    url = f"{site.sample_page(row.id, sample)}#{anchor}"
+    passages = [ExcerptTurn(q.speaker, Markup(to_html(q.text)), q.is_cut) for q in place.excerpt]
     judge = sample.credit if sample.graded_by == "judge" else None
     feature = Feature(note_key(note), note.title, text, note.by, row.id, url, passages)
     return feature._replace(arm=arm, verdict=sample.verdict, judge=judge)
@@ -130,13 +131,20 @@ def site_files(
 def _overview(
     templates: Templates, site: Site, study: Study, options: Options, charts: list[Chart]
 ) -> str:
-    figures = study.figures
+    figures, runs = study.figures.compared, study.figures.runs
     extent = messages.extent(study.rows)
+    if runs:
+        steps = (
+            f"{messages.count(len(runs), 'run')} of {sum(len(run.steps) for run in runs):,} steps"
+        )
+        others = [messages.count(len(figures.plain), "other arm")] * bool(figures.plain)
+        problems, _, samples = extent.split(", ")
+        extent = ", ".join([problems, steps + " in all" * (len(runs) > 1), *others, samples])
     description = plain_text(options.intro, 200) or f"Reasoning traces side by side: {extent}."
     image = urls.preview_image_file(study.rows[0].id) if site.has_previews else None
     notes: dict[str, list[str]] = {"data": [], "accuracy": [], "length": []}
     for note in study.notes:
-        notes[note.topic].append(note.text)
+        notes[note.topic if figures.arms else "data"].append(note.text)
     accuracy, length = tables.accuracy_table(figures), tables.length_table(figures)
     tallied = ["Ungraded", "Median tokens", *([] if figures.repeats else ["Correct"])]
     return templates.page(
@@ -147,6 +155,9 @@ def _overview(
         caveats=[Markup(author_html(caveat)) for caveat in options.caveats],
         extent=extent,
         figures=figures,
+        runs=runs,
+        smoothing=smoothing(runs),
+        step_tables=step_tables(study.figures, study.trends),
         judged=figures.judged,
         longest_median=max((arm.median.tokens for arm in figures.arms if arm.median), default=0),
         duel=figures.duel,
@@ -166,7 +177,7 @@ def _overview(
         paint={name: f"var(--{name})" for name in light_colours()},
         dispersion=study.dispersion,
         disputes=list(islice(_disputes(site, study), _MOST_DISPUTES)),
-        dispute_count=sum(sample.disputed for sample in figures.samples),
+        dispute_count=sum(sample.disputed for sample in study.figures.samples),
         listing=list_problems(site, study),
     )
 
@@ -175,8 +186,7 @@ def _disputes(site: Site, study: Study) -> Iterator[Dispute]:
     for row in study.rows:
         for sample in row.samples:
             if sample.disputed:
-                place = (sample.arm, sample.number, sample.position)
-                url = urls.sample_url(row.id, *place, site.max_samples)
+                url = site.sample_url(row.id, sample)
                 answer = short_answer(sample.answer or "none", _DISPUTED_WIDTH)
                 expected = short_answer(short_expected(row.expected or "none"), _DISPUTED_WIDTH)
                 yield Dispute(row.id, sample, url or urls.problem_page(row.id), answer, expected)

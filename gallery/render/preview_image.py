@@ -7,7 +7,7 @@ from functools import cache
 from PIL import Image, ImageDraw, ImageFont
 
 from gallery.model.samples import SampleRow
-from gallery.render.site import ARM_COLOURS, Site
+from gallery.render.site import Site
 from gallery.render.theme_files import BUILT_IN
 from gallery.render.views import judges_of, tally
 
@@ -44,7 +44,7 @@ def draw_preview(
     pen.line([(MARGIN, top - 16), (WIDTH - MARGIN, top - 16)], _RULE, 2)
     for index, arm in enumerate(arms):
         x, y = MARGIN + index % across * span // across, top + 12 + index // across * 104
-        colour = _ARMS[list(site.arms).index(arm) % ARM_COLOURS]
+        colour = _ARMS[int(site.arms[arm].colour.removeprefix("arm-")) - 1]
         verdicts = {row.verdict for row in rows[arm]}
         ink = _VERDICTS.get(verdicts.pop(), _INK) if len(verdicts) == 1 else _INK
         pen.rectangle([(x, y), (x + 6, y + 76)], colour)

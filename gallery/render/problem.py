@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -15,6 +16,7 @@ from gallery.render import urls
 from gallery.render.sample import SampleView, turn_html
 from gallery.render.site import Page, Site, SiteArm, Surroundings
 from gallery.render.snippets import preview
+from gallery.render.strips import Steps, Strip, lines_of
 from gallery.render.templates import Templates
 from gallery.render.views import answer_markup, judges_of, problem_view, shown_notes, tally, voices
 
@@ -73,6 +75,8 @@ class AnswerCounts(NamedTuple):
     shown: int
     unshown: int
     is_partial: bool
+    home: str
+    """The page that lists all the samples."""
 
 
 class ArmAnswers:
@@ -89,11 +93,12 @@ class ArmAnswers:
             self.summary += f" ({judges})"
         self._slug, self._rows, self._noted = urls.slug(problem_id), rows, noted
         self._shown = len(rows[: site.max_samples])
+        self._home = site.sample_page(problem_id, rows[0])
         self._kinds = [(row.vote, row.verdict) for row in rows]
         self._sizes = Counter(self._kinds)
 
-    def spread(self, batch: int | None) -> AnswerCounts:
-        """For the problem's own page, all samples. For any other, one batch of them."""
+    def spread(self, batch: int | None, from_own_page: bool) -> AnswerCounts:
+        """On the page of the arm's first sample, all samples. On any other, one batch of them."""
         rows = self._rows
         is_partial = batch is not None and self._shown > BATCH
         positions = range(len(rows))
@@ -108,20 +113,23 @@ class ArmAnswers:
                 verdict=rows[own[0]].verdict,
                 size=self._sizes[kind],
                 share=f"{100 * self._sizes[kind] / len(rows):.3g}",
-                picks=[self._pick(at, batch is None) for at in own if at < self._shown],
+                picks=[self._pick(at, from_own_page) for at in own if at < self._shown],
             )
             for kind, own in grouped.items()
         ]
         groups.sort(key=lambda group: -group.size)
         unshown = len(rows) - self._shown
+        first, shown = rows[0].number, self._shown
         return AnswerCounts(
-            self.arm, self.summary, groups, rows[0].number, self._shown, unshown, is_partial
+            self.arm, self.summary, groups, first, shown, unshown, is_partial, self._home
         )
 
     def _pick(self, position: int, from_own_page: bool) -> Pick:
         """Every page has many of these links, so each takes the shortest way."""
         row = self._rows[position]
-        if from_own_page:
+        if self.arm.run:
+            page = f"{self._slug}/" * from_own_page + f"{self.arm.slug}.{row.number}.html"
+        elif from_own_page:
             page = f"{self._slug}/{row.number}.html" if position else ""
         else:
             page = f"{row.number}.html" if position else f"../{self._slug}.html"
@@ -144,6 +152,10 @@ def differing_pair(rows: Sequence[SampleRow]) -> list[str]:
 # All the files of one problem: its pages, raw text, embed and preview image.
 
 
+_NEAR_STEPS = 8
+"""A step's page links to this many on each side, so that a site grows in proportion to a run."""
+
+
 class Column(NamedTuple):
     arm: SiteArm
     view: SampleView | None
@@ -163,6 +175,7 @@ def problem_files(
         for view in own:
             yield from view.raw_files()
     yield from pages.sample_pages()
+    yield from pages.step_pages()
     yield pages.embed()
     if site.has_previews:
         yield pages.image()
@@ -178,6 +191,7 @@ class _Pages:
         surroundings: Surroundings,
         notes: Mapping[AuthorNote, PlacedNote],
     ) -> None:
+        site = site.with_steps(item.row.arm for item in assessed)
         self._site, self._templates = site, templates
         by_arm: dict[str, list[Assessed]] = {arm: [] for arm in site.arms}
         for item in assessed:
@@ -200,26 +214,38 @@ class _Pages:
 
         self.views = {arm: list(map(view, by_arm[arm][: site.max_samples])) for arm in self._rows}
 
-        self._has_several = len(assessed) > len(self._rows)
-        self._answers = [ArmAnswers(site, problem.id, rows, noted) for rows in self._rows.values()]
+        self._answers = {
+            arm: ArmAnswers(site, problem.id, rows, noted) for arm, rows in self._rows.items()
+        }
+        lines = lines_of(site, self._rows)
+        self._runs = [Steps(site, problem.id, line, self._rows) for line in lines if line[0].run]
+        self._front = list(dict.fromkeys(arm.id for line in lines for arm in (line[0], line[-1])))
+        """The arms on the problem's own page, where a run shows its first step and its last."""
         self._problem = problem_view(problem, surroundings)
         self._prompt = preview(problem.text or "", 280)
-        results = "; ".join(f"{one.arm.label}: {one.summary}" for one in self._answers[:4])
-        self._description = f"{shorten(self._prompt, 160)} {results}.".strip()
 
     def sample_pages(self) -> Iterator[tuple[str, str]]:
-        firsts = [Column(own[0].arm, own[0]) for own in self.views.values()]
-        spreads = self._spreads(self._problem.url, [None] * len(firsts))
-        yield self._sample_page(firsts, self._problem.url, None, spreads)
+        firsts = [Column(self._site.arms[arm], self.views[arm][0]) for arm in self._front]
+        spreads = self._spreads(self._problem.url, dict.fromkeys(self._front))
+        strips = [run.strip(range(len(run.arms))) for run in self._runs if run.arms[1:]]
+        yield self._sample_page(firsts, self._problem.url, None, spreads, strips)
 
         positions = {
             arm: {view.row.number: position for position, view in enumerate(own)}
             for arm, own in self.views.items()
+            if not self._site.arms[arm].run
         }
         shown_batches = None
         for number in sorted({view.row.number for own in self.views.values() for view in own[1:]}):
             path = urls.sample_page(self._problem.id, number, position=1)
-            batches = [own.get(number, 0) // BATCH for own in positions.values()]
+            strips = [run.strip(range(len(run.arms)), number) for run in self._runs]
+            if not any(number in own for own in positions.values()):
+                yield (
+                    path,
+                    self._page("signpost.html", path, [], f", sample {number}", strips=strips),
+                )
+                continue
+            batches = {arm: own.get(number, 0) // BATCH for arm, own in positions.items()}
             if batches != shown_batches:
                 shown_batches, spreads = batches, self._spreads(path, batches)
             columns = [
@@ -228,64 +254,100 @@ class _Pages:
                 )
                 for arm, own in positions.items()
             ]
-            yield self._sample_page(columns, path, number, spreads)
+            yield self._sample_page(columns, path, number, spreads, strips)
+
+    def step_pages(self) -> Iterator[tuple[str, str]]:
+        """Each sample of a step has a page to itself, which no later step can displace."""
+        for run in self._runs:
+            last = len(run.arms) - 1
+            for at, arm in enumerate(run.arms):
+                near = range(max(0, at - _NEAR_STEPS), min(last, at + _NEAR_STEPS) + 1)
+                strips = [run.strip({0, *near, last})] if last else []
+                for position, view in enumerate(self.views[arm.id]):
+                    path = self._site.sample_page(self._problem.id, view.row)
+                    if position < 2 or position % BATCH == 0:
+                        batch = position // BATCH if position else None
+                        spreads = self._spreads(path, {arm.id: batch})
+                    number = view.row.number
+                    yield self._sample_page([Column(arm, view)], path, number, spreads, strips)
 
     def embed(self) -> tuple[str, str]:
-        path = self._problem.embed_url
-        root, firsts = urls.root_of(path), [own[0] for own in self.views.values()]
+        path, firsts = self._problem.embed_url, [self.views[arm][0] for arm in self._front]
         is_pair = len(firsts) <= 2
         values = {
             "columns": [Column(view.arm, view) for view in firsts],
             "openings": {view.arm.id: _opening(view.assessed.trace) for view in firsts if is_pair},
+            "spreads": [self._answers[arm] for arm in self._front] * self._has_several(self._front),
         }
-        spreads = self._answers if self._has_several else []
-        return path, self._page("embed.html", path, root, "", spreads=spreads, **values)
+        return path, self._page("embed.html", path, self._front, "", **values)
 
     def image(self) -> tuple[str, bytes]:
         from gallery.render.preview_image import draw_preview  # Pillow is an optional extra.
 
-        image = draw_preview(self._site, self._problem.heading, self._prompt, self._rows)
+        rows = {arm: self._rows[arm] for arm in self._front}
+        image = draw_preview(self._site, self._problem.heading, self._prompt, rows)
         return urls.preview_image_file(self._problem.id), image
 
-    def _spreads(self, path: str, batches: Sequence[int | None]) -> Markup | None:
+    def _has_several(self, arms: Collection[str]) -> bool:
+        return any(len(self._rows[arm]) > 1 for arm in arms)
+
+    def _spreads(self, path: str, batches: Mapping[str, int | None]) -> Markup | None:
         """The block of all samples, which pages with the same batch of each arm share."""
-        if not self._has_several:
+        if not self._has_several(batches):
             return None
-        spreads = [one.spread(batch) for one, batch in zip(self._answers, batches, strict=True)]
+        is_own = path == self._problem.url
+        spreads = [self._answers[arm].spread(batch, is_own) for arm, batch in batches.items()]
         page = Page(path, urls.root_of(path), "", "")
         html = self._templates.page("samples.html", page, problem=self._problem, spreads=spreads)
         return Markup(html)
 
     def _sample_page(
-        self, columns: list[Column], path: str, number: int | None, spreads: Markup | None
+        self,
+        columns: list[Column],
+        path: str,
+        number: int | None,
+        spreads: Markup | None,
+        strips: list[Strip],
     ) -> tuple[str, str]:
-        root = urls.root_of(path)
         rows = [column.view.row for column in columns if column.view]
         pair = differing_pair(rows) if len(columns) > 2 else []
+        if pair and strips and number is None:
+            pair = [strips[0].cells[at].arm.id for at in (0, -1)]
+        which = "" if number is None else f", sample {number}"
+        if number is not None and columns[0].arm.run:
+            which = f", {columns[0].arm.label}{which * bool(spreads)}"
         return path, self._page(
             "problem.html",
             path,
-            root,
-            "" if number is None else f", sample {number}",
+            [column.arm.id for column in columns],
+            which,
             columns=columns,
             number=number,
             spreads=spreads,
+            strips=strips,
             first_pair=" ".join(map(urls.slug, pair)),
-            notes=shown_notes(self._templates, self._prompt_notes, root),
+            notes=shown_notes(self._templates, self._prompt_notes, urls.root_of(path)),
             has_margin=self._has_margin,
         )
 
     def _page(
-        self, template: str, path: str, root: str, which_sample: str, **values: object
+        self, template: str, path: str, arms: Sequence[str], which_sample: str, **values: object
     ) -> str:
+        """To its template, the site has only the arms that the page shows or lacks."""
         site, problem = self._site, self._problem
+        is_of_step = path != problem.url and len(arms) == 1 and site.arms[arms[0]].run
+        missing = [] if is_of_step else self._missing
+        known = site.in_order([*arms, *(arm.id for arm in missing)])
+        results = [f"{site.arms[arm].label}: {self._answers[arm].summary}" for arm in arms[:4]]
+        description = f"{shorten(self._prompt, 160)} {'; '.join(results)}{'.' * bool(arms)}".strip()
         image = urls.preview_image_file(problem.id) if site.has_previews else None
         title = f"{problem.heading}{which_sample} · {site.title}"
         return self._templates.page(
             template,
-            Page(path, root, title, self._description, image),
+            Page(path, urls.root_of(path), title, description, image),
+            site=replace(site, arms={arm.id: arm for arm in known}),
             problem=problem,
             which_sample=which_sample,
-            missing=self._missing,
+            missing=missing,
             **values,
         )

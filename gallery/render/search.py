@@ -54,8 +54,8 @@ def searched_text(site: Site, problem: str, assessed: Sequence[Assessed]) -> str
         by_arm.setdefault(item.row.arm, []).append(item)
     texts = []
     for arm, items in by_arm.items():
-        for position, item in enumerate(items[: site.max_samples]):
-            page = urls.sample_page(problem, item.row.number, position)
+        for item in items[: site.max_samples]:
+            page = site.sample_page(problem, item.row)
             heading = f"{urls.slug(problem)} {urls.slug(arm)} {item.row.number} {page}"
             texts += [_UNIT_START.join([heading, *_units(item.trace)]), _TRACE_END]
     return "".join(texts)

@@ -1,7 +1,9 @@
 """What every page knows of the site. It holds no figures, or one edit would rewrite them all."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import cycle
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -9,8 +11,8 @@ from markupsafe import Markup, escape
 
 from gallery.messages import listed, printable
 from gallery.model.options import Options
-from gallery.model.samples import Arm
-from gallery.render.urls import slug
+from gallery.model.samples import Arm, SampleRow
+from gallery.render import urls
 
 ARM_COLOURS = 8
 
@@ -24,6 +26,8 @@ class SiteArm(NamedTuple):
     model: str | None
     temperature: float | None
     max_tokens: int | None
+    run: str | None
+    step: int | None
 
     @property
     def hook(self) -> Markup:
@@ -31,7 +35,7 @@ class SiteArm(NamedTuple):
         return Markup("".join(c if c.isprintable() else f"&#{ord(c)};" for c in escape(self.id)))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Site:
     title: str
     arms: dict[str, SiteArm]
@@ -44,6 +48,42 @@ class Site:
     @property
     def index_url(self) -> str:
         return quote(self.index_page)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {arm: place for place, arm in enumerate(self.arms)}
+
+    @cached_property
+    def _plain(self) -> list[str]:
+        return [arm.id for arm in self.arms.values() if arm.run is None]
+
+    def in_order(self, arms: Iterable[str]) -> list[SiteArm]:
+        return [self.arms[arm] for arm in sorted(set(arms), key=self._places.__getitem__)]
+
+    def by_arm(self, samples: Sequence[SampleRow]) -> dict[str, list[SampleRow]]:
+        groups: dict[str, list[SampleRow]] = {
+            a.id: [] for a in self.in_order(s.arm for s in samples)
+        }
+        for sample in samples:
+            groups[sample.arm].append(sample)
+        return groups
+
+    def with_steps(self, arms: Iterable[str]) -> "Site":
+        """As a problem with these arms sees it. Other steps are not its concern, or missing."""
+        if len(self._plain) == len(self.arms):
+            return self
+        return replace(self, arms={arm.id: arm for arm in self.in_order([*self._plain, *arms])})
+
+    def sample_page(self, problem: str, sample: SampleRow) -> str:
+        if self.arms[sample.arm].run is None:
+            return urls.sample_page(problem, sample.number, sample.position)
+        return urls.step_page(problem, sample.arm, sample.number)
+
+    def sample_url(self, problem: str, sample: SampleRow) -> str | None:
+        """None for a sample that has no page."""
+        if self.max_samples is not None and sample.position >= self.max_samples:
+            return None
+        return f"{self.sample_page(problem, sample)}#{self.arms[sample.arm].slug}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,19 +105,24 @@ class Surroundings(NamedTuple):
 
 
 def describe_site(arms: Sequence[Arm], options: Options) -> Site:
+    # The steps of a run share its colour and its place in the title.
+    lines = {(arm.run, None if arm.run else arm.id): arm.run or arm.label for arm in arms}
+    colours = dict(zip(lines, cycle(range(1, ARM_COLOURS + 1))))
     shown = {
         arm.id: SiteArm(
             id=arm.id,
             label=arm.label,
-            slug=slug(arm.id),
-            colour=f"arm-{index % ARM_COLOURS + 1}",
+            slug=urls.slug(arm.id),
+            colour=f"arm-{colours[arm.run, None if arm.run else arm.id]}",
             model=arm.model if arm.model != arm.label else None,
             temperature=arm.temperature,
             max_tokens=arm.max_tokens,
+            run=arm.run and printable(arm.run),
+            step=arm.step,
         )
-        for index, arm in enumerate(arms)
+        for arm in arms
     }
-    title = printable(options.title or "") or _default_title(arms)
+    title = printable(options.title or "") or _default_title(list(lines.values()))
     return Site(
         title,
         shown,
@@ -89,8 +134,8 @@ def describe_site(arms: Sequence[Arm], options: Options) -> Site:
     )
 
 
-def _default_title(arms: Sequence[Arm]) -> str:
-    names = listed(arm.label for arm in arms)
+def _default_title(arms: Sequence[str]) -> str:
+    names = listed(map(printable, arms))
     if len(arms) == 1:
         return f"Reasoning traces of {names}"
     if len(arms) > 2 or len(names) > 44:

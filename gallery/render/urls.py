@@ -28,13 +28,9 @@ def sample_page(problem: str, number: int, position: int) -> str:
     return f"p/{slug(problem)}/{number}.html" if position else problem_page(problem)
 
 
-def sample_url(
-    problem: str, arm: str, number: int, position: int, max_samples: int | None
-) -> str | None:
-    """None for a sample that has no page."""
-    if max_samples is not None and position >= max_samples:
-        return None
-    return f"{sample_page(problem, number, position)}#{slug(arm)}"
+def step_page(problem: str, arm: str, number: int) -> str:
+    """A sample of one step of a run. No slug has a dot, so this is never a `sample_page`."""
+    return f"p/{slug(problem)}/{slug(arm)}.{number}.html"
 
 
 def raw_file(problem: str, arm: str, number: int) -> str:

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
-from itertools import accumulate, combinations, pairwise
+from itertools import accumulate, chain, combinations, pairwise, product
 from operator import sub
 from typing import NamedTuple
 
@@ -485,11 +485,6 @@ def compare(a: ArmFigures, b: ArmFigures) -> PairFigures | None:
     return PairFigures(a, b, shared) if shared else None
 
 
-def every_pair(arms: Sequence[ArmFigures]) -> Iterator[PairFigures]:
-    graded = [arm for arm in arms if arm.scores]
-    return (pair for a, b in combinations(graded, 2) if (pair := compare(a, b)))
-
-
 def _share(found: Score) -> float:
     return found.correct / found.graded
 
@@ -515,6 +510,60 @@ def _summed_up(ratios: list[float], estimated: bool) -> Ratios:
     return Ratios(len(ratios), median, (lower, upper), longer, estimated)
 
 
+# A training run, whose steps are arms.
+
+_MOSTLY = 0.8
+
+
+@dataclass(frozen=True)
+class Run:
+    name: str
+    steps: list[ArmFigures]
+
+    @property
+    def label(self) -> str:
+        return isolated(self.name)
+
+    @cached_property
+    def held_out(self) -> bool:
+        """Its steps share their problems, give or take a failed request or an unfinished step."""
+        *others, fullest = sorted((arm.by_problem.keys() for arm in self.steps), key=len)
+        shared = sum(len(own & fullest) for own in others)
+        covers_all = len(fullest) >= _MOSTLY * len(set(fullest).union(*others))
+        return bool(others) and covers_all and shared >= _MOSTLY * sum(map(len, others))
+
+    @cached_property
+    def learned(self) -> list[str]:
+        return self._gained(self.steps[0], self.steps[-1])
+
+    @cached_property
+    def forgotten(self) -> list[str]:
+        return self._gained(self.steps[-1], self.steps[0])
+
+    def _gained(self, poor: ArmFigures, good: ArmFigures) -> list[str]:
+        """None correct in one and at least half in the other, however the ungraded fall."""
+        return [
+            key
+            for key, own in good.tallies.items()
+            if self.held_out and key in poor.tallies and not poor.tallies[key].best.correct
+            if 2 * own.correct >= own.samples
+        ]
+
+
+Couple = tuple[ArmFigures, ArmFigures]
+
+
+def _step_couples(runs: Sequence[Run], others: Sequence[ArmFigures]) -> Iterator[Couple]:
+    """Pairs of every step would be thousands, and few of them mean anything."""
+    yield from ((run.steps[0], run.steps[-1]) for run in runs if run.held_out)
+    for first, second in combinations(runs, 2):
+        steps = {arm.arm.step: arm for arm in second.steps}
+        common = [arm for arm in first.steps if arm.arm.step in steps]
+        if common and first.held_out == second.held_out:
+            yield common[-1], steps[common[-1].arm.step]
+    yield from product(others, (run.steps[-1] for run in runs if run.held_out or not run.steps[1:]))
+
+
 # The figures of every arm and pair, over any set of problems. Each is worked out when asked.
 
 MOST_PAIRS = 45
@@ -531,8 +580,61 @@ class Figures:
         return [sample for arm in self.arms for sample in arm.samples]
 
     @cached_property
+    def runs(self) -> list[Run]:
+        steps: dict[str, list[ArmFigures]] = {}
+        for arm in self.arms:
+            if arm.arm.run is not None:
+                steps.setdefault(arm.arm.run, []).append(arm)
+        return [
+            Run(name, sorted(own, key=lambda a: a.arm.step or 0)) for name, own in steps.items()
+        ]
+
+    @cached_property
+    def plain(self) -> list[ArmFigures]:
+        """The arms that are no step of a run."""
+        return [arm for arm in self.arms if arm.arm.run is None]
+
+    def couples(self) -> Iterator[Couple]:
+        """The arms that it makes sense to compare."""
+        return chain(_step_couples(self.runs, self.plain), combinations(self.plain, 2))
+
+    def every_pair(self) -> Iterator[PairFigures]:
+        return (pair for a, b in self.couples() if (pair := compare(a, b)))
+
+    @cached_property
     def pairs(self) -> list[PairFigures]:
-        return list(every_pair(self.arms))
+        return list(self.every_pair())
+
+    @cached_property
+    def compared(self) -> "Figures":
+        """Without the steps that only a curve shows: all batches, and steps that are in no pair."""
+        if not self.runs:
+            return self
+        names = {run.name for run in self.runs if run.held_out or not run.steps[1:]}
+        kept = {arm.arm for couple in _step_couples(self.runs, ()) for arm in couple}
+        kept |= {run.steps[-1].arm for run in self.runs}
+        return self.only({arm for arm in kept if arm.run in names} | {a.arm for a in self.plain})
+
+    def only(self, kept: Collection[Arm]) -> "Figures":
+        arms = [arm for arm in self.arms if arm.arm in kept]
+        return Figures(len({key for arm in arms for key in arm.by_problem}), arms)
+
+    @property
+    def whole_runs(self) -> "Figures":
+        """With each run as one arm, for counting samples. Its accuracy would mean nothing."""
+        runs = [
+            ArmFigures(
+                Arm(run.name, run.name),
+                {
+                    f"{arm.arm.step} {key}": own
+                    for arm in run.steps
+                    for key, own in arm.by_problem.items()
+                },
+                hides_accuracy=not any(arm.scores for arm in run.steps),
+            )
+            for run in self.runs
+        ]
+        return Figures(self.problems, [*self.plain, *runs]) if runs else self
 
     @cached_property
     def ranked(self) -> list[ArmFigures]:
@@ -558,7 +660,7 @@ class Figures:
     @cached_property
     def budgets(self) -> dict[str, dict[int, "WithinBudget"]]:
         """For each arm, its accuracy within each power of two of tokens."""
-        longest = max(arm.longest for arm in self.arms)
+        longest = max((arm.longest for arm in self.arms), default=0)
         return {arm.arm.id: _budget_curve(arm, longest) for arm in self.arms if arm.fits_budgets}
 
     @property

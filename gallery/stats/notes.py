@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from gallery.messages import count, isolated, listed, percent
 from gallery.model.options import Options
-from gallery.model.samples import Inventory, Lost, ProblemRow, SampleRow, exceeds
+from gallery.model.samples import Inventory, ProblemRow, SampleRow, exceeds
 from gallery.model.sidecars import FEWEST_TRIED, PASS_PERCENT, Sidecars, Standing
 from gallery.stats.figures import ArmFigures, Figures
 
@@ -89,8 +89,10 @@ def raise_notes(
     options: Options,
     side: Sidecars,
 ) -> list[Note]:
-    coverage = _coverage(figures, inventory.skipped, options.max_samples)
-    notes = [Note("data", text) for text in (*_left_out(figures, rows, inventory.lost), *coverage)]
+    # Samples are counted by run, and only the arms that are compared can be unlike each other.
+    left_out = _left_out(figures, rows, inventory, options.max_samples)
+    compared, figures = figures.compared, figures.whole_runs
+    notes = [Note("data", text) for text in (*_coverage(compared), *left_out)]
     if corrected := sum(file.corrected for file in inventory.files):
         text = (
             f"The expected answer of {count(corrected, 'problem')} was corrected after the run. "
@@ -106,11 +108,14 @@ def raise_notes(
         if unjudged := listed(arm.name for arm in figures.arms if not arm.scores):
             text = f"No answer of {unjudged} was judged right or wrong, so no accuracy is shown."
             notes.append(Note("data", text))
-        notes += [*_ungraded(figures), *_many_pairs(figures)]
-        notes += [Note("accuracy", text) for text in _sampling(figures)]
+        notes += [*_ungraded(figures), *_many_pairs(compared)]
+        notes += [Note("accuracy", text) for text in _sampling(compared)]
         notes += [Note("accuracy", text) for text in _grading(figures, options.regrade)]
     notes += [Note("data", text) for text in judge_notes(figures.samples, side)]
-    notes += [Note("length", text) for text in (*_limits(figures), *_counting(figures))]
+    notes += [
+        Note("length", text)
+        for text in (*_limits(figures), *_inflation(compared), *_counting(figures))
+    ]
     return notes
 
 
@@ -143,10 +148,15 @@ def _sample_range(arm: ArmFigures) -> str:
     return f"{most:,}" if fewest == most else f"{fewest:,} to {most:,}"
 
 
-def _left_out(figures: Figures, rows: Sequence[ProblemRow], lost: Lost) -> Iterator[str]:
-    names = {arm.arm.id: arm.name for arm in figures.arms}
+def _left_out(
+    figures: Figures, rows: Sequence[ProblemRow], inventory: Inventory, max_samples: int | None
+) -> Iterator[str]:
+    names = {arm.arm.id: arm.arm.run or arm.arm.label for arm in figures.arms}
+    lost = Counter[str]()
+    for arm_id, own in inventory.lost.items():
+        lost[isolated(names.get(arm_id, arm_id))] += sum(own.values())
     if lost:
-        counts = (f"{sum(n.values()):,} of {names.get(a) or isolated(a)}" for a, n in lost.items())
+        counts = (f"{number:,} of {name}" for name, number in lost.items())
         yield (
             f"Replies that were filtered or aborted: {listed(counts)}. They are not the model’s "
             "mistakes, so they are not samples, and no arm is called ahead because of them."
@@ -156,9 +166,19 @@ def _left_out(figures: Figures, rows: Sequence[ProblemRow], lost: Lost) -> Itera
             f"No figure includes the {count(redraws, 'redraw')} that the pages show. "
             "A second try for only some samples would flatter their arm."
         )
+    if skipped := inventory.skipped:
+        yield f"No figure includes the {count(skipped, 'record')} skipped while reading the input."
+    if max_samples and any(arm.sample_counts[1] > max_samples for arm in figures.arms):
+        shown = "sample" if max_samples == 1 else f"{max_samples:,} samples"
+        yield (
+            f"Pages show only the first {shown} per arm and problem. "
+            f"The statistics cover all {len(figures.samples):,} samples."
+        )
 
 
-def _coverage(figures: Figures, skipped: int, max_samples: int | None) -> Iterator[str]:
+def _coverage(figures: Figures) -> Iterator[str]:
+    if not figures.arms:
+        return
     if len(figures.shared_problems) < figures.problems:
         covered = _grouped(figures, lambda arm: f"{len(arm.by_problem):,}")
         yield (
@@ -176,14 +196,6 @@ def _coverage(figures: Figures, skipped: int, max_samples: int | None) -> Iterat
             f"Sample counts differ by problem, from {_sample_range(figures.arms[0])}."
             + " Accuracy weighs each problem equally." * figures.judged
         )
-    if skipped:
-        yield f"No figure includes the {count(skipped, 'record')} skipped while reading the input."
-    if max_samples and any(arm.sample_counts[1] > max_samples for arm in figures.arms):
-        shown = "sample" if max_samples == 1 else f"{max_samples:,} samples"
-        yield (
-            f"Pages show only the first {shown} per arm and problem. "
-            f"The statistics cover all {len(figures.samples):,} samples."
-        )
 
 
 def _verdict_choices(inventory: Inventory) -> Iterator[str]:
@@ -200,7 +212,7 @@ def _verdict_choices(inventory: Inventory) -> Iterator[str]:
 
 def _sampling(figures: Figures) -> Iterator[str]:
     graded = [len(arm.scores) for arm in figures.arms if arm.scores]
-    if min(graded) < FEW_PROBLEMS:
+    if graded and min(graded) < FEW_PROBLEMS:
         extent = "only" if len(set(graded)) == 1 else "as few as"
         yield (
             f"Accuracy rests on {extent} {count(min(graded), 'graded problem')}. With so few "
@@ -225,7 +237,8 @@ def _many_pairs(figures: Figures) -> Iterator[Note]:
 
 
 def _ungraded(figures: Figures) -> Iterator[Note]:
-    found = _spread(figures, lambda sample: sample.verdict == "ungraded")
+    judged = {sample.arm for arm in figures.arms if arm.scores for sample in arm.samples}
+    found = _spread(figures, lambda sample: sample.verdict == "ungraded" and sample.arm in judged)
     ranged = [arm for arm in figures.arms if arm.scores and arm.is_ranged]
     if ranged:
         whose = "" if len(ranged) == len(figures.arms) else f" of {listed(a.name for a in ranged)}"
@@ -265,7 +278,7 @@ def _limits(figures: Figures) -> Iterator[str]:
     if len(known) > 1 or (known and exceeds(max(counted, default=0), min(known))):
         limits = _grouped(figures, lambda arm: f"{arm.limit:,}" if arm.limit else "unknown")
         yield f"The arms had different token limits: {limits}. A lower limit cuts off more samples."
-    usual = {arm.arm.id: arm.limit for arm in figures.arms}
+    usual = {sample.arm: arm.limit for arm in figures.arms for sample in arm.samples}
     own = {s.max_tokens for s in figures.samples if s.max_tokens != usual[s.arm]}
     if found := _spread(figures, lambda sample: sample.max_tokens not in (None, usual[sample.arm])):
         limits = listed(f"{limit:,}" for limit in sorted(filter(None, own)))
@@ -277,6 +290,9 @@ def _limits(figures: Figures) -> Iterator[str]:
         yield f"Resampled, so not a first draw: {found}. The reason given is {listed(reasons, 3)}."
     if found := _spread(figures, lambda sample: sample.truncated):
         yield f"Cut off, so shorter than the model would have written: {found}."
+
+
+def _inflation(figures: Figures) -> Iterator[str]:
     for arm in figures.arms:
         graded = [sample for sample in arm.samples if sample.verdict != "ungraded"]
         lost = sum(s.tokens or 0 for s in graded if s.truncated and s.verdict != "correct")

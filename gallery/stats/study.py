@@ -10,8 +10,9 @@ from gallery.model.options import Options
 from gallery.model.samples import Arm, Inventory, ProblemRow
 from gallery.model.sidecars import Sidecars
 from gallery.stats.dispersion import Dispersion, measure_dispersion
-from gallery.stats.figures import ArmFigures, Figures, PairFigures, by_category, measure
+from gallery.stats.figures import ArmFigures, Figures, PairFigures, Run, by_category, measure
 from gallery.stats.notes import Note, raise_notes
+from gallery.stats.runs import Trend, trends
 from gallery.stats.tables import chance, share
 
 # What the figures show, in sentences. No arm is called more accurate unless it is `ahead`.
@@ -43,16 +44,45 @@ def _lead(figures: Figures) -> str:
 
 def findings(study: "Study") -> list[str]:
     """Where there are several benchmarks, each one's lead speaks of its accuracy."""
-    figures = study.figures
+    figures = study.figures.compared
     accuracy = [] if study.benchmarks else _of_accuracy(figures)
     length = _length(figures.duel) if figures.duel else None
     return [*accuracy, length] if length else accuracy
 
 
 def _of_accuracy(figures: Figures) -> list[str]:
+    if figures.runs:
+        runs = {run.steps[0].arm: run for run in figures.runs}
+        return [
+            _progress(runs[pair.a.arm], pair)
+            if pair.a.arm.run and pair.a.arm.run == pair.b.arm.run
+            else _accuracy(pair)
+            for pair in figures.pairs[:_MOST_NAMES]
+        ]
     if duel := figures.duel:
         return list(filter(None, [_accuracy(duel) + _by_problem(duel), _equal_limit(duel)]))
     return [_standings(figures)] if figures.pairs else []
+
+
+def _progress(run: Run, pair: PairFigures) -> str:
+    first, last = (
+        f"{share(arm.estimates[0])} at step {arm.arm.step:,}" for arm in (pair.a, pair.b)
+    )
+    low, high = pair.reach if _is_doubtful(pair) else pair.difference.ci
+    interval = points_range((-high, -low))
+    change = f"These results do not tell the two steps apart (95% interval {interval} points)."
+    if pair.ahead:
+        change = (
+            f"That is a {'rise' if pair.ahead is pair.b else 'fall'} of "
+            f"{abs(pair.difference.diff) * 100:.1f} points (95% interval {interval})."
+        )
+    fell, rose, tied, p = pair.higher
+    if pair.is_often_higher or not pair.unknown:
+        change += (
+            f" The share correct rose on {rose:,} of {count(rose + fell + tied, 'problem')} and "
+            f"fell on {fell:,} (sign test, p {chance(p, '= ')})."
+        )
+    return f"The accuracy of {run.label} is {first} and {last}. {change}"
 
 
 def _accuracy(pair: PairFigures) -> str:
@@ -177,6 +207,7 @@ class Study:
     """The categories, where they were sampled so differently that they should not be pooled."""
     repeated: Figures
     """What pass@k is shown for: all problems, or else those with enough graded samples."""
+    trends: Sequence[Trend]
     notes: Sequence[Note]
     dispersion: Dispersion | None
 
@@ -200,10 +231,15 @@ def summarise(
         for name, group in groups.items()
         if 1 < len(groups) <= MOST_CATEGORIES
     }
-    unjudged = {arm.arm for arm in measured.arms if not arm.has_verdicts}
+    # In a run without verdicts, a step whose samples were all cut off has no accuracy either.
+    blind = {arm.arm.id for arm in measured.whole_runs.arms if not arm.has_verdicts}
+    unjudged = {a.arm for a in measured.arms if not a.has_verdicts or a.arm.run in blind}
     figures = measured.without_accuracy_of(unjudged)
-    shown = {name: own.without_accuracy_of(unjudged) for name, own in categories.items()}
-    deep = _repeated_rows(rows, figures)
+    compared = {arm.arm for arm in figures.compared.arms}
+    shown = {n: own.without_accuracy_of(unjudged).only(compared) for n, own in categories.items()}
+    shown = {name: own for name, own in shown.items() if own.arms}
+    deep = _repeated_rows(rows, figures.compared)
+    repeated = measure(deep, arms, {}).without_accuracy_of(unjudged).only(compared)
     return Study(
         rows=rows,
         blurbs=inventory.blurbs,
@@ -213,7 +249,8 @@ def summarise(
         figures=figures,
         categories=shown,
         benchmarks=shown if figures.judged and _are_benchmarks(shown.values()) else {},
-        repeated=measure(deep, arms, {}).without_accuracy_of(unjudged) if deep else figures,
+        repeated=repeated if deep else figures.compared,
+        trends=trends(figures),
         notes=raise_notes(figures, rows, inventory, options, side),
         dispersion=measure_dispersion(rows, arms, side),
     )

@@ -14,7 +14,6 @@ from gallery.stats.figures import (
     Figures,
     PairFigures,
     Ratios,
-    every_pair,
 )
 
 # A table of plain text, which pages, the terminal and Markdown each draw in their own way.
@@ -73,7 +72,7 @@ def band_table(figures: Figures) -> Table | None:
 
 
 def length_table(figures: Figures) -> Table | None:
-    shared = figures.shared_problems
+    shared = figures.shared_problems if figures.arms else set()
     rows = []
     for arm in figures.arms:
         common = [sample for key in shared for sample in arm.by_problem[key]]
@@ -134,7 +133,7 @@ def powers_up_to(last: int) -> list[int]:
 
 
 def pass_at_k_table(figures: Figures, of: str = "") -> Table | None:
-    deepest = max(len(arm.estimates) for arm in figures.arms)
+    deepest = max((len(arm.estimates) for arm in figures.arms), default=0)
     if deepest < 2:
         return None
     # A difference as graded would not be that of two ranges.
@@ -219,7 +218,7 @@ def category_pair_table(categories: Mapping[str, Figures]) -> Table | None:
     rows = (
         {"Category": messages.isolated(name), **_pair_cells(pair)}
         for name, figures in categories.items()
-        for pair in every_pair(figures.arms)
+        for pair in figures.every_pair()
     )
     return _capped("Paired comparison by category", rows, labels=3)
 

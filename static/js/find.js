@@ -14,6 +14,8 @@ if (list.section) {
   let isTyping = false;
   let texts;
 
+  // A link in a chart has no `search` of its own.
+  const stateOf = (link) => new URL(link.getAttribute("href"), location).searchParams;
   const stateOfForm = () => new URLSearchParams([...new FormData(form)].filter(([, value]) => value.trim()));
 
   // The index can be megabytes, so it is loaded only for a reader who searches.
@@ -49,7 +51,7 @@ if (list.section) {
     section.querySelector(".no-match").hidden = shown.length > 0 || wasInTraces;
     section.querySelector(".no-match .elsewhere").hidden = !state.has("q");
     for (const link of document.querySelectorAll("[data-filter]")) {
-      const wanted = [...new URLSearchParams(link.search)];
+      const wanted = [...stateOf(link)];
       link.ariaCurrent = wanted.every(([name, value]) => state.getAll(name).includes(value)) ? "true" : null;
     }
   };
@@ -138,7 +140,7 @@ if (list.section) {
     const link = event.target.closest("[data-filter]");
     if (!link || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    fill(new URLSearchParams(link.search));
+    fill(stateOf(link));
     record(false);
     section.scrollIntoView();
     form.querySelector("select").focus({ preventScroll: true });

@@ -20,14 +20,21 @@ let away = [];
 
 // A band is "never", "sometimes" or "always" correct. A row has each arm's initial, or "-".
 const isIn = (row, slug, ...bands) =>
-  bands.some((band) => row.element.dataset.bands[arms.get(slug).index] === band[0]);
+  bands.some((band) => row.element.dataset.bands[arms.get(slug).column] === band[0]);
+
+// A row gives the places of its steps among the arms, as ranges.
+const hasStep = (row, slug) => row.element.dataset.steps.split(" ").some((range) => {
+  const [[first, last], { index }] = [range.split("-").map(Number), arms.get(slug)];
+  return first <= index && index <= last;
+});
 
 export const filtered = (state) => {
-  const [outcome, category, right, wrong] = ["outcome", "category", "right", "wrong"].map((name) => state.get(name));
+  const [outcome, category, right, wrong, step] = ["outcome", "category", "right", "wrong", "step"].map((name) => state.get(name));
   const [flags, bands] = [state.getAll("flag"), state.getAll("band").map((band) => band.split(":"))];
   return rows.filter((row) =>
     (!outcome || row.element.dataset.outcome === outcome) &&
     (!category || row.category === category) &&
+    (!step || hasStep(row, step)) &&
     (!right || isIn(row, right, "sometimes", "always")) &&
     (!wrong || isIn(row, wrong, "never")) &&
     bands.every(([slug, band]) => isIn(row, slug, band)) &&
@@ -79,10 +86,11 @@ export const carry = (some, state) => {
     if (row.query === query || (!query && !row.query)) continue;
     row.query = query;
     const firsts = row.element.dataset.firsts?.split(" ");
-    const opened = pair.length === 2 ? pair.map((arm) => [arm.slug, firsts?.[arm.index] ?? 0]) : [];
+    const opened = pair.length === 2 ? pair.map((arm) => [arm.slug, firsts?.[arm.column] ?? 0]) : [];
     for (const link of row.element.querySelectorAll("a[href^='p/']:not([data-hit])")) {
       const own = opened.length && link.closest(".asks") ? queryOf([...opened, ...carried]) : query;
-      link.setAttribute("href", link.getAttribute("href").replace(/\?[^#]*|(?=#)|$/, own));
+      const href = link.getAttribute("href").replace(/\?[^#]*|(?=#)|$/, own);
+      link.setAttribute("href", link.closest(".asks") ? href.replace(/#.*|$/, state.has("step") ? `#${state.get("step")}` : "") : href);
     }
   }
   for (const hit of section.querySelectorAll("[data-hit]")) hit.setAttribute("href", hit.getAttribute("href").replace("#", `${query}#`));

@@ -4,6 +4,24 @@ import "./scrollers.js";
 import "./find.js";
 import { make } from "./page.js";
 
+// Where a chart's points overlap, a click goes to the nearest, and not to the one drawn last.
+const REACH = 16;
+for (const chart of document.querySelectorAll(".chart:has(a)")) {
+  chart.addEventListener("click", (event) => {
+    if (!event.isTrusted || !event.detail) return;
+    let [nearest, least] = [null, REACH];
+    for (const point of chart.querySelectorAll("a circle")) {
+      const { x, y, width, height } = point.getBoundingClientRect();
+      const distance = Math.hypot(x + width / 2 - event.clientX, y + height / 2 - event.clientY);
+      if (distance < least) [nearest, least] = [point.closest("a"), distance];
+    }
+    if (!nearest || nearest === event.target.closest("a")) return;
+    event.preventDefault();
+    event.stopPropagation();
+    nearest.dispatchEvent(new MouseEvent("click", event));
+  });
+}
+
 // A heading of a table with data-sortable sorts it: one way, the other way, then as given.
 for (const table of document.querySelectorAll("table[data-sortable]")) {
   const body = table.tBodies[0];

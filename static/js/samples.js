@@ -36,7 +36,9 @@ const fetchSample = async (arm, number) => {
   const picker = pickerOf(arm);
   const mayExist = picker.querySelector(`[data-pick="${CSS.escape(number)}"], [data-all-samples]`);
   if (!mayExist || !/^-?\d+$/.test(number)) throw new Error("No such sample");
-  const page = number === picker.dataset.first ? problemPage : problemPage.replace(/\.html$/, `/${number}.html`);
+  const isStep = "step" in picker.dataset;
+  const ownPage = problemPage.replace(/\.html$/, `/${isStep ? `${arm}.` : ""}${number}.html`);
+  const page = number === picker.dataset.first && !isStep ? problemPage : ownPage;
   const html = await (location.protocol === "file:" ? borrow : download)(page);
   const parts = partsOf(arm, new DOMParser().parseFromString(html, "text/html"));
   if (numberOf(parts[0]) !== number) throw new Error("No such sample");

@@ -91,9 +91,11 @@ const snippet = (trace, hit, hasSiblings) => {
   return link;
 };
 
-const countByArm = (searched, matched) => [...list.arms].map(([slug, arm]) => {
-  const [some, all] = [matched, searched].map((traces) => traces.filter((trace) => trace.arm === slug).length);
-  const name = element("span", "arm-name", arm.label);
+// The steps of a run are counted together.
+const lineOf = (arm) => arm.run ?? arm.slug;
+const countByArm = (searched, matched) => [...new Map([...list.arms.values()].map((arm) => [lineOf(arm), arm]))].map(([line, arm]) => {
+  const [some, all] = [matched, searched].map((traces) => traces.filter((trace) => lineOf(list.arms.get(trace.arm)) === line).length);
+  const name = element("span", "arm-name", arm.run ?? arm.label);
   return element("li", arm.colour, name, ": ", element("b", "", grouped(some)), ` of ${grouped(all)}`);
 });
 

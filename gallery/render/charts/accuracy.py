@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from gallery.messages import count, isolated, listed, points
 from gallery.model.samples import any_estimated
-from gallery.render.charts.chart import Chart, Key, Margins, Tick, sentences, short_labels
+from gallery.render.charts.chart import SHAPES, Chart, Key, Margins, Tick, sentences, short_labels
 from gallery.render.site import Site
 from gallery.render.urls import slug
 from gallery.stats import tables
@@ -18,7 +18,8 @@ from gallery.stats.tables import MOST_EVEN_STEPS, shown_ks, unshown_pairs
 
 
 def charts(site: Site, study: Study) -> Iterator[Chart | None]:
-    pooled = [pass_chart(site, study.repeated, study.figures), budget_chart(site, study.figures)]
+    figures = study.figures.compared
+    pooled = [pass_chart(site, study.repeated, figures), budget_chart(site, figures)]
     for chart in filter(None, pooled):
         # A post may link to the pooled chart's file, so that stays beside each benchmark's.
         yield chart._replace(section="") if study.benchmarks else chart
@@ -26,7 +27,7 @@ def charts(site: Site, study: Study) -> Iterator[Chart | None]:
         for chart in filter(None, [pass_chart(site, own, own), budget_chart(site, own)]):
             title = f"{isolated(name)}: {chart.title}"
             yield chart._replace(name=f"{chart.name}-{slug(name)}", title=title)
-    yield difference_chart(site, study.figures)
+    yield difference_chart(site, figures)
 
 
 # The paired difference in accuracy for each pair of arms, with its interval.
@@ -108,7 +109,6 @@ def _doubt(pair: PairFigures) -> Interval:
 
 _MOST_BANDS = 3
 _MARGINS = Margins(8, 22, 44, 44)
-_SHAPES = ("disc", "square", "up", "diamond", "down", "cross")
 _AXES = ((80, 5), (50, 10), (0, 25))
 """Where the axis may start, in percent, and its step. High curves would be flat lines from 0."""
 
@@ -147,7 +147,7 @@ def pass_chart(site: Site, figures: Figures, whole: Figures) -> Chart | None:
         return round(100 * (100 - 100 * share) / (100 - floor), 2)
 
     curves, labels = [], short_labels(site, 44)
-    for arm, shape in zip(arms, cycle(_SHAPES)):
+    for arm, shape in zip(arms, cycle(SHAPES)):
         found = [(x(k), arm.estimates[k - 1]) for k in shown_ks(len(arm.estimates))]
         band = [(at, y(each.interval[1])) for at, each in found]
         band += [(at, y(each.interval[0])) for at, each in reversed(found)]
@@ -196,7 +196,7 @@ def budget_chart(site: Site, figures: Figures) -> Chart | None:
             * arm.is_ranged,
             band=[],
         )
-        for arm, own, shape in zip(arms, (found[arm.arm.id] for arm in arms), cycle(_SHAPES))
+        for arm, own, shape in zip(arms, (found[arm.arm.id] for arm in arms), cycle(SHAPES))
     ]
     ranged = listed(labels[arm.arm.id] for arm in arms if arm.is_ranged)
     stopped = listed(labels[arm.arm.id] for arm in arms if budgets[-1] not in found[arm.arm.id])

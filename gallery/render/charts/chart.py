@@ -52,6 +52,10 @@ class Margins(NamedTuple):
     left: int
 
 
+SHAPES = ("disc", "square", "up", "diamond", "down", "cross")
+"""Lines take these in turn, so that colour does not tell them apart alone."""
+
+
 class Key(NamedTuple):
     """An entry of a legend."""
 

@@ -4,7 +4,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from gallery import messages
-from gallery.model.samples import Length, any_estimated, median_length
+from gallery.model.samples import Length, SampleRow, any_estimated, median_length
 from gallery.render import urls
 from gallery.render.charts.chart import Chart, Key, LogScale, Margins, Tick, sentences, short_labels
 from gallery.render.site import Site
@@ -15,7 +15,7 @@ from gallery.stats.tables import Cells, Table, make_table
 
 
 def charts(site: Site, study: Study) -> list[Chart | None]:
-    return [length_chart(site, study.figures), scatter_chart(site, study.figures)]
+    return [draw(site, study.figures.compared) for draw in (length_chart, scatter_chart)]
 
 
 # Each arm's lengths by verdict, with its token limit.
@@ -34,8 +34,7 @@ _SUMMARY = ("Shortest", "Lower quartile", "Median", "Upper quartile", "Longest")
 class SampleLength(NamedTuple):
     tokens: int
     problem: str
-    number: int
-    position: int
+    sample: SampleRow
 
 
 class Dot(NamedTuple):
@@ -92,7 +91,7 @@ def length_chart(site: Site, figures: Figures) -> Chart | None:
             summary = [lengths[0], *quartiles(lengths), lengths[-1]]
             boxed = len(found) >= _FEWEST_FOR_BOX
             drawn = [] if boxed and len(counts) > _MOST_DOTS else found
-            dots = _dots(site, arm, drawn, scale, estimated)
+            dots = _dots(site, drawn, scale, estimated)
             reach = max([thickness // 2, *(abs(dot.offset) + _LANE + 2 for dot in dots)])
             places = [scale.at(value) for value in summary]
             strips.append(Strip(y + reach, reach, label, len(found), places, boxed, dots))
@@ -132,22 +131,22 @@ def _groups(arm: ArmFigures, judged: bool) -> dict[str, list[SampleLength]]:
         for sample in samples:
             if sample.tokens is not None:
                 group = groups[messages.VERDICT_NAMES[sample.verdict] if judged else ""]
-                group.append(SampleLength(sample.tokens, problem, sample.number, sample.position))
-    return {name: sorted(found) for name, found in groups.items() if found}
+                group.append(SampleLength(sample.tokens, problem, sample))
+    return {
+        name: sorted(found, key=lambda each: each[:2]) for name, found in groups.items() if found
+    }
 
 
-def _dots(
-    site: Site, arm: ArmFigures, found: list[SampleLength], scale: LogScale, estimated: bool
-) -> list[Dot]:
+def _dots(site: Site, found: list[SampleLength], scale: LogScale, estimated: bool) -> list[Dot]:
     """Each takes the lane nearest the middle that has room, or else the one with the most."""
     last = dict.fromkeys(_LANES, -_DOT_WIDTH)
     dots = []
-    for tokens, problem, number, position in found:
+    for tokens, problem, sample in found:
         x = scale.at(tokens)
         free = (lane for lane in _LANES if x - last[lane] >= _DOT_WIDTH)
         lane = next(free, min(last, key=last.__getitem__))
         last[lane] = x
-        url = urls.sample_url(problem, arm.arm.id, number, position, site.max_samples)
+        url = site.sample_url(problem, sample)
         title = f"{messages.isolated(problem)}: {messages.tokens(Length(tokens, estimated))} tokens"
         dots.append(Dot(x, lane * _LANE, url or urls.problem_page(problem), title))
     return dots
