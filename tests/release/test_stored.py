@@ -7,7 +7,7 @@ import re
 import shutil
 from functools import cache
 from pathlib import Path
-from urllib.parse import unquote, urldefrag
+from urllib.parse import unquote, urldefrag, urlsplit
 
 import pytest
 from stand_in import serving
@@ -67,13 +67,20 @@ def test_every_address_and_anchor_lands_on_the_same_words(sites, tmp_path, name)
     old, new = sites(name)
     if name == "steps":  # Its arm is now split, unless steps are turned off.
         run("build", STORED / name, new := tmp_path, "--field", "step=", "--strict", check=True)
-    assert contents(old).keys() <= contents(new).keys()
+    # Only pages load what is in assets/, so its names may change.
+    assert {path for path in contents(old) if not path.startswith("assets/")} <= contents(
+        new
+    ).keys()
     for path in old.glob("raw/*/*"):
         assert (new / path.relative_to(old)).read_bytes() == path.read_bytes()
     reached = set()
     for path in old.rglob("*.html"):
-        now = page(new / path.relative_to(old))
+        now = page(here := new / path.relative_to(old))
+        for asset in now.xpath("//script/@src | //link/@href[contains(., 'assets/')]"):
+            assert (here.parent / urlsplit(asset).path).is_file(), (path, asset)
         for was in page(path).xpath("//*[@id][not(starts-with(@id, '_'))]"):
+            if (name, was.get("id")) == ("untried", "accuracy"):
+                continue  # All its verdicts were an untried judge's, which no longer count.
             found = now.get_element_by_id(was.get("id"))
             if re.search(r"-t\d+$", was.get("id")):
                 assert marks(found) == marks(was), (path, was.get("id"))
