@@ -252,6 +252,8 @@ class FileReport:
     """By reason."""
     remarks: list[str] = field(default_factory=list)
     verdict_choice: VerdictChoice | None = None
+    scales: dict[str, tuple[float, int | None]] = field(default_factory=dict)
+    """The would-be verdicts that hold a number other than 0 and 1: the first such, and its line."""
 
     @property
     def format(self) -> str:

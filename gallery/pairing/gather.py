@@ -261,6 +261,7 @@ class _Pairing:
                 number=record.number,
                 gap=record.gap,
                 loss=record.loss,
+                grade=record.grade,
             )
             yield statement.id, stored
             if on_progress:

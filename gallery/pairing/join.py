@@ -1,9 +1,11 @@
 """One problem's records joined into its samples: numbers, duplicates and shared text."""
 
 import re
+import shlex
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -13,6 +15,7 @@ from gallery.messages import Notices, one_line, quoted
 from gallery.model.samples import Arm, Problem
 from gallery.pairing.store import Indexed, Placed, Placing
 from gallery.readers.record import ArmDetails, Statement
+from gallery.readers.scores import Grade
 from gallery.readers.source import Report
 from gallery.readers.values import flag
 
@@ -131,10 +134,50 @@ def _by_number(records: list[Indexed]) -> dict[int, Indexed]:
     return numbered
 
 
+class _Scales:
+    """A numeric field is a verdict only if it is 0 or 1 in every file.
+
+    A weak arm may have nothing but the 1 of a scale from 1 to 10, so other arms count too.
+    """
+
+    def __init__(self, reports: Sequence[Report], notices: Notices) -> None:
+        self._notices = notices
+        self._shown_by = {path: report for report in reversed(reports) for path in report.scales}
+        self._told: set[str] = set()
+        for report in dict.fromkeys(reports) if self._shown_by else ():
+            advice = tuple(flag("correct", path) for path in self._shown_by)
+            report.remarks = [remark for remark in report.remarks if not remark.endswith(advice)]
+            if (choice := report.verdict_choice) and choice.taken in self._shown_by:
+                report.verdict_choice = replace(choice, taken=None)
+
+    def scores_of(self, grade: Grade | None, report: Report) -> dict[str, float] | None:
+        """None unless the grade is on a scale. Then it is a score, if it has a score's name."""
+        paths = report.roles.get("correct", ())
+        path = next((path for path in paths if path in self._shown_by), None)
+        if grade is None or path is None:
+            return None
+        report.remark(f"{quoted(path)} holds numbers other than 0 and 1, so none is a verdict.")
+        is_kept = grade.name or path in report.roles.get("scores", ())
+        if path not in self._told and ("correct" in report.file.fields or not is_kept):
+            self._told.add(path)
+            value, line = self._shown_by[path].scales[path]
+            self._notices.add(
+                "scales given as verdicts",
+                f"The field {quoted(path)} holds {value:g}, and numbers are verdicts only if all "
+                f"are 0 or 1. {'It is shown as a score' if is_kept else 'It is not used'}.",
+                "Name another field with --field correct=PATH, or none with --field correct="
+                + ("" if is_kept else f"\nTo show it, add --score {shlex.quote(f'{path}={path}')}"),
+                self._shown_by[path].path,
+                line,
+            )
+        return {grade.name: grade.value} if grade.name else {}
+
+
 class Joiner:
     def __init__(self, origins: Sequence[Origin], notices: Notices) -> None:
         self._origins = origins
         self._notices = notices
+        self._scales = _Scales([origin.report for origin in origins], notices)
         self._overlaps: set[str] = set()
         self.duplicates = 0
         self.lost: defaultdict[str, Counter[str]] = defaultdict(Counter)
@@ -192,7 +235,9 @@ class Joiner:
     ) -> Placing:
         run, arm = self._origins[record.origin].run, self._origins[record.origin].arm
         limit = None if run.max_tokens == arm.max_tokens else run.max_tokens
-        return Placing(arm.id, number, text, expected, limit, corrected, arm.pooled_as)
+        scores = self._scales.scores_of(record.grade, self._origins[record.origin].report)
+        is_void = corrected or scores is not None
+        return Placing(arm.id, number, text, expected, limit, is_void, scores or {}, arm.pooled_as)
 
     def _with_pooled_numbers(self, placed: Placed, records: list[Indexed]) -> Placed:
         """Links and verdicts may number a sample among all the steps of its arm."""

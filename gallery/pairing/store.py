@@ -16,6 +16,7 @@ from typing import NamedTuple
 from xxhash import xxh3_128_digest, xxh3_128_hexdigest
 
 from gallery.model.samples import Loss, Problem, Sample
+from gallery.readers.scores import Grade
 
 _SCHEMA = """
 PRAGMA page_size = 32768;
@@ -42,6 +43,7 @@ class Indexed(NamedTuple):
     number: int | None
     gap: int
     loss: Loss | None
+    grade: Grade | None
 
 
 class Placing(NamedTuple):
@@ -52,8 +54,10 @@ class Placing(NamedTuple):
     problem: str | None
     expected: str | None
     max_tokens: int | None
-    is_corrected: bool
-    """`--problems` replaced the answer that any recorded verdict was given against."""
+    is_void: bool
+    """A recorded verdict was given against an answer that `--problems` replaced, or is none."""
+    scores: dict[str, float]
+    """What was recorded as a verdict, and proved to be a score."""
     pooled_as: str | None
     pooled_number: int | None = None
 
@@ -149,6 +153,8 @@ class ProblemStore:
         self._samples.seek(key)
         sample: Sample = pickle.load(self._samples)
         decided = placing._asdict()
-        if decided.pop("is_corrected"):
-            decided["recorded"] = sample.recorded._replace(correct=None)
+        scores = decided.pop("scores")
+        if decided.pop("is_void"):
+            scores |= sample.recorded.scores
+            decided["recorded"] = sample.recorded._replace(correct=None, scores=scores)
         return sample._replace(**decided)

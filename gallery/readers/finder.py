@@ -10,7 +10,7 @@ from gallery.messages import quoted
 from gallery.model import roles
 from gallery.model.roles import ROLES
 from gallery.readers import chats, values
-from gallery.readers.scores import add_scores
+from gallery.readers.scores import add_scores, is_scale
 from gallery.readers.source import Draft, Object, Report, Source
 from gallery.readers.values import (
     ABSENT,
@@ -307,7 +307,10 @@ class FieldFinder:
             examples = self._values(path, record)
             # A count may first appear late, as where the early records have a null `usage`.
             is_there = path in record or examples or "tokens" in role
-            if is_there and suits(role, name, examples, self._source.report):
+            report = self._source.report
+            if role == "correct" and name != role and is_scale(path, _items(examples), report):
+                continue
+            if is_there and suits(role, name, examples, report):
                 candidates[name] = path
         return candidates
 

@@ -158,7 +158,7 @@ def _is_tagged_within(reasoning: str, completion: str) -> bool:
 # Drafts to records: the one place where values are checked.
 #
 # Besides the roles, a draft may hold what only a tool's format knows: `label`, `withheld`, `stem`,
-# `folder` and `task`.
+# `folder`, `task` and `grade_name`.
 
 NO_IDENTITY = "it has neither an id nor a problem text"
 
@@ -205,6 +205,7 @@ class Record(NamedTuple):
     sample: Sample
     loss: Loss | None = None
     """A reply that was filtered or aborted is only counted, and its sample is empty."""
+    grade: scores.Grade | None = None
 
 
 def statement_of(draft: Draft) -> Statement:
@@ -277,6 +278,7 @@ def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Rec
         gap=gap,
         sample=Sample("", 0, reply.text, reply.reasoning, reply.messages, recorded, shown=shown),
         loss=loss,
+        grade=None if loss else scores.grade_of(draft, report),
     )
 
 
@@ -321,7 +323,8 @@ def _checked(role: str, value: Any, report: Report) -> Any:
         return len(value)
     is_verdict = TABLE[role].read_as == "verdict"
     result = values.as_verdict(value) if is_verdict else values.as_count(value)
-    if result is None and not values.is_blank(value):
+    is_grade = is_verdict and values.as_number(value) is not None
+    if result is None and not is_grade and not values.is_blank(value):
         wanted = "a clear true or false" if is_verdict else "a possible count"
         report.warn(
             f"unclear values for {role}",

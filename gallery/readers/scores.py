@@ -4,9 +4,9 @@ A draft holds them by name, under `scores` and `shown`.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from gallery.messages import printable, quoted
 from gallery.model.options import named_field
@@ -49,8 +49,11 @@ def add_score(draft: Draft, name: str, path: str, value: Any, source: Source) ->
         fits = len(items) == 1 or (isinstance(completion, list) and len(items) == len(completion))
     if not fits or all(_number(item) is None for item in items):
         return
-    is_verdict = path in report.roles.get("correct", ()) and draft.get("correct") is not None
-    if not is_verdict and not (source.file.fields and path in source.file.score_paths):
+    if source.file.fields and path in source.file.score_paths:
+        return
+    if path in report.roles.get("correct", ()) and draft.get("correct") is not None:
+        draft["grade_name"] = name
+    else:
         draft.setdefault("scores", {}).setdefault(name, value)
         report.taken.add(path)
         report.use("scores", path)
@@ -118,6 +121,30 @@ def _number(value: Any) -> float | None:
         value = value[0]
     number = None if isinstance(value, bool) else values.as_number(value)
     return number if number is not None and abs(number) < _LARGEST else None
+
+
+class Grade(NamedTuple):
+    """A number given as a verdict. Only the whole input shows whether it is a point on a scale."""
+
+    value: float
+    name: str | None
+    """The score that it then becomes."""
+
+
+def grade_of(draft: Draft, report: Report) -> Grade | None:
+    if (number := _number(draft.get("correct"))) is None:
+        return None
+    for path in report.roles.get("correct", ()):
+        is_scale(path, [number], report)
+    return Grade(number, draft.get("grade_name"))
+
+
+def is_scale(path: str, found: Iterable[Any], report: Report) -> bool:
+    """Whether the field has shown a number other than 0 and 1. The report keeps the first."""
+    for number in map(_number, found):
+        if number and number != 1:
+            report.scales.setdefault(path, (number, report.place.line))
+    return path in report.scales
 
 
 def texts(shown: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:

@@ -7,10 +7,10 @@ from typing import Any
 from gallery.messages import GalleryError, one_line, quoted
 from gallery.model.samples import VerdictChoice
 from gallery.readers.finder import FieldFinder, given_value
-from gallery.readers.scores import add_scores
+from gallery.readers.scores import add_scores, is_scale
 from gallery.readers.source import Draft, Format, Object, Source
 from gallery.readers.unused import account_for_fields
-from gallery.readers.values import ABSENT, as_count, flag
+from gallery.readers.values import ABSENT, as_count, as_number, as_verdict, flag
 
 # The choice among the several verdicts that a tool recorded for each sample.
 #
@@ -32,7 +32,7 @@ class Verdicts:
 
     def choose(self, draft: Draft) -> bool:
         """Set the draft's verdict, and say whether it is one that the user named."""
-        verdicts: dict[str, bool | None] = draft["verdicts"]
+        verdicts: Object = draft["verdicts"]
         if self._default is None:
             self._default = next(iter(verdicts), None)
         for path in self._given or () if self._chosen is None else ():
@@ -40,26 +40,36 @@ class Verdicts:
                 self._chosen = named[0]
                 self._report.use("correct", path)
                 break
-        taken = verdicts.get(self._chosen or self._default or "")
-        for name, verdict in verdicts.items():
-            if verdict is not None:
+        source = self._chosen or self._default or ""
+        taken = verdicts.get(source)
+        if as_verdict(taken) is None and as_number(taken) is None:
+            taken = None
+        for name, value in verdicts.items():
+            is_scale(name, [value], self._report)
+            if (verdict := as_verdict(value)) is not None:
                 self._graded[name] += 1
                 self._correct[name] += verdict
-                if verdict != taken:
+                if verdict != as_verdict(taken):
                     self._differing[name] = None
         completion = draft.get("completion")
         # Where a row has several completions, its verdicts are those of the first.
         others = len(completion) - 1 if isinstance(completion, list) else 0
         draft["correct"] = [taken, *[None] * others] if others > 0 else taken
+        # Inspect's are found among its scores, by their paths.
+        if not source.startswith("scores."):
+            draft["grade_name"] = source.removeprefix("metric.")
         return self._chosen is not None
 
     def report(self) -> None:
         taken = self._chosen or self._default
         if taken and self._given is None:
             self._report.roles["correct"] = [taken]
-        if not self._differing or (self._given is not None and self._chosen is None):
+        scales = self._report.scales
+        if taken in scales:
+            taken, self._differing = None, dict.fromkeys(self._graded)
+        others = [name for name in self._differing if name not in scales][:_MOST_NAMED]
+        if not others or (self._given is not None and self._chosen is None):
             return
-        others = list(self._differing)[:_MOST_NAMED]
         first = f"Using {self._tally(taken)}" if taken else "None is used"
         cause = (
             f"The run recorded verdicts that differ. {first}. "

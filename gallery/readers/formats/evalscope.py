@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from gallery.readers import chats
 from gallery.readers.formats.run_metadata import rows_of
 from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate
-from gallery.readers.values import as_name, as_verdict, dig
+from gallery.readers.values import as_name, dig
 
 _LONE_USER = re.compile(
     r"\A(?:\*\*System\*\*: \n.*?)?\*\*User\*\*: \n(?!.*\*\*User\*\*: )", re.DOTALL
@@ -82,7 +82,7 @@ def _review(row: Object, subset: str) -> Draft:
         "id": f"{subset}/{as_name(dig(row, 'sample_score.group_id', 'index'))}",
         "problem": _LONE_USER.sub("", asked) if isinstance(asked, str) else asked,
         "expected": row.get("target"),
-        "verdicts": {name: as_verdict(values[name]) for name in metrics},
+        "verdicts": {name: values[name] for name in metrics},
         "scores": {name: value for name, value in values.items() if name not in metrics},
     }
 

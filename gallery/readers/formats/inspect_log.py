@@ -21,7 +21,7 @@ from gallery.readers.source import (
     Translate,
     Unusable,
 )
-from gallery.readers.values import as_count, as_name, as_verdict, dig
+from gallery.readers.values import as_count, as_name, dig
 
 # Rows from an Inspect AI `.eval` log, which is a ZIP with a JSON member for each sample.
 
@@ -152,9 +152,9 @@ def _earlier_steps(prompt: Any, messages: list[Any]) -> list[Any]:
     return messages[replies[0] : replies[-1]] if replies else []
 
 
-def _verdicts(scores: Object, scorers: list[str]) -> dict[str, bool | None]:
+def _verdicts(scores: Object, scorers: list[str]) -> Object:
     """By path. The run's first scorer leads, even in a sample on which it crashed."""
-    verdicts: dict[str, bool | None] = {}
+    verdicts: Object = {}
     for scorer in dict.fromkeys([*scorers[:1], *scores]) if scores else ():
         path, value = f"scores.{scorer}.value", dig(scores.get(scorer), "value")
         if isinstance(value, dict):
@@ -166,8 +166,8 @@ def _verdicts(scores: Object, scorers: list[str]) -> dict[str, bool | None]:
     return verdicts
 
 
-def _grade(value: Any) -> bool | None:
-    return _GRADES[value] if isinstance(value, str) and value in _GRADES else as_verdict(value)
+def _grade(value: Any) -> Any:
+    return _GRADES.get(value, value) if isinstance(value, str) else value
 
 
 def _calls(sample: Object) -> list[Any]:

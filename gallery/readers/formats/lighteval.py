@@ -7,7 +7,7 @@ from typing import Any
 
 from gallery.readers.formats.run_metadata import RUN_TIME, stem_of_run
 from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate
-from gallery.readers.values import as_count, as_name, as_verdict, dig
+from gallery.readers.values import as_count, as_name, dig
 
 _NAME = re.compile(rf"details_(.+)_({RUN_TIME})")
 _VERDICT_METRIC = re.compile(r"match|acc|pass@|(^|[_:])[pq]*em($|[_:])")
@@ -74,9 +74,9 @@ def _golds(doc: Object) -> list[Any]:
     return [choice for index, choice in enumerate(choices) if index in indices]
 
 
-def _verdicts(metric: Any) -> dict[str, bool | None]:
+def _verdicts(metric: Any) -> Object:
     scores = metric.items() if isinstance(metric, dict) else ()
-    return {f"metric.{name}": as_verdict(v) for name, v in scores if _VERDICT_METRIC.search(name)}
+    return {f"metric.{name}": v for name, v in scores if _VERDICT_METRIC.search(name)}
 
 
 def _scores(metric: Any) -> Object:

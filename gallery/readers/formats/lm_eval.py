@@ -18,7 +18,7 @@ from gallery.readers.formats.run_metadata import (
 )
 from gallery.readers.scores import add_score
 from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate, Unusable
-from gallery.readers.values import as_name, as_verdict, dig
+from gallery.readers.values import as_name, dig
 
 _NAME = re.compile(rf"samples_(.+)_({RUN_TIME})")
 _QUESTIONS = ("question", "problem", "Question", "Problem", "query", "prompt", "input")
@@ -44,7 +44,7 @@ def _translator(source: Source) -> Translate:
         raise NotResults(reason, expected=False)
     task, run = _task_and_run(source)
     # Every filter has its own line for the same completion, and they lie far apart.
-    verdicts: dict[str | None, dict[str, bool | None]] = defaultdict(dict)
+    verdicts: dict[str | None, Object] = defaultdict(dict)
     for row in filter(_recognises, rows_of(source.file.path, source.file.encoding)):
         verdicts[as_name(row["doc_id"])].update(_verdicts(row))
     filters: dict[str | None, Any] = {}
@@ -78,12 +78,12 @@ def _metrics(row: Object) -> list[str]:
     return [name for name in row.get("metrics") or row if _VERDICT_METRIC.match(name)]
 
 
-def _verdicts(row: Object) -> dict[str, bool | None]:
+def _verdicts(row: Object) -> Object:
     """By the harness's own names, such as `exact_match,strict-match`."""
     name = as_name(row.get("filter"))
     is_vote = _VOTE.search(name or "") and len(_completions(row)) > 1
     return {
-        ",".join(filter(None, (metric, name))): None if is_vote else as_verdict(row.get(metric))
+        ",".join(filter(None, (metric, name))): None if is_vote else row.get(metric)
         for metric in _metrics(row)
     }
 
