@@ -79,6 +79,10 @@ def figure(value: float) -> str:
     return digits.replace("-", "−")
 
 
+def figure_range(interval: tuple[float, float] | None) -> str:
+    return " to ".join(map(figure, interval or ()))
+
+
 def tokens(length: Length | None) -> str:
     return "" if length is None else f"{'≈' * length.estimated}{length.tokens:,.0f}"
 

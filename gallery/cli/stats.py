@@ -73,6 +73,8 @@ def _tables(study: Study) -> Iterator[Table]:
         *by_step,
         tables.accuracy_table(figures),
         tables.pair_table(figures),
+        tables.score_table(figures),
+        tables.score_pair_table(figures),
         *(tables.pass_at_k_table(own, name) for name, own in study.curves(study.repeated)),
         *(tables.budget_table(own, name) for name, own in study.curves(figures)),
         tables.band_table(figures),

@@ -119,7 +119,7 @@ def _work(
             side = read_side_files(run.inputs, inventory, reporter.warn)
             arms = arrange_arms(inventory, options, reporter.warn)
             options = limit_search(options, inventory, reporter.say) if folder else options
-            job = plan_job(arms, options, database, folder.staging if folder else None)
+            job = plan_job(inventory, arms, options, database, folder.staging if folder else None)
             tasks = plan_tasks(inventory, options, side.with_suggestions() if is_review else side)
             cache = Cache(job, tasks, _site_wide(arms, options, inventory, side), folder, intact)
         pending = [task for task in tasks if task.id not in cache.results]
@@ -306,7 +306,7 @@ def open_results(run: Invocation) -> Iterator[Results]:
         inventory = read_input(run, database)
         side = read_side_files(run.inputs, inventory, warn)
         arms = arrange_arms(inventory, options, warn)
-        job = plan_job(arms, options, database, None)
+        job = plan_job(inventory, arms, options, database, None)
         run.reporter.settle(options.strict)
         with (
             closing(ProblemStore(database)) as store,

@@ -188,15 +188,24 @@ def _with_true_limit(
     return replace(arm, max_tokens=limit)
 
 
-def plan_job(arms: list[Arm], options: Options, database: Path, staging: Path | None) -> Job:
+def plan_job(
+    inventory: Inventory, arms: list[Arm], options: Options, database: Path, staging: Path | None
+) -> Job:
     # A missing extra is reported here, even if every problem turns out to be unchanged.
     if options.checker == "math-verify" and not find_spec("math_verify"):
         raise missing_extra("math", "--checker math-verify")
     if options.cards and staging and not find_spec("PIL"):
         raise missing_extra("cards", "--cards")
     _refuse_shared_slugs([arm.id for arm in arms], "arms")
+    has_keys = any(entry.has_expected for entry in inventory.entries)
     return Job(
-        site=describe_site(arms, options),
+        site=describe_site(
+            arms,
+            options,
+            has_keys
+            or any("correct" in file.roles for file in inventory.files)
+            or bool(options.verdicts),
+        ),
         checker=options.checker,
         regrade=options.regrade,
         tokenizer_json=load_tokenizer(options.tokenizer) if options.tokenizer else None,

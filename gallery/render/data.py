@@ -1,7 +1,7 @@
 """The site's files for programs: data.json and the sitemap."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from html import escape
 from typing import Any
 
@@ -11,7 +11,8 @@ from gallery.model.samples import ProblemRow, Recorded
 from gallery.render import urls
 from gallery.render.site import Site
 from gallery.stats.estimators import share_interval
-from gallery.stats.figures import ArmFigures, Figures, PairFigures, Run
+from gallery.stats.figures import ArmFigures, Figures, PairFigures, Run, compare
+from gallery.stats.scores import gaps_between
 from gallery.stats.study import Study
 
 DATA_FORMAT = 1
@@ -47,14 +48,14 @@ def data_json(site: Site, study: Study, caveats: Sequence[str]) -> Iterator[str]
             problem["dispersion"] = study.dispersion.of_problem(row.id)
         yield f"{',' if index else ''}\n{_quick_json(problem)}"
     yield '\n],\n"stats":{'
-    yield from _stats(study.measured, study.measured.pairs, with_length=True)
+    yield from _stats(study.measured, with_length=True)
     yield f',"runs":{_json({run.name: _run_stats(run) for run in study.measured.runs})}'
     if study.dispersion:
         yield f',"dispersion":{_json(study.dispersion.as_data())}'
     yield ',"categories":{'
     for index, (name, own) in enumerate(study.measured_categories.items()):
         yield f"{',' if index else ''}\n{_json(name)}:{{"
-        yield from _stats(own, own.every_pair(), with_length=False)
+        yield from _stats(own, with_length=False)
         yield "}"
     notes = [note.text for note in study.notes]
     yield f'}}}},\n"notes":{_json(notes)},\n"caveats":{_json(caveats)}}}\n'
@@ -82,6 +83,7 @@ def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
             "loop": {"at": sample.loop_at, "repeats": sample.loop_repeats}
             if sample.loop_at
             else None,
+            "scores": {},
             **_recorded(sample.recorded),
         }
         for own in site.by_arm(row.samples).values()
@@ -104,13 +106,26 @@ def _recorded(recorded: Recorded) -> dict[str, Any]:
     return {name: value for name, value in values if name not in settled and value != unset[name]}
 
 
-def _stats(figures: Figures, pairs: Iterable[PairFigures], with_length: bool) -> Iterator[str]:
+def _stats(figures: Figures, with_length: bool) -> Iterator[str]:
     """The members of an object. Pairs grow as the square of the arms, so they are streamed."""
     arms = {arm.arm.id: _arm_stats(arm, figures) for arm in figures.arms}
     yield f'"arms":{_json(arms)},"pairs":['
-    for index, pair in enumerate(pairs):
-        yield f"{',' if index else ''}{_quick_json(_pair_stats(pair, with_length))}"
+    for index, pair in enumerate(_pairs(figures, with_length)):
+        yield f"{',' if index else ''}{_quick_json(pair)}"
     yield "]"
+
+
+def _pairs(figures: Figures, with_length: bool) -> Iterator[dict[str, Any]]:
+    """Two arms that share scores but no graded problem have only their scores."""
+    for a, b in figures.couples():
+        scores = {
+            name: {"problems": gap.problems, "diff": gap.diff, "ci": gap.ci}
+            for name, gap in gaps_between(a.scored, b.scored).items()
+        }
+        if pair := compare(a, b):
+            yield _pair_stats(pair, with_length) | {"scores": scores}
+        elif scores:
+            yield {"a": a.arm.id, "b": b.arm.id, "problems": 0, "ahead": None, "scores": scores}
 
 
 def _arm_stats(arm: ArmFigures, figures: Figures) -> dict[str, Any]:
@@ -130,6 +145,7 @@ def _arm_stats(arm: ArmFigures, figures: Figures) -> dict[str, Any]:
         "majority": arm.majority,
         "accuracy_within": budgets and {n: found.accuracy for n, found in budgets.items()},
         "bands": arm.bands,
+        "scores": {name: mean._asdict() for name, mean in arm.means.items()},
         "median_tokens": arm.median.tokens if arm.median else None,
         "tokens_per_correct": arm.per_correct.tokens if arm.per_correct else None,
     }

@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from itertools import groupby
+from statistics import fmean
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -19,6 +20,7 @@ from gallery.model.samples import (
     first_draws,
     median_length,
     score,
+    scores_of,
 )
 from gallery.render import urls
 from gallery.render.maps import map_key, row_map
@@ -120,6 +122,8 @@ MOST_MARKS_IN_A_CELL = 32
 MOST_ARMS_IN_A_ROW = 12
 """Past this a row says how many arms solved its problem, and has no cell for each."""
 _ANSWER_WIDTH = 110
+_MOST_SORTS = 6
+"""So many scores can sort the list."""
 _MOST_STEP_CELLS, _LONGEST_STRIP = 4_000, 24
 """A row's strip shows evenly spaced steps, and the fewer the longer the list is."""
 
@@ -140,6 +144,8 @@ class Cell(NamedTuple):
     times: int
     length: Length | None
     bar: int
+    mean: float | None
+    """Of the site's first score."""
     map: Markup | None
     flags: list[str]
 
@@ -160,6 +166,8 @@ class Item(NamedTuple):
     """The number of each arm's first sample, unless all are 0."""
     length: int
     ratio: str
+    means: list[list[float]]
+    """For each score that sorts the list, the mean in each arm that has it."""
     strips: list[Strip]
     """In a site with runs, these take the place of the cells."""
     steps: str
@@ -192,6 +200,8 @@ class Listing(NamedTuple):
     has_cells: bool
     outcomes: dict[str, Choice]
     flags: dict[str, Choice]
+    scores: dict[str, str]
+    """The name and slug of each score that sorts the list."""
     arms_json: str
     map_key: Markup
     search: Search
@@ -209,6 +219,8 @@ def list_problems(site: Site, study: Study) -> Listing:
     items = [item for group in groups for item in group.items]
     outcomes = Counter(item.outcome for item in items)
     flags = Counter(flag for item in items for flag in item.flags)
+    if not study.figures.judged:
+        del flags["ungraded"]
     names = outcome_names(arms) if study.figures.judged and not study.figures.runs else {}
     # A row's bands and first samples are given for the compared arms alone, each in its column.
     columns = {arm.arm.id: at for at, arm in enumerate(study.figures.compared.arms)}
@@ -224,6 +236,7 @@ def list_problems(site: Site, study: Study) -> Listing:
         lister.has_cells,
         {key: Choice(name, outcomes[key]) for key, name in names.items()},
         {key: Choice(name, flags[key]) for key, name in FLAG_NAMES.items()},
+        {name: urls.slug(name) for name in lister.score_names},
         json.dumps(described, separators=(",", ":")),
         map_key(),
         _search(site, study),
@@ -242,6 +255,7 @@ class _Lister:
         self._compared, self._runs = study.figures.compared.arms, study.figures.runs
         groups = [own for arm in study.figures.arms for own in arm.by_problem.values()]
         self.has_cells = len(site.arms) <= MOST_ARMS_IN_A_ROW and not self._runs
+        self.score_names = study.figures.score_names[:_MOST_SORTS]
         self._places = {arm: place for place, arm in enumerate(site.arms)}
         self._changes = {
             "learned": {key for run in self._runs for key in run.learned},
@@ -279,6 +293,7 @@ class _Lister:
             firsts=" ".join(map(str, firsts)) if any(firsts) else "",
             length=round(max(lengths, default=0)),
             ratio=self._ratio(lengths),
+            means=[_means(name, attempts) for name in self.score_names],
             strips=self._strips(row.id, shown) if self._runs else [],
             steps=_ranges([self._places[arm] for arm in shown]) if self._runs else "",
         )
@@ -308,6 +323,7 @@ class _Lister:
             times=times,
             length=length,
             bar=bar,
+            mean=next((m for name in self.score_names[:1] for m in _means(name, [samples])), None),
             map=row_map(_middling(samples), bar) if length and not self.compact else None,
             flags=[] if self.compact else _flags(with_redraws),
         )
@@ -323,6 +339,10 @@ class _Lister:
 def _ranges(numbers: list[int]) -> str:
     runs = groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])
     return " ".join(f"{own[0][1]}-{own[-1][1]}" for own in (list(run) for _, run in runs))
+
+
+def _means(name: str, by_arm: Sequence[Sequence[SampleRow]]) -> list[float]:
+    return [fmean(own[name]) for own in map(scores_of, by_arm) if name in own]
 
 
 def _middling(samples: list[SampleRow]) -> SampleRow:

@@ -167,6 +167,8 @@ def _overview(
         featured=list(featured_notes(site, study.rows, list(options.notes))),
         bands=BANDS,
         accuracy_table=accuracy and accuracy.without(*tallied),
+        score_table=tables.score_table(figures),
+        score_pair_table=tables.score_pair_table(figures),
         pair_table=tables.pair_table(figures),
         length_table=length and length.without(*tallied),
         pair_length_table=tables.pair_length_table(figures.duel),

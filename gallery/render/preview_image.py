@@ -50,7 +50,7 @@ def draw_preview(
         pen.rectangle([(x, y), (x + 6, y + 76)], colour)
         room = span // across - 44
         _write(pen, (x + 24, y), site.arms[arm].label, 30, colour, room)
-        _write(pen, (x + 24, y + 40), tally(rows[arm]).capitalize(), 36, ink, room)
+        _write(pen, (x + 24, y + 40), tally(site, rows[arm]).capitalize(), 36, ink, room)
         if judges := judges_of(rows[arm]):
             _write(pen, (x + 24, y + 80), judges, 18, _MUTED, room)
     if len(rows) > len(arms):

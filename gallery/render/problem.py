@@ -10,7 +10,7 @@ from markupsafe import Markup
 from gallery.assess.assessor import Assessed
 from gallery.markup import to_html
 from gallery.messages import shorten
-from gallery.model.samples import AuthorNote, Outcome, PlacedNote, Problem, SampleRow
+from gallery.model.samples import AuthorNote, Outcome, PlacedNote, Problem, SampleRow, scores_of
 from gallery.parse.trace import Trace
 from gallery.render import urls
 from gallery.render.sample import SampleView, turn_html
@@ -18,7 +18,15 @@ from gallery.render.site import Page, Site, SiteArm, Surroundings
 from gallery.render.snippets import preview
 from gallery.render.strips import Steps, Strip, lines_of
 from gallery.render.templates import Templates
-from gallery.render.views import answer_markup, judges_of, problem_view, shown_notes, tally, voices
+from gallery.render.views import (
+    answer_markup,
+    judges_of,
+    problem_view,
+    says_ungraded,
+    shown_notes,
+    tally,
+    voices,
+)
 
 # What a problem's compact page for an iframe shows.
 
@@ -56,6 +64,8 @@ class Pick(NamedTuple):
     number: int
     url: str
     has_note: bool
+    score: float | None
+    """The first, where it tells the arm's samples apart."""
 
 
 class AnswerGroup(NamedTuple):
@@ -88,7 +98,7 @@ class ArmAnswers:
         noted: Collection[tuple[str | None, int]],
     ) -> None:
         """`noted` has the arm and number of noted samples."""
-        self.arm, self.summary = site.arms[rows[0].arm], tally(rows)
+        self.arm, self.summary = site.arms[rows[0].arm], tally(site, rows)
         if judges := judges_of(rows):
             self.summary += f" ({judges})"
         self._slug, self._rows, self._noted = urls.slug(problem_id), rows, noted
@@ -96,6 +106,8 @@ class ArmAnswers:
         self._home = site.sample_page(problem_id, rows[0])
         self._kinds = [(row.vote, row.verdict) for row in rows]
         self._sizes = Counter(self._kinds)
+        scores = scores_of(rows)
+        self._score = next((name for name in list(scores)[:1] if len(set(scores[name])) > 1), None)
 
     def spread(self, batch: int | None, from_own_page: bool) -> AnswerCounts:
         """On the page of the arm's first sample, all samples. On any other, one batch of them."""
@@ -134,7 +146,8 @@ class ArmAnswers:
         else:
             page = f"{row.number}.html" if position else f"../{self._slug}.html"
         has_note = (row.arm, row.number) in self._noted
-        return Pick(row.number, f"{page}#{self.arm.slug}", has_note)
+        score = None if self._score is None else row.recorded.scores.get(self._score)
+        return Pick(row.number, f"{page}#{self.arm.slug}", has_note, score)
 
 
 def differing_pair(rows: Sequence[SampleRow]) -> list[str]:
@@ -205,12 +218,15 @@ class _Pages:
         self._prompt_notes = [note for note, place in notes.items() if place.arm is None]
         self._has_margin = any(note.turn for note in notes)
 
+        self._says_ungraded = says_ungraded(site, [item.row for item in assessed])
         longest = max(item.row.tokens or 0 for item in assessed)
 
         def view(item: Assessed) -> SampleView:
             arm, own_notes = site.arms[item.row.arm], noted.get((item.row.arm, item.row.number), ())
             has_siblings = len(by_arm[arm.id]) > 1
-            return SampleView(templates, arm, problem, item, own_notes, has_siblings, longest)
+            return SampleView(
+                templates, arm, problem, item, own_notes, has_siblings, longest, self._says_ungraded
+            )
 
         self.views = {arm: list(map(view, by_arm[arm][: site.max_samples])) for arm in self._rows}
 
@@ -298,8 +314,12 @@ class _Pages:
         is_own = path == self._problem.url
         spreads = [self._answers[arm].spread(batch, is_own) for arm, batch in batches.items()]
         page = Page(path, urls.root_of(path), "", "")
-        html = self._templates.page("samples.html", page, problem=self._problem, spreads=spreads)
-        return Markup(html)
+        values = {
+            "problem": self._problem,
+            "spreads": spreads,
+            "says_ungraded": self._says_ungraded,
+        }
+        return Markup(self._templates.page("samples.html", page, **values))
 
     def _sample_page(
         self,

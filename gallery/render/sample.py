@@ -226,6 +226,7 @@ class SampleView:
     has_siblings: bool
     longest: int
     """The most tokens in any sample of the problem."""
+    says_ungraded: bool
 
     @property
     def row(self) -> SampleRow:
@@ -252,6 +253,15 @@ class SampleView:
     @cached_property
     def answer(self) -> Markup | None:
         return answer_markup(self.row.answer)
+
+    @property
+    def has_badge(self) -> bool:
+        return (
+            self.says_ungraded
+            or self.row.verdict != "ungraded"
+            or self.row.graded_by is not None
+            or bool(self.row.credit)
+        )
 
     @property
     def is_prose(self) -> bool:

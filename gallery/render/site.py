@@ -44,6 +44,8 @@ class Site:
     max_samples: int | None
     has_previews: bool
     search: bool
+    is_gradable: bool
+    """The input has an expected answer or a verdict somewhere. If not, nothing says "Ungraded"."""
 
     @property
     def index_url(self) -> str:
@@ -104,7 +106,7 @@ class Surroundings(NamedTuple):
     blurb: str | None
 
 
-def describe_site(arms: Sequence[Arm], options: Options) -> Site:
+def describe_site(arms: Sequence[Arm], options: Options, is_gradable: bool) -> Site:
     # The steps of a run share its colour and its place in the title.
     lines = {(arm.run, None if arm.run else arm.id): arm.run or arm.label for arm in arms}
     colours = dict(zip(lines, cycle(range(1, ARM_COLOURS + 1))))
@@ -131,6 +133,7 @@ def describe_site(arms: Sequence[Arm], options: Options) -> Site:
         options.max_samples,
         options.cards,
         options.search,
+        is_gradable,
     )
 
 

@@ -51,7 +51,7 @@ class Steps:
         self._site, self._problem = site, problem
         self._rows = [rows[arm.id] for arm in arms]
         counted = [first_draws(own) for own in self._rows]
-        self._results = list(map(tally, counted))
+        self._results = [tally(site, own) for own in counted]
         self._fills = [
             round(100 * c / graded) if graded else None for graded, c in map(score, counted)
         ]

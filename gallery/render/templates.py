@@ -48,6 +48,9 @@ def _environment(theme: Path | None) -> jinja2.Environment:
         count=messages.count,
         percent=messages.percent,
         percent_range=messages.percent_range,
+        figure=messages.figure,
+        figure_range=messages.figure_range,
+        isolated=messages.isolated,
         tokens=messages.tokens,
         grouped="{:,}".format,
     )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from html import escape
 from itertools import cycle
+from statistics import fmean
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -16,10 +17,10 @@ from gallery.curation.match import note_key
 from gallery.grade import short_expected
 from gallery.markup import author_html, paragraphs, to_html
 from gallery.messages import count, printable
-from gallery.model.samples import AuthorNote, Problem, SampleRow, first_draws, score
+from gallery.model.samples import AuthorNote, Problem, SampleRow, first_draws, score, scores_of
 from gallery.parse.trace import Trace
 from gallery.render import urls
-from gallery.render.site import Surroundings
+from gallery.render.site import Site, Surroundings
 from gallery.render.snippets import VERY_LONG_PROMPT, plain_text, short_answer
 from gallery.render.templates import Templates
 from gallery.scan import CJK
@@ -92,10 +93,22 @@ def judges_of(rows: Sequence[SampleRow]) -> str:
     )
 
 
-def tally(rows: Sequence[SampleRow]) -> str:
+def says_ungraded(site: Site, rows: Sequence[SampleRow]) -> bool:
+    """Not where nothing could be graded, or where scores are all that these samples have."""
+    is_judged = any(row.verdict in ("correct", "incorrect") for row in rows)
+    return is_judged or (site.is_gradable and not any(row.recorded.scores for row in rows))
+
+
+def tally(site: Site, rows: Sequence[SampleRow]) -> str:
     """One arm's result on one problem, in a few words."""
     rows = first_draws(rows)
     graded, correct = score(rows)
+    if not says_ungraded(site, rows):
+        for name, values in scores_of(rows).items():
+            return (
+                f"{'mean ' * (len(values) > 1)}{printable(name)} {messages.figure(fmean(values))}"
+            )
+        return count(len(rows), "sample")
     if len(rows) == 1:
         return messages.VERDICT_NAMES[rows[0].verdict].lower()
     if not graded:

@@ -31,7 +31,7 @@ from gallery.stats.estimators import (
     sign_test,
     weighted_mean,
 )
-from gallery.stats.scores import Mean, Scored, scored
+from gallery.stats.scores import Gap, Mean, Scored, gaps_between, scored
 
 # One arm's figures, over any set of problems.
 
@@ -479,6 +479,17 @@ class PairFigures:
         return self.lengths(["both_correct"])["both_correct"]
 
 
+class ScoreGap(NamedTuple):
+    name: str
+    a: ArmFigures
+    b: ArmFigures
+    gap: Gap
+
+    @property
+    def higher(self) -> ArmFigures | None:
+        return (self.a if self.gap.diff > 0 else self.b) if self.gap.is_clear else None
+
+
 def compare(a: ArmFigures, b: ArmFigures) -> PairFigures | None:
     others = b.scores
     shared = [key for key in a.scores if key in others]
@@ -604,6 +615,21 @@ class Figures:
     @cached_property
     def pairs(self) -> list[PairFigures]:
         return list(self.every_pair())
+
+    @cached_property
+    def score_names(self) -> list[str]:
+        """The first stands for them all where there is room for only one."""
+        return list(dict.fromkeys(name for arm in self.arms for name in arm.scored))
+
+    @cached_property
+    def gaps(self) -> list[ScoreGap]:
+        """By score, for each two arms that are compared, with or without verdicts."""
+        found = [
+            ScoreGap(name, a, b, gap)
+            for a, b in (self.couples() if self.score_names else ())
+            for name, gap in gaps_between(a.scored, b.scored).items()
+        ]
+        return sorted(found, key=lambda each: self.score_names.index(each.name))
 
     @cached_property
     def compared(self) -> "Figures":

@@ -102,7 +102,8 @@ def raise_notes(
     if not options.regrade:
         notes += [Note("data", text) for text in _verdict_choices(inventory)]
     if not figures.judged:
-        text = "No answer was judged right or wrong, so only lengths are compared."
+        rest = "recorded scores and lengths" if figures.score_names else "lengths"
+        text = f"No answer was judged right or wrong, so only {rest} are compared."
         notes.append(Note("data", text))
     else:
         if unjudged := listed(arm.name for arm in figures.arms if not arm.scores):

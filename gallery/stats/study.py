@@ -1,16 +1,33 @@
 """Everything that is known about a comparison once each problem has its row."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from gallery.messages import count, isolated, listed, points, points_range, times
+from gallery.messages import (
+    count,
+    figure,
+    figure_range,
+    isolated,
+    listed,
+    points,
+    points_range,
+    times,
+)
 from gallery.model.options import Options
 from gallery.model.samples import Arm, Inventory, ProblemRow
 from gallery.model.sidecars import Sidecars
 from gallery.stats.dispersion import Dispersion, measure_dispersion
-from gallery.stats.figures import ArmFigures, Figures, PairFigures, Run, by_category, measure
+from gallery.stats.figures import (
+    ArmFigures,
+    Figures,
+    PairFigures,
+    Run,
+    ScoreGap,
+    by_category,
+    measure,
+)
 from gallery.stats.notes import Note, raise_notes
 from gallery.stats.runs import Trend, trends
 from gallery.stats.tables import chance, share
@@ -19,6 +36,7 @@ from gallery.stats.tables import chance, share
 
 FEWEST_LENGTH_PAIRS = 5
 _MOST_NAMES = 4
+_MOST_SCORES = 2
 
 
 class Lead(NamedTuple):
@@ -47,7 +65,51 @@ def findings(study: "Study") -> list[str]:
     figures = study.figures.compared
     accuracy = [] if study.benchmarks else _of_accuracy(figures)
     length = _length(figures.duel) if figures.duel else None
-    return [*accuracy, length] if length else accuracy
+    return list(filter(None, [*accuracy, *_of_scores(figures), length]))
+
+
+def _of_scores(figures: Figures) -> Iterator[str]:
+    """Nothing says that a score is good to have, so an arm is only ever called higher."""
+    for name in figures.score_names[: 1 if figures.judged else _MOST_SCORES]:
+        gaps = [found for found in figures.gaps if found.name == name]
+        if figures.runs or len(gaps) == 1:
+            yield from map(_score_gap, gaps[:_MOST_NAMES])
+        elif gaps:
+            yield _score_standings(name, gaps)
+
+
+def _score_gap(found: ScoreGap) -> str:
+    name, a, b, gap = found
+    scope = f"On the {count(gap.problems, 'problem')} scored in both, the mean {isolated(name)}"
+    diff, interval = gap.diff, gap.ci
+    if found.higher is b and interval:
+        a, b, diff, interval = b, a, -diff, (-interval[1], -interval[0])
+    spread = f" (95% interval {figure_range(interval)})" if interval else ""
+    if found.higher:
+        return f"{scope} of {a.name} is {figure(diff)} higher than that of {b.name}{spread}."
+    doubt = "These results do not tell the two apart in it."
+    if gap.excludes_zero:
+        reason = "Too few problems differ" if gap.is_thin else "Too many scores are missing"
+        doubt = f"{reason} to call either higher."
+    return f"{scope} of {a.name} minus that of {b.name} is {figure(diff)}{spread}. {doubt}"
+
+
+def _score_standings(name: str, gaps: Sequence[ScoreGap]) -> str:
+    """Of many arms, it speaks of the one that is higher than the most others."""
+    wins = Counter(found.higher.arm for found in gaps if found.higher)
+    if not wins:
+        return f"These results do not tell any two arms apart in {isolated(name)}."
+    arms = [found.higher for found in gaps if found.higher]
+    first = max(arms, key=lambda arm: (wins[arm.arm], arm.means[name].mean))
+    own = [(f.b if f.a is first else f.a, f.higher) for f in gaps if first is f.a or first is f.b]
+    below = listed((rival.name for rival, higher in own if higher is first), _MOST_NAMES)
+    above = listed((rival.name for rival, higher in own if higher is rival), _MOST_NAMES)
+    level = listed((rival.name for rival, higher in own if higher is None), _MOST_NAMES)
+    return (
+        f"On the problems that they share, {first.name} has a higher mean {isolated(name)} than "
+        f"{below}{above and f', and a lower one than {above}'}."
+        f"{level and f' These results do not tell it apart from {level}.'}"
+    )
 
 
 def _of_accuracy(figures: Figures) -> list[str]:

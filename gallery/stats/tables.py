@@ -62,6 +62,43 @@ def accuracy_table(figures: Figures) -> Table | None:
     return make_table("Accuracy", rows)
 
 
+def score_table(figures: Figures) -> Table | None:
+    rows = (
+        {
+            "Score": messages.isolated(name),
+            "Arm": arm.name,
+            "Mean": messages.figure(arm.means[name].mean),
+            "95% interval": messages.figure_range(arm.means[name].ci),
+            "Problems": f"{arm.means[name].n:,}",
+            "Samples without it": _share_of_samples(_unscored(arm, name) or None, arm),
+        }
+        for name in figures.score_names
+        for arm in figures.arms
+        if name in arm.means
+    )
+    return _capped("Scores", rows, labels=2)
+
+
+def _unscored(arm: ArmFigures, name: str) -> int:
+    return sum(name not in sample.recorded.scores for sample in arm.samples)
+
+
+def score_pair_table(figures: Figures) -> Table | None:
+    rows = (
+        {
+            "Score": messages.isolated(found.name),
+            "A": found.a.name,
+            "B": found.b.name,
+            "Higher": "A" if found.higher is found.a else "B" if found.higher else "Unclear",
+            "Scored in both": f"{found.gap.problems:,}",
+            "A − B": messages.figure(found.gap.diff),
+            "95% interval": messages.figure_range(found.gap.ci),
+        }
+        for found in figures.gaps
+    )
+    return _capped("Paired scores", rows, labels=3)
+
+
 def band_table(figures: Figures) -> Table | None:
     rows = [
         {"Arm": arm.name} | {f"{name.title()} correct": f"{arm.bands[name]:,}" for name in BANDS}
@@ -190,13 +227,14 @@ def category_summary(categories: Mapping[str, Figures], overall: Figures) -> Tab
     if not categories:
         return None
     rows, judged = [], overall.judged
+    score = next(iter(overall.score_names), None)
     for name, figures in categories.items():
-        found = {arm.arm.id: _headline(arm, judged) for arm in figures.arms}
+        found = {arm.arm.id: _headline(arm, judged, score) for arm in figures.arms}
         cells = (found.get(arm.arm.id) or "–" for arm in overall.arms)
         rows.append([messages.isolated(name), f"{figures.problems:,}", *cells])
     headers = ["Category", "Problems", *(arm.name for arm in overall.arms)]
-    title = "Accuracy by category" if judged else "Median tokens by category"
-    return Table(title, headers, rows, labels=1)
+    figure = "Median tokens" if score is None else f"Mean {messages.isolated(score)}"
+    return Table(f"{'Accuracy' if judged else figure} by category", headers, rows, labels=1)
 
 
 def category_table(categories: Mapping[str, Figures], overall: Figures) -> Table | None:
@@ -206,6 +244,7 @@ def category_table(categories: Mapping[str, Figures], overall: Figures) -> Table
             "Category": messages.isolated(name),
             "Arm": arm.name if len(overall.arms) > 1 else "",
             **(_accuracy_cells(arm, k) if judged else {"Samples": f"{len(arm.samples):,}"}),
+            **{f"Mean {messages.isolated(n)}": _mean(arm, n) for n in overall.score_names[:3]},
             **_length_cells(arm),
         }
         for name, figures in categories.items()
@@ -229,9 +268,13 @@ def _capped(title: str, rows: Iterator[Cells], labels: int) -> Table | None:
     return make_table(title, shown, labels, remark if next(rows, None) else "")
 
 
-def _headline(arm: ArmFigures, judged: bool) -> str:
+def _mean(arm: ArmFigures, name: str) -> str:
+    return messages.figure(arm.means[name].mean) if name in arm.means else ""
+
+
+def _headline(arm: ArmFigures, judged: bool, score: str | None) -> str:
     if not judged:
-        return messages.tokens(arm.median)
+        return messages.tokens(arm.median) if score is None else _mean(arm, score)
     if not arm.scores:
         return ""
     return _correct(arm) if arm.sample_counts[1] == 1 else share(arm.estimates[0])

@@ -9,6 +9,8 @@ const ORDERS = new Map(Object.entries({
   longest: { figure: "length", sign: -1 }, shortest: { figure: "length", sign: 1 },
   "ratio-high": { figure: "ratio", sign: -1 }, "ratio-low": { figure: "ratio", sign: 1 },
 }));
+// Each score's options say which figure they sort by.
+for (const { value, dataset } of section?.querySelectorAll("option[data-figure]") ?? []) ORDERS.set(value, dataset);
 export const arms = new Map(JSON.parse(section?.dataset.arms ?? "[]").map((arm, index) => [arm.slug, { ...arm, index }]));
 const lifted = section?.querySelector(".sorted");
 const groups = [...section?.querySelectorAll(".group") ?? []];
@@ -43,7 +45,7 @@ export const filtered = (state) => {
 
 // Rows with no figure go last in either direction.
 const sortedBy = (some, { figure, sign }) => some
-  .map((row) => ({ row, rank: sign * row.element.dataset[figure] || Number.MAX_VALUE }))
+  .map((row) => ({ row, rank: row.element.dataset[figure] ? sign * row.element.dataset[figure] : Number.MAX_VALUE }))
   .sort((a, b) => a.rank - b.rank).map(({ row }) => row);
 
 // Takes these rows out of their categories and puts them first, in batches like the others.
