@@ -6,11 +6,6 @@ from support import ROOT, build, record
 
 import gallery
 
-MISSED_CENTRES = """(links) => links.filter((link) => {
-    link.scrollIntoView({ block: "center" });
-    const { x, y, width, height } = link.getBoundingClientRect();
-    return document.elementFromPoint(x + width / 2, y + height / 2).closest("a") !== link;
-}).map((link) => link.textContent)"""
 LEFT_OF = """(element, [first, second]) => {
     const left = (words) => {
         const range = new Range();
@@ -62,14 +57,19 @@ def test_many_arms_can_be_sorted(visit, tmp_path):
 
 
 @pytest.mark.parametrize("width", [1440, 390])
-def test_the_centre_of_each_point_opens_its_own_page(visit, tmp_path, width):
-    lengths = [100, 100, 100, 101, 103, 100, 110, 400, 401, 5000]
+def test_a_click_goes_to_the_nearest_of_points_that_overlap(visit, tmp_path, width):
+    lengths = [100, 106, 400, 5000]
     records = [record(str(n), arm, tokens=t) for n, t in enumerate(lengths) for arm in "ab"]
     tab = visit(f"{build(tmp_path, records).as_uri()}/index.html", width)
-    links = tab.locator(".scatter a, .lengths a")
-    assert (links.count(), links.evaluate_all(MISSED_CENTRES)) == (30, [])
+    for problem in (0, 1):
+        point = tab.locator(".scatter a").nth(problem)
+        point.scroll_into_view_if_needed()
+        box = point.bounding_box()
+        tab.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
+        tab.wait_for_url(f"**/p/{problem}.html")
+        tab.go_back()
     tab.locator(".lengths a").last.click()
-    assert tab.url.endswith("p/9.html#b")
+    tab.wait_for_url("**/p/3.html#b")
 
 
 def test_a_cell_of_the_bands_filters_the_list(visit, tmp_path):
