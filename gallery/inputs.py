@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from gallery.messages import GalleryError
+from gallery.messages import UNPACKED, GalleryError
 from gallery.model.options import CONFIG_NAME
 from gallery.model.samples import Input
 
@@ -48,9 +48,6 @@ def config_path(inputs: Sequence[Input], given: PathLike | None) -> Path:
 
 
 # A ZIP is read as the folder that it unpacks to. Users know its files as `runs.zip/a.jsonl`.
-
-UNPACKED: dict[Path, Path] = {}
-"""The temporary folder of each archive that this process has unpacked."""
 
 
 def on_disk(path: Path) -> Path:

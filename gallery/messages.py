@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import islice
+from pathlib import Path
 from typing import TypeVar
 
 from gallery.model.samples import Length, Outcome, ProblemRow
@@ -112,6 +113,8 @@ def shorten(text: str, width: int) -> str:
 # Escape sequences and direction overrides would let a user's text repaint the terminal.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 _MOST_NAMES = 24
+UNPACKED: dict[Path, Path] = {}
+"""The temporary folder of each archive that this process has unpacked. No message names one."""
 
 
 def printable(text: str) -> str:
@@ -138,7 +141,10 @@ class Diagnostic:
         place = f"{self.file}:{self.line}" if self.file and self.line else self.file
         message = f"{one_line(place)}: {self.cause}" if place else self.cause
         remedy = "".join(f"\n  {line}" for line in self.remedy.split("\n") if line)
-        return printable(message + remedy)
+        message += remedy
+        for archive, folder in UNPACKED.items():
+            message = message.replace(one_line(str(folder)), one_line(str(archive)))
+        return printable(message)
 
 
 Warn = Callable[[Diagnostic], None]

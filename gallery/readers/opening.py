@@ -16,8 +16,8 @@ from typing import IO, NamedTuple, cast
 from xopen import xopen
 
 from gallery.decoding import NAME_THE_ENCODING, CutCharacter, decoded, encoding_of
-from gallery.inputs import UNPACKED, as_given
-from gallery.messages import GalleryError, one_line
+from gallery.inputs import as_given
+from gallery.messages import UNPACKED, GalleryError, one_line
 from gallery.model.options import CONFIG_NAME
 from gallery.readers import limits
 from gallery.readers.source import DATA_SUFFIX, Report, stem_of

@@ -78,3 +78,19 @@ def test_one_limit_covers_all_that_is_compressed_inside(tmp_path, monkeypatch, s
 
     assert len(read(archive(2)).samples) == 2
     assert "runs3.zip: Decompressed, this file is over the limit" in refusal(archive(3))
+
+
+@pytest.mark.parametrize(
+    ("setting", "member"),
+    [
+        ('problems = "gone.jsonl"', "gone.jsonl"),
+        ('problems = "odd.json"', "odd.json"),
+        ('tokenizer = "odd.json"', "odd.json"),
+        ('theme = "look"', "look/templates/base.html"),
+    ],
+)
+def test_an_error_names_a_file_by_its_archive(tmp_path, setting, member):
+    members = {"a.jsonl": json.dumps(ROWS), "gallery.toml": setting, "odd.json": "{}"}
+    zipped(tmp_path / "runs.zip", members | {"look/templates/base.html": "{% if %}"})
+    done = run("build", "runs.zip", "site", cwd=tmp_path)
+    assert done.returncode == 1 and done.stderr.startswith(f"error: {Path('runs.zip', member)}:")
