@@ -80,6 +80,11 @@ def figure(value: float) -> str:
     return digits.replace("-", "−")
 
 
+def recorded(value: float) -> str:
+    """One sample's score, with no zeros that its record lacked."""
+    return figure(value) if abs(value) >= 1000 else f"{value + 0.0:.4g}".replace("-", "−")
+
+
 def figure_range(interval: tuple[float, float] | None) -> str:
     return " to ".join(map(figure, interval or ()))
 

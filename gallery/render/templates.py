@@ -49,6 +49,7 @@ def _environment(theme: Path | None) -> jinja2.Environment:
         percent=messages.percent,
         percent_range=messages.percent_range,
         figure=messages.figure,
+        recorded=messages.recorded,
         figure_range=messages.figure_range,
         isolated=messages.isolated,
         tokens=messages.tokens,

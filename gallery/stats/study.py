@@ -82,15 +82,23 @@ def _score_gap(found: ScoreGap) -> str:
     name, a, b, gap = found
     scope = f"On the {count(gap.problems, 'problem')} scored in both, the mean {isolated(name)}"
     diff, interval = gap.diff, gap.ci
-    if found.higher is b and interval:
-        a, b, diff, interval = b, a, -diff, (-interval[1], -interval[0])
+    is_progress = a.arm.run is not None and a.arm.run == b.arm.run
+    if is_progress or found.higher is b:
+        a, b, diff, interval = b, a, -diff, interval and (-interval[1], -interval[0])
     spread = f" (95% interval {figure_range(interval)})" if interval else ""
-    if found.higher:
-        return f"{scope} of {a.name} is {figure(diff)} higher than that of {b.name}{spread}."
-    doubt = "These results do not tell the two apart in it."
+    doubt = "That does not tell the two apart."
     if gap.excludes_zero:
         reason = "Too few problems differ" if gap.is_thin else "Too many scores are missing"
         doubt = f"{reason} to call either higher."
+    if is_progress:
+        return (
+            f"{scope} of {isolated(a.arm.run or '')} changes by {'+' * (diff > 0)}{figure(diff)} "
+            f"from step {b.arm.step:,} to step {a.arm.step:,}{spread}."
+            + f" {doubt}"
+            * (not found.higher)
+        )
+    if found.higher:
+        return f"{scope} of {a.name} is {figure(diff)} higher than that of {b.name}{spread}."
     return f"{scope} of {a.name} minus that of {b.name} is {figure(diff)}{spread}. {doubt}"
 
 
