@@ -119,3 +119,25 @@ def test_a_list_that_loads_slowly_does_not_pull_the_reader_back(visit, long_list
     tab.unroute("**/assets/traces/*")
     expect(tab.locator("output")).to_contain_text("shown")
     assert 0 <= tab.locator("#prob-q160").evaluate(TOP_AFTER_FRAMES, 15) < 800
+
+
+def test_scores_sort_the_list_and_follow_the_chosen_sample(visit, tmp_path):
+    rewards = {"low": (-2, -1), "none": (None, None), "zero": (-3, 3), "high": (1, 2.5)}
+    records = [
+        record(id, arm, reward=reward)
+        for id, own in rewards.items()
+        for arm, reward in zip("ab", own, strict=True)
+    ]
+    site = build(tmp_path, [*records, record("high", "a", reward=0.125)])
+    tab = visit(f"{site.as_uri()}/index.html?sort=lowest-reward")
+    assert shown(tab) == ["low", "zero", "high", "none"]
+    for label, order in {
+        "Highest reward": "high zero low",
+        "Widest gap in reward": "zero high low",
+    }.items():
+        tab.get_by_label("Sort").select_option(label=label)
+        expect(tab.locator(ROWS).first).to_have_id(f"prob-{order.split()[0]}")
+        assert shown(tab) == [*order.split(), "none"]
+    tab = visit(f"{site.as_uri()}/p/high.html")
+    tab.locator(".picks [data-score='0.125']").click()
+    expect(tab.locator(".card:visible .scores").first).to_contain_text("reward 0.125")
