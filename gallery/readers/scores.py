@@ -65,18 +65,26 @@ def _members(key: str, value: Any) -> Iterator[tuple[str, str, Any]]:
         rows = [item if isinstance(item, dict) else {} for item in value]
         value = {name: [row.get(name) for row in rows] for name in max(rows, key=len)}
     if not isinstance(value, dict):
-        yield key, key, value
+        yield key.removesuffix("s") if isinstance(value, list) else key, key, value
         return
     is_plain = key.lower().removesuffix("s") in ("score", "reward")
     for name, inner in value.items() if len(value) <= _MOST_PARTS else ():
         path = f"{key}.{name}"
         if isinstance(inner, dict):
             leaf = "score" if "score" in inner else "value"
-            yield name if is_plain else path, f"{path}.{leaf}", inner.get(leaf)
+            yield from _parts(name if is_plain else path, f"{path}.{leaf}", inner.get(leaf))
         elif name in ("score", "value"):
             yield key, path, inner
         elif not _OF_ANOTHER.fullmatch(name.removesuffix("_score").removesuffix("_reward")):
             yield name if is_plain else path, path, inner
+
+
+def _parts(name: str, path: str, value: Any) -> Iterator[tuple[str, str, Any]]:
+    """One scorer may give several numbers, as in Inspect AI."""
+    if isinstance(value, dict):
+        yield from ((f"{name}.{part}", f"{path}.{part}", own) for part, own in value.items())
+    else:
+        yield name, path, value
 
 
 def with_named(draft: Draft, source: Source) -> Draft:

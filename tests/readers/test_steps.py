@@ -200,7 +200,7 @@ def test_nemo_rl(tmp_path):
     assert [s[1:] for s in steps(result)] == [("train_data", 1), ("train_data", 2), ("val_data", 1)]
     assert len(result.problems) == 1 and set(result.column("problem")) == {"Q"}
     assert result.column("tokens") == [2, 2, 2, 2, None] and not result.warnings
-    assert all(scores == {"rewards": 0.5} for scores in result.column("scores"))
+    assert all(scores == {"reward": 0.5} for scores in result.column("scores"))
     one_turn, episode, *_, validated = result.samples
     assert one_turn.completion == validated.completion == "4"
     written = f"{episode.reasoning}{episode.completion}"

@@ -57,7 +57,7 @@ def test_a_site_without_verdicts_leads_with_its_scores(tmp_path):
         (two_arms() + [verse(n, "a") for n in range(10)], "Too many scores are missing"),
         (
             [verse(n, arm, n * (-1) ** n * (arm == "a")) for n in range(9) for arm in "ab"],
-            "do not tell",
+            "does not tell",
         ),
         (
             two_arms() + [verse(n, "c", n / 2) for n in range(10)],

@@ -7,7 +7,7 @@ from typing import Any
 from gallery.messages import GalleryError, one_line, quoted
 from gallery.model.samples import VerdictChoice
 from gallery.readers.finder import FieldFinder, given_value
-from gallery.readers.scores import add_scores, is_scale
+from gallery.readers.scores import add_scores, is_scale, numbers
 from gallery.readers.source import Draft, Format, Object, Source
 from gallery.readers.unused import account_for_fields
 from gallery.readers.values import ABSENT, as_count, as_number, as_verdict, flag
@@ -35,6 +35,8 @@ class Verdicts:
         verdicts: Object = draft["verdicts"]
         if self._default is None:
             self._default = next(iter(verdicts), None)
+            if self._default and self._given is None:
+                self._report.roles["correct"] = [self._default]
         for path in self._given or () if self._chosen is None else ():
             if named := [name for name in verdicts if path in (name, *name.split(","))]:
                 self._chosen = named[0]
@@ -62,8 +64,6 @@ class Verdicts:
 
     def report(self) -> None:
         taken = self._chosen or self._default
-        if taken and self._given is None:
-            self._report.roles["correct"] = [taken]
         scales = self._report.scales
         if taken in scales:
             taken, self._differing = None, dict.fromkeys(self._graded)
@@ -124,6 +124,9 @@ class ToolReader:
                     self._source.report.use(role, self._defaults[role][0])
             if "scores" not in draft:
                 add_scores(draft, scope, self._source)
+            elif "scores" not in self._source.report.roles:
+                for name in numbers(draft["scores"]):
+                    self._source.report.use("scores", name)
             yield draft
 
     def finish(self) -> None:

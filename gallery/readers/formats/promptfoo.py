@@ -108,7 +108,6 @@ FORMAT = Format(
         "completion": "response.output",
         "correct": "success",
         "tokens": "response.tokenUsage.completion",
-        "scores": "namedScores, and score unless it is always 0 or 1",
     },
     reads="provider prompt vars testCase response success error failureReason gradingResult "
     "score namedScores",
