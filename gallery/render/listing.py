@@ -1,9 +1,9 @@
-"""The overview's list of problems, and what its filters know of each."""
+"""The overview's list of problems."""
 
 import json
+import math
 from collections import Counter
-from collections.abc import Callable, Mapping, Sequence
-from itertools import groupby
+from collections.abc import Iterator, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -23,97 +23,23 @@ from gallery.model.samples import (
     scores_of,
 )
 from gallery.render import urls
+from gallery.render.filters import (
+    FLAG_NAMES,
+    Tags,
+    bands,
+    commonest_answer,
+    outcome,
+    outcome_names,
+    tag_samples,
+)
 from gallery.render.maps import map_key, row_map
 from gallery.render.search import MOST_MEGABYTES, chunk_of
 from gallery.render.site import Site, SiteArm
 from gallery.render.snippets import boilerplate, gist, plain_text, short_answer
 from gallery.render.strips import Steps, Strip, lines_of
-from gallery.stats.figures import band, by_category, pair_outcome, vote_credit
+from gallery.stats.figures import Run, by_category
 from gallery.stats.runs import spaced
 from gallery.stats.study import Study
-
-# What the list's filters know of a problem: its outcome, its flags and each arm's band.
-
-UNKNOWN = "unknown"
-
-FLAG_NAMES = {
-    "learned": "Learned",
-    "forgotten": "Forgotten",
-    "mixed": "Samples of one arm disagree",
-    "outvoted": "Commonest answer is wrong",
-    "differ": "Answers differ, none graded",
-    "left": "Stated the expected answer, ended otherwise",
-    "loop": "Loops",
-    "cut_off": "Cut off",
-    "ungraded": "Ungraded",
-    "disputed": "Disputed",
-}
-_SAMPLE_FLAGS: dict[str, Callable[[SampleRow], bool]] = {
-    "left": lambda sample: sample.left_expected_at is not None,
-    "loop": lambda sample: sample.loop_at is not None,
-    "cut_off": lambda sample: sample.truncated,
-    "ungraded": lambda sample: sample.verdict == "ungraded",
-    "disputed": lambda sample: sample.disputed,
-}
-
-Scores = Sequence[Score | None]
-"""One for each arm of the site. None where the arm lacks the problem, or is ungraded on it."""
-
-
-def outcome_names(arms: Sequence[SiteArm]) -> dict[str, str]:
-    if len(arms) == 1:
-        names = {"all": "Solved", "none": "Not solved"}
-    elif len(arms) == 2:
-        only = {"only_a": f"Only {arms[0].label}", "only_b": f"Only {arms[1].label}"}
-        names = {"both": "Both", **only, "neither": "Neither"}
-    else:
-        names = {"all": "Solved by all", "some": "Solved by some", "none": "Solved by none"}
-    return {**names, UNKNOWN: "Missing or ungraded"}
-
-
-def outcome(scores: Scores) -> str:
-    if len(scores) == 2:
-        return pair_outcome(*scores) or UNKNOWN
-    solved = [found.correct > 0 for found in scores if found]
-    if any(solved) and not all(solved):
-        return "some"
-    # With an arm missing or ungraded, "all" and "none" would claim more than is known.
-    return UNKNOWN if len(solved) < len(scores) else "all" if all(solved) else "none"
-
-
-def bands(scores: Scores) -> str:
-    """The initial of each arm's band, or a dash."""
-    return "".join(band(found)[0] if found else "-" for found in scores)
-
-
-def flags(row: ProblemRow, by_arm: Sequence[Sequence[SampleRow]]) -> list[str]:
-    found = [key for key, test in _SAMPLE_FLAGS.items() if any(map(test, row.samples))]
-    if any(map(_disagree, by_arm)):
-        found.append("mixed")
-    if any(len(samples) > 1 and _is_outvoted(samples) for samples in by_arm):
-        found.append("outvoted")
-    if _differ_ungraded(row.samples):
-        found.append("differ")
-    return found
-
-
-def _is_outvoted(samples: Sequence[SampleRow]) -> bool:
-    return any(sample.vote is not None for sample in samples) and vote_credit(samples) == 0
-
-
-def _disagree(samples: Sequence[SampleRow]) -> bool:
-    """Some are correct and some are not or, where none is graded, their answers differ."""
-    verdicts = {sample.verdict for sample in samples} - {"ungraded"}
-    return len(verdicts) > 1 if "correct" in verdicts else _differ_ungraded(samples)
-
-
-def _differ_ungraded(samples: Sequence[SampleRow]) -> bool:
-    if any(sample.verdict in ("correct", "incorrect") for sample in samples):
-        return False
-    return len({sample.vote for sample in samples} - {None}) > 1
-
-
-# The overview's list of problems.
 
 MOST_FULL_ROWS = 500
 MOST_MARKS = 10_000
@@ -121,7 +47,7 @@ MOST_MARKS = 10_000
 MOST_MARKS_IN_A_CELL = 32
 MOST_ARMS_IN_A_ROW = 12
 """Past this a row says how many arms solved its problem, and has no cell for each."""
-_ANSWER_WIDTH = 110
+_ANSWER_WIDTH, _NARROWEST_MAP = 110, 30
 _MOST_SORTS = 6
 """So many scores can sort the list."""
 _MOST_STEP_CELLS, _LONGEST_STRIP = 4_000, 24
@@ -162,16 +88,14 @@ class Item(NamedTuple):
     outcome: str
     bands: str
     flags: list[str]
-    firsts: str
-    """The number of each arm's first sample, unless all are 0."""
+    matches: list[list[object]]
+    """One sample of each kind that a filter could open, as static/js/opens.js reads them."""
     length: int
     ratio: str
     means: list[list[float]]
     """For each score that sorts the list, the mean in each arm that has it."""
     strips: list[Strip]
     """In a site with runs, these take the place of the cells."""
-    steps: str
-    """The places of its steps among the site's arms, as ranges such as "0-5 9-9"."""
 
 
 class CategoryRows(NamedTuple):
@@ -222,10 +146,11 @@ def list_problems(site: Site, study: Study) -> Listing:
     if not study.figures.judged:
         del flags["ungraded"]
     names = outcome_names(arms) if study.figures.judged and not study.figures.runs else {}
-    # A row's bands and first samples are given for the compared arms alone, each in its column.
+    # A row's bands are given for the compared arms alone, each in its column.
     columns = {arm.arm.id: at for at, arm in enumerate(study.figures.compared.arms)}
     described = [
         {"slug": arm.slug, "label": arm.label, "colour": arm.colour}
+        | ({"id": arm.id} if arm.id != arm.slug else {})
         | ({"run": arm.run} if arm.run else {})
         | ({"column": columns[arm.id]} if arm.id in columns else {})
         for arm in arms
@@ -243,6 +168,14 @@ def list_problems(site: Site, study: Study) -> Listing:
     )
 
 
+def matches_script(listing: Listing) -> Iterator[str]:
+    """It is loaded only for a reader who filters, and is in the list's order."""
+    yield "window.galleryMatches = ["
+    for group in listing.groups:
+        yield from (f"\n{json.dumps(item.matches, separators=(',', ':'))}," for item in group.items)
+    yield "\n];\n"
+
+
 def _search(site: Site, study: Study) -> Search:
     chunks = sorted({chunk_of(row.id) for row in study.rows}) if site.search else []
     groups = (own for arm in study.figures.arms for own in arm.by_problem.values())
@@ -257,25 +190,32 @@ class _Lister:
         self.has_cells = len(site.arms) <= MOST_ARMS_IN_A_ROW and not self._runs
         self.score_names = study.figures.score_names[:_MOST_SORTS]
         self._places = {arm: place for place, arm in enumerate(site.arms)}
-        self._changes = {
-            "learned": {key for run in self._runs for key in run.learned},
-            "forgotten": {key for run in self._runs for key in run.forgotten},
-        }
+        self._changes: dict[str, dict[str, list[Run]]] = {}
+        for run in self._runs:
+            for name, problems in (("learned", run.learned), ("forgotten", run.forgotten)):
+                for key in problems:
+                    self._changes.setdefault(key, {}).setdefault(name, []).append(run)
         repeated = sum(len(run.steps[0].by_problem) for run in self._runs if run.held_out)
         self._strip_length = min(max(_MOST_STEP_CELLS // (repeated or 1), 2), _LONGEST_STRIP)
         marks = sum(len(own) for own in groups if len(own) <= MOST_MARKS_IN_A_CELL)
         self.compact = len(study.rows) > MOST_FULL_ROWS or (self.has_cells and marks > MOST_MARKS)
         self._shared = boilerplate(row.problem for row in study.rows if row.problem)
-        medians = map(median_length, groups)
-        self._longest = max((median.tokens for median in medians if median), default=0) or 1
+        medians = [median.tokens for median in map(median_length, groups) if median]
+        self._span = [math.log(max(end(medians, default=1), 1)) for end in (min, max)]
+
+    def _width(self, length: Length | None) -> int:
+        """In percent. On a linear scale, one long trace would make slivers of all the others."""
+        if length is None:
+            return 0
+        low, high = self._span
+        share = (math.log(max(length.tokens, 1)) - high) / max(high - low, math.log(4))
+        return round(100 + (100 - _NARROWEST_MAP) * min(max(share, -1), 0))
 
     def item(self, row: ProblemRow) -> Item:
         shown = self._site.by_arm(row.samples)
         attempts = list(map(first_draws, shown.values()))
         scores = [arm.scores.get(row.id) for arm in self._compared]
-        by_arm = [shown.get(arm.arm.id) for arm in self._compared]
-        firsts = [own[0].number if own else 0 for own in by_arm]
-        changes = [name for name, problems in self._changes.items() if row.id in problems]
+        tags = tag_samples(shown, self._changes.get(row.id, {}))
         lengths = [median.tokens for median in map(median_length, attempts) if median]
         prompt = gist(row.problem or "", self._shared)
         expected = None if self.compact or not row.expected else short_expected(row.expected)
@@ -289,14 +229,26 @@ class _Lister:
             attempts=len(attempts),
             outcome=outcome(scores),
             bands=bands(scores),
-            flags=changes + flags(row, attempts),
-            firsts=" ".join(map(str, firsts)) if any(firsts) else "",
+            flags=sorted({name.rstrip("+") for own in tags.values() for name in own}),
+            matches=self._matches(shown, tags),
             length=round(max(lengths, default=0)),
             ratio=self._ratio(lengths),
             means=[_means(name, attempts) for name in self.score_names],
             strips=self._strips(row.id, shown) if self._runs else [],
-            steps=_ranges([self._places[arm] for arm in shown]) if self._runs else "",
         )
+
+    def _matches(
+        self, shown: Mapping[str, list[SampleRow]], tags: Mapping[tuple[str, int], Tags]
+    ) -> list[list[object]]:
+        kinds: dict[object, list[object]] = {}
+        for arm, samples in shown.items():
+            for sample in samples[: self._site.max_samples]:
+                own = tags[arm, sample.number]
+                if (kind := (arm, sample.verdict, *own)) not in kinds:
+                    drawn = row_map(sample, self._width(sample.length)) if any(own.values()) else ""
+                    place = [self._places[arm], sample.number, sample.position, len(samples)]
+                    kinds[kind] = [*place, sample.verdict, own, str(drawn)]
+        return list(kinds.values())
 
     def _strips(self, problem: str, shown: Mapping[str, list[SampleRow]]) -> list[Strip]:
         lines = lines_of(self._site, shown)
@@ -311,16 +263,16 @@ class _Lister:
             for sample in with_redraws
             if len(with_redraws) <= (1 if self.compact else MOST_MARKS_IN_A_CELL)
         ]
-        answer, times = (None, 0) if self.compact else _commonest_answer(samples)
+        commonest = [] if self.compact else commonest_answer(samples)
         length = median_length(samples)
-        bar = round(100 * length.tokens / self._longest) if length else 0
+        bar = self._width(length)
         return Cell(
             arm=arm,
             marks=marks,
             samples=len(samples),
             score=score(samples),
-            answer=answer,
-            times=times,
+            answer=short_answer(commonest[0].answer or "", _ANSWER_WIDTH) if commonest else None,
+            times=len(commonest),
             length=length,
             bar=bar,
             mean=next((m for name in self.score_names[:1] for m in _means(name, [samples])), None),
@@ -336,11 +288,6 @@ class _Lister:
         return f"{above / below:.3f}"
 
 
-def _ranges(numbers: list[int]) -> str:
-    runs = groupby(enumerate(numbers), key=lambda pair: pair[1] - pair[0])
-    return " ".join(f"{own[0][1]}-{own[-1][1]}" for own in (list(run) for _, run in runs))
-
-
 def _means(name: str, by_arm: Sequence[Sequence[SampleRow]]) -> list[float]:
     return [fmean(own[name]) for own in map(scores_of, by_arm) if name in own]
 
@@ -348,15 +295,6 @@ def _means(name: str, by_arm: Sequence[Sequence[SampleRow]]) -> list[float]:
 def _middling(samples: list[SampleRow]) -> SampleRow:
     measured = [sample for sample in samples if sample.tokens is not None]
     return sorted(measured, key=lambda sample: sample.tokens or 0)[(len(measured) - 1) // 2]
-
-
-def _commonest_answer(samples: list[SampleRow]) -> tuple[Markup | None, int]:
-    votes = Counter(sample.vote for sample in samples if sample.vote is not None)
-    if not votes:
-        return None, 0
-    vote, times = votes.most_common(1)[0]
-    answer = next(sample.answer for sample in samples if sample.vote == vote)
-    return short_answer(answer or "", _ANSWER_WIDTH), times
 
 
 def _flags(samples: list[SampleRow]) -> list[str]:

@@ -16,7 +16,7 @@ from gallery.model.samples import AuthorNote, Outcome, PlacedNote, ProblemRow, S
 from gallery.render import data, urls
 from gallery.render.charts import all_charts
 from gallery.render.charts.chart import Chart, lay_out, light_colours
-from gallery.render.listing import list_problems
+from gallery.render.listing import Listing, list_problems, matches_script
 from gallery.render.site import Page, Site, SiteArm
 from gallery.render.snippets import gist, plain_text, short_answer
 from gallery.render.templates import Templates
@@ -118,6 +118,8 @@ def site_files(
     """The overview comes last, as it should be the last to appear."""
     yield "data.json", data.data_json(site, study, options.caveats)
     yield "assets/search.js", search_index(study.rows)
+    listing = list_problems(site, study)
+    yield "assets/matches.js", matches_script(listing)
     if site.base_url:
         yield "sitemap.xml", data.sitemap(site, study.rows)
     templates, charts = Templates(site, options.theme), all_charts(site, study)
@@ -125,11 +127,16 @@ def site_files(
         page = Page(chart.url, urls.root_of(chart.url), chart.title, chart.caption)
         values = {"chart": chart, "sheet": lay_out(chart, site.title), "paint": light_colours()}
         yield chart.url, templates.page("overview/chart.svg", page, **values)
-    yield site.index_page, _overview(templates, site, study, options, charts)
+    yield site.index_page, _overview(templates, site, study, options, charts, listing)
 
 
 def _overview(
-    templates: Templates, site: Site, study: Study, options: Options, charts: list[Chart]
+    templates: Templates,
+    site: Site,
+    study: Study,
+    options: Options,
+    charts: list[Chart],
+    listing: Listing,
 ) -> str:
     figures, runs = study.figures.compared, study.figures.runs
     extent = messages.extent(study.rows)
@@ -146,7 +153,17 @@ def _overview(
     for note in study.notes:
         notes[note.topic if figures.arms else "data"].append(note.text)
     accuracy, length = tables.accuracy_table(figures), tables.length_table(figures)
-    tallied = ["Ungraded", "Median tokens", *([] if figures.repeats else ["Correct"])]
+    # The top of the page gives these for each arm, unless curves stand there.
+    tallied = [
+        "Accuracy",
+        "95% interval",
+        "Correct",
+        "Ungraded",
+        "Graded problems",
+        "Median tokens",
+    ]
+    if study.trends and not figures.plain:
+        tallied = []
     return templates.page(
         "overview.html",
         Page(site.index_url, "", site.title, description, image),
@@ -180,7 +197,7 @@ def _overview(
         dispersion=study.dispersion,
         disputes=list(islice(_disputes(site, study), _MOST_DISPUTES)),
         dispute_count=sum(sample.disputed for sample in study.figures.samples),
-        listing=list_problems(site, study),
+        listing=listing,
     )
 
 

@@ -1,6 +1,8 @@
 // The form that filters, sorts and searches the overview's list. The address holds its state.
 import * as list from "./list.js";
+import * as marks from "./marks.js";
 import * as match from "./match.js";
+import * as opens from "./opens.js";
 import { loadScript, make } from "./page.js";
 import * as traces from "./traces.js";
 
@@ -10,6 +12,9 @@ if (list.section) {
   const [more, progress] = [form.querySelector(".more"), form.querySelector("progress")];
   const chunks = section.dataset.chunks.split(" ");
   const TYPING_PAUSE_MS = 200;
+  // Marking more rows than anyone reads would slow typing.
+  const MOST_MARKED = 300;
+  const FILTERS = ["outcome", "category", "right", "wrong", "band", "flag", "step", "label"];
   let latest = { state: null };
   let isTyping = false;
   let texts;
@@ -25,12 +30,17 @@ if (list.section) {
     return [row, [...new Set([text, text.normalize("NFKC")])].join("\x1e")];
   }))));
 
+  // A problem comes first if the query is its id, and next if it is all of its category or an answer.
   const inProblems = async (query, some) => {
     const known = await loadTexts();
     const patterns = match.terms(query).map(match.anySpelling);
     const id = match.unquoted(query).toLowerCase();
-    const first = some.find((row) => ["", "#", "problem "].some((prefix) => prefix + row.id.toLowerCase() === id));
-    return { first, some: some.filter((row) => row === first || patterns.every((one) => one.test(known.get(row)))) };
+    const named = some.filter((row) => ["", "#", "problem "].some((prefix) => prefix + row.id.toLowerCase() === id));
+    const found = some.filter((row) => named.includes(row) || patterns.every((one) => one.test(known.get(row))));
+    const isWhole = match.wholeField(match.unquoted(query));
+    const wholes = found.filter((row) => known.get(row).split("\x1e").some(isWhole));
+    const firsts = [...named, ...(wholes.length < found.length ? wholes : [])];
+    return { firsts, some: found, mark: (row) => marks.show(row.element, patterns, known.get(row)) };
   };
 
   const inTraces = async (query, isWanted) => {
@@ -60,13 +70,17 @@ if (list.section) {
     const isWanted = () => latest.state === state;
     const query = state.get("q")?.slice(0, form.q.maxLength);
     const isInTraces = Boolean(query && state.has("in"));
-    let [some, first] = [list.filtered(state)];
+    const matched = await opens.find(list.filtered(state), state);
+    let { some, firsts, mark } = { some: [...matched.keys()], firsts: [] };
     const found = isInTraces && await inTraces(query, isWanted);
-    if (query && !isInTraces) ({ some, first } = await inProblems(query, some));
+    if (query && !isInTraces) ({ some, firsts, mark } = await inProblems(query, some));
     if (!isWanted()) return;
     traces.clearHits();
+    marks.clear(section);
     if (found) some = traces.showHits(found, some, state.has("spelling"));
-    const shown = list.show(some, state.get("sort"), first);
+    const shown = list.show(some, state.get("sort"), firsts);
+    if (mark) shown.slice(0, MOST_MARKED).forEach(mark);
+    opens.show(matched, state);
     list.carry(shown, state);
     if (state.size) list.publish(shown, state);
     describe(state, shown, isInTraces);
@@ -95,13 +109,30 @@ if (list.section) {
     form.querySelector("[aria-controls]").ariaExpanded = isOpen;
   };
 
-  const fill = (state) => {
+  // An address may name an arm by its id, where the form has its slug.
+  const slugOf = (name) => [...list.arms.values()].find(({ id }) => id === name)?.slug ?? name;
+  const withSlugs = (state) => new URLSearchParams([...state].map(([name, value]) => {
+    if (name === "band") return [name, value.replace(/^.*(?=:)/s, slugOf)];
+    return [name, ["right", "wrong", "step"].includes(name) ? slugOf(value) : value];
+  }));
+
+  // A filter that the form could not take would otherwise seem to hold for every row.
+  const reportUnknown = (state) => {
+    const [taken, notice] = [stateOfForm(), section.querySelector(":scope > .unknown")];
+    const unknown = [...state].filter(([name, value]) => value && FILTERS.includes(name) && !taken.getAll(name).includes(value));
+    notice.hidden = !unknown.length;
+    notice.textContent = unknown.map(([name, value]) => `This site has no “${value}”, so the filter “${name}” is not applied.`).join(" ");
+  };
+
+  const fill = (given) => {
+    const state = withSlugs(given);
     form.querySelector(".chosen-bands").replaceChildren(...state.getAll("band").flatMap(bandBox));
     for (const field of form.querySelectorAll("[name]")) {
       if (field.type === "checkbox") field.checked = state.getAll(field.name).includes(field.value);
       else field.value = state.get(field.name) ?? "";
       if (field.selectedIndex === -1) field.value = "";
     }
+    reportUnknown(state);
     if (more.querySelector(":checked:not([value=''])")) openMore(true);
     section.querySelector(".left-out")?.toggleAttribute("hidden", !state.has("in"));
     return apply();
@@ -121,6 +152,7 @@ if (list.section) {
 
   form.addEventListener("input", ({ target }) => {
     record(target.name === "q");
+    reportUnknown([]);
     apply();
   });
   form.addEventListener("submit", (event) => event.preventDefault());
@@ -153,7 +185,7 @@ if (list.section) {
   restore(goToFirstPlace);
 
   // A link that holds a filter and names no place means the list, whose results may shift it a little.
-  if (stateOfForm().size && !location.hash && !history.state) {
+  if ((stateOfForm().size || section.querySelector(":scope > .unknown:not([hidden])")) && !location.hash && !history.state) {
     section.scrollIntoView();
     apply().then(() => Math.abs(section.getBoundingClientRect().top) < innerHeight / 4 && section.scrollIntoView());
   }

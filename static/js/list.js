@@ -24,19 +24,17 @@ let away = [];
 const isIn = (row, slug, ...bands) =>
   bands.some((band) => row.element.dataset.bands[arms.get(slug).column] === band[0]);
 
-// A row gives the places of its steps among the arms, as ranges.
-const hasStep = (row, slug) => row.element.dataset.steps.split(" ").some((range) => {
-  const [[first, last], { index }] = [range.split("-").map(Number), arms.get(slug)];
-  return first <= index && index <= last;
-});
+export const isJudged = Boolean(section?.querySelector("[data-bands*=n], [data-bands*=s], [data-bands*=a], [name=outcome]"));
+export const flagsOf = (state) => state.getAll("flag");
+export const nameOfFlag = (flag) =>
+  section.querySelector(`.find [value="${CSS.escape(flag)}"]`).parentElement.textContent.replace(/\([\d,]+\)$/, "").trim();
 
 export const filtered = (state) => {
-  const [outcome, category, right, wrong, step] = ["outcome", "category", "right", "wrong", "step"].map((name) => state.get(name));
-  const [flags, bands] = [state.getAll("flag"), state.getAll("band").map((band) => band.split(":"))];
+  const [outcome, category, right, wrong] = ["outcome", "category", "right", "wrong"].map((name) => state.get(name));
+  const [flags, bands] = [flagsOf(state), state.getAll("band").map((band) => band.split(":"))];
   return rows.filter((row) =>
     (!outcome || row.element.dataset.outcome === outcome) &&
     (!category || row.category === category) &&
-    (!step || hasStep(row, step)) &&
     (!right || isIn(row, right, "sometimes", "always")) &&
     (!wrong || isIn(row, wrong, "never")) &&
     bands.every(([slug, band]) => isIn(row, slug, band)) &&
@@ -60,10 +58,10 @@ const lift = (some) => {
   }
 };
 
-// Shows these rows alone, with `first` before the rest, and gives them in their order on screen.
-export const show = (some, sort, first) => {
+// Shows these rows alone, with `firsts` before the rest, and gives them in their order on screen.
+export const show = (some, sort, firsts) => {
   const order = ORDERS.get(sort);
-  const leading = (others) => (first ? [first, ...others.filter((row) => row !== first)] : others);
+  const leading = (others) => [...new Set([...firsts, ...others])];
   const shown = new Set(some);
   lift(leading(order ? sortedBy(rows, order) : []));
   for (const row of rows) row.element.toggleAttribute("hidden", !shown.has(row));
@@ -78,30 +76,27 @@ export const show = (some, sort, first) => {
 };
 
 // A problem's page learns the filter from parameters that start with "_", as no arm's slug does.
+// A row's own link leads to what matched: a hit of the search, or the samples of a filter.
 export const carry = (some, state) => {
   const carried = [...state].map(([name, value]) => [`_${name}`, value]);
-  const chosen = new Set([state.get("right"), state.get("wrong"), ...state.getAll("band").map((band) => band.split(":")[0])]);
-  const pair = arms.size > 2 ? [...arms.values()].filter((arm) => chosen.has(arm.slug)) : [];
-  const queryOf = (parameters) => (parameters.length ? `?${new URLSearchParams(parameters)}` : "");
-  const query = queryOf(carried);
+  const carrying = (href) => {
+    const [, page, query = "", hash] = /^([^?#]*)(\?[^#]*)?(.*)$/.exec(href);
+    const search = new URLSearchParams([...[...new URLSearchParams(query)].filter(([name]) => name[0] !== "_"), ...carried]);
+    return page + (search.size ? `?${search}` : "") + hash;
+  };
   for (const row of some) {
-    if (row.query === query || (!query && !row.query)) continue;
-    row.query = query;
-    const firsts = row.element.dataset.firsts?.split(" ");
-    const opened = pair.length === 2 ? pair.map((arm) => [arm.slug, firsts?.[arm.column] ?? 0]) : [];
-    for (const link of row.element.querySelectorAll("a[href^='p/']:not([data-hit])")) {
-      const own = opened.length && link.closest(".asks") ? queryOf([...opened, ...carried]) : query;
-      const href = link.getAttribute("href").replace(/\?[^#]*|(?=#)|$/, own);
-      link.setAttribute("href", link.closest(".asks") ? href.replace(/#.*|$/, state.has("step") ? `#${state.get("step")}` : "") : href);
-    }
+    if (!state.size && !row.isCarrying) continue;
+    row.isCarrying = state.size > 0;
+    const hit = row.element.querySelector("[data-hit]")?.getAttribute("href");
+    row.element.querySelector("a").setAttribute("href", hit ?? row.opens ?? `p/${row.slug}.html`);
+    for (const link of row.element.querySelectorAll("a[href^='p/']")) link.setAttribute("href", carrying(link.getAttribute("href")));
   }
-  for (const hit of section.querySelectorAll("[data-hit]")) hit.setAttribute("href", hit.getAttribute("href").replace("#", `${query}#`));
 };
 
 // Leaves the order for trail.js, which otherwise opens this page in a frame to ask for it.
 export const publish = (some, state) => {
   const problems = some.map(({ element, slug, id }) =>
-    ({ slug, id, href: (element.querySelector("[data-hit]") ?? element.querySelector("a")).getAttribute("href") }));
+    ({ slug, id, href: element.querySelector("a").getAttribute("href") }));
   const order = JSON.stringify({ of: `${new URL(".", location)}?${state}`, problems });
   if (window.name === "gallery-lister") parent.postMessage(order, location.protocol === "file:" ? "*" : "/");
   rememberedInTab.set("order", order);

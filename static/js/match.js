@@ -15,6 +15,10 @@ const COMMANDS = new Map([
   "| mid vert lvert rvert,< lt,> gt",
 ].join().split(",").map((entry) => [entry[0], entry.slice(2).split(" ")]));
 const SYMBOLS = new Map([...COMMANDS].flatMap(([symbol, names]) => names.map((name) => [name, symbol])));
+const QUOTES = "\"“”„‟«»「」";
+// These scripts put no space between words, so one may or may not part them from another script.
+const UNSPACED = raw`\p{scx=Han}\p{scx=Hiragana}\p{scx=Katakana}\p{scx=Hangul}\p{scx=Thai}`;
+const TOKEN = new RegExp(raw`\d+|\^\d(?!\d)|\\?(?:(?![α-ω${UNSPACED}])[\p{L}\p{M}])+|\S`, "gu");
 const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 
 // Markup that shows as nothing. "}{" is left out, since it parts the halves of a fraction.
@@ -23,7 +27,7 @@ const UNSEEN = raw`(?:[\s{$\x60]|\}(?!\{)|\*\*|\\(?:[,;:!()[\]]|${STYLES}|boxed|
 const ARGUMENT = raw`\w|\{(?:[^{}]|\{[^{}]*\}){0,80}\}`;
 const THOUSANDS = raw`(?:,(?:\\! ?)?|\{,\}|\\,)?`;
 const OTHER_FORMS = new Map(Object.entries({
-  "/": raw`⁄|\}?(?<=frac ?(?:${ARGUMENT}))`, "°": raw`\^\{?\\circ|\\degree`, "-": "[−–]", "·": "⋅",
+  "/": raw`⁄|\}?(?<=frac ?(?:${ARGUMENT}))`, "°": raw`\^\{?\\circ|\\degree`, "-": "[−–]", "×": "x", "·": "⋅",
   "≤": "<=", "≥": ">=", "≠": "!=", "√": "sqrt", "…": raw`\.\.\.|⋯`,
 }));
 
@@ -42,7 +46,7 @@ const listAccented = () => {
 
 // As typed, but for letter case, the shape of quotation marks and the amount of white space.
 const exact = (phrase) => escaped(phrase)
-  .replace(/['‘’]/g, "['‘’]").replace(/["“”]/g, "[\"“”]").replace(/\s+/g, raw`\s+`);
+  .replace(/['‘’‚‹›]/g, "['‘’‚‹›]").replace(new RegExp(`[${QUOTES}]`, "g"), `[${QUOTES}]`).replace(/\s+/g, raw`\s+`);
 
 // The phrase as a page would show it, with a fraction as a/b and a power as x^2.
 const shown = (phrase) => {
@@ -53,7 +57,7 @@ const shown = (phrase) => {
     .replace(/\^\{?\\circ/g, "°").replace(/\\?\bsqrt/g, "√").replace(/\.\.\./g, "…")
     .replace(/<=/g, "≤").replace(/>=/g, "≥").replace(/!=/g, "≠").replace(/[−–]/g, "-").replace(/⋅/g, "·")
     .replace(/\\([a-z]+)/g, (command, name) => SYMBOLS.get(name) ?? command)
-    .replace(/\$([^$]+)\$/g, "$1")
+    .replace(/\$([^$]+)\$/g, "$1").replace(/(?<=\d ?)x(?= ?\d)/g, "×").replace(/ß/g, "ss")
     .replace(new RegExp(raw`\\(?:[,;:!()[\]]|(?:${STYLES})\b)|[{}]|\*\*`, "g"), "")
     .replace(/(?<=\d),(?=\d{3}(?!\d))/g, "").trim();
 };
@@ -77,12 +81,12 @@ const tokenPattern = (token, hasGroups) => {
   if (/^\^\d/.test(token)) return raw`(?:\^[{ ]?${token[1]}|${SUPERSCRIPTS[token[1]]})`;
   // What is typed as (a+b)/c or √(x) is written with braces.
   if (hasGroups && "()".includes(token)) return token === "(" ? "[({]" : "[)}]";
-  return [...token].map(characterPattern).join("");
+  return token.match(/ss(?!s)|./gsu).map((part) => (part === "ss" ? "(?:ss|ß)" : characterPattern(part))).join("");
 };
 
 const loose = (phrase) => {
   const text = shown(phrase);
-  const tokens = text.match(/\d+|\^\d(?!\d)|\\?(?:(?![α-ω])[\p{L}\p{M}])+|\S/gu) ?? [];
+  const tokens = text.match(TOKEN) ?? [];
   const hasGroups = /[/√^_]\(|\)\//.test(text);
   return tokens.map((token, at) => {
     const joint = at ? [...tokens[at - 1]].at(-1) + token[0] : "";
@@ -98,11 +102,19 @@ const loose = (phrase) => {
 // A browser refuses a pattern that is too large, so a long passage is looked for only as typed.
 const LONGEST_LOOSE = 300;
 const sources = (phrase) => [exact(phrase), phrase.length <= LONGEST_LOOSE && loose(phrase)];
-export const unquoted = (query) => query.trim().replace(/^["“”]([^"“”]+)["“”]$/, "$1").trim();
+const QUOTED = `[${QUOTES}]([^${QUOTES}]+)[${QUOTES}]`;
+export const unquoted = (query) => query.trim().replace(new RegExp(`^${QUOTED}$`), "$1").trim();
 
 export const asTyped = (phrase) => new RegExp(exact(phrase), "iu");
 export const anySpelling = (phrase) => new RegExp(sources(phrase).filter(Boolean).join("|"), "iu");
 
+// Tells whether a text is the phrase and nothing more, but for markup.
+export const wholeField = (phrase) => {
+  const plain = (text) => shown(text).replace(/\s+/g, "");
+  const wanted = plain(phrase);
+  return (text) => text.length < 2 * phrase.length + 40 && plain(text) === wanted;
+};
+
 // Words, quoted phrases, and formulas, whose spaces part nothing.
 export const terms = (query) =>
-  (query.match(/["“”][^"“”]+["“”]|(?:\s+[-−=+<>≤≥÷×/]\s+|\S)+/g) ?? []).map(unquoted).filter(Boolean);
+  (query.match(new RegExp(raw`${QUOTED}|(?:\s+[-−=+<>≤≥÷×/]\s+|\S)+`, "g")) ?? []).map(unquoted).filter(Boolean);

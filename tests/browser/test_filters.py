@@ -15,7 +15,7 @@ TOP_AFTER_FRAMES = """async (row, frames) => {
 
 
 def shown(tab):
-    return [row.get_attribute("id").removeprefix("prob-") for row in tab.locator(ROWS).all()]
+    return tab.locator(ROWS).evaluate_all("(rows) => rows.map((row) => row.id.slice(5))")
 
 
 @pytest.fixture(scope="module")
@@ -141,3 +141,62 @@ def test_scores_sort_the_list_and_follow_the_chosen_sample(visit, tmp_path):
     tab = visit(f"{site.as_uri()}/p/high.html")
     tab.locator(".picks [data-score='0.125']").click()
     expect(tab.locator(".card:visible .scores").first).to_contain_text("reward 0.125")
+
+
+@pytest.fixture(scope="module", params=[0, 500], ids=["short list", "long list"])
+def mixed_samples(request, tmp_path_factory):
+    loop = "Start.\n\n" + "So I check the sum once more, and it is the same.\n\n" * 40
+    records = [record("p", "A/1", answer) for answer in (4, 4, 5)]
+    records += [record("p", "b", 4), record("p", "b", completion=loop, finish_reason="length")]
+    records += [record(f"filler{n}", arm) for n in range(request.param) for arm in ("A/1", "b")]
+    return build(tmp_path_factory.mktemp("opens"), records, search=False).as_uri()
+
+
+def test_a_filter_opens_the_samples_that_matched_and_its_row_shows_them(visit, mixed_samples):
+    tab = visit(f"{mixed_samples}/index.html")
+    for query, said, numbers in [
+        ("outcome=only_a", "sample 2✓ Correct", ["2", "0"]),
+        ("right=A/1&wrong=b", "sample 2✓ Correct", ["2", "0"]),
+        ("flag=mixed", "sample 2✓ Correct", ["2", "0"]),
+        ("flag=loop", "Loops", ["0", "1"]),
+    ]:
+        tab.goto(f"{mixed_samples}/index.html?{query}")
+        expect(tab.locator(ROWS)).to_have_count(1)
+        expect(tab.locator(f"{ROWS} .hits")).to_contain_text(said)
+        expect(tab.locator(f"{ROWS} .hits .is-loop")).to_have_count(int(said == "Loops"))
+        tab.locator(f"{ROWS} a").first.click()
+        expect(tab.locator(".trace:visible > header h2 small")).to_have_text(
+            [f"sample {number}" for number in numbers]
+        )
+    expect(tab.locator(".aimed")).to_contain_text("So I check")
+
+
+def test_an_unknown_arm_is_reported(visit, site):
+    tab = visit(f"{site.as_uri()}/index.html?right=nobody&wrong=c")
+    expect(tab.locator("#problems > .unknown")).to_contain_text("no “nobody”")
+    tab.get_by_role("button", name="Clear").click()
+    expect(tab.locator("#problems > .unknown")).to_be_hidden()
+
+
+def test_search_spans_spellings_ranks_whole_answers_first_and_marks_the_match(visit, tmp_path):
+    texts = {
+        "phone": "我的 iPhone 手机坏了",
+        "times": "A 5×5 grid",
+        "letter": "A 5x5 board",
+        "street": "Die große Zahl: „drei Äpfel“",
+        "near": "A 15x50 board, grosze, drei Birnen und Äpfel, 120 in all",
+    }
+    records = [record(id, problem=text) for id, text in texts.items()]
+    records.append(record("whole", answer=12, problem="How many?"))
+    tab = visit(f"{build(tmp_path, records).as_uri()}/index.html")
+    for query, found in {
+        "iPhone手机": ["phone"],
+        "5x5 grid": ["times"],
+        "5×5 a": ["times", "letter", "near"],
+        "grosse": ["street"],
+        "„drei Äpfel“": ["street"],
+        "12": ["whole", "near"],
+    }.items():
+        tab.get_by_role("searchbox").fill(query)
+        wait_until(lambda found=found: shown(tab) == found, 10)
+        expect(tab.locator(f"{ROWS}:has(mark)")).to_have_count(len(found))
