@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from gallery.readers.formats.base import Envelope
+from gallery.readers.formats.base import Envelope, sole_model
 from gallery.readers.source import Draft, Format, Object, Source, Translate
 from gallery.readers.values import dig
 
@@ -23,13 +23,14 @@ def _recognises(record: Object) -> bool:
 
 def _translator(source: Source) -> Translate:
     envelope = Envelope(source, holds=("result", "response", "message"))
+    usual = sole_model(source, "result.message.model", "response.model", "message.model")
 
     def translate(record: Object) -> Iterator[Draft]:
         draft = envelope.draft(record)
         message = dig(record, "result.message") or _message(record)
         if message is None:
             error = dig(record, "result.error.error", "result.error", "result.type", "error")
-            yield {**draft, "error": error}
+            yield {**draft, "arm": draft.get("arm") or usual, "error": error}
             return
         tokens = dig(message, "usage.output_tokens")
         thought = any(dig(block, "type") == "thinking" for block in message["content"])

@@ -10,7 +10,7 @@ from gallery.readers.finder import FieldFinder, given_value
 from gallery.readers.scores import add_scores, is_scale, numbers
 from gallery.readers.source import Draft, Format, Object, Source
 from gallery.readers.unused import account_for_fields
-from gallery.readers.values import ABSENT, as_count, as_number, as_verdict, flag
+from gallery.readers.values import ABSENT, as_count, as_name, as_number, as_verdict, dig, flag
 
 # The choice among the several verdicts that a tool recorded for each sample.
 #
@@ -155,6 +155,12 @@ class Envelope:
         if "custom_id" in outside:
             outside.pop("id", None)
         return outside
+
+
+def sole_model(source: Source, *paths: str) -> str | None:
+    """A request that was refused names no model. It is of the one that the file's others name."""
+    models = {as_name(dig(record, *paths)) for record in source.head} - {None}
+    return models.pop() if len(models) == 1 else None
 
 
 def with_thinking(usage: Any) -> Draft:

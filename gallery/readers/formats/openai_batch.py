@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from gallery.readers.formats.base import Envelope, with_thinking
+from gallery.readers.formats.base import Envelope, sole_model, with_thinking
 from gallery.readers.source import Draft, Format, Object, Source, Translate
 from gallery.readers.values import as_count, dig
 
@@ -39,19 +39,20 @@ def _recognises(record: Object) -> bool:
 
 def _translator(source: Source) -> Translate:
     envelope = Envelope(source, holds=("response", "choices", "output", "usage"))
+    usual = sole_model(source, "response.body.model", "response.model", "model")
 
     def translate(record: Object) -> Iterator[Draft]:
         draft, body = envelope.draft(record), _body(record)
         status = as_count(dig(record, "response.status_code"))
         error = dig(record, "error", "response.body.error", "response.error")
+        draft["model"] = dig(body, "model") or draft.get("model") or (None if body else usual)
+        draft["arm"] = draft.get("arm") or draft["model"]
         if body is None or status not in (None, 200) or body.get("status") == "failed":
             yield {**draft, "error": error or f"status {status or 'unknown'}"}
             return
         if body.get("status") in _UNFINISHED:
             yield {**draft, "error": f"its status is {body['status']}"}
             return
-        draft["model"] = body.get("model") or draft.get("model")
-        draft["arm"] = draft.get("arm") or draft["model"]
         usage = {
             "tokens": dig(body, "usage.completion_tokens", "usage.output_tokens"),
             "reasoning_tokens": dig(body, *_REASONING_TOKENS),
@@ -85,7 +86,7 @@ def _message(choice: Object) -> Any:
 def _from_responses_api(body: Object) -> Draft:
     return {
         "completion": {"role": "assistant", "content": body["output"]},
-        "finish_reason": dig(body, "incomplete_details.reason"),
+        "finish_reason": dig(body, "incomplete_details.reason", "status"),
         "temperature": body.get("temperature"),
         "max_tokens": body.get("max_output_tokens"),
     }

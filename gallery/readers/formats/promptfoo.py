@@ -6,7 +6,7 @@ from typing import Any
 
 from gallery.model import roles
 from gallery.readers.source import Draft, Format, Object, Source, Translate
-from gallery.readers.values import as_text, dig, is_cut_off
+from gallery.readers.values import as_text, dig, ending, is_cut_off
 
 _REQUEST_FAILED = 2
 _VARIABLE = re.compile(r"\{\{\s*(\w+)\s*\}\}")
@@ -37,6 +37,9 @@ def _translator(source: Source) -> Translate:
         variables = dig(row, "vars", "testCase.vars") or {}
         output = dig(row, "response.output")
         failed = output is None or row.get("failureReason") == _REQUEST_FAILED
+        reason = dig(row, "response.finishReason")
+        is_filtered = ending(reason) == "filtered"
+        error = "content_filter" if is_filtered else dig(row, "response.error", "error")
         # A test without assertions always succeeds, and so says nothing.
         is_graded = not failed and dig(row, "testCase.assert", "gradingResult.componentResults")
         scores = {
@@ -49,12 +52,12 @@ def _translator(source: Source) -> Translate:
             "model": dig(row, "provider.id"),
             "problem": _problem(variables) or dig(row, "prompt.raw"),
             "expected": _expected(row, variables),
-            **_reply(as_text(output), is_cut_off(dig(row, "response.finishReason"))),
+            **_reply(as_text(output), is_cut_off(reason)),
             "correct": row["success"] if is_graded else None,
             "tokens": dig(row, "response.tokenUsage.completion"),
             "reasoning_tokens": dig(row, "response.tokenUsage.completionDetails.reasoning"),
-            "finish_reason": None if failed else dig(row, "response.finishReason"),
-            "error": dig(row, "response.error", "error") if failed else None,
+            "finish_reason": None if failed else reason,
+            "error": error if failed else None,
         }
 
     return translate
