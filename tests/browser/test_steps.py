@@ -28,6 +28,7 @@ def test_from_a_point_to_its_traces_and_back(visit, run_site):
     tab.locator(".strip a").last.click()
     expect(tab.locator(".trace")).to_contain_text(["Try 10-0."])
     tab.go_back()
+    expect(tab.locator(".trace")).to_contain_text(["Try 5-0."])
     tab.go_back()
     expect(rows).to_have_count(2)
     tab.goto(f"{run_site[0]}/index.html?flag=learned")
