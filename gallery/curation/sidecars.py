@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from gallery.decoding import SAVE_AS_UTF8, CutCharacter, Undecodable, decoded
 from gallery.inputs import config_path, on_disk
 from gallery.messages import Diagnostic, GalleryError, Warn, count, listed, one_line
-from gallery.model.samples import Input, Inventory, ProblemRow
+from gallery.model.samples import Input, Inventory, ProblemRow, first_draws
 from gallery.model.sidecars import (
     DISPERSION,
     FORMAT,
@@ -231,7 +231,7 @@ def _stale_judgements(side: Sidecars, rows: Sequence[ProblemRow]) -> Iterator[Ju
 def _stale_spreads(side: Sidecars, rows: Sequence[ProblemRow]) -> Iterator[Dispersed]:
     for row in rows:
         for spread in {spread.arm: spread for spread in side.spreads.get(row.id, ())}.values():
-            hashes = [sample.hash for sample in row.of(spread.arm)]
+            hashes = [sample.hash for sample in first_draws(row.of(spread.arm))]
             if len(hashes) > 1 and side.spread_of(row.id, hashes) is None:
                 yield spread
 

@@ -47,7 +47,7 @@ MOST_MARKS = 10_000
 MOST_MARKS_IN_A_CELL = 32
 MOST_ARMS_IN_A_ROW = 12
 """Past this a row says how many arms solved its problem, and has no cell for each."""
-_ANSWER_WIDTH, _NARROWEST_MAP = 110, 30
+_ANSWER_WIDTH, _NARROWEST_MAP = 110, 22
 _MOST_SORTS = 6
 """So many scores can sort the list."""
 _MOST_STEP_CELLS, _LONGEST_STRIP = 4_000, 24

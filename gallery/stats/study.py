@@ -70,6 +70,8 @@ def findings(study: "Study") -> list[str]:
 
 def _of_scores(figures: Figures) -> Iterator[str]:
     """Nothing says that a score is good to have, so an arm is only ever called higher."""
+    if figures.runs and figures.judged:
+        return  # Each run has had its sentence, and each score has its curve.
     for name in figures.score_names[: 1 if figures.judged else _MOST_SCORES]:
         gaps = [found for found in figures.gaps if found.name == name]
         if figures.runs or len(gaps) == 1:
