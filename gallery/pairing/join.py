@@ -157,7 +157,7 @@ class _Scales:
         if grade is None or path is None:
             return None
         report.remark(f"{quoted(path)} holds numbers other than 0 and 1, so none is a verdict.")
-        is_kept = grade.name or path in report.roles.get("scores", ())
+        is_kept = grade.name or path in (*report.roles.get("scores", ()), *report.file.score_paths)
         if path not in self._told and ("correct" in report.file.fields or not is_kept):
             self._told.add(path)
             value, line = self._shown_by[path].scales[path]

@@ -57,6 +57,7 @@ def add_score(draft: Draft, name: str, path: str, value: Any, source: Source) ->
         draft.setdefault("scores", {}).setdefault(name, value)
         report.taken.add(path)
         report.use("scores", path)
+        is_scale(path, items, report)
 
 
 def _members(key: str, value: Any) -> Iterator[tuple[str, str, Any]]:

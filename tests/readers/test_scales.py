@@ -89,3 +89,11 @@ def test_a_rebuild_takes_back_the_verdicts_of_unchanged_problems(tmp_path):
         path = write_jsonl(tmp_path / "a.jsonl", rows("correct", grades))
         run("build", path, tmp_path / "site", check=True)
         assert data_of(tmp_path / "site")["problems"][0]["samples"][0]["verdict"] == verdict
+
+
+def test_advice_about_a_scale_leads_somewhere(tmp_path):
+    for last, is_offered in ((0, True), (8, False)):
+        path = write_jsonl(tmp_path / "a.jsonl", rows("score", [*ONES, last]))
+        assert ("--field correct=score" in run("check", path).stdout) == is_offered
+    write_jsonl(path, rows("correct", [1, 8]))
+    run("build", path, tmp_path / "site", "--score", "correct=correct", "--strict", check=True)
