@@ -163,6 +163,11 @@ def _is_tagged_within(reasoning: str, completion: str) -> bool:
 NO_IDENTITY = "it has neither an id nor a problem text"
 
 
+_BLOCKED = re.compile(
+    r"content[ _-]?(?:filter|policy)|moderation|\bcancell?ed|_cancell?ed", re.IGNORECASE
+)
+
+
 class Statement(NamedTuple):
     """What a record says of its problem."""
 
@@ -250,7 +255,14 @@ def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Rec
     get = draft.get
     ending = values.ending(get("finish_reason"))
     loss = _loss(ending) or _loss(values.ending(get("status")))
-    reply = chats.Reply("") if loss else reply_of(draft)
+    reply, why = chats.Reply(""), f"its reply was {loss}"
+    try:
+        reply = reply if loss else reply_of(draft)
+    except Unusable as problem:
+        if problem.reason != FAILED or not _BLOCKED.search(str(get("error"))):
+            raise
+        # As with any failed request, no sample's number is kept for it.
+        loss, why = "aborted", "its request was blocked or cancelled"
     size = len(reply.text) + len(reply.reasoning or "")
     if statement.id is None and statement.text is None:
         raise Unusable(NO_IDENTITY)
@@ -269,7 +281,7 @@ def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Rec
     )
     shown = scores.texts(draft["shown"]) if "shown" in draft else ()
     if loss:
-        report.skip(Unusable(f"its reply was {loss}"))
+        report.skip(Unusable(why))
     return Record(
         place=report.place,
         statement=statement,

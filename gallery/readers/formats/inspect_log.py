@@ -21,7 +21,7 @@ from gallery.readers.source import (
     Translate,
     Unusable,
 )
-from gallery.readers.values import as_count, as_name, dig
+from gallery.readers.values import as_count, as_name, dig, ending
 
 # Rows from an Inspect AI `.eval` log, which is a ZIP with a JSON member for each sample.
 
@@ -127,7 +127,7 @@ def _translator(source: Source) -> Translate:
             "verdicts": _verdicts(sample.get("scores") or {}, scorers),
             "tokens": dig(output, "usage.output_tokens"),
             "reasoning_tokens": dig(output, "usage.reasoning_tokens"),
-            "finish_reason": "length" if limit else dig(output, "choices.0.stop_reason"),
+            "finish_reason": _ending(limit, dig(output, "choices.0.stop_reason")),
             "category": dig(sample, "metadata.category", "metadata.subject") or task,
             "error": sample.get("error") or dig(output, "error"),
         }
@@ -142,6 +142,13 @@ def _translator(source: Source) -> Translate:
         yield draft
 
     return translate
+
+
+def _ending(limit: Any, reason: Any) -> Any:
+    """A limit cuts a sample off, unless a filter or a person ended it."""
+    if not limit or ending(reason) == "filtered":
+        return reason
+    return "aborted" if dig(limit, "type") == "operator" else "length"
 
 
 def _earlier_steps(prompt: Any, messages: list[Any]) -> list[Any]:
