@@ -33,6 +33,8 @@ from gallery.readers.files import first_result_file
 from gallery.render import urls
 from gallery.render.site import Site
 from gallery.render.theme_files import assets, theme_files
+from gallery.stats.figures import MUCH_UNGRADED
+from gallery.stats.notes import HOW_TO_SETTLE
 from gallery.stats.study import Study, summarise
 
 OnRows = Callable[[Site, list[ProblemRow]], None]
@@ -100,12 +102,20 @@ def examine(run: Invocation) -> Examined:
 def _stage(run: Invocation, folder: OutputFolder, on_rows: OnRows | None) -> _Staged:
     worked = _work(run, folder.staging, folder, is_review=on_rows is not None)
     rows = [result.row for result in worked.results]
+    _advise_on_ungraded(rows, run.reporter.say)
     if on_rows:
         on_rows(worked.site, rows)
     changed = {row.id: row for row in rows if row.id not in worked.cache.results}
     warn_of_moved_traces(folder, changed, run.reporter.warn)
     files = _stage_rest(worked, run.options, folder)
     return _Staged(extent(rows), files, _sources(worked.inventory, run.options))
+
+
+def _advise_on_ungraded(rows: list[ProblemRow], say: Callable[[str], None]) -> None:
+    """Public pages only say what is ungraded. What to do about it is for the author."""
+    verdicts = Counter(sample.verdict for row in rows if row.expected for sample in row.samples)
+    if verdicts["ungraded"] > MUCH_UNGRADED * verdicts.total():
+        say(f"Ungraded: {count(verdicts['ungraded'], 'sample')}. {HOW_TO_SETTLE}")
 
 
 def _work(
