@@ -199,7 +199,7 @@ def test_check_says_how_each_file_was_read(tmp_path):
     id            <- idx
     problem       <- question
     completion    <- response
-    no field for: sample, expected, reasoning, correct, tokens, finish_reason, category, note
+    no field for: step, sample, expected, reasoning, correct, tokens, finish_reason, category, note
 
 Passed over
   runs/config.json: a run's summary or configuration
