@@ -11,12 +11,19 @@ from gallery.model.samples import ProblemRow, Recorded
 from gallery.render import urls
 from gallery.render.site import Site
 from gallery.stats.estimators import share_interval
-from gallery.stats.figures import ArmFigures, Figures, PairFigures, Run, compare
+from gallery.stats.figures import OUTCOMES, ArmFigures, Figures, PairFigures, Run
 from gallery.stats.scores import gaps_between
 from gallery.stats.study import Study
 
 DATA_FORMAT = 1
 _SITEMAP_LIMIT = 50_000
+_NONE_GRADED = {
+    "problems": 0,
+    "ahead": None,
+    "solved": dict.fromkeys(OUTCOMES, 0),
+    "pass_at_k": {},
+    "both_correct": {"n": 0, "median_ratio": None},
+}
 
 
 def _json(value: object) -> str:
@@ -48,14 +55,14 @@ def data_json(site: Site, study: Study, caveats: Sequence[str]) -> Iterator[str]
             problem["dispersion"] = study.dispersion.of_problem(row.id)
         yield f"{',' if index else ''}\n{_quick_json(problem)}"
     yield '\n],\n"stats":{'
-    yield from _stats(study.measured, with_length=True)
+    yield from _stats(study.measured, iter(study.measured.pairs), with_length=True)
     yield f',"runs":{_json({run.name: _run_stats(run) for run in study.measured.runs})}'
     if study.dispersion:
         yield f',"dispersion":{_json(study.dispersion.as_data())}'
     yield ',"categories":{'
     for index, (name, own) in enumerate(study.measured_categories.items()):
         yield f"{',' if index else ''}\n{_json(name)}:{{"
-        yield from _stats(own, with_length=False)
+        yield from _stats(own, own.every_pair(), with_length=False)
         yield "}"
     notes = [note.text for note in study.notes]
     yield f'}}}},\n"notes":{_json(notes)},\n"caveats":{_json(caveats)}}}\n'
@@ -106,26 +113,30 @@ def _recorded(recorded: Recorded) -> dict[str, Any]:
     return {name: value for name, value in values if name not in settled and value != unset[name]}
 
 
-def _stats(figures: Figures, with_length: bool) -> Iterator[str]:
+def _stats(figures: Figures, graded: Iterator[PairFigures], with_length: bool) -> Iterator[str]:
     """The members of an object. Pairs grow as the square of the arms, so they are streamed."""
     arms = {arm.arm.id: _arm_stats(arm, figures) for arm in figures.arms}
     yield f'"arms":{_json(arms)},"pairs":['
-    for index, pair in enumerate(_pairs(figures, with_length)):
+    for index, pair in enumerate(_pairs(figures, graded, with_length)):
         yield f"{',' if index else ''}{_quick_json(pair)}"
     yield "]"
 
 
-def _pairs(figures: Figures, with_length: bool) -> Iterator[dict[str, Any]]:
-    """Two arms that share scores but no graded problem have only their scores."""
+def _pairs(
+    figures: Figures, graded: Iterator[PairFigures], with_length: bool
+) -> Iterator[dict[str, Any]]:
+    """Two arms that share scores but no graded problem are a pair too."""
+    pair = next(graded, None)
     for a, b in figures.couples():
         scores = {
             name: {"problems": gap.problems, "diff": gap.diff, "ci": gap.ci}
             for name, gap in gaps_between(a.scored, b.scored).items()
         }
-        if pair := compare(a, b):
+        if pair and pair.a is a and pair.b is b:
             yield _pair_stats(pair, with_length) | {"scores": scores}
+            pair = next(graded, None)
         elif scores:
-            yield {"a": a.arm.id, "b": b.arm.id, "problems": 0, "ahead": None, "scores": scores}
+            yield {"a": a.arm.id, "b": b.arm.id, **_NONE_GRADED, "scores": scores}
 
 
 def _arm_stats(arm: ArmFigures, figures: Figures) -> dict[str, Any]:
