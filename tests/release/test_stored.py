@@ -81,7 +81,7 @@ def test_every_address_and_anchor_lands_on_the_same_words(sites, tmp_path, name)
         for was in page(path).xpath("//*[@id][not(starts-with(@id, '_'))]"):
             if (name, was.get("id")) == ("untried", "accuracy"):
                 continue  # All its verdicts were an untried judge's, which no longer count.
-            found = now.get_element_by_id(was.get("id"))
+            found = landing(here, was.get("id"))
             if re.search(r"-t\d+$", was.get("id")):
                 assert marks(found) == marks(was), (path, was.get("id"))
                 reached |= marks(was)
@@ -89,6 +89,16 @@ def test_every_address_and_anchor_lands_on_the_same_words(sites, tmp_path, name)
                 assert marks(found) >= marks(was), (path, was.get("id"))
     traces = "".join(path.read_text("utf-8") for path in old.glob("raw/*/*"))
     assert reached == set(re.findall(r"mark\d+", traces)) != set()
+
+
+def landing(path, anchor):
+    """A step that a page does not show is reached by its cell, as tests/browser/test_steps does."""
+    tree = page(path)
+    if not tree.xpath("//*[@id=$id]", id=anchor):
+        cells = (urlsplit(href) for href in tree.xpath("//*[@class='steps']//span/a/@href"))
+        [cell] = [cell for cell in cells if f"{anchor}-".startswith(f"{cell.fragment}-")]
+        tree = page(path.parent / cell.path)
+    return tree.get_element_by_id(anchor)
 
 
 def verdicts(site):
