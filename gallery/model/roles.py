@@ -122,8 +122,9 @@ VAGUE_COMPLETIONS = ("text", "content", "message")
 """These name a completion only beside a problem text, or inside an arm's object."""
 
 MOVES = ("action", "observation")
+LISTS_OF_MOVES = ("steps", "turns", "moves", "actions", "trajectory", "traj", "history")
 EPISODES = ("episode", "episode_id", "trajectory_id", "traj_id", "session_id", "conversation_id")
-"""Beside one of the moves, or within one episode, a `step` counts what an agent did."""
+"""Beside a move, in a list of them or within one episode, a `step` counts what an agent did."""
 
 ROW_COUNTERS = ("idx", "index", "uuid", "uid", "sample_id")
 PROBLEM_IDS = ("unique_id", "problem_id", "question_id", "prompt_id", "task_id")

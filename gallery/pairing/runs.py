@@ -40,7 +40,7 @@ class _Step(NamedTuple):
     """The name that the user or the records gave, without its step."""
     split: str | None
     home: Path | None
-    """The path up to where it spells the step."""
+    """The path, or else the recorded name, up to where it spells the step."""
     tail: tuple[str, ...]
     """The path from there on."""
     is_given: bool
@@ -92,6 +92,7 @@ def _steps(sources: Sequence[Named]) -> list[_Step | None]:
             steps.append(None)
             continue
         home = Path(*parts[:at], spelt.head.removeprefix(parts[at - 1])) if spelt else None
+        home = home or (Path(os.sep, details.series) if details.series else None)
         tail = (spelt.tail, *parts[at + 1 :]) if spelt else ()
         owner = file.arm or details.arm or (None if spelt else name)
         if owner and not file.arm and (own := split_at_step(owner)) and own.step == number:
@@ -152,8 +153,10 @@ def _named(runs: list[list[_Step]]) -> dict[str, list[_Step]]:
             if len({arm.split for arm in alike}) > 1:
                 paths.update({arm: paths[arm] / (arm.split or "").strip("/") for arm in alike})
         for alike in _grouped(rivals, paths.get):
-            if len(alike) > 1:
-                paths.update({arm: paths[arm].joinpath(*arm.tail) for arm in alike})
+            depth = 0
+            while len({arm.tail[:depth] for arm in alike}) < len({arm.tail for arm in alike}):
+                depth += 1
+            paths.update({arm: paths[arm].joinpath(*arm.tail[:depth]) for arm in alike})
         endings = shortest_endings(set(paths.values()))
         for arm, path in paths.items():
             ending = endings[path].strip("/\\")

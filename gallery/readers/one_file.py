@@ -46,9 +46,10 @@ from gallery.readers.unused import field_listing, is_prose, texts_of
 
 NOT_AN_OBJECT = "it is not a JSON object"
 
-_EXPORT = """If you trust it, load it in Python and save its samples as JSON Lines. For slime:
+_EXPORT = """If you trust it, load it in Python and save its samples elsewhere as JSON Lines.
+For slime:
   dump = torch.load(PATH, weights_only=False)
-  with open(PATH + ".jsonl", "w") as out:
+  with open(Path(PATH).stem + ".jsonl", "w") as out:
       for s in dump["samples"]:
           row = {key: s[key] for key in ("prompt", "response", "reward")}
           row.update(step=dump["rollout_id"], expected=s["label"], finish_reason=s["status"])

@@ -196,6 +196,8 @@ class ArmDetails(NamedTuple):
     task: str | None
     """Ids start again in each task, so it is put before them if the input has several."""
     step: int | None
+    series: str
+    """What comes before the step in a name such as `stage2-step100`."""
     split: str | None
     """Steps of different splits, such as training batches and held-out problems, are two runs."""
 
@@ -301,6 +303,7 @@ def _loss(ending: values.Ending | None) -> Loss | None:
 def _run(draft: Draft, recorded: Recorded) -> ArmDetails:
     get = draft.get
     model, asked_for = values.as_name(get("model")), values.as_name(get("asked_for"))
+    named = values.split_at_step(draft["step"]) if isinstance(get("step"), str) else None
     return ArmDetails(
         arm=values.as_name(get("arm")),
         label=get("label"),
@@ -313,6 +316,7 @@ def _run(draft: Draft, recorded: Recorded) -> ArmDetails:
         folder=get("folder"),
         task=get("task"),
         step=values.as_step(get("step")),
+        series=named.head if named else "",
         split=values.split_named(get("split")),
     )
 

@@ -47,11 +47,13 @@ def test_a_record_gives_its_step(tmp_path, key):
         [row(model_revision="main"), row(model_revision="v2")],
         [row(checkpoint="alder-7b"), row(checkpoint="step-3.5-flash")],
         [row(step=1, action="look"), row(step=2, action="go")],
+        [{"id": "a", "steps": [{"step": n, "response": "go"} for n in (1, 2)]}],
         [row(step=1, episode_id="x"), row(step=2, episode_id="x")],
     ],
 )
 def test_no_other_value_is_a_step(tmp_path, records):
-    assert steps(read(write_jsonl(tmp_path / "a.jsonl", records))) == [("a", None, None)]
+    (arm,) = read(write_jsonl(tmp_path / "a.jsonl", records)).inventory.arms
+    assert arm.run is arm.step is None
 
 
 def test_no_other_number_in_a_name_is_a_step(tmp_path):
@@ -81,6 +83,7 @@ def test_a_name_gives_the_step_and_stays_the_id(tmp_path, pattern, id, run):
         (["a/step_{}", "b/step_{}"], {}, ["a", "b"]),
         (["a/step_{}", "b/step_{}"], {"model": "m"}, ["m/a", "m/b"]),
         (["step_{}_seed1", "step_{}_seed2"], {}, ["seed1", "seed2"]),
+        (["step_{}/a/out", "step_{}/b/out"], {}, ["a", "b"]),
         (["step_{}/shard0", "step_{}/shard1"], {}, ["out"]),
         (["step_{}_shard0", "step_{}_shard1"], {"model": "m"}, ["m"]),
         (["step_{}/eval", "step_{}/train"], {}, ["eval", "train"]),
@@ -98,6 +101,20 @@ def test_a_model_named_after_its_checkpoint_is_one_run(tmp_path):
     records = [row(model=f"tuned/checkpoint-{n}", step=n) for n in range(limits.ARMS + 1)]
     found = steps(read(write_jsonl(tmp_path / "a.jsonl", records)))
     assert found == [(record["model"], "tuned", record["step"]) for record in records]
+
+
+def test_checkpoints_of_two_series_are_two_runs(tmp_path):
+    names = [f"/home/me/{series}/checkpoint-{n}" for series in "ab" for n in (1, 2)]
+    result = read(write_jsonl(tmp_path / "rl.jsonl", [row(checkpoint=name) for name in names]))
+    assert [run for _, run, _ in steps(result)] == ["rl/a", "rl/a", "rl/b", "rl/b"]
+
+
+def test_a_document_may_state_the_step_of_its_samples(tmp_path):
+    for name, step in (("late", 9), ("soon", 1)):
+        write(
+            tmp_path / f"{name}.json", {"step": step, "samples": [row(model="m"), row(model="m")]}
+        )
+    assert steps(read(tmp_path)) == [("m-step-1", "m", 1), ("m-step-9", "m", 9)]
 
 
 def test_training_and_held_out_are_never_mixed(tmp_path):

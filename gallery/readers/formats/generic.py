@@ -26,6 +26,8 @@ class GenericReader:
         self._finder = FieldFinder(source, examples)
         self._system_asks = _system_asks(examples)
         self._details = {**run_details(summary_of(source)), **run_details(source.header)}
+        if (step := dig(source.header, *roles.COMMON["step"])) is not None:
+            self._details["step"] = step
         if source.file.stem == "rollouts":
             self._details["stem"] = ""
             self._source.report.layouts.add("rollouts")
@@ -39,6 +41,9 @@ class GenericReader:
                 self._source.report.roles["arm"] = ["each object's key"]
             if "tokens" in draft and "tokens" not in self._finder.settled:
                 draft.update(with_thinking(flat.get("usage") or flat))
+            if flat.get(ARM_KEY) in roles.LISTS_OF_MOVES and "step" not in self._finder.settled:
+                draft.pop("step", None)
+                self._source.report.roles.pop("step", None)
             if "conversation" in draft:
                 self._read_conversation(draft, flat)
             if extra := draft.get("problem_input"):

@@ -111,6 +111,7 @@ def _task_and_run(source: Source) -> tuple[str | None, Draft]:
     if model:
         source.report.use("arm", "model_name in the results file")
     run = {"arm": model, "model": model, "stem": stem_of_run(source, name[2])}
+    run["step"] = dig(results, "config.model_revision", "config.model_args.revision")
     if _STRIPS_REASONING.search(str(dig(results, "config.model_args"))):
         source.report.remark("With think_end_token set, the harness did not save the reasoning.")
         run["withheld"] = True
