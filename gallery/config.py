@@ -19,7 +19,7 @@ from pydantic import (
     create_model,
 )
 
-from gallery.decoding import text_of
+from gallery.decoding import TOML_STRING_OR_COMMENT, text_of
 from gallery.inputs import config_path, on_disk
 from gallery.messages import Diagnostic, GalleryError, Warn, one_line, suggest
 from gallery.model.options import FLAGS, NAMING, TYPES, Link, Options
@@ -31,7 +31,7 @@ from gallery.model.samples import Arm, AuthorNote, Input, Outcome, Override, Tur
 KeyPath = Sequence[str | int]
 
 # In double quotes, TOML reads the start of \frac, \boxed or \times as a control character.
-_MANGLED_TEX = re.compile(r"[\x08\f][a-z]+|\t(?:imes|ext|heta|frac)|\r(?:ight|ho)|\neq\b")
+_MANGLED_TEX = re.compile(r"\\\\|(\\(?:[bf][a-z]+|t(?:imes|ext|heta|frac)|r(?:ight|ho)|neq\b))")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +67,15 @@ def read_config(path: Path) -> ConfigFile:
             "Check the path given to --config.",
             str(path),
         ) from None
+    return _parse(path, text)
+
+
+def check_config(path: Path, text: str) -> None:
+    """Raise what a build would if the file held this text."""
+    _stored_settings(_parse(path, text), lambda _: None)
+
+
+def _parse(path: Path, text: str) -> ConfigFile:
     text = re.sub(r"\r\n?", "\n", text)
     lines = text.split("\n")
     try:
@@ -78,21 +87,17 @@ def read_config(path: Path) -> ConfigFile:
         raise GalleryError(
             f"This is not valid TOML: {cause}.", _remedy(lines[number - 1]), str(path), number
         ) from None
-    for mangled in _mangled_tex(values):
-        written = "\\" + "btnfr"["\b\t\n\f\r".index(mangled[0])] + mangled[1:]
-        for number, line in enumerate(lines, 1):
-            if written in line:
-                cause = f"A backslash in double quotes turns {written} into a control character."
-                raise GalleryError(cause, _remedy(line), str(path), number)
+    for mangled in _mangled_tex(text):
+        number = text.count("\n", 0, mangled.start()) + 1
+        cause = f"A backslash in double quotes turns {mangled[0]} into a control character."
+        raise GalleryError(cause, _remedy(lines[number - 1]), str(path), number)
     return ConfigFile(path, lines, values)
 
 
-def _mangled_tex(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield from _MANGLED_TEX.findall(value)
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _mangled_tex(item)
+def _mangled_tex(text: str) -> Iterator[re.Match[str]]:
+    for token in TOML_STRING_OR_COMMENT.finditer(text):
+        if token[0].startswith('"'):
+            yield from (found for found in _MANGLED_TEX.finditer(text, *token.span()) if found[1])
 
 
 def _remedy(line: str) -> str:
@@ -167,6 +172,7 @@ class VerdictTable(_Table):
     note: str | None = None
     by: str | None = None
     hash: str | None = None
+    expected_hash: str | None = None
 
 
 class NoteTable(_Table):

@@ -1,5 +1,6 @@
 """Bytes to text, strictly. A byte order mark decides the encoding, or else the name given."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import webencodings
@@ -10,6 +11,11 @@ SAVE_AS_UTF8 = "Save the file as UTF-8."
 NAME_THE_ENCODING = (
     "Name its encoding with --encoding, such as windows-1252, windows-1251, gbk or utf-16le, "
     "or save it as UTF-8. If only this line is damaged, repair it."
+)
+
+# In valid TOML, this finds each string and each comment whole. tomllib reports neither as written.
+TOML_STRING_OR_COMMENT = re.compile(
+    r""""{3}(?:\\.|[^\\])*?"{3,5}|'{3}.*?'{3,5}|"(?:\\.|[^"\\])*"|'[^']*'|#[^\n]*""", re.DOTALL
 )
 
 

@@ -65,6 +65,7 @@ class Assessor:
             arm=sample.arm,
             number=sample.number,
             hash=sample.hash,
+            expected_hash=sample.expected_hash,
             answer=trace.answer,
             verdict=verdict.outcome,
             graded_by=verdict.graded_by,

@@ -61,6 +61,7 @@ def _block(row: ProblemRow, sample: SampleRow) -> str:
             f"arm = {toml_string(sample.arm)}",
             f"sample = {sample.number}",
             f'hash = "{sample.hash}"',
+            f'expected_hash = "{sample.expected_hash}"',
             'verdict = ""  # correct, incorrect, no_answer or ungraded',
             'note = ""',
         ]

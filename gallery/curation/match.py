@@ -77,10 +77,23 @@ def is_open(sample: SampleRow) -> bool:
     return sample.disputed or (sample.verdict == "ungraded" and sample.graded_by != "override")
 
 
+def judged_sample(override: Override, samples: Sequence[S]) -> S | Fault:
+    """A verdict also lapses with the expected answer that it was given against."""
+    sample = pinned_sample(override, samples)
+    if isinstance(sample, Fault) or override.expected_hash is None:
+        return sample
+    if override.expected_hash.lower() == sample.expected_hash:
+        return sample
+    return Fault(
+        "is ignored: the expected answer has changed since it was given.",
+        f'Judge it again. If the verdict holds, set expected_hash = "{sample.expected_hash}".',
+    )
+
+
 def match_overrides(
     overrides: Sequence[Override], samples: Sequence[Sample]
 ) -> dict[tuple[str, int], Override]:
-    pinned = ((pinned_sample(override, samples), override) for override in overrides)
+    pinned = ((judged_sample(override, samples), override) for override in overrides)
     return {
         (sample.arm, sample.number): override
         for sample, override in pinned
@@ -92,7 +105,7 @@ def override_fault(
     override: Override, row: ProblemRow, seen: set[tuple[str, str, int]]
 ) -> Fault | None:
     """`seen` gathers the samples that earlier overrides have settled."""
-    sample = pinned_sample(override, row.samples)
+    sample = judged_sample(override, row.samples)
     if isinstance(sample, Fault):
         return sample
     key = (row.id, sample.arm, sample.number)

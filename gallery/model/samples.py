@@ -116,7 +116,16 @@ class Sample(NamedTuple):
         text = self.completion
         if self.reasoning:
             text = f"{self.reasoning}\0{text}"
-        return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:8]
+        return _short_hash(text)
+
+    @property
+    def expected_hash(self) -> str:
+        """Verdicts in gallery.toml hold this too, so its definition must never change."""
+        return _short_hash((self.expected or "").strip())
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:8]
 
 
 class Problem(NamedTuple):
@@ -160,6 +169,7 @@ class Override:
     note: str | None = None
     by: str | None = None
     hash: str | None = None
+    expected_hash: str | None = None
 
 
 class Turns(NamedTuple):
@@ -293,6 +303,7 @@ class SampleRow(NamedTuple):
     arm: str
     number: int
     hash: str
+    expected_hash: str
     answer: str | None
     verdict: Outcome
     graded_by: GradedBy | None

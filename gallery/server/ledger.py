@@ -5,7 +5,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gallery.config import NoteTable, VerdictTable, load_options
+from gallery.config import NoteTable, VerdictTable, check_config, load_options
 from gallery.curation.edit_config import (
     BlockKind,
     Change,
@@ -15,7 +15,9 @@ from gallery.curation.edit_config import (
     apply,
     blocks_of,
     changed_meanwhile,
+    revert,
     rewrite,
+    toml_string,
 )
 from gallery.curation.match import Fault, note_key, pinned_sample
 from gallery.decoding import encoding_of, text_of
@@ -45,25 +47,17 @@ class Ledger:
         self.path = path
 
     def read(self) -> Written:
-        return Written.of(self._load()) if self.path.exists() else Written()
+        if not self.path.exists():
+            return Written()
+        return Written.of(load_options([], {"config": self.path}, lambda _: None))
 
     def set_verdict(
         self, row: ProblemRow, sample: SampleRow, verdict: Outcome, reason: str | None
     ) -> Saved:
         def decide(blocks: Sequence[TomlBlock]) -> Change:
-            before = _verdict_block(blocks, row, sample)
-            after = dict(before or {"problem": row.id, "arm": sample.arm})
-            if after.get("verdict") not in (None, "", verdict):
-                after.pop("by", None)  # Whoever it names gave another verdict.
-            if str(after.get("hash", sample.hash)).lower() != sample.hash:
-                # These were said of a trace that has since been replaced.
-                after = {key: after[key] for key in after if key not in ("by", "answer")}
-            after |= {"sample": sample.number, "hash": sample.hash, "verdict": verdict}
-            if reason:
-                after["note"] = reason
-            elif reason is not None:
-                after.pop("note", None)
-            return Change("verdicts", before, after)
+            return _verdict_change(
+                _verdict_block(blocks, row, sample), row, sample, verdict, reason
+            )
 
         return self._save("verdicts", decide)
 
@@ -83,7 +77,8 @@ class Ledger:
         def restore(content: FileBytes) -> FileBytes:
             if content == saved.file.after:
                 return saved.file.before
-            return _encode(apply(saved.change.inverse(), self._text(content)), content)
+            texts = map(self._text, (saved.file.before, saved.file.after, content))
+            return self._content(revert(saved.change, *texts), content)
 
         rewrite(self.path, restore)
 
@@ -93,19 +88,21 @@ class Ledger:
         def edit(content: FileBytes) -> FileBytes:
             text = self._text(content)
             changes.append(decide(blocks_of(text, kind)))
-            return _encode(apply(changes[-1], text), content)
+            return self._content(apply(changes[-1], text), content)
 
         file = rewrite(self.path, edit)
         return Saved(changes[-1], file)
 
     def _text(self, content: FileBytes) -> str:
-        if content is None:
-            return ""
-        self._load()  # A file that a build would refuse is left alone, with the same message.
-        return text_of(content, str(self.path))
+        """A file that a build would refuse is left alone, with the same message."""
+        text = text_of(content or b"", str(self.path))
+        check_config(self.path, text)
+        return text
 
-    def _load(self) -> Options:
-        return load_options([], {"config": self.path}, lambda _: None)
+    def _content(self, text: str, original: FileBytes) -> bytes:
+        """Nor is such a file ever written."""
+        check_config(self.path, text)
+        return _encode(text, original)
 
 
 def _encode(text: str, original: FileBytes) -> bytes:
@@ -127,6 +124,38 @@ def _note_block(blocks: Sequence[TomlBlock], key: str) -> TomlBlock:
         if note_key(AuthorNote(**_read(NoteTable.model_validate(block), AuthorNote))) == key:
             return block
     raise changed_meanwhile()
+
+
+def _verdict_change(
+    before: TomlBlock | None,
+    row: ProblemRow,
+    sample: SampleRow,
+    verdict: Outcome,
+    reason: str | None,
+) -> Change:
+    """A reason and a name belong to one verdict on one trace, against one expected answer."""
+    after = dict(before or {"problem": row.id, "arm": sample.arm})
+    pins = {"hash": sample.hash, "expected_hash": sample.expected_hash}
+    changed = {key for key in pins if str(after.get(key, pins[key])).lower() != pins[key]}
+    outdated = set()
+    if changed or after.get("verdict") not in (None, "", verdict):
+        outdated = {"by", "note", "answer"} if "hash" in changed else {"by", "note"}
+    elif after.get("by") and reason and reason != str(after.get("note", "")).strip():
+        outdated = {"by", "note"}  # The new reason is the author's, and so then is the verdict.
+    dropped = {
+        key: after.pop(key) for key, value in list(after.items()) if value and key in outdated
+    }
+    # Someone's words leave the site, but not the file.
+    remark = ""
+    if dropped.keys() - {"by"}:
+        earlier = {"verdict": after["verdict"], **dropped}.items()
+        remark = "Earlier: " + ", ".join(f"{key} = {toml_string(str(v))}" for key, v in earlier)
+    after |= {"sample": sample.number, **pins, "verdict": verdict}
+    if reason:
+        after["note"] = reason
+    elif reason is not None:
+        after.pop("note", None)
+    return Change("verdicts", before, after, remark)
 
 
 def _verdict_block(

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gallery.messages import Diagnostic
+from gallery.model.options import Options
 
 if TYPE_CHECKING:
     from gallery.server.review import Review
@@ -22,14 +23,16 @@ class Preview:
         self.own_files = f"/_preview/{time.time_ns()}/"
         """The address of the server's scripts. It is new at each start, so they can be cached."""
         self.index_page = "index.html"
+        self.base_url: str | None = None
         self.edition = 0
         """When the latest build ended, in nanoseconds."""
         self.error: str | None = None
         self.warnings: list[str] = []
         self.review: Review | None = None
 
-    def show(self, index_page: str, warnings: Sequence[Diagnostic]) -> None:
-        self.index_page, self.error, self.warnings = index_page, None, list(map(str, warnings))
+    def show(self, options: Options, warnings: Sequence[Diagnostic]) -> None:
+        self.index_page, self.base_url = options.index_page, options.base_url
+        self.error, self.warnings = None, list(map(str, warnings))
         self.edition = time.time_ns()
 
     def state(self, page: str, since: int) -> dict[str, Any]:
@@ -44,7 +47,11 @@ class Preview:
 
     def additions(self, page: str) -> str:
         """What the server adds to a page's head. Ask first, so that the page is no older."""
-        data: dict[str, Any] = {"page": page, "edition": str(self.edition)}
+        data: dict[str, Any] = {
+            "page": page,
+            "edition": str(self.edition),
+            "baseUrl": self.base_url,
+        }
         names = ["reload"]
         if self.review and (page == self.index_page or problem_of(page)):
             data |= {"token": self.review.token, "review": self.review.state(problem_of(page))}

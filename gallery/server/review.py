@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from gallery.curation.match import Fault, is_open, note_key, noted_sample, pinned_sample
+from gallery.curation.match import Fault, is_open, judged_sample, note_key, noted_sample
 from gallery.markup import answer_html, author_html, to_html
 from gallery.messages import VERDICT_NAMES, GalleryError
 from gallery.model.options import Options
@@ -43,7 +43,9 @@ class SetVerdict(_Strict):
     sample: Seen
     verdict: Outcome
     reason: str | None = None
-    """None keeps the reason that is there, and empty text removes it."""
+    """None keeps the reason of a verdict that stays the same, and empty text removes it."""
+    expected_hash: str | None = None
+    """As it was when the page was loaded."""
 
 
 class SaveNote(_Strict):
@@ -122,7 +124,7 @@ def place(site: Site, row: ProblemRow, sample: SampleRow | None) -> Json:
 
 def _problem_state(site: Site, row: ProblemRow, written: Written) -> Json:
     own = (_note(row, note) for note in written.notes if note.problem == row.id)
-    pinned = ((pinned_sample(v, row.samples), v) for v in written.verdicts if v.problem == row.id)
+    pinned = ((judged_sample(v, row.samples), v) for v in written.verdicts if v.problem == row.id)
     reasons = {(s.arm, s.number): v.note for s, v in pinned if not isinstance(s, Fault)}
     return {
         "slug": urls.slug(row.id),
@@ -152,6 +154,7 @@ def _sample_state(site: Site, item: _Shown, reasons: Mapping[tuple[str, int], st
     return {
         **_place(item),
         "hash": sample.hash,
+        "expectedHash": sample.expected_hash,
         "label": f"{arm.label}, sample {sample.number}" if item.has_siblings else arm.label,
         "colour": arm.colour,
         "verdict": sample.verdict,
@@ -262,17 +265,19 @@ class Review:
     def _set_verdict(self, request: SetVerdict) -> _Step:
         row = self._row(request.problem)
         sample = _sample(row, request.sample)
+        if request.expected_hash not in (None, sample.expected_hash):
+            cause = "The expected answer has changed since this page was loaded."
+            raise GalleryError(cause, "Reload the page and read it again.")
         reason = request.reason and request.reason.strip()
         saved = self._ledger.set_verdict(row, sample, request.verdict, reason)
-        before, after = saved.change.before or {}, saved.change.after or {}
+        after = saved.change.after or {}
         judged = sample._replace(
             verdict=request.verdict, graded_by="override", disputed=False, credit=after.get("by")
         )
         self._put_early(request.problem, judged)
         summary = f"Marked {self._name(row, sample)} as {VERDICT_NAMES[request.verdict].lower()}"
-        if reason is None and before.get("note") and before["verdict"]:
-            is_same = before["verdict"] == request.verdict and sample.graded_by == "override"
-            summary += "" if is_same else ", keeping the reason for its earlier verdict"
+        if saved.change.remark:
+            summary += "; its earlier reason is now only a comment"
         return _Step(saved, summary, request.problem, sample)
 
     def _save_note(self, request: SaveNote) -> _Step:

@@ -58,7 +58,7 @@ class _Builder:
         built = build_site(run, self._preview.folder, on_rows=on_rows)
         if review:
             review.show(*found[0], options, serial)
-        self._preview.show(options.index_page, run.reporter.printed)
+        self._preview.show(options, run.reporter.printed)
         run.reporter.say(f"Built {built.extent}.")
 
 

@@ -40,7 +40,14 @@ const copy = async (text, message, isHtml) => {
   dialog.close();
   toast.textContent = message;
   clearTimeout(fading);
-  fading = setTimeout(() => (toast.textContent = ""), 2000);
+  fading = setTimeout(() => (toast.textContent = ""), Math.max(2000, 60 * message.length));
+};
+
+// A preview listens for this, to give the address that the page will have, or else a caveat.
+const forOthers = (address) => {
+  const detail = { link: String(address), caveat: "" };
+  dispatchEvent(new CustomEvent("sharing", { detail }));
+  return detail;
 };
 
 const nameOf = (trace) => trace.querySelector("h2").textContent.replace(/ (sample -?\d+)$/, ", $1");
@@ -60,7 +67,7 @@ const creditFor = (excerpt) => {
   const site = document.querySelector("[property='og:site_name']")?.content;
   return {
     source: [heading, trace && nameOf(trace), extentOf(excerpt)].filter(Boolean).join(", "),
-    link: samples.linkTo(excerpt.first, arms.columns()),
+    ...forOthers(samples.linkTo(excerpt.first, arms.columns())),
     details: [model, site].filter(Boolean),
   };
 };
@@ -85,10 +92,11 @@ const share = async (button) => {
   const excerpt = excerptFor(button);
   const credit = creditFor(excerpt);
   const what = extentOf(excerpt) ? `Quote of ${extentOf(excerpt)}` : "Quote";
-  if (button.dataset.copy === "link") return copy(credit.link, "Link copied");
+  const done = (message) => [message, credit.caveat].filter(Boolean).join(". ");
+  if (button.dataset.copy === "link") return copy(credit.link, done("Link copied"));
   const { htmlQuote, markdownQuote } = await loadQuoting();
-  if (button.dataset.copy === "html") copy(htmlQuote(excerpt.content, credit), `${what} copied as HTML`, true);
-  else copy(markdownQuote(excerpt.content, credit), `${what} copied`);
+  if (button.dataset.copy === "html") copy(htmlQuote(excerpt.content, credit), done(`${what} copied as HTML`), true);
+  else copy(markdownQuote(excerpt.content, credit), done(`${what} copied`));
 };
 
 // The embed fits itself to its frame. Past two arms it has a row for each, and a tally of its samples.
@@ -99,8 +107,9 @@ const frameHeight = () => {
 
 const offerEmbed = (path) => {
   const frame = document.createElement("iframe");
+  const address = forOthers(new URL(path, location));
   const attributes = {
-    src: new URL(path, location), title: document.title, width: "100%", height: frameHeight(),
+    src: address.link, title: document.title, width: "100%", height: frameHeight(),
     loading: "lazy", style: "box-sizing: border-box; border: 1px solid #8884; border-radius: 8px",
   };
   for (const [name, value] of Object.entries(attributes)) frame.setAttribute(name, value);
@@ -110,7 +119,7 @@ const offerEmbed = (path) => {
   });
   const warning = `The embed shows each arm’s first sample, not what you picked (${unshown.map(nameOf).join("; ")}). ` +
     "To share that, copy a link or a quote.";
-  offer("Embed this problem", frame.outerHTML, unshown.length ? warning : "");
+  offer("Embed this problem", frame.outerHTML, [unshown.length && warning, address.caveat].filter(Boolean).join(" "));
 };
 
 const buttons = () => [...document.querySelectorAll(".context [data-copy]")].map((button) => button.cloneNode(true));

@@ -1,12 +1,14 @@
 """Editing one block of gallery.toml, and replacing the file."""
 
 import tomllib
+from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gallery.curation.edit_config import Change, apply, blocks_of, rewrite
+from gallery.config import check_config
+from gallery.curation.edit_config import Change, apply, blocks_of, revert, rewrite
 from gallery.messages import GalleryError
 
 FILE = '''\
@@ -62,6 +64,66 @@ def test_removing_a_block_keeps_the_comments_around_it():
     assert "# Inside." in edited
 
 
+NOTES = """\
+[[notes]]
+problem = "first"
+
+# About the second.
+[[notes]]  # Header.
+problem = "second"
+text = "No # comment"  # Text.
+turn = [
+  3,  # From here.
+  5]
+featured = true  # ask first
+
+# About the third.
+[[notes]]
+problem = "third"
+
+[[notes]]
+problem = "fourth"
+"""
+INLINE = """notes = [
+  { problem = "first" },
+  # About the second.
+  { problem = "second", featured = true },  # ask first
+  { problem = "third" },
+]
+"""
+
+
+@pytest.mark.parametrize("text", [NOTES, NOTES.replace("\n", "\r\n"), INLINE])
+@pytest.mark.parametrize("index", [0, 1, 2])
+@pytest.mark.parametrize("after", [None, {"problem": "new", "turn": 1}])
+def test_no_comment_is_lost_and_undo_restores_the_block_after_other_edits(text, index, after):
+    change = Change("notes", blocks_of(text, "notes")[index], after)
+    edited = apply(change, text)
+    comments = [line.partition("# ")[2] for line in text.splitlines() if '"No #' not in line]
+    assert all(comment in edited for comment in comments)
+    assert edited.count("#") == text.count("#") - ("No #" in text and index == 1)
+
+    def elsewhere(toml):
+        return f"{toml}\n[arms.a]\n".replace("fourth", "4th")
+
+    assert revert(change, text, edited, elsewhere(edited)).rstrip() == elsewhere(text).rstrip()
+
+
+def test_undo_finds_the_place_between_blocks_that_were_edited():
+    def edit(toml):
+        return 'title = "T"\n' + toml.replace('"first"', '"1st"').replace('"third"', '"3rd"')
+
+    change = Change("notes", blocks_of(NOTES, "notes")[1], None)
+    edited = apply(change, NOTES)
+    assert revert(change, NOTES, edited, edit(edited)) == edit(NOTES)
+
+
+def test_the_comment_of_a_removed_key_stays_in_its_place():
+    before = blocks_of(NOTES, "notes")[1]
+    after = {key: before[key] for key in before if key != "featured"}
+    assert apply(Change("notes", before, after), NOTES) == NOTES.replace("featured = true  ", "")
+
+
 @pytest.mark.parametrize(
     "array", ["[]", '[{ problem = "a" }]', '[\n  # Mine.\n  { problem = "a" },  # Too.\n]']
 )
@@ -76,10 +138,14 @@ def test_an_inline_array_is_added_to_changed_and_cut(array):
     assert removed.count("#") == text.count("#")
 
 
-@given(st.text(st.sampled_from("a \"'\\\n\r\t\0\x7f\x1b[]#é😀")))
-def test_any_text_reads_back_the_same(text):
-    block = {"problem": "a", "text": text}
-    assert blocks_of(apply(Change("notes", None, block), ""), "notes") == [block]
+@given(
+    st.lists(st.sampled_from([*"a \"'\\\n\r\t\f\b\0\x7f\x1b[]#é😀", "eq", "ext", "\\neq", "'''"]))
+)
+def test_any_text_reads_back_the_same_and_builds(pieces):
+    block = {"problem": "a", "text": "".join(pieces)}
+    text = apply(Change("notes", None, block), "intro = '$x \\neq 0$, $\\text{a}$'\n")
+    assert blocks_of(text, "notes") == [block]
+    check_config(Path("gallery.toml"), text)
 
 
 def test_a_block_that_is_gone_is_not_guessed_at():

@@ -28,6 +28,7 @@ def test_a_verdict_creates_the_file_and_undo_takes_it_away(site, config):
     status, reply = site.post(request)
     assert (status, reply["state"]["queues"]["open"]["count"]) == (200, 1)
     pin = {"problem": "a", "arm": "panel", "sample": 0, "hash": request["sample"]["hash"]}
+    pin["expected_hash"] = "e3b0c442"
     assert blocks(config) == [{**pin, "verdict": "correct"}]
     wait_until(lambda: 'data-verdict="correct"' in site.get("/p/a.html")[1])
     site.post(site.verdict("incorrect"))
@@ -48,20 +49,41 @@ def test_blank_and_stale_blocks_are_filled_in(site, config):
     assert config.read_text() == printed.replace('verdict = ""', 'verdict = "correct"')
 
 
-def test_a_changed_verdict_is_not_credited_to_whoever_gave_the_old_one(site, config):
-    text = '[[verdicts]]\nproblem = "a"\narm = "panel"\nverdict = "correct"\nby = "R"\nnote = "N"\n'
-    config.write_text(text)
-    site.post(site.verdict("correct"))
-    assert blocks(config)[0]["by"] == "R"
-    assert "keeping the reason" in site.post(site.verdict("incorrect"))[1]["said"]
-    assert ("by" in blocks(config)[0], blocks(config)[0]["note"]) == (False, "N")
+def test_a_reason_belongs_to_one_verdict_one_person_and_one_trace(site, config):
+    given = '[[verdicts]]\nproblem = "a"\narm = "panel"\nverdict = "correct"\nnote = "His"\n'
+    given += 'by = "R"  # By mail.\nanswer = "Five"\n'
+    for extra, verdict, reason, left in [
+        ("", "correct", None, ("R", "His", "Five")),
+        ("", "correct", "His", ("R", "His", "Five")),
+        ("", "correct", "Mine", (None, "Mine", "Five")),
+        ("", "incorrect", None, (None, None, "Five")),
+        ('expected_hash = "00000000"', "correct", None, (None, None, "Five")),
+        ('hash = "00000000"', "correct", None, (None, None, None)),
+    ]:
+        config.write_text(given + extra)
+        site.post(site.verdict(verdict) | {"reason": reason})
+        [block] = blocks(config)
+        assert tuple(map(block.get, ("by", "note", "answer"))) == left
+        assert ('"His"' in config.read_text(), "# By mail." in config.read_text()) == (True, True)
 
 
-def test_what_was_said_of_a_replaced_trace_is_not_carried_to_the_new_one(site, config):
-    pin = 'problem = "a"\narm = "panel"\nhash = "00000000"\nverdict = "correct"'
-    config.write_text(f'[[verdicts]]\n{pin}\nby = "R"\nanswer = "Old"\nnote = "N"\n')
-    assert "keeping the reason" in site.post(site.verdict("correct"))[1]["said"]
-    assert set(blocks(config)[0]) == {"problem", "arm", "sample", "hash", "verdict", "note"}
+def test_a_verdict_lapses_when_the_expected_answer_changes(site, config):
+    [sample] = site.given()["review"]["problem"]["samples"]
+    request = site.verdict("incorrect") | {"expected_hash": sample["expectedHash"], "reason": "No"}
+    site.post(request)
+    write_jsonl(config.parent / "run.jsonl", [record(expected="5")])
+    wait_until(lambda: 'data-verdict="correct"' in site.get("/p/a.html")[1])
+    wait_until(lambda: "expected answer has changed" in site.get("/_preview/state")[1])
+    assert site.given()["review"]["problem"]["samples"][0]["reason"] == ""
+    assert "expected answer has changed" in site.post(request)[1]["error"]
+
+
+def test_what_is_saved_can_be_built(site, config):
+    texts = ["$x \\neq 0$", "As in\neq. 3", "A\text"]
+    for text in texts:
+        assert site.post({"action": "note", "problem": "a", "text": text})[0] == 200
+    assert [note["text"] for note in blocks(config, "notes")] == texts
+    assert run("check", config.parent).returncode == 0
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -100,6 +100,81 @@ def test_a_reason_is_given_with_a_verdict_then_changed_and_removed(visit, site, 
     assert (block["arm"], block["verdict"], "note" in block) == ("left", "incorrect", False)
 
 
+def test_another_persons_reason_never_stands_under_the_authors_verdict(visit, serve, config):
+    pin = 'problem = "a"\narm = "left"\nverdict = "incorrect"'
+    config.write_text(f'[[verdicts]]\n{pin}\nby = "Ada"\nnote = "It is no sum."\n')
+    tab = visit(f"{serve(config.parent, '--review').origin}/p/a.html#left")
+    tab.route("**/_preview/state*", lambda route: route.abort())  # So no reload mends the page.
+    card = tab.locator(".card[data-arm=left]")
+    tab.keyboard.press("r")
+    expect(tab.get_by_label("Reason", exact=True)).to_be_empty()
+    tab.keyboard.press("Escape")
+    tab.keyboard.press("c")
+    expect(card.get_by_text("It is no sum.")).to_be_hidden()
+    expect_judging(tab, "left", 2)
+    tab.keyboard.press("u")
+    expect(card.get_by_text("It is no sum.")).to_be_visible()
+    expect(card).to_contain_text("judged by Ada")
+
+
+def test_a_typed_reason_is_kept_and_a_hasty_key_judges_nothing(visit, site, config):
+    tab = visit(f"{site.origin}/p/a.html")
+    reason = tab.get_by_label("Reason", exact=True)
+    tab.keyboard.press("r")
+    tab.get_by_label("Verdict", exact=True).select_option("incorrect")
+    reason.fill("Half a thought")
+    tab.reload()
+    expect(reason).to_have_value("Half a thought")
+    reason.blur()
+    tab.keyboard.press("ArrowRight")
+    tab.wait_for_url("**/b.html")
+    tab.go_back()
+    expect(reason).to_have_value("Half a thought")
+    expect(tab.get_by_label("Verdict", exact=True)).to_have_value("incorrect")
+    tab.get_by_role("button", name="Cancel").click()
+    tab.reload()
+    expect_judging(tab, "left", 3)
+
+    # The key comes again whenever the bar is redrawn, up to the moment that another sample is up.
+    tab.evaluate("""() => new Promise((done) => {
+        const press = () => dispatchEvent(new KeyboardEvent("keydown", { key: "c" }));
+        new MutationObserver((_, observer) => {
+            press();
+            if (document.querySelector("#right[data-judging]")) done(observer.disconnect());
+        }).observe(document.querySelector(".review-bar"), { childList: true, subtree: true });
+        press();
+    })""")
+    expect_judging(tab, "right", 2)
+    assert [block["arm"] for block in blocks(config, "verdicts")] == ["left"]
+
+
+def test_the_preview_helps_and_stays_out_of_the_way(visit, serve, config):
+    config.write_text(run("check", config.parent, "--verdicts").stdout)
+    site = serve(config.parent, "--review")
+    tab = visit(f"{site.origin}/p/a.html")
+    tab.locator(".preview-warnings summary").click()
+    tab.keyboard.press("?")
+    expect(tab.locator("#_help")).to_contain_text("Give a verdict with a reason")
+    tab.keyboard.press("Escape")
+    tab.keyboard.press("c")
+    expect(tab.locator(".preview-warnings")).to_contain_text("2 of the [[verdicts]]")
+    expect(tab.locator(".preview-warnings")).not_to_have_attribute("open", "")
+
+    def copy_link():
+        tab.locator("#left-t2").select_text()
+        tab.locator(".for-selection").get_by_role("button", name="Copy link").click()
+        expect(tab.locator(".toast")).to_contain_text("copied")
+        return tab.evaluate("navigator.clipboard.readText()"), tab.locator(".toast").inner_text()
+
+    assert "only in this preview" in copy_link()[1]
+    config.write_text('base_url = "https://example.org/g/"')
+    wait_until(lambda: site.given()["baseUrl"])
+    tab.reload()
+    assert copy_link() == ("https://example.org/g/p/a.html#left-t2", "Link copied")
+    site.process.terminate()
+    expect(tab.locator(".preview-error")).to_contain_text("The server has stopped.")
+
+
 def test_a_note_is_added_edited_and_removed_and_no_rebuild_gets_in_the_way(visit, site, config):
     tab = visit(f"{site.origin}/p/a.html#left-t2")
     tab.locator("#right-t40").hover()

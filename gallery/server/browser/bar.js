@@ -85,6 +85,13 @@ const steps = () => {
     button(problem ? "Next" : "Start", "next", "f", { disabled }));
 };
 
+// For the site's own help.
+export const keysHelp = () => [
+  ...Object.values(VERDICTS).map(({ key, name }) => [key, `Mark the outlined sample as ${name.toLowerCase()}`]),
+  ["r", "Give a verdict with a reason"], ["w", "Write a note"], ["u", "Undo"], ["s", "Switch the sample to judge"],
+  ["f", "Next sample to settle"], ["b", "Previous sample to settle"],
+].flatMap(([key, meaning]) => [make("dt", {}, make("kbd", {}, key)), make("dd", {}, meaning)]);
+
 const evidence = make("div", { className: "review-evidence" });
 const choices = make("div", { className: "review-row" });
 const count = make("div", { className: "review-group review-count" });
@@ -110,7 +117,7 @@ export const drawBar = () => {
   const sample = target();
   const focused = bar.contains(document.activeElement) && document.activeElement;
   bar.className = `review-bar ${sample?.colour ?? ""}`;
-  bar.ariaBusy = String(session.isBusy);
+  bar.ariaBusy = String(session.isBusy || session.isTooSoon);
   drawEvidence(sample);
   choices.replaceChildren(...(sample ? judging(sample) : []));
   count.replaceChildren(...progress().filter(Boolean));

@@ -1,7 +1,7 @@
 // Writing notes: the form, and the buttons in the page that open it.
 import { elementOf, linked, make } from "../../../static/js/page.js";
 import * as units from "../../../static/js/units.js";
-import { action, faultLine, form } from "./forms.js";
+import { action, faultLine, form, shut } from "./forms.js";
 import { given, kept } from "./reload.js";
 import { isSame, parsed, seen, send, session } from "./session.js";
 import { cardOf, sampleAt, samples, target, traceOf } from "./target.js";
@@ -78,7 +78,7 @@ const open = (note, values) => {
 };
 
 function close() {
-  editor.close();
+  shut(editor);
   kept.set(DRAFT, null);
   markPlace();
 }

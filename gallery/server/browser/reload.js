@@ -1,4 +1,4 @@
-// Reloads a page that a build has changed, and shows the build's error or warnings.
+// Reloads a page that a build has changed, shows the build's error or warnings, and mends copied links.
 import { make, rememberedInTab } from "../../../static/js/page.js";
 
 // What the server told this page.
@@ -19,28 +19,33 @@ export const holds = [];
 const panel = make("div", { className: "preview-panel" });
 let shown;
 let { edition } = given;
+let misses = 0;
 
-const errorBox = (error) =>
-  make("div", { className: "preview-error", role: "alert" },
-    make("b", {}, "The build failed, so this is the last good site."),
-    make("pre", {}, error));
+const errorBox = (heading, detail) =>
+  make("div", { className: "preview-error", role: "alert" }, make("b", {}, heading), make("pre", {}, detail));
 
-// Warnings that the author has folded away stay so, until they change.
+// Warnings that the author has folded away stay so until there are more. Any save may reword them.
 const warningsBox = (warnings) => {
-  const text = warnings.join("\n");
-  const box = make("details", { className: "preview-warnings", open: kept.get("folded") !== text },
+  const box = make("details", { className: "preview-warnings", open: warnings.length > kept.get("folded") },
     make("summary", {}, `${warnings.length} warning${warnings.length > 1 ? "s" : ""} from the build`),
     ...warnings.map((warning) => make("pre", {}, warning)));
-  box.addEventListener("toggle", () => kept.set("folded", box.open ? null : text));
+  box.firstChild.addEventListener("click", () => kept.set("folded", box.open ? warnings.length : 0));
   return make("div", { role: "status" }, box);
 };
 
-const report = ({ error, warnings }) => {
-  const latest = JSON.stringify([error, warnings]);
+const boxFor = (state) => {
+  if (!state) return errorBox("The server has stopped.", "This page can neither update nor save until you run gallery serve again.");
+  if (state.error) return errorBox("The build failed, so this is the last good site.", state.error);
+  return state.warnings.length ? warningsBox(state.warnings) : null;
+};
+
+const report = (state) => {
+  const latest = JSON.stringify([state?.error, state?.warnings]);
   if (latest === shown) return;
   shown = latest;
-  if (!error && !warnings.length) return panel.remove();
-  panel.replaceChildren(error ? errorBox(error) : warningsBox(warnings));
+  const box = boxFor(state);
+  if (!box) return panel.remove();
+  panel.replaceChildren(box);
   document.body.append(panel);
 };
 
@@ -48,13 +53,21 @@ const poll = async () => {
   const query = new URLSearchParams({ page: given.page, since: given.edition });
   const state = await fetch(`/_preview/state?${query}`).then((reply) => reply.json()).catch(() => null);
   if (state?.stale && !holds.some((isHeld) => isHeld())) return location.reload();
-  if (state) report(state);
+  // Leaving the page fails one request too.
+  misses = state ? 0 : misses + 1;
+  if (misses !== 1) report(state);
   if (state && state.edition !== edition) {
     edition = state.edition;
     dispatchEvent(new Event("rebuilt"));
   }
-  setTimeout(poll, state ? POLL_MS : ABSENT_POLL_MS);
+  setTimeout(poll, misses > 1 ? ABSENT_POLL_MS : POLL_MS);
 };
+
+// This server's address means nothing to anyone else.
+addEventListener("sharing", ({ detail }) => {
+  if (given.baseUrl) detail.link = given.baseUrl + detail.link.slice(`${location.origin}/`.length);
+  else detail.caveat = "Its address works only in this preview. Set base_url for the published one.";
+});
 
 // The first poll waits for the page's other scripts, which may hold a reload.
 addEventListener("load", poll);

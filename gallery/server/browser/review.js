@@ -1,11 +1,11 @@
 // Review mode: what each key and button does. Its bundle holds reload.js too.
 import { keysAreOn } from "../../../static/js/page.js";
-import { bar, drawBar } from "./bar.js";
-import { reasonForm, writeReason } from "./forms.js";
+import { bar, drawBar, keysHelp } from "./bar.js";
+import { hasDraftReason, reasonForm, writeReason } from "./forms.js";
 import { drawNotes, editor, placeInView, resumeDraft, writeNote } from "./notes.js";
 import { holds, kept } from "./reload.js";
-import { announce, isSame, say, seen, send, session } from "./session.js";
-import { choose, goTo, isWaiting, markPage, queueName, samples, showing, target, VERDICTS } from "./target.js";
+import { announce, isSame, loaded, say, seen, send, session, waitForAGlance } from "./session.js";
+import { choose, goTo, isWaiting, markPage, queueName, samples, showing, target, traceOf, VERDICTS } from "./target.js";
 
 const CALM_MS = 10_000;
 
@@ -24,7 +24,7 @@ const step = (way) => {
   else if (place) goTo(place);
 };
 
-// Resolves to whether the verdict was saved. With no reason given, any earlier one is kept.
+// Resolves to whether the verdict was saved. With no reason given, the same verdict keeps its own.
 const judge = async (sample, verdict, reason) => {
   if (document.querySelector("main[aria-busy=true]")) return false; // Its samples are still arriving.
   const name = queueName();
@@ -33,16 +33,22 @@ const judge = async (sample, verdict, reason) => {
   const judged = expected.problem.samples.find((other) => isSame(other, sample));
   for (const queue of judged.queues) expected.queues[queue].count -= 1;
   Object.assign(judged, { verdict, gradedBy: "override", credit: null, disputed: false, queues: [] });
-  const reply = await send({ action: "verdict", sample: seen(sample), verdict, reason }, expected);
+  const request = { action: "verdict", sample: seen(sample), expected_hash: loaded(sample)?.expectedHash, verdict, reason };
+  const reply = await send(request, expected);
   kept.set("judged", reply && reason === undefined ? Date.now() : null);
   const place = reply && sample.queues.includes(name) && neighbour("next", name);
-  if (place) goTo(place);
+  if (place) {
+    waitForAGlance();
+    goTo(place);
+  }
   return Boolean(reply);
 };
 
-const giveReason = () => {
-  const sample = target();
-  writeReason(sample, (verdict, reason) => judge(sample, verdict, reason));
+const giveReason = (sample) => writeReason(sample, (verdict, reason) => judge(sample, verdict, reason));
+
+const resumeReason = () => {
+  const sample = samples().find((one) => traceOf(one) && hasDraftReason(one));
+  if (sample && !editor.open && !reasonForm.open) giveReason(sample);
 };
 
 const undo = async () => {
@@ -63,13 +69,13 @@ const takeQueue = (name) => {
 };
 
 const ACTIONS = {
-  ...Object.fromEntries(Object.keys(VERDICTS).map((verdict) => [verdict, () => judge(target(), verdict)])),
+  ...Object.fromEntries(Object.keys(VERDICTS).map((verdict) => [verdict, () => session.isTooSoon || judge(target(), verdict)])),
   next: () => step("next"),
   back: () => step("previous"),
   undo,
   switch: switchSample,
   choose: (button) => choose(JSON.parse(button.value)),
-  reason: giveReason,
+  reason: () => giveReason(target()),
   note: () => writeNote(placeInView()),
   open: () => takeQueue("open"),
   judge: () => takeQueue("judge"),
@@ -77,8 +83,7 @@ const ACTIONS = {
 
 const onClick = (event) => {
   const button = event.target.closest("[data-review]");
-  // The second half of a double click would judge the next sample unseen.
-  if (button && !session.isBusy && !(event.detail > 1 && button.dataset.review in VERDICTS)) ACTIONS[button.dataset.review](button);
+  if (button && !session.isBusy) ACTIONS[button.dataset.review](button);
 };
 
 const onKey = (event) => {
@@ -109,6 +114,9 @@ if (window === top) {
   addEventListener("reviewchange", draw);
   // A reload would swallow a key, so it waits while the author is working through a queue.
   holds.push(() => isWaiting(target()) && Date.now() - kept.get("judged") < CALM_MS);
+  addEventListener("sampleschange", resumeReason);
+  document.querySelector("#_help .keys")?.append(...keysHelp());
   draw();
   resumeDraft();
+  resumeReason();
 }

@@ -3,12 +3,16 @@ import { given, holds, kept } from "./reload.js";
 
 const ADDRESS = `/_preview/review?${new URLSearchParams({ page: given.page })}`;
 const SAID_FOR_MS = 10_000;
+const GLANCE_MS = 500;
 
 const carried = kept.get("message");
+let isLeaving = false;
 
 export const session = {
   state: given.review,
   isBusy: false,
+  // The sample has only just come up, so a verdict now was meant for the one before.
+  isTooSoon: false,
   // The latest outcome follows the author to the next page.
   message: Date.now() - carried?.at < SAID_FOR_MS ? carried : null,
 };
@@ -26,10 +30,20 @@ export const say = (text, isError = false) => {
   announce();
 };
 
-// The hash is the one that came with the page, so a verdict goes only to the trace that was read.
-export const seen = ({ arm, number }) => {
-  const hash = given.review.problem.samples.find((sample) => isSame(sample, { arm, number }))?.hash;
-  return { arm, number, hash: hash ?? "" };
+// A sample as it came with the page, so that a verdict goes only to what was read.
+export const loaded = (sample) => given.review.problem.samples.find((other) => isSame(other, sample));
+export const seen = ({ arm, number }) => ({ arm, number, hash: loaded({ arm, number })?.hash ?? "" });
+
+// Call this as another sample comes up. The wait starts once it is drawn, here or on the next page.
+export const waitForAGlance = () => {
+  session.isTooSoon = true;
+  kept.set("glance", true);
+  requestAnimationFrame(() => setTimeout(() => {
+    if (isLeaving) return;
+    session.isTooSoon = false;
+    kept.set("glance", false);
+    announce();
+  }, GLANCE_MS));
 };
 
 const refresh = async () => {
@@ -58,11 +72,12 @@ export const send = async (request, expected = session.state) => {
 
 // Keys wait for the next page, so that none judges a sample that the author has not seen.
 export const leaveFor = (url) => {
-  session.isBusy = true;
+  session.isBusy = isLeaving = true;
   announce();
   location.assign(url);
 };
 
+if (kept.get("glance")) waitForAGlance();
 holds.push(() => session.isBusy);
 addEventListener("rebuilt", refresh);
 addEventListener("pageshow", ({ persisted }) => persisted && location.reload());

@@ -1,7 +1,7 @@
 // Which sample the keys will judge. It is always one whose trace is showing.
 import { linked, make } from "../../../static/js/page.js";
-import { given, kept } from "./reload.js";
-import { announce, isSame, leaveFor, session } from "./session.js";
+import { kept } from "./reload.js";
+import { announce, isSame, leaveFor, loaded, session } from "./session.js";
 
 const HOOKED = "[data-arm][data-sample][data-verdict]";
 
@@ -75,8 +75,11 @@ export const standing = ({ disputed, gradedBy, credit }) => ({
 const redrawn = new WeakMap();
 
 const drawVerdict = (part, sample) => {
-  const loaded = given.review.problem.samples.find((other) => isSame(other, sample)) ?? sample;
-  if (part.dataset.verdict === sample.verdict && (redrawn.get(part) ?? standing(loaded)) === standing(sample)) return;
+  const built = loaded(sample) ?? sample;
+  // The reason in the page was given for the verdict that the page was built with.
+  const isOutdated = ["verdict", "credit", "reason"].some((key) => sample[key] !== built[key]);
+  part.querySelector(".answer > .note:not([data-note])")?.toggleAttribute("hidden", isOutdated);
+  if (part.dataset.verdict === sample.verdict && (redrawn.get(part) ?? standing(built)) === standing(sample)) return;
   redrawn.set(part, standing(sample));
   part.dataset.verdict = sample.verdict;
   const isJudges = sample.gradedBy === "judge";
