@@ -62,12 +62,16 @@ def slots_of(sources: Sequence[Named]) -> list[Slot]:
     firsts: dict[Hashable, _Step] = {}
     arms = [step and firsts.setdefault(arm_of(step), step) for step in steps]
     parts = Counter(name for name, _ in {(s.name, a) for s, a in zip(sources, arms, strict=True)})
+    runs = _runs(firsts.values())
+    # With nothing to follow from step to step, checkpoints are compared as any models are.
+    if len(runs) == len(firsts) and parts.total() == len(parts):
+        return [Slot(source.name) for source in sources]
     ids = _Distinct(parts)
     slots = {
         arm: Slot(arm.name, run, arm.number)
         if parts[arm.name] == 1
         else Slot(ids.claim(f"{run}-step-{arm.number}"), run, arm.number, arm.name)
-        for run, own in _named(_runs(firsts.values())).items()
+        for run, own in _named(runs).items()
         for arm in own
     }
     return [slots[a] if a else Slot(s.name) for s, a in zip(sources, arms, strict=True)]

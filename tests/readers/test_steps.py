@@ -9,7 +9,7 @@ import pytest
 from fixtures.gathering import read, refusal, write
 from support import build, data_of, run, write_jsonl
 
-from gallery.model.samples import Input
+from gallery.model.samples import Arm, Input
 from gallery.readers import limits
 
 
@@ -125,11 +125,12 @@ def test_training_and_held_out_are_never_mixed(tmp_path):
     assert [run for _, run, _ in steps(read(Input(folder, "x")))] == ["x"] * 2 + ["x/eval"] * 2
 
 
-def test_a_lone_step_and_a_given_name_keep_their_label(tmp_path):
+def test_lone_steps_are_ordinary_arms(tmp_path):
     files(tmp_path, "step_0", "step_5")
     named = read(Input(tmp_path / "step_0.jsonl", "base"), Input(tmp_path / "step_5.jsonl", "rl"))
-    assert [arm.label for arm in named.inventory.arms] == ["base", "rl"]
-    assert [arm.label for arm in read(tmp_path / "step_5.jsonl").inventory.arms] == ["step_5"]
+    assert named.inventory.arms == (Arm("base", "base"), Arm("rl", "rl"))
+    sites = [build(tmp_path / name, [row(**own)]) for name, own in (("a", {}), ("b", {"step": 5}))]
+    assert (sites[0] / "index.html").read_bytes() == (sites[1] / "index.html").read_bytes()
 
 
 def test_a_new_id_never_takes_another_arms(tmp_path):
