@@ -11,7 +11,8 @@ from gallery.curation.match import judgement_of, match_overrides
 from gallery.grade import Grader, answer_keys
 from gallery.model.samples import Override, Problem, ProblemRow, Sample, SampleRow, Verdict, exceeds
 from gallery.model.sidecars import Judgement
-from gallery.parse import Trace, parse
+from gallery.parse import Trace
+from gallery.parse.episode import parse_sample
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,11 +27,16 @@ class Assessed:
 
 class Assessor:
     def __init__(
-        self, grader: Grader, counter: TokenCounter, limits: Mapping[str, int | None]
+        self,
+        grader: Grader,
+        counter: TokenCounter,
+        limits: Mapping[str, int | None],
+        code: str | None = None,
     ) -> None:
         self._grader = grader
         self._counter = counter
         self._limits = limits
+        self._code = code
 
     def assess(
         self, problem: Problem, overrides: Sequence[Override], judgements: Sequence[Judgement] = ()
@@ -51,15 +57,11 @@ class Assessor:
             limit = None
         # An estimate is too rough to show that a limit was reached.
         at_limit = bool(tokens and limit and tokens.source != "estimate" and tokens.count >= limit)
-        trace = parse(
-            sample.completion,
-            reasoning=sample.reasoning,
-            problem=sample.problem,
-            messages=sample.messages,
-            cut_off=sample.recorded.cut_off or (at_limit and not sample.recorded.finished),
-        )
-        verdict = self._grader.grade(sample, trace, override, judgement_of(sample, judgements))
-        landmarks = find_landmarks(sample, trace, verdict.outcome)
+        cut_off = sample.recorded.cut_off or (at_limit and not sample.recorded.finished)
+        trace = parse_sample(sample, cut_off, self._code or sample.code)
+        asked = sample._replace(problem=sample.asked) if sample.asked else sample
+        verdict = self._grader.grade(asked, trace, override, judgement_of(sample, judgements))
+        landmarks = find_landmarks(asked, trace, verdict.outcome)
         loop, shape = landmarks.longest_loop, shape_of(trace, landmarks)
         row = SampleRow(
             arm=sample.arm,
@@ -75,6 +77,7 @@ class Assessor:
             truncated=trace.truncated,
             well_formed=trace.well_formed,
             speakers=tuple(trace.speakers),
+            tool_calls=sum(tool.kind == "call" for tool in trace.tools),
             max_tokens=limit,
             recorded=sample.recorded,
             override_answer=verdict.answer,

@@ -9,6 +9,7 @@ from gallery.grade import compare
 from gallery.model.samples import Outcome, Sample, Span
 from gallery.parse.answer import without_echo
 from gallery.parse.stated import is_part_of_formula, last_box
+from gallery.parse.tools import without_results
 from gallery.parse.trace import Trace, Unit
 
 # The wording by which a trace states an answer or checks its work.
@@ -167,8 +168,9 @@ class _Run(NamedTuple):
 def find_loops(trace: Trace) -> list[Loop]:
     """In the order written. Of two that overlap, the longer is kept."""
     loops: list[Loop] = []
-    for run in sorted(set(_runs(trace.text))):
-        loop = _as_loop(trace, run)
+    text = without_results(trace.text, list(trace.tools))
+    for run in sorted(set(_runs(text))):
+        loop = _as_loop(text, trace.units, run)
         if loop is None:
             continue
         if not loops or loops[-1].span.end <= loop.span.start:
@@ -228,9 +230,8 @@ def _agreement(text: str, first: int, second: int, *, forward: bool) -> int:
     return length
 
 
-def _as_loop(trace: Trace, run: _Run) -> Loop | None:
+def _as_loop(text: str, units: list[Unit], run: _Run) -> Loop | None:
     # A run often opens with the full stop of the sentence before the passage.
-    text, units = trace.text, trace.units
     starts = [unit.span.start for unit in _touching(units, run.start, run.start + run.period)[:2]]
     if sentence := _SENTENCE_START.search(text, max(0, run.start - 2), run.start + run.period):
         starts.append(sentence.end())
@@ -239,7 +240,7 @@ def _as_loop(trace: Trace, run: _Run) -> Loop | None:
     passage, repeats = text[start : start + run.period].rstrip(), _repeats(text, run, start)
     end = start + (repeats - 1) * run.period + len(passage)
     shortest = SHORTEST if _LETTER.search(passage) else _SHORTEST_WITHOUT_LETTERS
-    touched = _touching(units, start, end)
+    touched = [unit for unit in _touching(units, start, end) if unit.block.role == "assistant"]
     if not (passage and touched) or repeats < FEWEST_REPEATS or end - start < shortest:
         return None
     second = start + len(passage)

@@ -18,10 +18,12 @@ GAP = 4
 _LETTERS = dict(zip(VOICES, "ABCDEF", strict=True)) | {
     kind: kind[0] for kind in ("thinks", "responds", "loop", "expected", "final", "other")
 }
+_LETTERS |= {"user": "u", "call": "c", "result": "g"}
 _KINDS = {letter: kind for kind, letter in _LETTERS.items()}
 _PACKED = re.compile(r"(\D)(\d+)(?:-(\d+))?")
 _NARROWEST = 2
 _MOST_LOOPS = 4
+_MOST_PACKED = 60
 
 
 class MapPiece(NamedTuple):
@@ -41,7 +43,9 @@ class Shape(NamedTuple):
 
     def packed(self) -> str:
         """What the list draws, in a few characters for a row to hold: "t0-86r86-100o12f40"."""
-        packed = [f"{_LETTERS[band.kind]}{band.start}-{band.end}" for band in self.bands]
+        is_crowded = len(self.bands) > _MOST_PACKED
+        bands = [band for band in self.bands if _width(band) or not is_crowded]
+        packed = [f"{_LETTERS[band.kind]}{band.start}-{band.end}" for band in bands]
         packed += [f"{_LETTERS[mark.kind]}{mark.start}" for mark in self.marks if _is_telling(mark)]
         return "".join(packed)
 
@@ -101,9 +105,13 @@ def spaced(marks: list[MapPiece], gap: int) -> list[MapPiece]:
 
 
 def _stretches(trace: Trace, scale: Scale) -> list[MapPiece]:
-    """A stretch for each turn, monologue and response. A very short one joins the next."""
+    """A stretch for each turn, monologue and response. A very short one joins the next.
+
+    Each message of an episode keeps one of its own.
+    """
     voices: dict[str, str] = {}
     pieces: list[MapPiece] = []
+    message = 0
     for passage in trace.passages:
         if not passage.edges:
             continue
@@ -111,8 +119,17 @@ def _stretches(trace: Trace, scale: Scale) -> list[MapPiece]:
         kind = "thinks" if block.part == "reasoning" else "responds"
         if block.speaker is not None:
             kind = voices.setdefault(block.speaker, VOICES[len(voices) % len(VOICES)])
+        elif block.role == "user":
+            kind = "user"
+        elif block.content and block.content.kind in ("call", "result"):
+            kind = block.content.kind
         start, end = pieces[-1].end if pieces else 0, scale.along(passage.edges[-1])
         piece = MapPiece(kind, start, end, passage.unit(0))
+        opens_message = block.speaker is None and block.message != message
+        message = block.message
+        if opens_message:
+            pieces.append(piece)
+            continue
         if pieces and kind == pieces[-1].kind and block.speaker is None:
             piece = pieces.pop()._replace(end=end)
         elif pieces and _width(pieces[-1]) < _NARROWEST:

@@ -6,6 +6,7 @@ from typing import Any
 
 from gallery.messages import GalleryError, missing_extra, one_line
 from gallery.model.samples import Sample, Tokens
+from gallery.parse.tools import find_tools
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _HUB_NAME = re.compile(r"\w[\w.-]*(?:/\w[\w.-]*)?")
@@ -73,6 +74,22 @@ def estimate(text: str) -> int:
     return count + classes.count(_OTHER_RUN) - classes.count(_WIDE_RUN)
 
 
+def _own_texts(sample: Sample) -> list[str]:
+    """What the model wrote, without what the user or a tool did."""
+    texts = [sample.reasoning or "", sample.completion]
+    if sample.is_episode:
+        own = (c for one in sample.messages if one.role == "assistant" for c in one.contents)
+        texts = [
+            f"{c.name} {c.text}" if c.kind == "call" else c.text for c in own if c.kind != "image"
+        ]
+    kept = []
+    for text in texts:
+        results = [at for tool in find_tools(text) if tool.kind == "result" for at in tool.span]
+        edges = [0, *results, len(text)]
+        kept += [text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
+    return kept
+
+
 class TokenCounter:
     def __init__(self, tokenizer_json: str | None) -> None:
         self._tokenizer = None if tokenizer_json is None else _build(tokenizer_json)
@@ -83,7 +100,7 @@ class TokenCounter:
             return Tokens(sample.recorded.tokens, "recorded")
         if sample.recorded.withheld:
             return None
-        texts = (sample.reasoning or "", sample.completion)
+        texts = _own_texts(sample)
         if self._tokenizer is None:
             return Tokens(sum(map(estimate, filter(None, texts))), "estimate")
         encodings = (

@@ -95,7 +95,7 @@ def question_of(sample: Sample, trace: Trace) -> Question | None:
     response = "\n\n".join(trace.text[slice(*span)] for span in spans if span.start < end)
     if not sample.expected or not response:
         return None
-    return Question(sample.problem or "(not recorded)", sample.expected, response)
+    return Question(sample.question or "(not recorded)", sample.expected, response)
 
 
 def read_ruling(reply: str, question: Question) -> Ruling | None:

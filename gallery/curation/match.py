@@ -1,7 +1,9 @@
 """Match verdicts and notes to the samples that they name, and report those that match none."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -9,19 +11,23 @@ from gallery.messages import Diagnostic, Warn, listed, one_line, suggest
 from gallery.model.options import Options
 from gallery.model.samples import (
     AuthorNote,
+    Inventory,
     Override,
     PlacedNote,
     ProblemRow,
     Quoted,
     Sample,
     SampleRow,
+    Turns,
 )
 from gallery.model.sidecars import Judgement, digest
+from gallery.parse.episode import Episode
 from gallery.parse.trace import Trace, Unit
 
 # Find the sample that a verdict or a note names, or say why there is none.
 
 Pin = Override | AuthorNote
+P = TypeVar("P", Override, AuthorNote)
 S = TypeVar("S", Sample, SampleRow)
 
 
@@ -67,6 +73,26 @@ def _pinned_step(pin: Pin, samples: Sequence[S]) -> S | Fault:
         return next((sample for sample in alike if sample.number == pin.sample), alike[0])
     arms = listed(dict.fromkeys(sample.arm for sample in samples))
     return Fault("matches no sample of any step.", f"The steps are the arms {arms}.")
+
+
+def with_moves_followed(options: Options, inventory: Inventory) -> Options:
+    """A verdict or a note that names a sample by its former id now names it by its own."""
+    moves = defaultdict(list)
+    for entry in inventory.entries:
+        for move in entry.moved:
+            moves[move.former].append((entry.id, move))
+
+    def followed(pin: P) -> P:
+        for problem, move in moves.get(pin.problem, ()):
+            if pin.sample is None and (pin.hash or not pin.arm):
+                return replace(pin, problem=problem)
+            if pin.arm in (None, move.arm) and pin.sample in (None, move.former_number):
+                return replace(pin, problem=problem, sample=move.number)
+        return pin
+
+    verdicts = {followed(pin): line for pin, line in options.verdicts.items()}
+    notes = {followed(pin): line for pin, line in options.notes.items()}
+    return replace(options, verdicts=verdicts, notes=notes)
 
 
 # Match verdicts that were given from outside to samples, and find those that match none.
@@ -125,7 +151,7 @@ def override_fault(
 
 def question_digest(sample: Sample) -> str:
     """A verdict holds only for the problem and the expected answer that the judge was shown."""
-    return digest([sample.problem, sample.expected])
+    return digest([sample.question, sample.expected])
 
 
 def judgement_of(sample: Sample, judgements: Sequence[Judgement]) -> Judgement | None:
@@ -169,8 +195,9 @@ def place_note(
     if max_samples is not None and position >= max_samples:
         return _unplaced(Fault("is on a sample that has no page.", "Raise --max-samples."))
     _, trace = traces[samples.index(sample)]
-    if note.turn and note.turn.last > len(trace.units):
-        remedy = f"Its turns and paragraphs run from 1 to {len(trace.units)}."
+    if note.turn and not trace.units_in(Turns(note.turn.last, note.turn.last)):
+        last = max((unit.number for unit in trace.units), default=0)
+        remedy = f"Its turns and paragraphs run from 1 to {last}."
         return _unplaced(Fault(f"is ignored: the trace has no turn {note.turn.last}.", remedy))
     excerpt = tuple(_excerpt(trace, _units(note, trace))) if note.featured else ()
     return PlacedNote(sample.arm, sample.number, position, excerpt)
@@ -183,8 +210,10 @@ def _unplaced(fault: Fault) -> PlacedNote:
 def _units(note: AuthorNote, trace: Trace) -> list[Unit]:
     """A note on a whole sample quotes its response, or else where it stopped."""
     if note.turn is None:
-        return [unit for unit in trace.units if unit.part == "response"] or trace.units[-1:]
-    return [unit for unit in trace.units if note.turn.first <= unit.number <= note.turn.last]
+        closing = trace.closing if isinstance(trace, Episode) else 0
+        own = (u for u in trace.units if u.block.role == "assistant" and u.block.message >= closing)
+        return [unit for unit in own if unit.part == "response"] or trace.units[-1:]
+    return trace.units_in(note.turn)
 
 
 def _excerpt(trace: Trace, units: Sequence[Unit]) -> Iterator[Quoted]:
@@ -193,6 +222,8 @@ def _excerpt(trace: Trace, units: Sequence[Unit]) -> Iterator[Quoted]:
     for unit in units:
         speaker = unit.block.speaker
         text = trace.text[slice(*(unit.span if speaker is None else unit.block.body))]
+        if speaker is None and unit.block.role != "assistant":
+            speaker = unit.block.role.capitalize()
         if len(text) > room + _EXCERPT_CHARACTERS // 2:
             ends = [text.rfind(end, room // 3, room + 1) for end in ("\n\n", ". ", ".\n", "。")]
             yield Quoted(speaker, text[: max(ends) + 1 or room].rstrip(), is_cut=True)

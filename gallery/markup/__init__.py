@@ -5,11 +5,13 @@ given its structure and emphasis, and then they are put back. That last step wor
 HTML is by then several times as long, and one wide character would double the size of a string.
 """
 
-from collections.abc import Iterable
-from itertools import repeat
+import re
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise, repeat
 
 from gallery.markup.markdown import (
     break_lines,
+    coloured,
     emphasize,
     paragraphs_html,
     pieces_html,
@@ -30,7 +32,7 @@ from gallery.scan import (
     set_aside,
 )
 
-__all__ = ["answer_html", "author_html", "paragraphs", "parted_html", "to_html"]
+__all__ = ["answer_html", "author_html", "code_html", "paragraphs", "parted_html", "to_html"]
 
 
 def paragraphs(text: str) -> list[str]:
@@ -51,6 +53,21 @@ def parted_html(text: Paragraphs, gap: str, attributes: Iterable[str] = repeat("
 def to_html(text: str) -> str:
     """A whole turn, prompt or note."""
     return parted_html(Paragraphs(text), "").decode()
+
+
+_SPAN = re.compile(r'(<span class="\w+">)([^<]*\n[^<]*)')
+
+
+def code_html(chunks: Sequence[str], language: str = "") -> list[str]:
+    """Text exactly as written, coloured as one program. Each chunk but the last ends a line."""
+    chunks = list(map(make_visible, chunks))
+    html = coloured(language, "".join(chunks))
+    if len(chunks) == 1:
+        return [html]
+    html = _SPAN.sub(lambda span: span[1] + span[2].replace("\n", f"</span>\n{span[1]}"), html)
+    lines = re.split(r"(?<=\n)", html)
+    starts = accumulate((chunk.count("\n") for chunk in chunks[:-1]), initial=0)
+    return ["".join(lines[start:end]) for start, end in pairwise([*starts, len(lines)])]
 
 
 def answer_html(text: str) -> str:

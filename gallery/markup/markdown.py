@@ -39,13 +39,13 @@ LANGUAGES = {
 }  # fmt: skip
 
 
+def coloured(language: str, code: str) -> str:
+    return _highlight(language, code) if language in LANGUAGES and _is_small(code) else escape(code)
+
+
 def code_block_html(info: str, code: str, highlight: bool) -> str:
     """A block, under a label that holds all that followed the opening fence."""
-    language = info.partition(" ")[0].lower()
-    if highlight and language in LANGUAGES and _is_small(code):
-        html = _highlight(language, code)
-    else:
-        html = escape(code)
+    html = coloured(info.partition(" ")[0].lower() if highlight else "", code)
     label = f'<p class="code-info">{escape(info)}</p>\n' if info else ""
     return f'<div class="code">{label}<pre><code>{html}</code></pre></div>'
 

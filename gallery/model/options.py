@@ -51,6 +51,12 @@ def _page_name(name: str) -> str:
     return name
 
 
+def _language(name: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][\w+#-]{0,30}", name):
+        raise ValueError("it must be the name of a language, such as python")
+    return name.lower()
+
+
 def _base_url(url: str) -> str:
     parts = urlsplit(url)
     if parts.scheme not in ("http", "https") or not parts.netloc or re.search(r"[\s?#]", url):
@@ -115,6 +121,10 @@ class Options:
     )
     regrade: bool = _flag(
         False, "Use the checker's verdicts in place of recorded ones.", example="false"
+    )
+    system: bool = _flag(False, "Publish system messages.", example="false")
+    code: str | None = _flag(
+        None, "Show each response as a program in this language.", "LANGUAGE", '"python"', _language
     )
     max_samples: int | None = _flag(
         None, "Render only the first N samples per arm. Statistics cover all.", "N", "4"

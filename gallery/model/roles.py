@@ -36,7 +36,8 @@ TABLE = {
         """problem question problem_text question_text problem_statement question_content
         query prompt prompt_text user_prompt origin_prompt instruction input input_text inputs
         body.messages body.input body.prompt params.messages request.messages
-        responses_create_params.input problems questions prompts input.text instance.input.text""",
+        responses_create_params.input problems questions prompts input.text instance.input.text
+        info.task.instruction""",
     ),
     "expected": Role(
         "problem",
@@ -85,6 +86,7 @@ TABLE = {
     ),
     "note": Role("problem", "note notes"),
     "category_blurb": Role("problem", "category_blurb", has_flag=False),
+    "images": Role("problem", "image images image_url image_path image_file", has_flag=False),
     "options": Role("problem", "options choices", has_flag=False),
     "model": Role("arm", "model model_name llm model_id", has_flag=False),
     "asked_for": Role("arm", "settings.model", has_flag=False),
@@ -117,7 +119,15 @@ for _role in ("id", "problem", "expected", "category", "options"):
         if name.isidentifier()
     )
 
-CONVERSATIONS = ("messages", "conversations", "conversation", "message_log", "chat", "convos")
+CONVERSATIONS = (
+    "messages",
+    "conversations",
+    "conversation",
+    "message_log",
+    "chat",
+    "convos",
+    "traj",
+)
 VAGUE_COMPLETIONS = ("text", "content", "message")
 """These name a completion only beside a problem text, or inside an arm's object."""
 

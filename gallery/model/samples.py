@@ -15,6 +15,7 @@ GradedBy = Literal["override", "recorded", "checker", "judge"]
 CheckerName = Literal["builtin", "math-verify"]
 TokenSource = Literal["recorded", "tokenizer", "estimate"]
 Part = Literal["reasoning", "response"]
+Sender = Literal["system", "user", "assistant", "tool"]
 Loss = Literal["filtered", "aborted"]
 Lost = Mapping[str, Mapping[str, int]]
 """By arm and problem, how many replies were filtered or aborted."""
@@ -50,12 +51,35 @@ def step_label(run: str | None, step: int | None) -> str:
     return f"{run}, step {step}"
 
 
-class Message(NamedTuple):
-    """Where one message of a chat among agents lies in a completion, written as `Name: text`."""
-
+class Span(NamedTuple):
     start: int
-    colon: int
     end: int
+
+
+class Content(NamedTuple):
+    """One part of a message."""
+
+    kind: Literal["text", "reasoning", "call", "result", "image", "code"]
+    text: str
+    """For a call, its arguments. For an image without `data`, where it was said to be."""
+    name: str = ""
+    """A tool's name, a caption for reasoning, an image's suffix, or the language of code."""
+    is_error: bool = False
+    data: bytes = b""
+    stored: Span | None = None
+    """Where the sample's flat text has it, which is its `reasoning` and then its `completion`."""
+
+
+COMMENTARY = "Commentary"
+"""The caption of what a model says about its work on the way to an answer."""
+
+
+class Message(NamedTuple):
+    role: Sender
+    contents: tuple[Content, ...]
+    speaker: str | None = None
+    turn: int = 0
+    """Its number in a chat among agents, where each message is a turn."""
 
 
 class Recorded(NamedTuple):
@@ -95,10 +119,11 @@ class Sample(NamedTuple):
     arm: str
     number: int
     completion: str
+    """With `reasoning`, the flat text. Of an episode, that holds only the last exchange."""
     reasoning: str | None = None
     """Reasoning that came in a field of its own."""
     messages: tuple[Message, ...] = ()
-    """Empty unless the file records who said what."""
+    """Every message. Where the flat text says it all, only the system messages."""
     recorded: Recorded = Recorded()
     problem: str | None = None
     expected: str | None = None
@@ -109,6 +134,28 @@ class Sample(NamedTuple):
     """Its arm and number when steps are not told apart, if they differ."""
     shown: tuple[tuple[str, str], ...] = ()
     """The names and texts that `--show` puts on its card."""
+    images: tuple[Content, ...] = ()
+    """Those of the problem."""
+    asked: str | None = None
+    """All that came before the last reply, where that is more than the problem. Never published."""
+    code: str | None = None
+    """The language, where the format says that the completion is a program."""
+
+    @property
+    def is_episode(self) -> bool:
+        return any(message.role != "system" for message in self.messages)
+
+    @property
+    def size(self) -> int:
+        """Characters of trace text."""
+        if self.is_episode:
+            return sum(len(one.text) for message in self.messages for one in message.contents)
+        return len(self.completion) + len(self.reasoning or "")
+
+    @property
+    def question(self) -> str | None:
+        """What the answer is an answer to."""
+        return self.asked or self.problem
 
     @property
     def hash(self) -> str:
@@ -128,6 +175,15 @@ def _short_hash(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:8]
 
 
+class Moved(NamedTuple):
+    """A sample that everything it was asked, its tools' results included, puts at another id."""
+
+    former: str
+    arm: str
+    former_number: int
+    number: int
+
+
 class Problem(NamedTuple):
     """The unit of work. Each sample carries the text and expected answer that apply to it."""
 
@@ -137,11 +193,8 @@ class Problem(NamedTuple):
     category: str | None
     note: str | None
     samples: tuple[Sample, ...] = ()
-
-
-class Span(NamedTuple):
-    start: int
-    end: int
+    images: tuple[Content, ...] = ()
+    moved: tuple[Moved, ...] = ()
 
 
 class Block(NamedTuple):
@@ -155,6 +208,11 @@ class Block(NamedTuple):
     """The name as written before the body, such as "Persona B (skeptic)"; None if a tag gave it."""
     caption: str | None = None
     """The title of a tagged block that is not a turn, such as "Group solution"."""
+    role: Sender = "assistant"
+    message: int = 0
+    """In an episode, its message's place, counted from 1."""
+    content: Content | None = None
+    """What it is, if it is not prose."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -231,6 +289,7 @@ class ProblemEntry:
     """The arms that have a sample of it."""
     has_text: bool
     has_expected: bool
+    moved: tuple[Moved, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -313,6 +372,7 @@ class SampleRow(NamedTuple):
     truncated: bool
     well_formed: bool | None
     speakers: Sequence[str]
+    tool_calls: int
     max_tokens: int | None
     recorded: Recorded
     override_answer: str | None

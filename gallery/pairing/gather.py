@@ -14,11 +14,11 @@ from typing import TypeVar
 from xxhash import xxh3_128_digest
 
 from gallery.messages import GalleryError, Notices, Warn, quoted
-from gallery.model.samples import Arm, Input, Inventory, ProblemEntry, step_label
+from gallery.model.samples import Arm, Input, Inventory, Moved, ProblemEntry, step_label
 from gallery.model.sidecars import last_part
 from gallery.pairing.join import Joiner, Origin, squeezed
 from gallery.pairing.runs import Named, Slot, shortest_endings, slots_of
-from gallery.pairing.store import Indexed, StoreWriter
+from gallery.pairing.store import Indexed, Names, Placed, StoreWriter
 from gallery.readers import limits
 from gallery.readers.files import Reading
 from gallery.readers.record import ArmDetails, Statement
@@ -170,6 +170,16 @@ def derived_id(text: str) -> str:
     return "q-" + hashlib.sha256(squeezed(text).encode("utf-8", "surrogatepass")).hexdigest()[:12]
 
 
+def _names(statement: Statement) -> Names | None:
+    if not statement.prompt:
+        return None
+    pictures = "".join(
+        f"\0{hashlib.sha256(image.data).hexdigest()}{image.text}" for image in statement.images
+    )
+    asked, said = statement.text or "", statement.prompt.said or statement.text or ""
+    return Names(derived_id(said + pictures), derived_id(asked + pictures), derived_id(asked))
+
+
 class _Pairing:
     def __init__(self, store: StoreWriter, reading: Reading) -> None:
         self._store = store
@@ -177,6 +187,8 @@ class _Pairing:
         self._runs: dict[tuple[Report, ArmDetails], int] = {}
         self._lone_problems: dict[Path, str | None] = {}
         self._blurbs: dict[str, str] = {}
+        self._formers: dict[int, str] = {}
+        """By a record's key, an id that it would have had alone, and that no other problem has."""
         self._longest = Counter[int]()
         """The highest recorded count of tokens, by origin."""
 
@@ -250,11 +262,12 @@ class _Pairing:
             stored = Indexed(
                 key=key,
                 digest=digest,
-                size=len(record.sample.completion) + len(record.sample.reasoning or ""),
+                size=record.sample.size,
                 origin=origin,
                 line=place.line,
                 position=place.position,
-                text=statement.text,
+                text=statement.published,
+                names=_names(statement),
                 expected=statement.expected,
                 category=statement.category,
                 note=statement.note,
@@ -297,17 +310,26 @@ class _Pairing:
             digest = xxh3_128_digest(text.encode("utf-8", "surrogatepass"))
             return derived.get(digest) or derived.setdefault(digest, derived_id(text))
 
-        wanted = {record.key: id_of(record.text or "") for record in self._store.records(None)}
+        def paired_by(record: Indexed) -> str:
+            return record.names.paired_by if record.names else id_of(record.text or "")
+
+        wanted, addresses = {}, dict[str, str]()
+        for record in self._store.records(None):
+            wanted[record.key] = key = paired_by(record)
+            # The first record gives the address, unless one was asked only what the user said.
+            address = record.names.address if record.names else key
+            addresses[key] = key if address == key else addresses.get(key, address)
         if not wanted:
             return
         known: dict[str, dict[str, None]] = defaultdict(dict)
         for problem_id in self._store.problem_ids():
             for record in self._store.records(problem_id):
-                if record.text:
-                    known[id_of(record.text)][problem_id] = None
+                if record.text or record.names:
+                    known[paired_by(record)][problem_id] = None
         for statement in statements:
             if statement.id and statement.text:
-                known[id_of(statement.text)][statement.id] = None
+                names = _names(statement)
+                known[names.paired_by if names else id_of(statement.text)][statement.id] = None
         for text_id in dict.fromkeys(wanted.values()):
             if len(known[text_id]) > 1:
                 first, second, *_ = map(quoted, known[text_id])
@@ -316,7 +338,27 @@ class _Pairing:
                     f"so records with that text and no id are taken for {first}."
                 )
                 self._notices.add("texts with more than one id", cause, "Give those records an id.")
-        self._store.set_ids((key, next(iter(known[new]), new)) for key, new in wanted.items())
+        ids = {key: next(iter(known[new]), addresses[new]) for key, new in wanted.items()}
+        self._keep_formers(ids)
+        self._store.set_ids(ids.items())
+
+    def _keep_formers(self, ids: Mapping[int, str]) -> None:
+        formers = {one.key: one.names.former for one in self._store.records(None) if one.names}
+        owners = defaultdict(set)
+        for key, former in formers.items():
+            owners[former].add(ids[key])
+        taken = {*ids.values(), *self._store.problem_ids()} if formers else ()
+        self._formers = {
+            k: id for k, id in formers.items() if len(owners[id]) == 1 and id not in taken
+        }
+
+    def _moved(self, placed: Placed) -> Iterator[Moved]:
+        seen = Counter[tuple[str, str]]()
+        for placing, record in placed:
+            if former := self._formers.get(record.key):
+                number = seen[former, placing.arm] if record.number is None else record.number
+                seen[former, placing.arm] += 1
+                yield Moved(former, placing.arm, number, placing.number)
 
     def _origins(self) -> list[Origin]:
         stems = {
@@ -363,12 +405,14 @@ class _Pairing:
         for problem_id in self._store.problem_ids():
             records = list(self._store.records(problem_id))
             statement = listed.get(problem_id)
-            if statement is None and listed and records[0].text:
-                statement = listed.get(derived_id(records[0].text))
+            if statement is None and listed and (text := records[0].text):
+                names = records[0].names
+                statement = listed.get(names.address if names else derived_id(text))
             any_listed = any_listed or statement is not None
             problem, placed = joiner.join(problem_id, records, statement or Statement())
             if not placed:
                 continue
+            problem = problem._replace(moved=tuple(self._moved(placed)))
             kept = [record for _, record in placed]
             its_origins = [origins[record.origin] for record in kept]
             for origin in its_origins:
@@ -384,6 +428,7 @@ class _Pairing:
                 arms=arm_sets.setdefault(arms, arms),
                 has_text=problem.text is not None,
                 has_expected=problem.expected is not None,
+                moved=problem.moved,
             )
         if listed and not any_listed:
             self._notices.add(
@@ -396,7 +441,11 @@ class _Pairing:
     def _by_id(self, statements: list[Statement]) -> dict[str, Statement]:
         listed: dict[str, Statement] = {}
         for statement in statements:
-            problem_id = statement.id or derived_id(statement.text or "")
+            names = _names(statement)
+            problem_id = statement.id or (
+                names.address if names else derived_id(statement.text or "")
+            )
+            statement = statement._replace(text=statement.published)
             earlier = listed.get(problem_id, statement)
             if (earlier.text, earlier.expected) != (statement.text, statement.expected):
                 cause = f"The --problems file has two versions of {quoted(problem_id)}."

@@ -208,7 +208,7 @@ class Joiner:
         placed = self._with_pooled_numbers(placed, records)
         category = listed.category or next((f.category for f in kept if f.category), None)
         note = listed.note or next((record.note for record in kept if record.note), None)
-        return Problem(problem_id, text, expected, category, note), placed
+        return Problem(problem_id, text, expected, category, note, (), listed.images), placed
 
     def _corrected(
         self, problem_id: str, kept: list[Indexed], replaced: ByKey, right: str, text: str

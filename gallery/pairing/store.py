@@ -27,6 +27,17 @@ CREATE TABLE problems (id BLOB PRIMARY KEY, problem BLOB, keys BLOB);
 """
 
 
+class Names(NamedTuple):
+    """Ids derived from a prompt that is more than its published text."""
+
+    paired_by: str
+    """From the user's words alone, so that episodes pair whatever the model and its tools said."""
+    address: str
+    """From everything that was asked."""
+    former: str
+    """The same without the images. Links and pins may have it, so it still leads to the sample."""
+
+
 class Indexed(NamedTuple):
     """What pairing needs to know of a record. `key` is where its sample starts in the file."""
 
@@ -37,6 +48,7 @@ class Indexed(NamedTuple):
     line: int | None
     position: int
     text: str | None
+    names: Names | None
     expected: str | None
     category: str | None
     note: str | None
@@ -143,7 +155,9 @@ class ProblemStore:
         stored: tuple[Problem, list[Placing]] = pickle.loads(found[0])
         problem, placings = stored
         keys = pickle.loads(found[1])
-        return problem._replace(samples=tuple(map(self._sample, placings, keys)))
+        samples = tuple(map(self._sample, placings, keys))
+        images = next(filter(None, [problem.images, *(one.images for one in samples)]), ())
+        return problem._replace(samples=samples, images=images)
 
     def close(self) -> None:
         self._database.close()

@@ -1,10 +1,9 @@
 """A completion becomes a Trace: reasoning, in turns or as a monologue, a response and an answer."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from itertools import accumulate
 
-from gallery.model.samples import Block, Message, Span
+from gallery.model.samples import Block, Span
 from gallery.parse.answer import Answer, after_block, find_answer, without_echo
 from gallery.parse.run_on import find_run_on
 from gallery.parse.sections import Layout, lay_out
@@ -12,13 +11,10 @@ from gallery.parse.spans import trim
 from gallery.parse.tools import ToolText, find_tools, without_results
 from gallery.parse.trace import Trace
 from gallery.parse.turns import (
-    closing_turn,
     final_answer_start,
     find_turns,
     find_untagged_turns,
     has_tagged_turns,
-    recorded_turns,
-    said,
     split_tagged_turns,
     split_turns,
 )
@@ -35,17 +31,13 @@ def parse(
     reasoning: str | None = None,
     problem: str | None = None,
     cut_off: bool = False,
-    messages: Sequence[Message] = (),
 ) -> Trace:
     """Split a trace. Never raises, and loses no text.
 
     `reasoning` is reasoning that came in a field of its own. Names in `problem` are not taken
     for speakers. `cut_off` says that the finish reason or the token count shows truncation.
-    `messages` are the turns of a chat, where the input records them.
     """
     text = (reasoning or "") + completion
-    if messages:
-        return _chat(text, len(reasoning or ""), messages, problem, cut_off)
     start, tools = len(reasoning or ""), find_tools(text)
     layout = lay_out(text, start, cut_off=cut_off)
     own = whole = _read(text, layout, problem, cut_off)
@@ -106,27 +98,6 @@ def _read(text: str, layout: Layout, problem: str | None, cut_off: bool) -> Trac
         truncated=truncated,
         well_formed=layout.has_whole_debate and bool(tagged) if layout.has_panel_tags else None,
         answer_block=layout.answer_block,
-    )
-
-
-def _chat(
-    text: str, start: int, messages: Sequence[Message], problem: str | None, cut_off: bool
-) -> Trace:
-    """Nothing inside a message is structure. The closing turn alone is searched for the answer."""
-    turns = recorded_turns(text, messages, start)
-    last = closing_turn(text, turns)
-    closing = parse(said(text, turns[last]), problem=problem, cut_off=cut_off)
-    if answer := closing.found_answer:
-        answer = answer.moved(turns[last].body.start)
-    before = [Block("reasoning", trim(text, 0, start))] if text[:start].strip() else []
-    response = [turn._replace(part="response") for turn in turns[last:]]
-    return Trace(
-        text=text,
-        blocks=(*before, *turns[:last], *response),
-        markup=tuple(Span(start + one.colon, start + one.colon + 1) for one in messages),
-        found_answer=answer,
-        truncated=closing.truncated,
-        well_formed=None,
     )
 
 

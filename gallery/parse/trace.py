@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from gallery.model.samples import Block, Part, Span
+from gallery.model.samples import Block, Part, Span, Turns
 from gallery.parse.answer import Answer
 from gallery.parse.tools import ToolText
 from gallery.scan import Paragraphs
@@ -31,11 +31,11 @@ class Passage(NamedTuple):
     """A block and its units. A long trace has thousands, so each is made only when asked for."""
 
     block: Block
-    numbers: range
+    numbers: Sequence[int]
     edges: list[int]
     """Where the first unit starts and ends, then the second, and so on."""
     paragraphs: Paragraphs | None
-    """Kept so that rendering need not find the formulas again. A turn has None."""
+    """Kept so that rendering need not find the formulas again. Only prose has them."""
 
     def unit(self, index: int) -> Unit:
         span = Span(self.edges[2 * index], self.edges[2 * index + 1])
@@ -101,6 +101,9 @@ class Trace:
         """Every turn and paragraph, in the order written."""
         return [one.unit(index) for one in self.passages for index in range(len(one.numbers))]
 
+    def units_in(self, turns: Turns) -> list[Unit]:
+        return [unit for unit in self.units if turns.first <= unit.number <= turns.last]
+
     def unit_at(self, offset: int) -> Unit | None:
         """The unit that holds this character of `text`. None if it lies between units."""
         at = bisect_right(self.passages, offset, key=lambda passage: passage.block.body.end)
@@ -125,7 +128,7 @@ class Trace:
     def _text_of(self, part: Part) -> str:
         pieces = []
         for block in self.blocks:
-            if block.part == part:
+            if block.part == part and block.role == "assistant":
                 label = f"{self.text[slice(*block.label)]}: " if block.label else ""
                 pieces.append(label + self.text[slice(*block.body)])
         return "\n\n".join(pieces)

@@ -1,9 +1,9 @@
-"""Who speaks where: turns marked by names, by tags, or by the file."""
+"""Who speaks where: turns marked by names or by tags."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from gallery.model.samples import Block, Message, Span
+from gallery.model.samples import Block, Span
 from gallery.parse.labels import (
     Label,
     find_colonless_labels,
@@ -110,32 +110,6 @@ def _declared(text: str, span: Span) -> tuple[list[str], int]:
     curtain = _CURTAIN_UP.search(text, *span)
     start = curtain.end() if curtain else span.start + line.end() - 1
     return [name for name in names if name], start
-
-
-# The turns of a chat among agents, whose speakers the file records.
-
-_SIGN_OFF = "TERMINATE"
-"""AutoGen's agents end a chat with this word."""
-
-
-def recorded_turns(text: str, messages: Sequence[Message], offset: int) -> list[Block]:
-    """One turn for each message. `offset` is where the completion starts in `text`."""
-    turns = []
-    for message in messages:
-        start, colon, end = (offset + place for place in message)
-        body = trim(text, colon + 1, end)
-        turns.append(Block("reasoning", body, text[start:colon], Span(start, colon)))
-    return turns
-
-
-def closing_turn(text: str, turns: Sequence[Block]) -> int:
-    """The index of the last turn that says anything, which is where the chat answers."""
-    spoken = (at for at, turn in enumerate(turns) if said(text, turn))
-    return max(spoken, default=len(turns) - 1)
-
-
-def said(text: str, turn: Block) -> str:
-    return text[slice(*turn.body)].removesuffix(_SIGN_OFF).rstrip()
 
 
 # Split a debate whose turns are marked by tags: a `<personaN>` cast and `<thinkN>` turns.

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from gallery.assess.assessor import Assessed, Assessor
 from gallery.assess.tokens import TokenCounter
-from gallery.curation.match import report_unmatched
+from gallery.curation.match import report_unmatched, with_moves_followed
 from gallery.curation.sidecars import read_side_files, report_stale
 from gallery.grade import Grader
 from gallery.messages import Diagnostic, GalleryError, Warn, count, extent, one_line
@@ -61,6 +61,7 @@ class _Worked(NamedTuple):
     results: list[Result]
     cache: Cache
     side: Sidecars
+    options: Options
 
 
 class _Staged(NamedTuple):
@@ -96,7 +97,7 @@ def examine(run: Invocation) -> Examined:
     ):
         worked = _work(run, Path(scratch), None)
     run.reporter.settle(run.options.strict)
-    return Examined(worked.inventory, worked.site, _study(worked, run.options))
+    return Examined(worked.inventory, worked.site, _study(worked, worked.options))
 
 
 def _stage(run: Invocation, folder: OutputFolder, on_rows: OnRows | None) -> _Staged:
@@ -107,7 +108,7 @@ def _stage(run: Invocation, folder: OutputFolder, on_rows: OnRows | None) -> _St
         on_rows(worked.site, rows)
     changed = {row.id: row for row in rows if row.id not in worked.cache.results}
     warn_of_moved_traces(folder, changed, run.reporter.warn)
-    files = _stage_rest(worked, run.options, folder)
+    files = _stage_rest(worked, worked.options, folder)
     return _Staged(extent(rows), files, _sources(worked.inventory, run.options))
 
 
@@ -126,6 +127,7 @@ def _work(
     with closing(Pool(options.jobs)) as pool:
         with closing(IntactFiles(folder.path if folder else None, options.jobs)) as intact:
             inventory = read_input(run, database, folder, pool)
+            options = followed = with_moves_followed(options, inventory)
             side = read_side_files(run.inputs, inventory, reporter.warn)
             arms = arrange_arms(inventory, options, reporter.warn)
             options = limit_search(options, inventory, reporter.say) if folder else options
@@ -140,7 +142,7 @@ def _work(
     rows = [result.row for result in results]
     report_unmatched(options, rows, reporter.warn)
     report_stale(side, rows, reporter.warn)
-    return _Worked(inventory, arms, job.site, results, cache, side)
+    return _Worked(inventory, arms, job.site, results, cache, side, followed)
 
 
 def read_input(
@@ -324,4 +326,9 @@ def open_results(run: Invocation) -> Iterator[Results]:
         ):
             limits = {arm.id: arm.max_tokens for arm in arms}
             assessor = Assessor(grader, TokenCounter(job.tokenizer_json), limits)
-            yield Results(plan_tasks(inventory, options, side), store, assessor, side)
+            yield Results(
+                plan_tasks(inventory, with_moves_followed(options, inventory), side),
+                store,
+                assessor,
+                side,
+            )

@@ -109,7 +109,7 @@ class Result(NamedTuple):
 
 # From what was read and what was configured, to a Job and its Tasks.
 
-_PLACE = re.compile(r"(.+)-(?:t[1-9][0-9]*|answer)")
+_PLACE = re.compile(r"(.+)-(?:[tm][1-9][0-9]*|answer)")
 _STEP = re.compile(r"(\D*)([0-9]{1,9})")
 
 
@@ -243,7 +243,11 @@ def plan_tasks(inventory: Inventory, options: Options, side: Sidecars) -> list[T
             entry.size,
             entry.arms,
             tuple(overrides.get(entry.id, ())),
-            tuple(side.judgements.get(entry.id, ())),
+            tuple(
+                judgement
+                for id in dict.fromkeys([*(move.former for move in entry.moved), entry.id])
+                for judgement in side.judgements.get(id, ())
+            ),
             tuple(notes.get(entry.id, ())),
             Surroundings(previous, following, inventory.blurbs.get(entry.category or "")),
         )

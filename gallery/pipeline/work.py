@@ -24,7 +24,9 @@ class BatchRunner:
         self._job = job
         self._grader = Grader(job.checker, job.regrade)
         limits = {arm.id: arm.max_tokens for arm in job.site.arms.values()}
-        self._assessor = Assessor(self._grader, TokenCounter(job.tokenizer_json), limits)
+        self._assessor = Assessor(
+            self._grader, TokenCounter(job.tokenizer_json), limits, job.site.code
+        )
         self._templates = Templates(job.site, job.theme)
         self._store = ProblemStore(job.database)
 

@@ -1,28 +1,50 @@
 """Chats and prompts, as the APIs, training sets and agent frameworks write them."""
 
 import re
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from itertools import groupby, pairwise
 from string import ascii_uppercase
 from typing import Any, NamedTuple
 
+from gallery.messages import one_line, quoted
 from gallery.model import roles
-from gallery.model.samples import Message
-from gallery.readers.source import Object, RawRow
+from gallery.model.samples import Content, Message, Sender, Span
+from gallery.readers import images
+from gallery.readers.contents import (
+    BLOB,
+    TOOLS,
+    Piece,
+    flat_reasoning,
+    flat_text,
+    pieces_of,
+    pieces_of_message,
+    unread,
+)
+from gallery.readers.contents import CONTENTS as CONTENTS
+from gallery.readers.contents import is_parts as is_parts
+from gallery.readers.contents import speaker as speaker
+from gallery.readers.source import Object, RawRow, Report
 from gallery.readers.values import as_expected, as_name, as_text, dig
 
-# Chat messages and their parts, as the APIs and training sets write them.
+# A chat as the model's reply in flat text, and as the messages that are shown.
 
-CONTENTS = ("content", "value", "parts", "text", "prompt", "message")
 
-_ROLE_NAMES = {
-    **dict.fromkeys(("user", "human", "prompter"), "user"),
-    **dict.fromkeys(("assistant", "gpt", "model", "ai", "bot", "chatbot"), "assistant"),
-    **dict.fromkeys(("system", "developer"), "system"),
-}
-_TEXT_PARTS = ("text", "output_text", "input_text", "refusal")
-_REASONING_PARTS = ("reasoning", "thinking", "redacted_thinking")
-_MEDIA = ("image", "audio", "video", "file", "document")
+class Chat(NamedTuple):
+    """A draft's completion, where the model's reply is one of several messages."""
+
+    messages: list[Any]
+    flat: range
+    """The messages that make the flat text. The last is the reply, and the rest its reasoning."""
+
+
+class Said(NamedTuple):
+    """One message of a file, or the parts of one reply."""
+
+    raw: Any
+    pieces: list[Piece]
+    is_flat: bool = True
+    name: str | None = None
+    turn: int = 0
 
 
 class Reply(NamedTuple):
@@ -30,15 +52,7 @@ class Reply(NamedTuple):
     reasoning: str | None = None
     withheld: bool = False
     """Some of the reasoning is a summary, or redacted."""
-    messages: tuple[Message, ...] = ()
-
-
-def speaker(message: Any) -> str | None:
-    name = message.get("role") or message.get("from") if isinstance(message, dict) else None
-    if not isinstance(name, str):
-        return None
-    name = name.strip().lower()
-    return _ROLE_NAMES.get(name, name)
+    said: Sequence[Said] = ()
 
 
 def is_conversation(value: Any) -> bool:
@@ -49,55 +63,189 @@ def are_conversations(value: Any) -> bool:
     return isinstance(value, list) and bool(value) and all(map(is_conversation, value))
 
 
-def is_parts(value: Any) -> bool:
-    """Pieces of one message, as opposed to a list of samples."""
-    if not isinstance(value, list) or not value:
-        return False
-    kinds = (*_TEXT_PARTS, *_REASONING_PARTS, "message")
-    return any(isinstance(part, dict) and part.get("type") in kinds for part in value)
-
-
-def read_message(message: dict[str, Any]) -> Reply:
-    replies = [read_content(dig(message, *CONTENTS))]
-    if reasoning := dig(message, "reasoning_content", "reasoning", "thinking"):
-        replies.append(Reply("", read_content(reasoning).text))
-    if refusal := message.get("refusal"):
-        replies.append(read_content(refusal))
-    replies += [Reply(_shown_apart(call)) for call in message.get("tool_calls") or ()]
-    if call := message.get("function_call"):
-        replies.append(Reply(_shown_apart(call)))
-    return _joined(replies)
+def read_message(message: Object) -> Reply:
+    return _reply(message, pieces_of_message(message))
 
 
 def read_content(content: Any) -> Reply:
     """A string, or a list of parts."""
-    if isinstance(content, list):
-        return _joined([_read_part(part) for part in content])
-    return Reply(as_text(content) or "")
+    return _reply(content, pieces_of(content))
 
 
-def last_reply(messages: list[Any], whole: bool = False) -> Reply | None:
-    """The last assistant message. Steps since the user last spoke count as its reasoning.
+def _reply(raw: Any, pieces: list[Piece]) -> Reply:
+    withheld = any(piece.withheld for piece in pieces)
+    return Reply(flat_text(pieces), flat_reasoning(pieces) or None, withheld, [Said(raw, pieces)])
 
-    With `whole`, the messages hold no prompt, so all the earlier ones are such steps.
-    """
+
+def chat_of(messages: list[Any], whole: bool = False) -> Chat:
+    """The flat text starts where the user last spoke, or with `whole`, at the first message."""
     start, end = _last_exchange(messages)
-    if start == end:
-        return None
-    reply = read_message(messages[end - 1])
-    steps = transcript(messages[0 if whole else start : end - 1])
-    reasoning = "\n\n".join(filter(None, (steps, reply.reasoning)))
-    return reply._replace(reasoning=reasoning or None)
+    return Chat(messages, range(0 if whole else start, end))
 
 
-def transcript(messages: list[Any]) -> str:
-    """Steps on the way to a reply, as one text. Those that are not the model's are labelled."""
-    pieces: list[str | None] = []
-    for message in messages:
-        step, who = read_message(message), speaker(message)
-        label = "" if who == "assistant" else f"[{who}] "
-        pieces += [step.reasoning, (label + step.text).strip("\n")]
-    return "\n\n".join(filter(None, pieces))
+def whole_chat(messages: list[Any]) -> Chat:
+    """The flat text, and so the hash, covers every exchange."""
+    end = _last_exchange(messages)[1]
+    replies = (at for at, message in enumerate(messages) if speaker(message) == "assistant")
+    return Chat(messages, range(next(replies, end), end))
+
+
+def ending_in(reply: Any, messages: list[Any], start: int | None = None) -> Chat:
+    """Where a record also keeps its last reply apart, that stands for the last in `messages`."""
+    end = _last_exchange(messages)[1]
+    reply = reply if speaker(reply) else {"role": "assistant", "content": reply}
+    at = end - 1 if end else len(messages)
+    return Chat(
+        [*messages[:at], reply, *messages[at + 1 :]], range(at if start is None else start, at + 1)
+    )
+
+
+def read_chat(chat: Chat) -> Reply | None:
+    """None if the model said nothing in it."""
+    said = [
+        Said(raw, pieces_of_message(raw) if isinstance(raw, dict) else [], at in chat.flat)
+        for at, raw in enumerate(chat.messages)
+    ]
+    withheld = any(piece.withheld for one in said for piece in one.pieces)
+    if not chat.flat:
+        own = [p.content.text for one in said for p in one.pieces if p.role == "assistant"]
+        return Reply("\n\n".join(own), None, withheld, said) if own else None
+    *steps, last = (said[at] for at in chat.flat)
+    thoughts = []
+    for step in steps:
+        text = _label(step.raw) + flat_text(step.pieces)
+        thoughts += [flat_reasoning(step.pieces), text.strip("\n")]
+    reasoning = "\n\n".join(filter(None, (*thoughts, flat_reasoning(last.pieces))))
+    return Reply(flat_text(last.pieces), reasoning or None, withheld, said)
+
+
+def _label(message: Any) -> str:
+    return "" if (who := speaker(message)) == "assistant" else f"[{who}] "
+
+
+def messages_of(reply: Reply, apart: str, report: Report) -> list[Message]:
+    """What is shown. `apart` is reasoning from a field of the record, which leads the flat text."""
+    messages: list[Message] = []
+    tools: dict[str | None, str] = {}
+    for said, pieces in _located(reply, len(apart)):
+        _account_for(said, report)
+        for index, (role, own) in enumerate(_by_sender(said, pieces)):
+            tools |= {p.call_id: p.content.name for p in own if p.call_id and p.content.name}
+            contents = [c for p in own if (c := _content(p, tools, report)) is not None]
+            for at, content in enumerate(contents) if speaker(said.raw) == "user" else ():
+                text, system = _without_system(content.text)
+                contents[at] = content._replace(text=text)
+                messages += system
+            # The Responses API has reasoning as an item of its own, before what it leads to.
+            if role == "assistant" and not said.turn and messages and _only_thinks(messages[-1]):
+                contents[:0] = messages.pop().contents
+            name = said.name or (_DELEGATED.get(role) if dig(said.raw, "is_delegated") else None)
+            messages.append(Message(role, tuple(contents), name, 0 if index else said.turn))
+    if apart and (own_at := [at for at, one in enumerate(messages) if one.role == "assistant"]):
+        at = own_at[0 if messages[own_at[0]].turn else -1]
+        stored = Span(0, len(apart)) if (reply.reasoning or "").startswith(apart) else None
+        thought = Content("reasoning", apart, stored=stored)
+        messages[at] = messages[at]._replace(contents=(thought, *messages[at].contents))
+    spoken = [message for message in messages if message.role != "system"]
+    is_single = [one.role for one in spoken] in (["assistant"], ["user", "assistant"])
+    if not is_single or spoken[-1].turn:
+        return messages
+    if all(_is_plain(piece) for said in reply.said if said.is_flat for piece in said.pieces):
+        return [message for message in messages if message.role == "system"]
+    has_tools = any(content.kind == "call" for content in spoken[-1].contents)
+    return [message for message in messages if has_tools or message.role != "user"]
+
+
+def _is_plain(piece: Piece) -> bool:
+    kind = "reasoning" if piece.is_thought else "text"
+    return (piece.content.kind, piece.content.text) == (kind, piece.flat)
+
+
+def _only_thinks(message: Message) -> bool:
+    is_own = message.role == "assistant" and not message.turn
+    return is_own and all(content.kind == "reasoning" for content in message.contents)
+
+
+def _located(reply: Reply, start: int) -> Iterator[tuple[Said, list[Piece]]]:
+    """Each piece with its place in the flat text, where a message's reasoning comes first."""
+    reasoning = reply.reasoning or ""
+    text, last = reasoning + reply.text, [said for said in reply.said if said.is_flat][-1:]
+    for said in reply.said:
+        pieces = list(said.pieces)
+        for is_thought in (True, False) if said.is_flat and not said.turn else ():
+            if not is_thought and said is last[0]:
+                start = len(reasoning)
+            elif not is_thought and (found := text.find(_label(said.raw), start)) >= 0:
+                start = found + len(_label(said.raw))
+            for at, piece in enumerate(pieces):
+                flat = piece.flat.strip()
+                is_there = flat or (piece.content.kind == "result" and not piece.content.text)
+                found = text.find(flat, start) if piece.is_thought == is_thought else -1
+                if is_there and found >= 0:
+                    start = found + len(flat)
+                    content = piece.content._replace(stored=Span(found, start))
+                    pieces[at] = piece._replace(content=content)
+        yield said, pieces
+
+
+def _by_sender(said: Said, pieces: list[Piece]) -> Iterator[tuple[Sender, list[Piece]]]:
+    """A result is the tool's, even inside a message of the user's or the model's."""
+    who = speaker(said.raw) or "assistant"
+    if said.turn and who not in _NOT_AGENTS and _name(said.raw):
+        who = "assistant"
+
+    def sender(piece: Piece) -> tuple[Sender, str | None]:
+        role = piece.role or who
+        return _SENDERS.get(role, "user"), piece.call_id if role == "tool" else None
+
+    if not pieces and speaker(said.raw):
+        yield _SENDERS.get(who, "user"), []
+    for (role, _), own in groupby(pieces, sender):
+        yield role, list(own)
+
+
+_DELEGATED = {"assistant": "Subagent", "user": "To the subagent"}
+_SENDERS: dict[str, Sender] = {"system": "system", "assistant": "assistant"}
+_SENDERS |= dict.fromkeys(TOOLS, "tool")
+
+
+def _without_system(text: str) -> tuple[str, list[Message]]:
+    """Llama 2 has its system message inside the user's."""
+    blocks = (Content("text", block.strip()) for block in _SYSTEM_BLOCK.findall(text))
+    return _SYSTEM_BLOCK.sub("", text), [Message("system", (block,)) for block in blocks]
+
+
+def _content(piece: Piece, tools: dict[str | None, str], report: Report) -> Content | None:
+    content = piece.content
+    if content.kind == "image":
+        return images.load(content.text, report)._replace(stored=content.stored)
+    if content.kind == "result":
+        return content._replace(name=content.name or tools.get(piece.call_id, ""))
+    return content if content.text or content.kind == "call" else None
+
+
+_TEXT_KEY = re.compile(r"content|text|reason(?!$)|think|thought|answer|summary|argument|output")
+
+
+def _account_for(said: Said, report: Report) -> None:
+    """Whatever a message holds that was not read is listed, and text also gets a warning."""
+    raw = said.raw
+    if type(raw) is dict and len(raw) == 2 and "role" in raw and type(raw.get("content")) is str:
+        return
+    read = "\n".join(f"{piece.content.name}\n{piece.content.text}" for piece in said.pieces)
+    for path, text in unread(raw, f"{read}\n{said.name}"):
+        report.unread[f"a message's {path or 'text'}"] = None
+        is_text = _TEXT_KEY.search(path.rpartition(".")[2]) or len(text.split(None, 4)) > 4
+        if (
+            is_text
+            and not BLOB.search(path)
+            and (len(text) < 40 or " " in text or not text.isascii())
+        ):
+            report.warn(
+                "message texts that were not read",
+                f"A message has text in {quoted(path)}, which is not read: {one_line(text, 60)}",
+                "To show it, move it into the message's content or reasoning_content.",
+            )
 
 
 def before_last_reply(messages: list[Any]) -> list[Any]:
@@ -114,50 +262,6 @@ def _last_exchange(messages: list[Any]) -> tuple[int, int]:
     while start and speakers[start - 1] not in ("user", "system", None):
         start -= 1
     return start, end
-
-
-def _read_part(part: Any) -> Reply:
-    if not isinstance(part, dict):
-        return read_content(part)
-    kind = str(part.get("type") or "text")
-    if kind in _REASONING_PARTS or part.get("thought") is True:
-        return _read_reasoning(part)
-    if kind == "message":
-        return read_message(part)
-    text = dig(part, "text", "refusal")
-    if isinstance(text, str) or (text is None and part.get("type") in _TEXT_PARTS):
-        return Reply(text or "")
-    if any(medium in kind for medium in _MEDIA):
-        return Reply(f"\n\n[{kind}]\n\n")
-    return Reply(_shown_apart(part))
-
-
-def _read_reasoning(part: dict[str, Any]) -> Reply:
-    # Redacted reasoning is ciphertext, in the field that otherwise holds the text.
-    keys = () if part.get("redacted") else ("reasoning", "thinking", "content", "text")
-    text = _paragraphs(dig(part, *keys))
-    return Reply("", text or _paragraphs(part.get("summary")), withheld=not text)
-
-
-def _paragraphs(content: Any) -> str:
-    parts = content if isinstance(content, list) else [content]
-    return "\n\n".join(filter(None, (_read_part(part).text for part in parts)))
-
-
-def _shown_apart(call: Any) -> str:
-    """A tool call is something the model wrote, so it is kept."""
-    return f"\n\n```json\n{as_text(call)}\n```\n\n"
-
-
-def _joined(replies: list[Reply]) -> Reply:
-    reasoning = "\n\n".join(reply.reasoning for reply in replies if reply.reasoning)
-    text = ""
-    for reply in replies:
-        # Parts may split a sentence, as citations do, but must not run two words together.
-        if text and reply.text[:1].isalnum() and not text[-1].isspace():
-            text += "\n"
-        text += reply.text
-    return Reply(text, reasoning or None, any(reply.withheld for reply in replies))
 
 
 # Chats that are not saved as one list of messages, rewritten as one.
@@ -247,7 +351,7 @@ def debates_by_question(document: Object) -> list[Object]:
 # Chats among named agents, in which every message is a turn and `role` says little.
 
 _SPEAKER_KEYS = ("speaker", "agent", "agent_name", "agent_id", "sender", "role_name")
-_NOT_AGENTS = ("system", "tool", "function", "function_call", "observation", "ipython")
+_NOT_AGENTS = ("system", "function_call", *TOOLS)
 _ORDINARY_ROLES = ("user", "assistant", *_NOT_AGENTS)
 
 
@@ -279,26 +383,29 @@ def is_bare_chat(value: Any) -> bool:
 
 
 def read_group_chat(messages: list[Any]) -> Reply:
-    """Each message as `Name: text`. A system prompt at the start is nobody's turn."""
+    """The flat text has each message as `Name: text`. A system prompt at the start is no turn."""
     turns: list[str] = []
-    places, start, withheld = [], 0, False
+    said = []
     for message in messages:
-        name, role = _name(message), speaker(message)
+        name, role, pieces = _name(message), speaker(message), _pieces(message)
         if role == "system" and not name and not turns:
+            said.append(Said(message, pieces, is_flat=False))
             continue
-        name, said = name or role or "unnamed", _read(message)
-        thought = f"<think>{said.reasoning}</think>\n\n" if said.reasoning else ""
-        turns.append(f"{name}: {thought}{said.text}")
-        places.append(Message(start, start + len(name), start + len(turns[-1])))
-        start += len(turns[-1]) + 2
-        withheld = withheld or said.withheld
-    return Reply("\n\n".join(turns), None, withheld, tuple(places))
+        name, thought = name or role or "unnamed", flat_reasoning(pieces)
+        thought = thought and f"<think>{thought}</think>\n\n"
+        turns.append(f"{name}: {thought}{flat_text(pieces)}")
+        said.append(Said(message, pieces, name=name, turn=len(turns)))
+    withheld = any(piece.withheld for one in said for piece in one.pieces)
+    return Reply("\n\n".join(turns), None, withheld, said)
 
 
-def opening(messages: list[Any]) -> str:
-    """The first message, which poses the problem."""
-    first = next(message for message in messages if speaker(message) != "system")
-    return _read(first).text
+def opening(messages: list[Any]) -> list[Any]:
+    """The message that poses the problem, as the user's. Among agents, anyone may pose it."""
+    is_group = is_group_chat(messages)
+    for message in messages:
+        if speaker(message) == "user" or (is_group and speaker(message) != "system"):
+            return [{"role": "user", "content": _body(message)}]
+    return []
 
 
 def _is_message(item: dict[str, Any]) -> bool:
@@ -312,9 +419,12 @@ def _is_message(item: dict[str, Any]) -> bool:
     return not item.keys().isdisjoint(CONTENTS)
 
 
-def _read(message: dict[str, Any]) -> Reply:
-    content = dig(message, *CONTENTS, *roles.keys_for("completion", message))
-    return read_message({**message, "content": content})
+def _body(message: Object) -> Any:
+    return dig(message, *CONTENTS, *roles.keys_for("completion", message))
+
+
+def _pieces(message: Object) -> list[Piece]:
+    return pieces_of_message({**message, "content": _body(message) or ""})
 
 
 def _name(message: dict[str, Any]) -> str | None:
@@ -343,9 +453,34 @@ _EDGE_TOKEN = re.compile(
 _INSTRUCTION_SPEAKERS = {"inst": "user", "/inst": "assistant"}
 
 
+_SYSTEM_BLOCK = re.compile(r"<<SYS>>(.*?)(?:<</SYS>>\s*|\Z)", re.DOTALL)
+
+
+class Templated(NamedTuple):
+    """A prompt, and the messages that a chat template made it from."""
+
+    text: str
+    messages: list[dict[str, str]]
+    is_whole: bool = False
+    """Everything that was asked is `text` as it stands."""
+
+
+class Prompt(NamedTuple):
+    """What a prompt holds, where that is more than its text."""
+
+    text: str | None
+    """What is published as the problem."""
+    said: str
+    """All that the user said, by which problems without an id are paired."""
+    system: tuple[Message, ...] = ()
+    images: tuple[Content, ...] = ()
+
+
 def problem_text(value: Any) -> str | None:
-    if isinstance(value, str):
-        text = _unwrapped(value, _TURN) if _OPENING.match(value) else value
+    """Everything that was asked, as one text. Addresses come from it, so it must never change."""
+    value = _unwrapped(value)
+    if isinstance(value, Templated):
+        text = value.text if value.is_whole else _asked(value.messages) or value.text
     elif is_conversation(value):
         text = _asked(value)
     elif isinstance(value, list):
@@ -355,9 +490,53 @@ def problem_text(value: Any) -> str | None:
     return text if text and not text.isspace() else None
 
 
-def without_bare_template(prompt: str) -> str:
+def read_prompt(value: Any, first: list[Any] | None, report: Report) -> Prompt | None:
+    """`first` holds the message that is the problem, where `value` is a chat up to its reply."""
+    value = _unwrapped(value)
+    if isinstance(value, Templated):
+        # Only beside a user's turn is unmarked text at the start a system message.
+        is_marked = "user" in map(speaker, value.messages) or "system" in value.text[:60].lower()
+        value = value.messages if is_marked else problem_text(value)
+    if not is_conversation(value):
+        if not (isinstance(value, list) or "<<SYS>>" in str(value)):
+            return None
+        parts = value if isinstance(value, list) else [value]
+        has_types = any(isinstance(part, dict) for part in parts)
+        value = [{"role": "user", "content": parts if has_types else problem_text(value)}]
+    turns, system, said = [], [], []
+    for message in (one for one in value if isinstance(one, dict) and speaker(one)):
+        pieces = pieces_of_message(message)
+        if first is None:
+            _account_for(Said(message, pieces), report)
+        text, is_system = _words(pieces), speaker(message) == "system"
+        system += (
+            [Message("system", (Content("text", text),))] if is_system else _without_system(text)[1]
+        )
+        turns += [] if is_system else [message]
+        if speaker(message) == "user":
+            said.append(_words([piece for piece in pieces if not piece.role]))
+    shown = [(speaker(one), pieces_of_message(one)) for one in (turns if first is None else first)]
+    text = _asked([{"role": who, "content": _SYSTEM_BLOCK.sub("", _words(p))} for who, p in shown])
+    pictures = (p.content for _, pieces in shown for p in pieces if p.content.kind == "image")
+    return Prompt(
+        text or None,
+        "\n\n".join(filter(None, said)),
+        tuple(message for message in system if message.contents[0].text.strip()),
+        tuple(images.load(picture.text, report) for picture in pictures),
+    )
+
+
+def _words(pieces: list[Piece]) -> str:
+    shown = [piece for piece in pieces if piece.content.kind not in ("image", "reasoning")]
+    return "\n\n".join(
+        f"{p.content.name} {p.content.text}" if p.content.name else p.content.text for p in shown
+    )
+
+
+def without_bare_template(prompt: str) -> str | Templated:
     """A chat template decoded without its special tokens leaves each role on a line."""
-    return _unwrapped(prompt.lstrip(), _BARE_TURN) if _BARE_TURN.match(prompt.lstrip()) else prompt
+    text = prompt.lstrip()
+    return Templated(text, _split(text, _BARE_TURN)) if _BARE_TURN.match(text) else prompt
 
 
 def with_options(text: str, options: Any) -> str:
@@ -401,8 +580,9 @@ def templated_messages(prompt: str) -> list[dict[str, str]]:
     return _split(prompt, _TURN) if _OPENING.match(prompt) else []
 
 
-def _unwrapped(prompt: str, marker: re.Pattern[str]) -> str:
-    return _asked(_split(prompt, marker)) or prompt
+def _unwrapped(value: Any) -> Any:
+    messages = templated_messages(value) if isinstance(value, str) else None
+    return Templated(value, messages) if messages else value
 
 
 def _split(prompt: str, marker: re.Pattern[str]) -> list[dict[str, str]]:

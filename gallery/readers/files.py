@@ -63,6 +63,7 @@ def discover(
             real = path.resolve()
             if (named or real != problems_file) and path.name not in _OWN_FILES:
                 file = InputFile(path, fields, stem_of(path), given.arm, named, encoding=encoding)
+                file = file if named else file._replace(root=given.path)
                 _add(found.setdefault(real, []), file)
     return [file for files in found.values() for file in files]
 

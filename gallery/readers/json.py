@@ -82,6 +82,7 @@ def describe(error: json.JSONDecodeError) -> str:
 # Where the records are in a JSON document.
 
 _PROBED = 32
+_OF_ONE_EPISODE = ({"schema_version", "steps"}, {"trajectory", "history"}, {"task", "traces"})
 _OF_ONE_PROBLEM = ("problem", "question", "problemid", "questionid", "uniqueid")
 
 
@@ -98,6 +99,8 @@ def rows_of_document(document: Any, report: Report, is_result: Callable[[Object]
         return Found(document if isinstance(document, list) else [document])
     if {"format", "arms", "problems"} <= document.keys():
         raise NotResults("a gallery's own data.json")
+    if any(keys <= document.keys() for keys in _OF_ONE_EPISODE) and is_result(document):
+        return Found([document], lone=True)
     if debates := debates_by_question(document):
         report.remark("Each agent's replies are its turns. The prompts between them are not shown.")
         return Found(debates)

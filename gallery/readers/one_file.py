@@ -42,7 +42,7 @@ from gallery.readers.source import (
     Unusable,
 )
 from gallery.readers.tables import read_parquet, read_table, read_workbook
-from gallery.readers.unused import field_listing, is_prose, texts_of
+from gallery.readers.unused import Specimens, field_listing, is_prose, note_unread, texts_of
 
 NOT_AN_OBJECT = "it is not a JSON object"
 
@@ -103,10 +103,14 @@ def read_records(source: Source, objects: Iterator[Object]) -> Iterator[Record]:
         refuse_side_file(source)
     layout = next((f for f in FORMATS if any(map(f.recognises, source.head))), None)
     reader = ToolReader(layout, source) if layout else GenericReader(source)
+    specimens = Specimens()
     for record in objects:
         try:
-            for draft in reader.translate(record):
-                yield from records_of(with_named(draft, source), source.report)
+            drafts = [with_named(draft, source) for draft in reader.translate(record)]
+            if drafts and specimens.wants(record):
+                note_unread(source.report, record, drafts)
+            for draft in drafts:
+                yield from records_of(draft, source.report)
         except Unusable as problem:
             source.report.skip(problem)
         except WRONG_SHAPE:
@@ -197,7 +201,7 @@ def read_listed(
                 if extra := draft.get("problem_input"):
                     texts = map(problem_text, (draft["problem"], extra))
                     draft["problem"] = "\n\n".join(filter(None, texts))
-                s = statement_of(draft)
+                s = statement_of(draft, report)
                 if (s.id or s.text) and (s.text or s.expected or s.category):
                     kept = record if keep_records else {}
                     listed.append(Listed(s, draft["problem"], kept, report.place.line))

@@ -8,9 +8,9 @@ from gallery import messages
 from gallery.grade.expected import as_the_problem_means
 from gallery.messages import GalleryError, one_line, quoted
 from gallery.model.roles import TABLE
-from gallery.model.samples import Loss, Recorded, Sample
+from gallery.model.samples import Content, Loss, Message, Recorded, Sample
 from gallery.model.sidecars import public_name
-from gallery.readers import chats, limits, scores, values
+from gallery.readers import chats, images, limits, scores, values
 from gallery.readers.chats import is_option_index, problem_text, with_options
 from gallery.readers.source import Draft, Place, Report, Unusable
 
@@ -78,24 +78,27 @@ _FAILURES = ("error", "errored", "failed", "timeout")
 _INLINE_REASONING = re.compile(r"</think|\[/THINK\]|<think>|<\|channel\|>")
 
 
-def reply_of(draft: Draft) -> chats.Reply:
-    value, reasoning = draft.get("completion"), draft.get("reasoning")
+def reply_of(draft: Draft, report: Report) -> tuple[chats.Reply, list[Message]]:
+    value, apart = draft.get("completion"), draft.get("reasoning")
     reply = chats.Reply(value) if isinstance(value, str) else _structured_reply(value)
-    text, inner_reasoning, withheld, messages = reply or chats.Reply("")
-    if isinstance(reasoning, list) and all(isinstance(step, str) for step in reasoning):
-        reasoning = "\n\n".join(reasoning)
-    elif reasoning is not None:
-        parts = chats.read_content(reasoning)
-        reasoning = "\n\n".join(filter(None, (parts.reasoning, parts.text)))
-    if inner_reasoning and inner_reasoning != reasoning:
-        reasoning = "\n\n".join(filter(None, (reasoning, inner_reasoning)))
+    text, inner, withheld, said = reply or chats.Reply("")
+    if isinstance(apart, list) and all(isinstance(step, str) for step in apart):
+        apart = "\n\n".join(apart)
+    elif apart is not None:
+        parts = chats.read_content(apart)
+        apart = "\n\n".join(filter(None, (parts.reasoning, parts.text)))
+    apart = "" if apart == inner else apart or ""
+    reasoning: str | None = "\n\n".join(filter(None, (apart, inner)))
+    if apart and draft.get("is_chat"):
+        reasoning = apart  # The hash of a chat with such a field covers no other reasoning.
     broke_off = draft.get("finish_reason") == "error"
     is_error_text = draft.get("error") and _ERROR_TEXT.match(text)
     if broke_off or is_error_text or (not text and not (reasoning and "completion" in draft)):
         _refuse_if_failed(draft, broke_off, answered=reply is not None)
     if not reasoning or reasoning.isspace() or _is_tagged_within(reasoning, text):
-        reasoning = None
-    return chats.Reply(text, reasoning, withheld or bool(draft.get("withheld")), messages)
+        reasoning, apart = None, ""
+    reply = chats.Reply(text, reasoning, withheld or bool(draft.get("withheld")), said)
+    return reply, chats.messages_of(reply, apart, report) if said else []
 
 
 def hides_reasoning(reply: chats.Reply, tokens: int | None, reasoning_tokens: Any) -> bool:
@@ -121,12 +124,14 @@ def _is_too_short(text: str, tokens: int) -> bool:
 def _structured_reply(value: Any) -> chats.Reply | None:
     if values.is_null(value) or value == []:
         return None
+    if isinstance(value, chats.Chat):
+        return chats.read_chat(value)
     if chats.is_group_chat(value):
         return chats.read_group_chat(value)
     if chats.is_conversation(value):
         has_prompt = chats.speaker(value[0]) != "assistant"
         if has_prompt or not chats.is_parts(value):
-            return chats.last_reply(value, whole=not has_prompt)
+            return chats.read_chat(chats.chat_of(value, whole=not has_prompt))
     if chats.speaker(value):
         return chats.read_message(value)
     if isinstance(value, list) and len(value) > 1 and not chats.is_parts(value):
@@ -158,7 +163,7 @@ def _is_tagged_within(reasoning: str, completion: str) -> bool:
 # Drafts to records: the one place where values are checked.
 #
 # Besides the roles, a draft may hold what only a tool's format knows: `label`, `withheld`, `stem`,
-# `folder`, `task` and `grade_name`.
+# `folder`, `task`, `grade_name` and `code`. A chat adds `is_chat`, and its problem as `opening`.
 
 NO_IDENTITY = "it has neither an id nor a problem text"
 
@@ -177,6 +182,16 @@ class Statement(NamedTuple):
     category: str | None = None
     note: str | None = None
     blurb: str | None = None
+    prompt: chats.Prompt | None = None
+    """None if `text`, which is everything that was asked, is also what is published."""
+
+    @property
+    def published(self) -> str | None:
+        return self.prompt.text if self.prompt else self.text
+
+    @property
+    def images(self) -> tuple[Content, ...]:
+        return self.prompt.images if self.prompt else ()
 
 
 class ArmDetails(NamedTuple):
@@ -215,12 +230,19 @@ class Record(NamedTuple):
     grade: scores.Grade | None = None
 
 
-def statement_of(draft: Draft) -> Statement:
+def statement_of(draft: Draft, report: Report) -> Statement:
     get = draft.get
     text = problem_text(get("problem"))
     expected = values.as_expected(get("expected"))
+    prompt = chats.read_prompt(get("problem"), get("opening"), report)
+    if "images" in draft and (pictures := images.images_in(draft["images"], report)):
+        prompt = prompt or chats.Prompt(text, text or "")
+        prompt = prompt._replace(images=(*prompt.images, *pictures))
     if text and (options := get("options")):
         text = with_options(text, options)
+        prompt = prompt and prompt._replace(
+            text=with_options(prompt.text or "", options), said=with_options(prompt.said, options)
+        )
         if is_option_index(get("expected"), options):
             # Files count from 0 or from 1, so this must not be graded as a number or a letter.
             expected = f"The option that the file numbers {expected}, counting from 0 or from 1"
@@ -236,12 +258,13 @@ def statement_of(draft: Draft) -> Statement:
         values.as_name(category),
         values.as_name(get("note")),
         values.as_name(get("category_blurb")),
+        prompt,
     )
 
 
 def records_of(draft: Draft, report: Report) -> list[Record]:
     """Every usable sample of a draft. The others are reported as skipped."""
-    statement = statement_of(draft)
+    statement = statement_of(draft, report)
     records, gap = [], 0
     for sample in samples_of(draft, report):
         try:
@@ -257,15 +280,21 @@ def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Rec
     get = draft.get
     ending = values.ending(get("finish_reason"))
     loss = _loss(ending) or _loss(values.ending(get("status")))
-    reply, why = chats.Reply(""), f"its reply was {loss}"
+    reply, said, why = chats.Reply(""), list[Message](), f"its reply was {loss}"
     try:
-        reply = reply if loss else reply_of(draft)
+        reply, said = (reply, said) if loss else reply_of(draft, report)
     except Unusable as problem:
         if problem.reason != FAILED or not _BLOCKED.search(str(get("error"))):
             raise
         # As with any failed request, no sample's number is kept for it.
         loss, why = "aborted", "its request was blocked or cancelled"
-    size = len(reply.text) + len(reply.reasoning or "")
+    if statement.prompt and all(message.role != "system" for message in said):
+        said = [*statement.prompt.system, *said]
+    if any(message.role == "system" for message in said):
+        report.remark("withheld: system messages, which only --system publishes")
+    asked = None if statement.text == statement.published else statement.text
+    sample = Sample("", 0, reply.text, reply.reasoning, tuple(said), images=statement.images)
+    size = sample.size
     if statement.id is None and statement.text is None:
         raise Unusable(NO_IDENTITY)
     if size > limits.TRACE_CHARACTERS:
@@ -290,7 +319,7 @@ def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Rec
         run=_run(draft, recorded),
         number=_checked("sample", get("sample"), report),
         gap=gap,
-        sample=Sample("", 0, reply.text, reply.reasoning, reply.messages, recorded, shown=shown),
+        sample=sample._replace(recorded=recorded, shown=shown, asked=asked, code=get("code")),
         loss=loss,
         grade=None if loss else scores.grade_of(draft, report),
     )

@@ -67,6 +67,8 @@ class InputFile(NamedTuple):
     """The user named this file, as opposed to its folder."""
     encoding: str = "utf-8"
     """What the text is in, unless a byte order mark says otherwise."""
+    root: Path | None = None
+    """The input folder that it lies in, if one was given. No image is read from outside it."""
 
     @property
     def given_paths(self) -> set[str]:
@@ -114,6 +116,8 @@ class Report(FileReport):
         self.file, self.notices, self.place = file, Notices(), Place()
         self.taken: set[str] = set()
         """Every path that was read, whether for a role or for a detail such as the temperature."""
+        self.unread: dict[str, None] = {}
+        """The paths of texts that were not read, inside fields that were."""
 
     def use(self, role: str, origin: str) -> None:
         origins = self.roles.setdefault(role, [])

@@ -9,6 +9,7 @@ from gallery.messages import one_line, quoted
 from gallery.model import roles
 from gallery.readers import chats
 from gallery.readers.chats import problem_text
+from gallery.readers.contents import unread
 from gallery.readers.source import Draft, Object, Report, Source
 from gallery.readers.values import as_number, as_text, dig, flag, steps_joined
 
@@ -76,6 +77,7 @@ def texts_at(records: list[Object], path: str) -> list[str]:
 
 
 def texts_of(value: Any) -> list[str]:
+    value = value.messages if isinstance(value, chats.Chat) else value
     if isinstance(value, str):
         return [value] if value and as_number(value) is None else []
     if not isinstance(value, list):
@@ -84,7 +86,8 @@ def texts_of(value: Any) -> list[str]:
         return [chats.read_group_chat(value).text]
     if chats.is_conversation(value) and all(isinstance(item, dict) for item in value):
         replies = [message for message in value if chats.speaker(message) == "assistant"]
-        return [chats.transcript(replies)] if replies else []
+        texts = (t for one in map(chats.read_message, replies) for t in (one.reasoning, one.text))
+        return ["\n\n".join(filter(None, texts))] if replies else []
     return [text for item in value if isinstance(item, str | list) for text in texts_of(item)]
 
 
@@ -121,6 +124,7 @@ def _leaves(value: Any, path: str, depth: int) -> Iterator[str]:
 _INDEX = re.compile(r"\.-?\d+(?=\.|$)")
 _TIMES_LONGER = 3
 _CHARACTERS_LONGER = 40
+_ENOUGH = 200
 _FIRST_KEPT = 64
 _MOST_SHAPES = 64
 _MEANINGS = {
@@ -139,14 +143,29 @@ class Specimens:
         self._seen = self._next = 0
 
     def offer(self, record: Object, draft: Draft) -> None:
+        if self.wants(record):
+            self.records.append(record)
+            self.drafts.append(draft)
+
+    def wants(self, record: Object) -> bool:
         self._seen += 1
         is_new = len(self._shapes) < _MOST_SHAPES and tuple(record) not in self._shapes
         if is_new:
             self._shapes.add(tuple(record))
-        if is_new or self._seen <= _FIRST_KEPT or self._seen >= self._next:
-            self.records.append(record)
-            self.drafts.append(draft)
+        if is_wanted := is_new or self._seen <= _FIRST_KEPT or self._seen >= self._next:
             self._next = self._seen * 5 // 4
+        return is_wanted
+
+
+def note_unread(report: Report, record: Object, drafts: list[Draft]) -> None:
+    """Find the record's texts, at any depth, that are in none of its drafts."""
+    own = [[value for role, value in draft.items() if role != "conversation"] for draft in drafts]
+    taken = {text for _, text in unread(own, ())}
+    joined = "\n".join(taken)
+    for path, text in unread(record, taken):
+        # A format may take a text apart, or look up what it refers to.
+        if path not in report.unread and len(text) > 3 and not text.startswith("attachment://"):
+            report.unread |= {} if text[-_ENOUGH:] in joined else {path: None}
 
 
 def account_for_fields(source: Source, records: list[Object], drafts: list[Draft] | None) -> None:
@@ -163,6 +182,14 @@ def account_for_fields(source: Source, records: list[Object], drafts: list[Draft
         path
         for path in paths_of(records)
         if path not in taken and not path.startswith((*inside, "\0", "@"))
+    ]
+    known = [f".{path}." for path in report.unused]
+    used = taken.union(*report.roles.values())
+    report.unused += [
+        path
+        for path in report.unread
+        if not any(one in f".{path}." for one in known)
+        and not any(f".{path}".endswith(f".{one}") for one in used if "'" not in path)
     ]
     if not drafts or "completion" not in report.roles:
         return

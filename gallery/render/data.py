@@ -85,6 +85,7 @@ def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
             "truncated": sample.truncated,
             "well_formed": sample.well_formed,
             "speakers": sample.speakers,
+            "tool_calls": sample.tool_calls,
             "stated_at": sample.stated_at,
             "left_expected_at": sample.left_expected_at,
             "loop": {"at": sample.loop_at, "repeats": sample.loop_repeats}

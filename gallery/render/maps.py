@@ -20,6 +20,9 @@ from gallery.render.snippets import short_answer
 NAMES = {
     "thinks": "Reasoning",
     "responds": "Response",
+    "user": "User",
+    "call": "Tool call",
+    "result": "Tool result",
     "final": "Final answer stated",
     "again": "Stated again",
     "other": "Another answer stated",
@@ -84,7 +87,9 @@ def _notes(trace: Trace, notes: Sequence[AuthorNote]) -> list[MapPiece]:
 
 def _piece_link(piece: MapPiece, anchor: str, unit: Unit) -> str:
     title = NAMES.get(piece.kind) or escape(shorten(unit.block.speaker or "", 40))
-    if piece.kind not in ("thinks", "responds"):
+    if unit.block.message and unit.block.speaker is None and piece.end > piece.start:
+        title = f"{title}, message {unit.block.message}"
+    elif piece.kind not in ("thinks", "responds"):
         title = f"{title}, {unit_name(unit)}"
     return f'<a {_look(piece)} href="#{anchor}-t{unit.number}" title="{title}"></a>'
 

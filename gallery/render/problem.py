@@ -3,16 +3,26 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 from markupsafe import Markup
 
 from gallery.assess.assessor import Assessed
-from gallery.markup import to_html
+from gallery.markup import code_html, to_html
 from gallery.messages import shorten
-from gallery.model.samples import AuthorNote, Outcome, PlacedNote, Problem, SampleRow, scores_of
+from gallery.model.samples import (
+    AuthorNote,
+    Moved,
+    Outcome,
+    PlacedNote,
+    Problem,
+    SampleRow,
+    scores_of,
+)
 from gallery.parse.trace import Trace
 from gallery.render import urls
+from gallery.render.episode import image_files, images_html
 from gallery.render.sample import SampleView, turn_html
 from gallery.render.site import Page, Site, SiteArm, Surroundings
 from gallery.render.snippets import preview
@@ -36,7 +46,9 @@ _EXCERPT_CHARACTERS = 520
 def _opening(trace: Trace) -> Markup:
     """The first turns or paragraphs. Only a very long one is cut short."""
     colours, room, units = voices(trace), _EXCERPT_CHARACTERS, []
-    for block in [block for block in trace.blocks if block.speaker] or trace.blocks:
+    own = [block for block in trace.blocks if block.role == "assistant"]
+    own = [block for block in own if block.content is None or block.content.kind == "code"]
+    for block in [block for block in own if block.speaker] or own:
         if trace.run_on is not None and block.body.start >= trace.run_on:
             break
         body = trace.text[: trace.run_on][slice(*block.body)].rstrip()
@@ -46,6 +58,9 @@ def _opening(trace: Trace) -> Markup:
         shown = body if cut < 0 else f"{body[:cut]} …"
         if block.speaker is not None:
             units.append(turn_html(trace, block, colours, to_html(shown)))
+        elif block.content:
+            code = f"<pre><code>{code_html([shown], block.content.name)[0]}</code></pre>"
+            units.append(f'<div class="unit code" data-part="response">{code}</div>')
         else:
             units.append(f'<div class="unit" data-part="{block.part}">{to_html(shown)}</div>')
         room -= len(shown) + 40
@@ -187,8 +202,16 @@ def problem_files(
     for own in pages.views.values():
         for view in own:
             yield from view.raw_files()
+    shown = [view.sample for own in pages.views.values() for view in own]
+    spoken = (
+        message for sample in shown for message in sample.messages if message.role != "system"
+    )
+    yield from image_files(
+        chain(problem.images, *(s.images for s in shown), *(m.contents for m in spoken))
+    )
     yield from pages.sample_pages()
     yield from pages.step_pages()
+    yield from pages.former_pages(problem.moved)
     yield pages.embed()
     if site.has_previews:
         yield pages.image()
@@ -225,7 +248,15 @@ class _Pages:
             arm, own_notes = site.arms[item.row.arm], noted.get((item.row.arm, item.row.number), ())
             has_siblings = len(by_arm[arm.id]) > 1
             return SampleView(
-                templates, arm, problem, item, own_notes, has_siblings, longest, self._says_ungraded
+                templates,
+                arm,
+                problem,
+                item,
+                own_notes,
+                has_siblings,
+                longest,
+                self._says_ungraded,
+                site.shows_system,
             )
 
         self.views = {arm: list(map(view, by_arm[arm][: site.max_samples])) for arm in self._rows}
@@ -237,7 +268,7 @@ class _Pages:
         self._runs = [Steps(site, problem.id, line, self._rows) for line in lines if line[0].run]
         self._front = list(dict.fromkeys(arm.id for line in lines for arm in (line[0], line[-1])))
         """The arms on the problem's own page, where a run shows its first step and its last."""
-        self._problem = problem_view(problem, surroundings)
+        self._problem, self._images = problem_view(problem, surroundings), problem.images
         self._prompt = preview(problem.text or "", 280)
 
     def sample_pages(self) -> Iterator[tuple[str, str]]:
@@ -271,6 +302,18 @@ class _Pages:
                 for arm, own in positions.items()
             ]
             yield self._sample_page(columns, path, number, spreads, strips)
+
+    def former_pages(self, moved: Sequence[Moved]) -> Iterator[tuple[str, str]]:
+        """A link to a sample's former address finds it there still."""
+        views = {(arm, view.row.number): view for arm, own in self.views.items() for view in own}
+        pages: dict[str, list[Column]] = {}
+        seen = Counter[tuple[str, str]]()
+        for former, arm, former_number, number in moved:
+            path = urls.sample_page(former, former_number, seen[former, arm])
+            seen[former, arm] += 1
+            if view := views.get((arm, number)):
+                pages.setdefault(path, []).append(Column(view.arm, view))
+        return (self._sample_page(columns, path, None, None, []) for path, columns in pages.items())
 
     def step_pages(self) -> Iterator[tuple[str, str]]:
         """Each sample of a step has a page to itself, which no later step can displace."""
@@ -367,6 +410,7 @@ class _Pages:
             Page(path, urls.root_of(path), title, description, image),
             site=replace(site, arms={arm.id: arm for arm in known}),
             problem=problem,
+            images=Markup(images_html(self._images, urls.root_of(path))),
             which_sample=which_sample,
             missing=missing,
             **values,

@@ -4,17 +4,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
-from itertools import groupby
-from typing import NamedTuple
+from itertools import dropwhile, groupby, takewhile
+from typing import Literal, NamedTuple
 
 from markupsafe import Markup
 
 from gallery.assess.assessor import Assessed
-from gallery.assess.landmarks import Landmarks, Loop
-from gallery.markup import parted_html, to_html
+from gallery.assess.landmarks import Loop
+from gallery.markup import code_html, parted_html, to_html
 from gallery.model.samples import (
     AuthorNote,
     Block,
+    Content,
+    Message,
     Part,
     Problem,
     Sample,
@@ -23,8 +25,19 @@ from gallery.model.samples import (
     any_estimated,
 )
 from gallery.model.utf8 import encode
+from gallery.parse.episode import Episode
 from gallery.parse.trace import BOX_TOKEN, Passage, Trace, Unit
 from gallery.render import urls
+from gallery.render.episode import (
+    LONG,
+    call_html,
+    holds_secret,
+    images_html,
+    message_opening,
+    result_frame,
+    system_html,
+    transcript,
+)
 from gallery.render.maps import page_map, page_outline
 from gallery.render.site import SiteArm
 from gallery.render.templates import Templates
@@ -37,7 +50,7 @@ from gallery.render.views import (
     text_markup,
     voices,
 )
-from gallery.scan import PARAGRAPH_END, Paragraphs
+from gallery.scan import PARAGRAPH_END
 
 # What encloses a run of turns or paragraphs: the author's notes, and the fold of a loop.
 
@@ -58,11 +71,11 @@ class Wrappers(NamedTuple):
 
 def wrappers(trace: Trace, loops: Sequence[Loop], notes: Sequence[ShownNote]) -> Wrappers:
     found = Wrappers({}, {})
-    noted = _wrap_notes(found, trace.units, notes) if notes else set()
+    noted = _wrap_notes(found, trace, notes) if notes else set()
     for loop in loops:
         # A note is never hidden in a fold.
         for (_, is_noted), group in groupby(
-            loop.repeated, key=lambda unit: (unit.part, unit.number in noted)
+            loop.repeated, key=lambda unit: (_frame(unit), unit.number in noted)
         ):
             units = list(group)
             if not is_noted and units[-1].span.end - units[0].span.start >= _LEAST_FOLDED:
@@ -71,20 +84,26 @@ def wrappers(trace: Trace, loops: Sequence[Loop], notes: Sequence[ShownNote]) ->
     return found
 
 
-def _wrap_notes(found: Wrappers, units: Sequence[Unit], notes: Sequence[ShownNote]) -> set[int]:
+def _frame(unit: Unit) -> object:
+    """Equal for neighbours that lie in one element."""
+    block = unit.block
+    return block.part, block.message, block.content and block.body
+
+
+def _wrap_notes(found: Wrappers, trace: Trace, notes: Sequence[ShownNote]) -> set[int]:
     """A note stands at the first of its units. Returns the numbers of all that have one."""
     noted: set[int] = set()
     starting: dict[int, str] = {}
     for note, html in notes:
         if turns := note.turn:
-            own = [unit.number for unit in units if turns.first <= unit.number <= turns.last]
+            own = [unit.number for unit in trace.units_in(turns)]
             noted.update(own)
             starting[own[0]] = starting.get(own[0], "") + str(html)
     runs: list[list[Unit]] = []
     previous = None
-    for unit in units:
+    for unit in trace.units:
         if unit.number in noted:
-            if previous and previous.part == unit.part and unit.number not in starting:
+            if previous and _frame(previous) == _frame(unit) and unit.number not in starting:
                 runs[-1].append(unit)
             else:
                 runs.append([unit])
@@ -99,35 +118,30 @@ def _wrap_notes(found: Wrappers, units: Sequence[Unit], notes: Sequence[ShownNot
 
 
 class SectionHtml(NamedTuple):
-    part: Part
+    part: Part | Literal["episode"]
     html: Markup
-
-
-def sections(
-    trace: Trace, anchor: str, landmarks: Landmarks, notes: Sequence[ShownNote]
-) -> list[SectionHtml]:
-    """A long trace has thousands of paragraphs, so they are joined here and not in a template."""
-    writer = _Writer(trace, anchor, landmarks.by_unit(), wrappers(trace, landmarks.loops, notes))
-    return [
-        SectionHtml(part, Markup(b"".join(map(writer.passage, passages)).decode()))
-        for part, passages in groupby(trace.passages, key=lambda passage: passage.block.part)
-    ]
 
 
 _RUN_ON_STARTS = ' data-run-on="start"'
 
 
 class _Writer:
-    def __init__(
-        self, trace: Trace, anchor: str, marks: Mapping[int, str], around: Wrappers
-    ) -> None:
-        self._trace, self._anchor, self._around = trace, anchor, around
-        self._marks = {number: f' data-mark="{mark}"' for number, mark in marks.items()}
-        self._voices = voices(trace)
+    """A long trace has thousands of paragraphs, so they are joined here and not in a template."""
+
+    def __init__(self, view: "SampleView", root: str) -> None:
+        self._trace, landmarks = view.assessed.trace, view.assessed.landmarks
+        self._view, self._root, self._anchor = view, root, view.arm.slug
+        self._around = wrappers(self._trace, landmarks.loops, view.shown_notes(root))
+        self._marks = {n: f' data-mark="{mark}"' for n, mark in landmarks.by_unit().items()}
+        self._voices = voices(self._trace)
+        self._is_framed = _is_dialogue(view.sample)
         self._parted: Unit | None = None
         """The unit in the middle of which the trace starts to run on."""
-        if (start := trace.run_on) is not None:
-            for at, unit in enumerate(unit for unit in trace.units if unit.span.end > start):
+        if (start := self._trace.run_on) is not None:
+            later = [unit for unit in self._trace.units if unit.span.end > start]
+            for at, unit in enumerate(
+                u for u in later if u.block.message == later[0].block.message
+            ):
                 if max(unit.span.start, unit.block.body.start) < start:
                     self._parted = unit
                 else:
@@ -143,48 +157,138 @@ class _Writer:
         )
         return f"{to_html(own)}\n<div{_RUN_ON_STARTS}>{to_html(rest)}</div>"
 
-    def passage(self, passage: Passage) -> bytes:
+    def sections(self) -> list[SectionHtml]:
+        passages = self._trace.passages
+        if self._is_framed:
+            own = {n: list(group) for n, group in groupby(passages, lambda p: p.block.message)}
+            numbers = range(1, len(self._view.sample.messages) + 1)
+            html = b"".join(self._message(number, own.get(number, [])) for number in numbers)
+            return [SectionHtml("episode", Markup(html.decode()))]
+        if passages and isinstance(self._trace, Episode):
+            # The system messages that lead a trace are above it.
+            passages = list(dropwhile(lambda one: one.block.role == "system", passages))
+        return [
+            SectionHtml(part, Markup(b"".join(map(self._passage, group)).decode()))
+            for part, group in groupby(passages, key=lambda passage: passage.block.part)
+        ]
+
+    def _message(self, number: int, passages: list[Passage]) -> bytes:
+        assert isinstance(self._trace, Episode)
+        messages, html = self._view.sample.messages, b""
+        message = messages[number - 1]
+        if message.role == "system":
+            return b"".join(map(self._passage, passages))
+        for part, group in groupby(passages, key=lambda passage: passage.block.part):
+            inner = b"".join(map(self._passage, group))
+            html += b'<div class="thought">%b</div>\n' % inner if part == "reasoning" else inner
+        if _repeats_problem(message, self._view.problem) and b'"noted"' not in html:
+            html = b"<details><summary>The problem, as above</summary>%b</details>" % html
+        html = html or b'<p class="absent">This message is empty.</p>'
+        is_closing = number == self._trace.closing
+        shown = sum(one.role != "system" for one in messages[:number])
+        opening = message_opening(message, shown, self._anchor, is_closing)
+        html = encode(opening) + html + b"</div>\n"
+        return (
+            b'<div id="%b-answer">%b</div>' % (self._anchor.encode(), html) if is_closing else html
+        )
+
+    def _passage(self, passage: Passage) -> bytes:
         block, numbers, _, paragraphs = passage
+        if block.role == "system":
+            message = self._view.sample.messages[block.message - 1]
+            return encode(system_html(message, self._view.shows_system))
         html = encode(f'<p class="caption">{escape(block.caption)}</p>\n') if block.caption else b""
+        if isinstance(self._trace, Episode):
+            others = (number for number, to in self._trace.aliases.items() if to in numbers)
+            html += encode("".join(f'<span id="{self._anchor}-t{n}"></span>' for n in others))
+        attributes = [f' id="{self._anchor}-t{n}"{self._marks.get(n, "")}' for n in numbers]
+        if block.content:
+            return html + self._whole(passage, block.content, attributes)
         if paragraphs is None:
             return html + self._turn(passage.unit(0))
-        return html + self._run(block.part, numbers, paragraphs) if numbers else html
-
-    def _run(self, part: Part, numbers: range, paragraphs: Paragraphs) -> bytes:
-        attributes = [f' id="{self._anchor}-t{number}"' for number in numbers]
-        for number in filter(self._marks.__contains__, numbers):
-            attributes[number - numbers.start] += self._marks[number]
+        if not numbers:
+            return html
+        part = block.part if block.role == "assistant" else "message"
         start, end = b'<div class="run" data-part="%b">\n' % part.encode(), b"</div>\n"
         parted = self._parted if self._parted and self._parted.number in numbers else None
         if not self._around.before and not parted:
-            return b"%b%b\n%b" % (start, parted_html(paragraphs, "\n", attributes), end)
-        # Only a model's words may lie in `data-part`, so the run stops for a note or a fold.
-        html = [start]
+            return b"%b%b%b\n%b" % (html, start, parted_html(paragraphs, "\n", attributes), end)
         each = parted_html(paragraphs, PARAGRAPH_END, attributes).split(PARAGRAPH_END.encode())
+        if parted:
+            at = numbers.index(parted.number)
+            each[at] = encode(f"<div{attributes[at]}>{self._parted_html(parted.span)}</div>")
+        return html + self._run(start, end, numbers, [one + b"\n" for one in each])
+
+    def _run(self, start: bytes, end: bytes, numbers: Sequence[int], each: list[bytes]) -> bytes:
+        """Only a trace's words may lie in `data-part`, so the run stops for a note or a fold."""
+        html = [start]
         for number, one in zip(numbers, each, strict=True):
-            if parted and number == parted.number:
-                own = attributes[number - numbers.start]
-                one = encode(f"<div{own}>{self._parted_html(parted.span)}</div>")
             if before := self._around.before.get(number):
                 html += end, before, start
-            html += one, b"\n"
+            html.append(one)
             if after := self._around.after.get(number):
                 html += end, after, start
         return b"".join([*html, end]).replace(start + end, b"")
 
+    def _whole(self, passage: Passage, content: Content, attributes: list[str]) -> bytes:
+        """A call, a result, a program or an image."""
+        block, numbers, edges, _ = passage
+        text = self._trace.text[slice(*block.body)]
+        if content.kind in ("call", "image"):
+            if content.kind == "call":
+                # A recorded call's text starts with its name, and a tagged one's does not.
+                is_recorded = text == f"{content.name} {content.text}"
+                html = call_html(content.name, content.text if is_recorded else text, attributes[0])
+            else:
+                picture = images_html([content], self._root)
+                html = f'<div class="run"><div{attributes[0]}>{picture}</div></div>'
+            return self._run(b"", b"", numbers, [encode(html)])
+        is_code = content.kind == "code"
+        chunks = [self._trace.text[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)]
+        lines = zip(attributes, code_html(chunks, content.name if is_code else ""), strict=True)
+        each = [encode(f'<code class="lines"{own}>{html}</code>') for own, html in lines]
+        part = b"response" if is_code else b"result"
+        start = b'<div class="code"><pre class="run" data-part="%b">' % part
+        inner = self._run(start, b"</pre></div>", numbers, each)
+        if is_code:
+            return inner
+        is_noted = any(number in self._around.before for number in numbers)
+        has_role = self._is_framed and self._view.sample.messages[block.message - 1].role == "tool"
+        opening, closing = result_frame(
+            content, text, is_noted, "" if has_role else ' data-role="tool"'
+        )
+        return encode(opening) + inner + encode(closing)
+
     def _turn(self, unit: Unit) -> bytes:
         number, target = unit.number, f"{self._anchor}-t{unit.number}"
         body, is_parted = unit.block.body, unit == self._parted
+        is_message = unit.block.message and self._view.sample.messages[unit.block.message - 1].turn
+        role = f' data-role="{unit.block.role}"' if is_message else ""
         html = turn_html(
             self._trace,
             unit.block,
             self._voices,
             self._parted_html(body) if is_parted else to_html(self._trace.text[slice(*body)]),
-            attributes=f' id="{target}"{self._marks.get(number, "")}',
+            attributes=f' id="{target}"{self._marks.get(number, "")}{role}',
             pin=f'<a class="pin" href="#{target}" aria-label="Link to turn {number}">{number}</a>',
         )
         before, after = self._around.before.get(number, b""), self._around.after.get(number, b"")
         return before + encode(html) + after
+
+
+def _is_dialogue(sample: Sample) -> bool:
+    """Whether each message has a frame. A lone reply and a chat among agents need none."""
+    spoken = [message for message in sample.messages if message.role != "system"]
+    calls = any(content.kind == "call" for message in spoken for content in message.contents)
+    return (len(spoken) > 1 or calls) and not any(message.turn for message in spoken)
+
+
+def _repeats_problem(message: Message, problem: Problem) -> bool:
+    text = "\n\n".join(content.text for content in message.contents if content.kind == "text")
+    is_large = len(text) > LONG or any(content.data for content in message.contents)
+    pictures = [content.data for content in message.contents if content.kind == "image"]
+    is_same = text == problem.text and pictures == [image.data for image in problem.images]
+    return message.role == "user" and is_large and is_same
 
 
 def turn_html(
@@ -227,6 +331,7 @@ class SampleView:
     longest: int
     """The most tokens in any sample of the problem."""
     says_ungraded: bool
+    shows_system: bool = False
 
     @property
     def row(self) -> SampleRow:
@@ -238,17 +343,26 @@ class SampleView:
 
     @property
     def raw_url(self) -> str:
-        return urls.raw_file(self.problem.id, self.arm.id, self.row.number)
+        flat = urls.raw_file(self.problem.id, self.arm.id, self.row.number)
+        return urls.raw_episode_file(flat) if self.sample.is_episode else flat
 
     @property
     def raw_reasoning_url(self) -> str:
-        return urls.raw_reasoning_file(self.raw_url)
+        return urls.raw_reasoning_file(urls.raw_file(self.problem.id, self.arm.id, self.row.number))
 
     def raw_files(self) -> list[tuple[str, str]]:
-        files = [(self.raw_url, self.sample.completion)]
-        if self.sample.reasoning:
-            files.append((self.raw_reasoning_url, self.sample.reasoning))
-        return files
+        sample, flat = self.sample, urls.raw_file(self.problem.id, self.arm.id, self.row.number)
+        files = [(flat, sample.completion)]
+        if sample.reasoning:
+            files.append((self.raw_reasoning_url, sample.reasoning))
+        if not sample.is_episode:
+            return files
+        # People have linked to an episode's flat text, so its files stay.
+        whole = transcript(sample.messages, self.shows_system)
+        kept = [
+            (url, whole if holds_secret(text, sample.messages) else text) for url, text in files
+        ]
+        return [*kept, (self.raw_url, whole)]
 
     @cached_property
     def answer(self) -> Markup | None:
@@ -290,8 +404,9 @@ class SampleView:
 
     @cached_property
     def own_prompt(self) -> Markup | None:
-        prompt = self.sample.problem
-        return None if prompt == self.problem.text else text_markup(prompt)
+        prompt, messages = self.sample.problem, self.sample.messages
+        is_below = any(one.text == prompt for message in messages for one in message.contents)
+        return None if prompt == self.problem.text or is_below else text_markup(prompt)
 
     def reason(self, root: str) -> Markup | None:
         """Why the author or a judge gave the verdict. Only the author's text may hold links."""
@@ -307,8 +422,18 @@ class SampleView:
         return shown_notes(self.templates, self.notes, root, self.arm.slug, len(self.row.speakers))
 
     def sections(self, root: str) -> list[SectionHtml]:
-        trace, landmarks = self.assessed.trace, self.assessed.landmarks
-        return sections(trace, self.arm.slug, landmarks, self.shown_notes(root))
+        return _Writer(self, root).sections()
+
+    @property
+    def system(self) -> Markup:
+        """The system messages that lead the trace, unless they are in its frames."""
+        leading = takewhile(lambda one: one.role == "system", self.sample.messages)
+        shown = () if _is_dialogue(self.sample) else leading
+        return Markup("".join(system_html(message, self.shows_system) for message in shown))
+
+    def own_images(self, root: str) -> Markup:
+        images = self.sample.images
+        return Markup("" if images == self.problem.images else images_html(images, root))
 
     @property
     def map(self) -> Markup:

@@ -63,9 +63,9 @@ def searched_text(site: Site, problem: str, assessed: Sequence[Assessed]) -> str
 
 def _units(trace: Trace) -> list[str]:
     text = trace.text.replace(_TRACE_END, " ").replace(_UNIT_START, " ")
-    by_number = sorted(trace.passages, key=lambda passage: passage.numbers.start)
-    return [
-        text[start:end]
-        for passage in by_number
-        for start, end in zip(passage.edges[::2], passage.edges[1::2], strict=True)
-    ]
+    by_number = {
+        number: text[start:end]
+        for _, numbers, edges, _ in trace.passages
+        for number, start, end in zip(numbers, edges[::2], edges[1::2], strict=True)
+    }
+    return [by_number.get(number, "") for number in range(1, max(by_number, default=0) + 1)]

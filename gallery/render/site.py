@@ -46,6 +46,8 @@ class Site:
     search: bool
     is_gradable: bool
     """The input has an expected answer or a verdict somewhere. If not, nothing says "Ungraded"."""
+    shows_system: bool = False
+    code: str | None = None
 
     @property
     def index_url(self) -> str:
@@ -134,6 +136,8 @@ def describe_site(arms: Sequence[Arm], options: Options, is_gradable: bool) -> S
         options.cards,
         options.search,
         is_gradable,
+        options.system,
+        options.code,
     )
 
 

@@ -12,7 +12,7 @@ _PACKAGE = Path(__file__).parent.parent
 BUILT_IN = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
 _COMMON_STYLES = "colours base badges text math code map found"
-_PROBLEM_STYLES = "problem trace notes share steps"
+_PROBLEM_STYLES = "problem trace episode notes share steps"
 _OVERVIEW_STYLES = "overview figures list"
 
 # The files that make each stylesheet, in order. site.css has every style, since a theme's own

@@ -42,6 +42,11 @@ def raw_reasoning_file(raw: str) -> str:
     return f"{raw.removesuffix('.txt')}.reasoning.txt"
 
 
+def raw_episode_file(raw: str) -> str:
+    """The file beside a `raw_file` for every message of an episode."""
+    return f"{raw.removesuffix('.txt')}.messages.txt"
+
+
 def embed_page(problem: str) -> str:
     return f"embed/{slug(problem)}.html"
 

@@ -14,7 +14,7 @@ const cleaned = (copy) => {
 };
 
 // An excerpt has a copy of its `content`, and the `first` and `last` places that it comes from.
-export const of = (place) => ({ content: cleaned(place.cloneNode(true)), first: place, last: place });
+export const of = (place) => (place.matches(".lines") ? between(place, place) : { content: cleaned(place.cloneNode(true)), first: place, last: place });
 
 const numberOfItem = (item) => [...item.parentElement.children]
   .slice(0, [...item.parentElement.children].indexOf(item) + 1)
@@ -123,5 +123,7 @@ export const ofNote = (note) => {
   const link = note.querySelector(".byline a");
   const lastNumber = Number(link.textContent.match(/\d+$/)[0]);
   const own = units.within(note.closest(".trace"));
-  return between(document.getElementById(link.hash.slice(1)), own.findLast((unit) => units.numberOf(unit) <= lastNumber));
+  // In an episode, a lower number may come later.
+  const ends = own.filter((unit) => `#${unit.id}` === link.hash || units.numberOf(unit) === lastNumber);
+  return ends.length ? between(ends[0], ends.at(-1)) : of(note.closest(".noted"));
 };

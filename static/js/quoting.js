@@ -7,7 +7,7 @@ import { make } from "./page.js";
 const [OPEN, CLOSE] = ["\x01", "\x02"];
 const STARS = new RegExp(`(?<=(.?))[${OPEN}${CLOSE}]+(?=(.?))`, "gu");
 const LETTER = /[^\s\p{P}\p{S}]/u;
-const BLOCKS = "p, div, details, h3, ul, ol, pre, hr, table, blockquote, span.wide";
+const BLOCKS = "p, div, details, h3, ul, ol, dl, dd, pre, hr, table, blockquote, span.wide";
 
 // Escapes only what would change meaning when pasted, so that a quote stays readable.
 const escaped = (text) =>

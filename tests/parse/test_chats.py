@@ -3,20 +3,17 @@
 import pytest
 from parse.test_lossless import assert_lossless
 
-from gallery.model.samples import Message
+from gallery.model.samples import Content, Message, Sample
 from gallery.parse import parse
+from gallery.parse.episode import parse_sample
 
 
-def chat(*said, **options):
-    text, messages = "", []
-    for name, content in said:
-        start = len(text)
-        text += f"{name}: {content}"
-        messages.append(Message(start, start + len(name), len(text)))
-        text += "\n\n"
-    trace = parse(text, messages=messages, **options)
-    assert_lossless(trace)
-    return trace
+def chat(*said):
+    messages = tuple(
+        Message("assistant", (Content("text", text),), name, turn)
+        for turn, (name, text) in enumerate(said, 1)
+    )
+    return parse_sample(Sample("", 0, "", messages=messages, expected="36"), cut_off=False)
 
 
 def test_each_recorded_message_is_one_turn_whatever_it_holds():
@@ -27,9 +24,9 @@ def test_each_recorded_message_is_one_turn_whatever_it_holds():
         ("评审", "<think>\\boxed{30}</think>The answer is 36."),
         ("user_proxy", "TERMINATE"),
     ]
-    trace = chat(*said, reasoning="Plan it.")
+    trace = chat(*said)
     assert trace.speakers == [name for name, _ in said]
-    assert [block.part for block in trace.blocks] == ["reasoning"] * 4 + ["response"] * 2
+    assert [block.part for block in trace.blocks] == ["reasoning"] * 3 + ["response"] * 2
     assert trace.answer == trace.text[slice(*trace.answer_span)] == "36"
 
 

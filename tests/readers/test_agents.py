@@ -6,13 +6,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import write_jsonl
 
-from gallery.parse import parse
+from gallery.parse.episode import parse_sample
 
 SAID = [("Boss", "What is 2 + 3?"), ("Solver", "It is \\boxed{5}."), ("Boss", "TERMINATE")]
 
 
 def turns(sample):
-    trace = parse(sample.completion, reasoning=sample.reasoning, messages=sample.messages)
+    trace = parse_sample(sample, cut_off=False)
     return [(block.speaker, trace.text[slice(*block.body)]) for block in trace.blocks], trace
 
 
@@ -65,6 +65,7 @@ def test_named_tools_passages_and_records_are_no_chat(tmp_path):
     passages = [{"source": name, "text": "A passage."} for name in "ab"]
     rows = [{"messages": chat}, {"id": 1, "passages": passages, "response": "5"}]
     result = read(write_jsonl(tmp_path / "a.jsonl", rows))
-    assert result.column("problem", "completion", "messages") == [("Q", "5", ()), (None, "5", ())]
+    assert result.column("problem", "completion") == [("Q", "5"), (None, "5")]
+    assert not any(message.turn for sample in result.samples for message in sample.messages)
     records = [{"agent": name, "prompt": name, "response": "5"} for name in "QR"]
     assert read(write(tmp_path / "b.json", {"runs": records})).column("problem") == ["Q", "R"]

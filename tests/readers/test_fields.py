@@ -252,13 +252,14 @@ def test_chat_records(lines):
 def test_nothing_in_a_longer_conversation_is_lost(lines):
     turns = [("user", "Q"), ("assistant", "4"), ("user", "Sure?"), ("assistant", "Checking.")]
     [sample] = read(lines({"messages": talk(*turns, ("tool", "5"), ("assistant", "5."))})).samples
-    assert sample.problem == "**User:** Q\n\n**Assistant:** 4\n\n**User:** Sure?"
+    assert (sample.problem, len(sample.messages)) == ("Q", 6)
+    assert sample.question == "**User:** Q\n\n**Assistant:** 4\n\n**User:** Sure?"
     assert (sample.reasoning, sample.completion) == ("Checking.\n\n[tool] 5", "5.")
 
 
 def test_the_question_is_found_beside_a_standing_instruction(lines):
     chats = ({"messages": talk(("system", q), ("user", "Go"), ("assistant", "x"))} for q in "QR")
-    assert read(lines(*chats)).column("problem") == ["Q\n\nGo", "R\n\nGo"]
+    assert read(lines(*chats)).column("problem", "asked") == [("Go", f"{q}\n\nGo") for q in "QR"]
     plain = ({"prompt": "Solve.", "input": q, "output": "x"} for q in "QR")
     assert read(lines(*plain)).column("problem") == ["Q", "R"]
     alpaca = {"instruction": "Add.", "input": "2, 3", "output": "5"}

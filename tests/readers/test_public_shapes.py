@@ -237,11 +237,10 @@ def test_an_answer_named_as_the_completion_is_no_rival_key(tmp_path):
     ("name", "trace"),
     [
         ("steps", ["One small step."] * 9),
-        ("messages", exchange("Q", TRACES[1])),
         ("history", [{**message, "content": TRACES[1]} for message in MESSAGES]),
     ],
 )
-def test_a_short_answer_beside_steps_or_a_chat_is_noticed(tmp_path, name, trace):
+def test_a_short_answer_beside_steps_or_agents_is_noticed(tmp_path, name, trace):
     path = write_jsonl(tmp_path / "a.jsonl", [{"id": 1, "prediction": "2", name: trace}])
     [warning] = read(path).warnings
     assert f"--field completion={name}" in warning

@@ -1,6 +1,7 @@
 """A row to values by role: one module for each tool, and the generic one."""
 
 from gallery.readers.formats import (
+    agents,
     alpaca_eval,
     anthropic_batch,
     case_study,
@@ -13,6 +14,7 @@ from gallery.readers.formats import (
     opencompass,
     promptfoo,
     trainers,
+    verifiers,
     verl,
 )
 from gallery.readers.source import Format
@@ -29,6 +31,11 @@ _MODULES = (
     lm_eval,
     openai_batch,
     opencompass,
+    verifiers,
     verl,
 )
-FORMATS: list[Format] = [*(module.FORMAT for module in _MODULES), *trainers.FORMATS]
+FORMATS: list[Format] = [
+    *(module.FORMAT for module in _MODULES),
+    *agents.FORMATS,
+    *trainers.FORMATS,
+]

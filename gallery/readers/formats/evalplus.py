@@ -25,6 +25,7 @@ def _translator(source: Source) -> Translate:
             "completion": row["solution"],
             "verdicts": verdicts | {"base_status": base},
             "stem": stem,
+            "code": "python",
         }
 
     return translate

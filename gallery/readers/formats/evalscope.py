@@ -11,6 +11,7 @@ from gallery.readers.values import as_name, dig
 _LONE_USER = re.compile(
     r"\A(?:\*\*System\*\*: \n.*?)?\*\*User\*\*: \n(?!.*\*\*User\*\*: )", re.DOTALL
 )
+_ROLE = re.compile(r"\*\*(System|User|Assistant|Tool)\*\*: \n")
 _VERDICT_METRIC = re.compile(r"acc|match|pass|correct|^em$", re.IGNORECASE)
 
 
@@ -60,12 +61,16 @@ def _translator(source: Source) -> Translate:
 
 
 def _prediction(row: Object) -> Draft:
-    output = row["model_output"]
+    output, messages = row["model_output"], row.get("messages") or []
+    reply = dig(output, "choices.0.message")
+    is_episode = [chats.speaker(message) for message in messages].count("assistant") > 1
     return {
         "model": row.get("model"),
-        "problem": chats.before_last_reply(row.get("messages") or []),
-        "completion": dig(output, "choices.0.message"),
-        "tokens": dig(output, "usage.output_tokens"),
+        "problem": chats.before_last_reply(messages),
+        "opening": chats.opening(messages) if is_episode else None,
+        "completion": reply and chats.ending_in(reply, messages),
+        # The count covers only the last reply.
+        "tokens": None if is_episode else dig(output, "usage.output_tokens"),
         "reasoning_tokens": dig(output, "usage.reasoning_tokens"),
         "finish_reason": dig(output, "choices.0.stop_reason"),
         "error": dig(output, "error"),
@@ -77,10 +82,17 @@ def _review(row: Object, subset: str) -> Draft:
     main = dig(row, "sample_score.score.main_score_name")
     metrics = [name for name in (main, *values) if name in values and _VERDICT_METRIC.search(name)]
     asked = row.get("input") or chats.before_last_reply(row.get("messages") or [])
+    if isinstance(asked, str):
+        # A review has the prompt's messages as one text, with each role in bold.
+        _, *parts = _ROLE.split(asked) if _ROLE.match(asked) else [""]
+        turns = zip(parts[::2], parts[1::2], strict=True)
+        messages = [{"role": role, "content": text.strip()} for role, text in turns]
+        asked = _LONE_USER.sub("", asked)
+        asked = chats.Templated(asked, messages, is_whole=True) if messages else asked
     return {
         # Repeats of a problem each have an index, and share a group.
         "id": f"{subset}/{as_name(dig(row, 'sample_score.group_id', 'index'))}",
-        "problem": _LONE_USER.sub("", asked) if isinstance(asked, str) else asked,
+        "problem": asked,
         "expected": row.get("target"),
         "verdicts": {name: values[name] for name in metrics},
         "scores": {name: value for name, value in values.items() if name not in metrics},

@@ -1,6 +1,5 @@
 """Records of no particular tool: native, renamed, wide, chat, or with parallel lists."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,7 +23,7 @@ class GenericReader:
         examples = [flat for record in source.head for flat in self._splitter.split(record)]
         self._spread = Specimens()
         self._finder = FieldFinder(source, examples)
-        self._system_asks = _system_asks(examples)
+        self._system_asks, self._has_examples = _system_asks(examples), _has_examples(examples)
         self._details = {**run_details(summary_of(source)), **run_details(source.header)}
         if (step := dig(source.header, *roles.COMMON["step"])) is not None:
             self._details["step"] = step
@@ -69,49 +68,80 @@ class GenericReader:
         if not is_group and not chats.is_conversation(messages):
             return
         key = next((key for key, value in record.items() if value is messages), "")
-        if "completion" not in draft and "completion" not in self._finder.settled:
+        reply = draft.get("completion")
+        is_whole = "completion" not in draft and "completion" not in self._finder.settled
+        chat = chats.chat_of(messages)
+        if is_whole:
             report.layouts.add("chats among agents" if is_group else "chat records")
-            if is_group:
-                report.use("completion", f"{key} (every message)")
-                draft["completion"] = messages
-            else:
-                _take_last_reply(draft, key, report)
-        if draft.get("problem") is None and "problem" not in self._finder.settled:
-            report.use("problem", f"{key} ({'first' if is_group else 'user'} message)")
-            draft["problem"] = chats.opening(messages) if is_group else self._prompt(draft)
+        if is_whole and (is_group or chat.flat or any("call_id" in one for one in messages)):
+            report.use("completion", f"{key} (every message)")
+            draft.update(completion=messages if is_group else chat, is_chat=not is_group)
+        if draft.get("problem") is not None or "problem" in self._finder.settled:
+            return
+        report.use("problem", f"{key} (first message)")
+        if is_group:
+            draft["problem"] = chats.opening(messages)
+            return
+        is_open = chats.speaker(messages[-1]) == "user"
+        asked = messages if is_open and not is_whole else chats.before_last_reply(messages)
+        if is_open and is_whole and chat.flat and draft.get("expected") is not None:
+            report.warn(
+                "conversations that end with the user",
+                "The user's last message has no reply, so the reply before it is graded.",
+                "If that is only a worked example, remove the record.",
+            )
+        draft["problem"] = [
+            {**m, "role": "user"} if self._system_asks and chats.speaker(m) == "system" else m
+            for m in asked
+        ]
+        if self._has_examples:
+            draft["opening"] = [one for one in asked if chats.speaker(one) != "system"]
+            if is_whole and chat.flat:
+                own = [
+                    m
+                    for at, m in enumerate(messages)
+                    if at >= len(asked) or chats.speaker(m) == "system"
+                ]
+                draft["completion"] = chats.chat_of(own)
+            return
+        draft["opening"] = chats.opening(messages)
+        if isinstance(reply, str) or chats.speaker(reply):
+            draft["completion"] = _with_reply(messages, reply)
 
-    def _prompt(self, draft: Draft) -> list[Any]:
-        messages = draft["conversation"]
-        ends_in_reply = chats.speaker(messages[-1]) != "user" or "withheld" in draft
-        asked = chats.before_last_reply(messages) if ends_in_reply else messages
-        if not self._system_asks:
-            return list(asked)
-        return [{**m, "role": "user"} if chats.speaker(m) == "system" else m for m in asked]
+
+def _with_reply(messages: list[Any], reply: Any) -> chats.Chat:
+    """A reply in a field of its own follows the chat, unless it only repeats the chat's last."""
+    message = reply if chats.speaker(reply) else {"role": "assistant", "content": reply}
+    flat = chats.chat_of(messages).flat
+    if flat and chats.read_message(messages[flat[-1]])[:2] == chats.read_message(message)[:2]:
+        return chats.Chat(messages, flat[-1:])
+    return chats.Chat([*messages, message], range(len(messages), len(messages) + 1))
 
 
-def _take_last_reply(draft: Draft, key: str, report: Report) -> None:
-    if (reply := chats.last_reply(draft["conversation"])) is None:
-        return
-    report.use("completion", f"{key} (last assistant message)")
-    draft["completion"] = {"role": "assistant", "content": reply.text}
-    draft["reasoning"] = draft.get("reasoning") or reply.reasoning
-    draft["withheld"] = reply.withheld
-    if chats.speaker(draft["conversation"][-1]) == "user":
-        report.warn(
-            "conversations that end with the user",
-            "The user's last message has no reply, so the exchange before it is shown.",
-            "If that is only a worked example, remove the record.",
-        )
+def _said(examples: list[Object], role: str) -> list[list[str]]:
+    """What this role says in each chat."""
+    found = (dig(record, *roles.CONVERSATIONS) for record in examples)
+    return [
+        [str(dig(one, "content", "value")) for one in messages if chats.speaker(one) == role]
+        for messages in found
+        if chats.is_conversation(messages)
+    ]
 
 
 def _system_asks(examples: list[Object]) -> bool:
-    """Where every user says the same thing, the question is in the system message."""
-    said: dict[str | None, set[str]] = defaultdict(set)
-    for record in examples:
-        messages = dig(record, *roles.CONVERSATIONS)
-        for message in messages if chats.is_conversation(messages) else ():
-            said[chats.speaker(message)].add(str(dig(message, "content", "value")))
-    return len(said["user"]) == 1 and len(said["system"]) > 1
+    """Where every user says the same thing, the system message tells problems apart."""
+    users, systems = (
+        {t for texts in _said(examples, r) for t in texts} for r in ("user", "system")
+    )
+    return len(users) == 1 and len(systems) > 1
+
+
+def _has_examples(examples: list[Object]) -> bool:
+    """Chats that open alike and have different answers open with worked examples."""
+    asked = _said(examples, "user")
+    answers = {str(dig(record, *roles.keys_for("expected", record))) for record in examples}
+    openings = {tuple(texts[:-1]) for texts in asked}
+    return len(answers) > 1 and len(openings) == 1 and openings != {()}
 
 
 def looks_like_result(record: Object, file: InputFile) -> bool:

@@ -131,9 +131,10 @@ def _translator(source: Source) -> Translate:
             "category": dig(sample, "metadata.category", "metadata.subject") or task,
             "error": sample.get("error") or dig(output, "error"),
         }
-        if steps := _earlier_steps(prompt, messages):
-            tokens = _tokens_of_all_turns(sample, messages, model)
-            draft.update(reasoning=chats.transcript(steps), tokens=tokens)
+        if draft["completion"]:
+            draft["completion"] = chat = _chat(prompt, messages, draft["completion"])
+            if len(chat.flat) > 1:
+                draft["tokens"] = _tokens_of_all_turns(sample, messages, model)
         if dig(output, "choices.1"):
             cause = "This sample has several choices. Only the first, which was scored, is shown."
             source.report.warn(
@@ -151,12 +152,15 @@ def _ending(limit: Any, reason: Any) -> Any:
     return "aborted" if dig(limit, "type") == "operator" else "length"
 
 
-def _earlier_steps(prompt: Any, messages: list[Any]) -> list[Any]:
-    """What came between the input and the last reply, when a solver took several turns."""
+def _chat(prompt: Any, messages: list[Any], reply: Any) -> chats.Chat:
+    """The flat text starts at the first reply. Worked examples in the input stay in the problem."""
     given = [chats.speaker(message) for message in prompt] if isinstance(prompt, list) else []
     replies = [i for i, message in enumerate(messages) if chats.speaker(message) == "assistant"]
     replies = replies[given.count("assistant") :]
-    return messages[replies[0] : replies[-1]] if replies else []
+    first = replies[0] if replies else len(messages)
+    before = [message for message in messages[:first] if chats.speaker(message) == "system"]
+    before += [message for message in messages[:first] if chats.speaker(message) == "user"][-1:]
+    return chats.ending_in(reply, before + messages[first:], start=len(before))
 
 
 def _verdicts(scores: Object, scorers: list[str]) -> Object:

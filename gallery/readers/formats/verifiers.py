@@ -1,8 +1,12 @@
-"""verifiers' `<env>--<model>/<run id>/results.jsonl`. Its rows are ordinary records."""
+"""verifiers' `results.jsonl`, whose rows are ordinary records, and the episodes of version 0.4."""
 
+from collections.abc import Iterator
+
+from gallery.model import roles
+from gallery.readers import chats
 from gallery.readers.formats.run_metadata import read_side_file, run_details
-from gallery.readers.source import Draft, Source
-from gallery.readers.values import as_name, dig
+from gallery.readers.source import Draft, Format, Object, Source, Translate
+from gallery.readers.values import as_count, as_name, dig
 
 
 def run_of(source: Source) -> Draft:
@@ -22,3 +26,55 @@ def run_of(source: Source) -> Draft:
         if role not in source.file.fields:
             run[key] = environment
     return run
+
+
+def _recognises(row: Object) -> bool:
+    return isinstance(row.get("traces"), list) and isinstance(dig(row, "task.data"), dict)
+
+
+def _translator(source: Source) -> Translate:
+    def translate(row: Object) -> Iterator[Draft]:
+        data, environment = row["task"]["data"], as_name(dig(row, "env.name", "env.id"))
+        shared = {
+            "id": dig(row, "task.data.idx", "task.key"),
+            "task": environment,
+            "category": environment,
+            "expected": dig(data, *roles.keys_for("expected", data)),
+        }
+        agents = {dig(trace, "agent.name") for trace in row["traces"]}
+        for trace in row["traces"] or [{}]:
+            # Nodes form a tree, and come in the order in which they were written.
+            messages = [node["message"] for node in trace.get("nodes") or ()]
+            calls = [call for call in trace.get("calls") or () if call.get("node") is not None]
+            last = calls[-1] if calls else {}
+            model = last.get("model") or dig(trace, "agent.config.model")
+            counts = [as_count(dig(call, "usage.completion_tokens")) for call in calls]
+            yield shared | {
+                "arm": f"{model}, {dig(trace, 'agent.name')}" if len(agents) > 1 else model,
+                "model": model,
+                "problem": data.get("prompt") or chats.opening(messages),
+                "completion": chats.whole_chat(messages),
+                "tokens": None if None in counts else sum(filter(None, counts)),
+                "finish_reason": last.get("finish_reason"),
+                "error": dig(trace, "errors.0") or dig(row, "errors.0"),
+            }
+
+    return translate
+
+
+FORMAT = Format(
+    "verifiers episodes",
+    _recognises,
+    _translator,
+    {
+        "id": "task.data.idx",
+        "arm": "the calls' model",
+        "problem": "task.data.prompt",
+        "expected": "task.data.answer",
+        "completion": "traces.nodes (every message)",
+        "tokens": "the calls' usage",
+        "finish_reason": "the last call's",
+        "category": "env",
+    },
+    reads="env task.key task.data.idx task.data.prompt task.data.answer traces.nodes traces.calls",
+)
