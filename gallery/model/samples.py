@@ -347,6 +347,8 @@ class Inventory:
     lost: Lost = field(default_factory=dict)
     longest: Mapping[str, int] = field(default_factory=dict)
     """By arm, the highest recorded count among samples that have no limit of their own."""
+    has_verdicts: bool = False
+    """Some record gives one."""
 
     @property
     def verdict_choices(self) -> list[VerdictChoice]:

@@ -186,6 +186,7 @@ class _Pairing:
         self._reading, self._notices = reading, reading.notices
         self._runs: dict[tuple[Report, ArmDetails], int] = {}
         self._lone_problems: dict[Path, str | None] = {}
+        self._has_verdicts = False
         self._blurbs: dict[str, str] = {}
         self._formers: dict[int, str] = {}
         """By a record's key, an id that it would have had alone, and that no other problem has."""
@@ -229,6 +230,7 @@ class _Pairing:
             passed_over=tuple(self._reading.passed_over),
             lost=dict(joiner.lost),
             longest=self._longest_by_arm(origins),
+            has_verdicts=self._has_verdicts,
         )
 
     def _longest_by_arm(self, origins: list[Origin]) -> dict[str, int]:
@@ -256,6 +258,7 @@ class _Pairing:
             if place.lone:
                 self._lone_problems.setdefault(report.file.path, statement.id or statement.text)
             self._keep_blurb(statement)
+            self._has_verdicts |= record.sample.recorded.correct is not None
             key, digest = self._store.add_sample(record.sample)
             origin = self._runs.setdefault((report, record.run), len(self._runs))
             self._longest[origin] = max(self._longest[origin], record.sample.recorded.tokens or 0)

@@ -202,9 +202,7 @@ def plan_job(
         site=describe_site(
             arms,
             options,
-            has_keys
-            or any("correct" in file.roles for file in inventory.files)
-            or bool(options.verdicts),
+            has_keys or inventory.has_verdicts or bool(options.verdicts),
         ),
         checker=options.checker,
         regrade=options.regrade,
