@@ -137,3 +137,28 @@ def test_inspects_numbers_apart_from_its_verdict(tmp_path):
     assert [(s["scores"], s["verdict"]) for s in rated] == [
         ({"rating": n}, "ungraded") for n in (1, 7)
     ]
+
+
+def test_an_episodes_reward_is_the_weighted_sum_of_its_parts(tmp_path):
+    def episode(idx, tone):
+        said = [{"role": "user", "content": "Go."}, {"role": "assistant", "content": "Rain."}]
+        rewards = {"form": {"score": 1, "weight": 0.5}, "tone": tone}
+        trace = {"nodes": [{"message": message} for message in said], "rewards": rewards}
+        return {"task": {"data": {"idx": idx}}, "traces": [trace]}
+
+    found = scores_of(tmp_path, [episode(0, {"score": 3, "weight": 2}), episode(1, None)])
+    assert found == [{"reward": 6.5, "form": 1, "tone": 3}, {"form": 1}]
+
+
+def test_harbors_rewards_are_beside_the_trajectory(tmp_path):
+    steps = [{"source": "user", "message": "Go."}, {"source": "agent", "message": "Done."}]
+    trial = tmp_path / "job" / "trial"
+    write_jsonl(
+        trial / "agent" / "trajectory.json", [{"schema_version": "ATIF-v1.8", "steps": steps}]
+    )
+    write_jsonl(
+        trial / "result.json", [{"task_name": "t", "verifier_result": {"rewards": {"reward": 1}}}]
+    )
+    run("build", tmp_path / "job", tmp_path / "site", check=True)
+    [sample] = data_of(tmp_path / "site")["problems"][0]["samples"]
+    assert (sample["scores"], sample["verdict"]) == ({"reward": 1}, "ungraded")

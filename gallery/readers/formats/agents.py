@@ -71,13 +71,15 @@ def _messages(trajectory: Object) -> Iterator[Object]:
 
 def _atif(source: Source) -> Translate:
     folder = source.file.path.absolute().parent
-    outcome = rows_of(folder.parent / "result.json", source.file.encoding)
-    task = dig(next(outcome, None), "task_name") if folder.name == "agent" else None
+    outcomes = rows_of(folder.parent / "result.json", source.file.encoding)
+    outcome = next(outcomes, None) if folder.name == "agent" else None
+    rewards = dig(outcome, "verifier_result.rewards")
 
     def translate(record: Object) -> Iterator[Draft]:
         messages, model = list(_messages(record)), dig(record, "agent.model_name")
         yield {
-            "id": task,
+            "id": dig(outcome, "task_name"),
+            "scores": rewards if isinstance(rewards, dict) else {},
             "arm": model or dig(record, "agent.name"),
             "model": model,
             "problem": chats.opening(messages),

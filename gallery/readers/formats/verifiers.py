@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from gallery.model import roles
 from gallery.readers import chats
 from gallery.readers.formats.run_metadata import read_side_file, run_details
+from gallery.readers.scores import numbers
 from gallery.readers.source import Draft, Format, Object, Source, Translate
 from gallery.readers.values import as_count, as_name, dig
 
@@ -56,10 +57,20 @@ def _translator(source: Source) -> Translate:
                 "completion": chats.whole_chat(messages),
                 "tokens": None if None in counts else sum(filter(None, counts)),
                 "finish_reason": last.get("finish_reason"),
+                "scores": _scores(trace.get("rewards") or {}),
                 "error": dig(trace, "errors.0") or dig(row, "errors.0"),
             }
 
     return translate
+
+
+def _scores(rewards: Object) -> Object:
+    """The total is not stored. It is the weighted sum of the parts, if every part is known."""
+    parts = numbers({name: dig(part, "score") for name, part in rewards.items()})
+    if not parts or len(parts) < len(rewards):
+        return parts
+    weights = numbers({name: part.get("weight") for name, part in rewards.items()})
+    return {**parts, "reward": sum(parts[name] * weights.get(name, 1) for name in parts)}
 
 
 FORMAT = Format(
@@ -76,5 +87,6 @@ FORMAT = Format(
         "finish_reason": "the last call's",
         "category": "env",
     },
-    reads="env task.key task.data.idx task.data.prompt task.data.answer traces.nodes traces.calls",
+    reads="env task.key task.data.idx task.data.prompt task.data.answer traces.nodes traces.calls "
+    "traces.rewards",
 )
