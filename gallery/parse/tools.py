@@ -1,6 +1,7 @@
 """Finds the tool calls and the tools' results that are written inside one completion."""
 
 import re
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from gallery.model.samples import Span
@@ -40,6 +41,7 @@ _OPENER = re.compile(
     re.M,
 )
 _SIGNS = ("<", "```output", "[TOOL_", "Observation", "\ntool")
+_BRACKET_OR_NEWLINE = re.compile(r"[<\[\n]")
 # Straight after a call, any tag or role brings its result.
 _REPLY = re.compile(rf"\s*<(result|output|response)>|\s*(?:{_TOKEN})?\s*{role('user')}", re.M)
 _NEXT_TURN = re.compile(rf"(?=(?:{_TOKEN})?\s?{ASSISTANT})|\Z", re.M)
@@ -48,7 +50,7 @@ _NEXT_STEP = re.compile(r"(?=\n(?:Thought|Action|Final Answer|Answer|\n))|\Z")
 
 def find_tools(text: str) -> list[ToolText]:
     """In order, without tags that are quoted, talked about or in code."""
-    if not any(map(text.__contains__, _SIGNS)) or not _OPENER.search(text):
+    if not any(map(text.__contains__, _SIGNS)) or not any(tags_and_roles(_OPENER, text)):
         return []
     found: list[ToolText] = []
     code, at, unclosed = code_spans(text, 0, len(text)), 0, set[str]()
@@ -73,6 +75,13 @@ def find_tools(text: str) -> list[ToolText]:
             found.append(_result(text, trim(text, at, ending.end), body, found))
             at = ending.end
     return found
+
+
+def tags_and_roles(pattern: re.Pattern[str], text: str, start: int = 0) -> Iterator[re.Match[str]]:
+    """The matches that start at a bracket or a line. Trying every character is far slower."""
+    marks = _BRACKET_OR_NEWLINE.finditer(text, start)
+    places = [start, *(mark.end() if mark[0] == "\n" else mark.start() for mark in marks)]
+    return filter(None, (pattern.match(text, at) for at in dict.fromkeys(places)))
 
 
 def without_results(text: str, tools: list[ToolText]) -> str:
