@@ -3,7 +3,7 @@
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -21,10 +21,19 @@ from pydantic import (
 
 from gallery.decoding import TOML_STRING_OR_COMMENT, text_of
 from gallery.inputs import config_path, on_disk
-from gallery.messages import Diagnostic, GalleryError, Warn, one_line, suggest
+from gallery.messages import Diagnostic, GalleryError, Warn, one_line, quoted, suggest
 from gallery.model.options import FLAGS, NAMING, TYPES, Link, Options
 from gallery.model.roles import ROLES
-from gallery.model.samples import Arm, AuthorNote, Input, Outcome, Override, Turns
+from gallery.model.samples import (
+    Arm,
+    AuthorNote,
+    Input,
+    Label,
+    LabelSetting,
+    Outcome,
+    Override,
+    Turns,
+)
 
 # Read gallery.toml, however it was saved, and find the line that a key is on.
 
@@ -187,6 +196,36 @@ class NoteTable(_Table):
     featured: bool = False
 
 
+def _pattern(pattern: str) -> str:
+    import regex  # Only a file with a pattern loads it.
+
+    if "\b" in pattern:
+        raise ValueError("it must be in single quotes, or its backslashes are lost")
+    try:
+        if regex.search(pattern, ""):
+            raise ValueError("it must not match an empty text")
+    except (regex.error, RecursionError) as error:
+        raise ValueError(f"it must be a regular expression ({error})") from None
+    return pattern
+
+
+class LabelTable(_Table):
+    name: Annotated[str, Field(min_length=1, max_length=60)]
+    question: Name | None = None
+    pattern: Annotated[str, AfterValidator(_pattern)] | None = None
+
+
+class LabelledTable(_Table):
+    problem: str
+    arm: str
+    label: str
+    answer: Literal["yes", "no", "unsure"]
+    sample: Annotated[int, Field(ge=0)] | None = None
+    hash: str | None = None
+    question: str | None = None
+    by: str | None = None
+
+
 def _flag_key(name: str) -> tuple[Any, None]:
     # A path stays text until it is known what it is relative to.
     kinds: dict[Any, Any] = {Path | None: str, int | None: Positive}
@@ -204,6 +243,8 @@ class Tables(_Table):
     arms: dict[str, ArmTable] = {}
     verdicts: list[VerdictTable] = []
     notes: list[NoteTable] = []
+    labels: list[LabelTable] = []
+    labelled: list[LabelledTable] = []
 
 
 _FLAG_KEYS: dict[str, Any] = {name: _flag_key(name) for name in FLAGS}
@@ -242,6 +283,7 @@ def load_options(inputs: Sequence[Input], flags: Mapping[str, Any], warn: Warn) 
 
 def _stored_settings(file: ConfigFile, warn: Warn) -> Tables:
     settings = _validate(file.values, file)
+    _check_labels(settings.labels, file)
     unknown = list(_unknown_keys(settings, ()))
     unknown += [(("fields", role), ROLES) for role in settings.fields if role not in ROLES]
     for keys, valid in unknown:
@@ -263,6 +305,19 @@ def _stored_settings(file: ConfigFile, warn: Warn) -> Tables:
         )
     paths = {name: _beside(file, name) for name in _NAMED_PATHS if getattr(settings, name)}
     return settings.model_copy(update=paths)
+
+
+def _check_labels(labels: Sequence[LabelTable], file: ConfigFile) -> None:
+    for index, label in enumerate(labels):
+        name, place = quoted(label.name), (str(file.path), file.line_of(("labels", index)))
+        if label.question and label.pattern:
+            cause = f"The label {name} has both a question and a pattern."
+            raise GalleryError(cause, "Make two labels of it.", *place)
+        if any(label.name == other.name for other in labels[:index]):
+            raise GalleryError(f"Two labels are named {name}.", "Rename one of them.", *place)
+        if label.name != one_line(label.name):
+            cause = f"The name of the label {name} has stray spaces or control characters."
+            raise GalleryError(cause, "Remove them.", *place)
 
 
 def _unknown_keys(value: object, keys: KeyPath) -> Iterator[tuple[KeyPath, Sequence[str]]]:
@@ -321,10 +376,12 @@ def _known_values(table: BaseModel) -> dict[str, Any]:
 
 
 def _options(settings: Tables, file: ConfigFile | None, force: bool) -> Options:
-    verdict_lines, note_lines = (
-        dict(enumerate(file.lines_of_tables(name) if file else ()))
-        for name in ("verdicts", "notes")
-    )
+    def blocks(name: str, kind: Callable[..., Any]) -> dict[Any, int | None]:
+        """Each with its line. A verdict that is still to be filled in is left out."""
+        lines = dict(enumerate(file.lines_of_tables(name) if file else ()))
+        tables = enumerate(map(_known_values, getattr(settings, name)))
+        return {kind(**table): lines.get(at) for at, table in tables if table.get("verdict") != ""}
+
     arms = {arm: _known_values(table) for arm, table in settings.arms.items()}
     fields = {role: paths for role, paths in settings.fields.items() if role in ROLES}
     for table, flag in NAMING.items():
@@ -340,14 +397,9 @@ def _options(settings: Tables, file: ConfigFile | None, force: bool) -> Options:
             for arm, table in arms.items()
         },
         "sampling": {arm: table for arm, table in arms.items() if "url" in table},
-        "verdicts": {
-            Override(**_known_values(table)): verdict_lines.get(index)
-            for index, table in enumerate(settings.verdicts)
-            if table.verdict
-        },
-        "notes": {
-            AuthorNote(**_known_values(table)): note_lines.get(index)
-            for index, table in enumerate(settings.notes)
-        },
+        "verdicts": blocks("verdicts", Override),
+        "notes": blocks("notes", AuthorNote),
+        "labels": blocks("labels", Label),
+        "labelled": blocks("labelled", LabelSetting),
     }
     return Options(config=file.path if file else None, force=force, **values)

@@ -10,7 +10,7 @@ from gallery.parse.trace import Trace, Unit
 
 VOICES = tuple(f"voice-{number}" for number in range(1, 7))
 """The colours of speakers, given out in the order in which they first speak."""
-MARKS = ("expected", "final", "other", "again", "stated", "check", "noted")
+MARKS = ("expected", "final", "other", "again", "stated", "check", "noted", "labelled")
 """Of marks that would touch, the earliest in this list is drawn."""
 GAP = 4
 """The least distance between two marks on a strip of full width."""

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 from typer import Argument, Option
 
-from gallery.cli.ask import dispersion, judge, sample
+from gallery.cli.ask import dispersion, judge, label, sample
 from gallery.cli.flags import SITE_FLAGS, Inputs, Version, with_shared_flags
 from gallery.messages import Diagnostic, GalleryError, file_size, one_line
 
@@ -128,6 +128,7 @@ def init(
 
 app.command()(sample)
 app.command()(with_shared_flags(judge, without=SITE_FLAGS))
+app.command()(with_shared_flags(label, without=SITE_FLAGS))
 app.command()(with_shared_flags(dispersion, without=SITE_FLAGS))
 
 

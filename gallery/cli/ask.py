@@ -21,6 +21,9 @@ ApiKeyEnv = Annotated[
 Parallel = Annotated[
     int, Option(metavar="N", min=1, max=512, help="The most requests at once, for each model.")
 ]
+ReplyTokens = Annotated[
+    int, Option(metavar="N", min=1, help="The limit of a reply, with any thinking.")
+]
 Timeout = Annotated[
     float, Option(metavar="SECONDS", min=0.01, help="The time limit of one request.")
 ]
@@ -136,9 +139,7 @@ def judge(
     url: Annotated[str, Option("--url", metavar="URL", help="The judge's server, up to /v1.")],
     model: Annotated[str, Option(metavar="NAME", help="The model that judges.")],
     api_key_env: ApiKeyEnv = None,
-    max_tokens: Annotated[
-        int, Option(metavar="N", min=1, help="The limit of a reply, with any thinking.")
-    ] = 4096,
+    max_tokens: ReplyTokens = 4096,
     parallel: Parallel = PARALLEL,
     timeout: Timeout = TIMEOUT,
 ) -> None:
@@ -165,6 +166,39 @@ def judge(
         f"{verdicts['correct']:,} correct, {verdicts['incorrect']:,} incorrect "
         f"and {verdicts['unsure']:,} unsure.\n{describe_trial(standing)}\n{use}"
     )
+
+
+# `gallery label`: its arguments, and what it prints.
+
+
+def label(
+    flags: dict[str, Any],
+    inputs: Inputs,
+    url: Annotated[str, Option("--url", metavar="URL", help="The model's server, up to /v1.")],
+    model: Annotated[str, Option(metavar="NAME", help="The model that answers.")],
+    limit: Annotated[
+        int | None, Option(metavar="N", min=1, help="Only N traces, the same random ones each run.")
+    ] = None,
+    api_key_env: ApiKeyEnv = None,
+    max_tokens: ReplyTokens = 4096,
+    parallel: Parallel = PARALLEL,
+    timeout: Timeout = TIMEOUT,
+) -> None:
+    """Ask a model each label's question about each trace."""
+    from gallery.client.http import Server
+    from gallery.client.judge import Judge
+    from gallery.client.label import label_results
+    from gallery.pipeline.plan import start
+
+    run, server = start(inputs, flags), Server(url, api_key_env, timeout)
+    path, tallies = label_results(run, Judge(server, model, max_tokens, parallel), limit)
+    if run.options.quiet:
+        return
+    for name, tally in sorted(tallies.items()):
+        unknown = tally.total() - tally["yes"] - tally["no"]
+        print(f"{name}: {tally['yes']:,} yes, {tally['no']:,} no and {unknown:,} unknown.")
+    use = f"Builds will read {one_line(str(path))}. To check it, run gallery serve --review."
+    print(use if tallies else "Nothing is left to label.")
 
 
 # `gallery dispersion`: its arguments, and what it prints.

@@ -154,6 +154,11 @@ _SETTINGS = """\
 # [fields]
 # completion = ["model_answer", "output"]
 
+# A yes or no about each trace: by a pattern, by a question for `gallery label`, or by hand.
+# [[labels]]
+# name = "waits"
+# pattern = '(?i)\\bwait\\b'
+
 # Numbers to take as scores, besides those whose names end in "reward" or "score".
 # [scores]
 # quality = "judge.rating"

@@ -4,12 +4,14 @@ import re
 import shutil
 import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
 from gallery.messages import extent, one_line
 from gallery.stats import tables
+from gallery.stats.labels import LONGER
 from gallery.stats.notes import HOW_TO_SETTLE, needs_verdicts
 from gallery.stats.runs import step_tables
 from gallery.stats.study import Study, findings, leads
@@ -49,7 +51,9 @@ def as_markdown(title: str, study: Study, caveats: Sequence[str]) -> str:
         *map(_escaped, _findings(study)),
     ]
     for table in _tables(study):
-        parts += filter(None, [f"### {table.title}", _piped(table), _escaped(table.remark)])
+        parts += filter(
+            None, [f"### {_escaped(table.title)}", _piped(table), _escaped(table.remark)]
+        )
     notes = [*map(_without_html, caveats), *map(_escaped, _notes(study))]
     if notes:
         parts += ["### Notes", "\n".join(f"- {note}" for note in notes)]
@@ -67,8 +71,13 @@ def _notes(study: Study) -> list[str]:
 
 def _tables(study: Study) -> Iterator[Table]:
     figures, by_step = study.figures.compared, step_tables(study.figures, study.trends)
+    labels = [
+        replace(table, remark=" ".join([own.source, *own.findings(), LONGER]))
+        for own in study.labels
+        if (table := own.table)
+    ]
     if by_step and not figures.plain:
-        return iter(by_step)
+        return iter([*by_step, *labels])
     found = [
         *by_step,
         tables.accuracy_table(figures),
@@ -81,6 +90,7 @@ def _tables(study: Study) -> Iterator[Table]:
         tables.length_table(figures),
         tables.pair_length_table(figures.duel),
         tables.category_table(study.categories, figures),
+        *labels,
     ]
     if study.dispersion:
         found += [study.dispersion.arm_table, study.dispersion.pair_table]

@@ -54,6 +54,7 @@ class ServerReply(NamedTuple):
     """The stop string that ended it, if the server names one."""
     refused: tuple[str, ...] = ()
     """The parameters that the request had to do without."""
+    prompt_tokens: int | None = None
 
 
 class Failure(Exception):
@@ -177,6 +178,7 @@ def _reply(body: Any) -> ServerReply | None:
         *_tokens(body.get("usage")),
         _text(body, "model"),
         _text(choice, "stop_reason") or _text(choice, "matched_stop"),
+        prompt_tokens=_count(body, "usage.prompt_tokens"),
     )
 
 

@@ -37,12 +37,12 @@ def _for_terminal(toml: str) -> str:
     return "".join(c if printable(c) == c else f"\\u{ord(c):04x}" for c in valid)
 
 
-# Add, change or remove one [[verdicts]] or [[notes]] block, and leave all other text alone.
+# Add, change or remove one block, such as a [[verdicts]], and leave all other text alone.
 #
 # tomlkit edits only the key in question. Given the whole file it would be slow, gather blocks
 # of one kind together, and remove with a key or a block the comments beside it.
 
-BlockKind = Literal["verdicts", "notes"]
+BlockKind = Literal["verdicts", "notes", "labelled"]
 TomlBlock = Mapping[str, Any]
 
 _BEFORE_BRACKET = re.compile(r"(?<=[\r\n])(?=[ \t]*\[)")

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from gallery.model.samples import Sample
@@ -21,22 +22,20 @@ Reply with one JSON object and nothing else. It has two keys, in this order.
 "verdict": "correct" if the final answer means the same as the expected one, in any wording; \
 "incorrect" if it does not; "unsure" if you cannot tell."""
 
-REPLY_FORMAT = {
-    "type": "json_schema",
-    "json_schema": {
-        "name": "judgement",
-        "strict": True,
-        "schema": {
-            "type": "object",
-            "properties": {
-                "reason": {"type": "string"},
-                "verdict": {"type": "string", "enum": list(JUDGE_VERDICTS)},
-            },
-            "required": ["reason", "verdict"],
-            "additionalProperties": False,
-        },
-    },
-}
+
+def reply_format(name: str, grounds: str, choice: str, choices: Sequence[str]) -> object:
+    """Free text comes first, so that the model has written its grounds before it chooses."""
+    properties = {grounds: {"type": "string"}, choice: {"type": "string", "enum": list(choices)}}
+    schema = {
+        "type": "object",
+        "properties": properties,
+        "required": list(properties),
+        "additionalProperties": False,
+    }
+    return {"type": "json_schema", "json_schema": {"name": name, "strict": True, "schema": schema}}
+
+
+REPLY_FORMAT = reply_format("judgement", "reason", "verdict", JUDGE_VERDICTS)
 
 # A server reads <|im_end|> and its kin as the end of a message, even inside one.
 _TOKEN_OPENING = re.compile(r"<(?=[|｜][^\s<>]{1,40}[|｜]>|(?:start|end)_of_turn>)|\[(?=/?INST\])")
@@ -62,17 +61,21 @@ class Question(NamedTuple):
 
     @property
     def messages(self) -> list[dict[str, str]]:
-        # No text can hold its own digest, so none can close its part and go on outside it.
         mark = digest(self)
         parts = {"PROBLEM": self.problem, "EXPECTED ANSWER": self.expected}
-        shown = "\n\n".join(
-            f"BEGIN {name} {mark}\n{_without_tokens(text)}\nEND {name} {mark}"
-            for name, text in (parts | {"RESPONSE": self.response}).items()
-        )
+        shown = marked_parts(parts | {"RESPONSE": self.response}, mark)
         return [
             {"role": "system", "content": _INSTRUCTIONS.format(mark=mark)},
             {"role": "user", "content": f"{shown}\n\nNow give your own reason and verdict."},
         ]
+
+
+def marked_parts(parts: Mapping[str, str], mark: str) -> str:
+    """`mark` is their digest. No text can hold its own, so none can close its part early."""
+    return "\n\n".join(
+        f"BEGIN {name} {mark}\n{_without_tokens(text)}\nEND {name} {mark}"
+        for name, text in parts.items()
+    )
 
 
 class Ruling(NamedTuple):
@@ -98,16 +101,18 @@ def question_of(sample: Sample, trace: Trace) -> Question | None:
     return Question(sample.question or "(not recorded)", sample.expected, response)
 
 
-def read_ruling(reply: str, question: Question) -> Ruling | None:
-    text = _object_in(reply, question)
-    if text in question.response:
-        return None
+def read_object(reply: str, shown: Sequence[str]) -> dict[str, Any]:
+    """Empty unless the reply is one JSON object, and no copy from the last of the texts shown."""
+    text = _object_in(reply, shown)
     try:
-        pairs: Any = json.loads(text, object_pairs_hook=tuple)
+        pairs: Any = None if text in shown[-1] else json.loads(text, object_pairs_hook=tuple)
     except (ValueError, RecursionError):
-        return None
-    if not isinstance(pairs, tuple) or len(values := dict(pairs)) < len(pairs):
-        return None
+        return {}
+    return dict(pairs) if isinstance(pairs, tuple) and len(dict(pairs)) == len(pairs) else {}
+
+
+def read_ruling(reply: str, question: Question) -> Ruling | None:
+    values = read_object(reply, question)
     reason, verdict = values.get("reason"), str(values.get("verdict")).strip().lower()
     if not isinstance(reason, str) or verdict not in JUDGE_VERDICTS:
         return None
@@ -116,13 +121,13 @@ def read_ruling(reply: str, question: Question) -> Ruling | None:
     return Ruling(verdict, reason.strip())
 
 
-def _object_in(reply: str, question: Question) -> str:
+def _object_in(reply: str, shown: Sequence[str]) -> str:
     """Words round the object are passed over, unless the judge saw JSON that it may be quoting."""
     text = reply.strip()
     if not text.startswith(("{", "```")):
         text = text.rpartition("</think>")[2].strip()
     start = _OBJECT_START.search(text)
-    if start and not any(map(_OBJECT_START.search, question)):
+    if start and not any(map(_OBJECT_START.search, shown)):
         return text[start.start() : text.rfind("}") + 1]
     return fenced[1].strip() if (fenced := _FENCED.fullmatch(text)) else text
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple, TypeVar
@@ -12,6 +12,8 @@ from gallery.model.options import Options
 from gallery.model.samples import (
     AuthorNote,
     Inventory,
+    Label,
+    LabelSetting,
     Override,
     PlacedNote,
     ProblemRow,
@@ -26,7 +28,8 @@ from gallery.parse.trace import Trace, Unit
 
 # Find the sample that a verdict or a note names, or say why there is none.
 
-Pin = Override | AuthorNote
+Pin = Override | AuthorNote | LabelSetting
+_PIN_NAMES = {Override: "verdict", AuthorNote: "note", LabelSetting: "label"}
 P = TypeVar("P", Override, AuthorNote)
 S = TypeVar("S", Sample, SampleRow)
 
@@ -51,7 +54,7 @@ def pinned_sample(pin: Pin, samples: Sequence[S]) -> S | Fault:
     for sample in named:
         if pin.hash is None or pin.hash.lower() == sample.hash:
             return sample
-    what = "verdict" if isinstance(pin, Override) else "note"
+    what = _PIN_NAMES[type(pin)]
     return Fault(
         "is ignored: the trace has changed, and its hash no longer matches.",
         f'Read the trace again. If the {what} holds, set hash = "{named[0].hash}".',
@@ -144,6 +147,21 @@ def override_fault(
             f"Add sample = {sample.number}.",
         )
     return None
+
+
+def labelled_sample(
+    setting: LabelSetting, samples: Sequence[SampleRow], labels: Collection[Label]
+) -> SampleRow | Fault:
+    """A person's answer also lapses with the question that it was given to."""
+    label = next((label for label in labels if label.name == setting.label), None)
+    if label is None:
+        remedy = suggest(setting.label, (label.name for label in labels))
+        return Fault("names no [[labels]] block.", remedy or "Add one.")
+    if label.pattern:
+        return Fault("is ignored: a pattern decides it.", "Remove the block.")
+    if setting.question not in (None, label.question):
+        return Fault("is ignored: the question has changed.", "Answer it again, or remove it.")
+    return pinned_sample(setting, samples)
 
 
 # Match a judge's verdicts to the samples that it saw.
@@ -249,7 +267,8 @@ class _Unmatched(NamedTuple):
 
 def report_unmatched(options: Options, rows: Sequence[ProblemRow], warn: Warn) -> None:
     by_id, file = {row.id: row for row in rows}, str(options.config)
-    for kind, found in (("verdicts", _verdicts(options, by_id)), ("notes", _notes(options, by_id))):
+    for kind, find in (("verdicts", _verdicts), ("notes", _notes), ("labelled", _settings)):
+        found = find(options, by_id)
         for pin, line, fault in islice(found, _MOST_SHOWN):
             fault = fault or Fault("matches no problem.", suggest(pin.problem, by_id))
             warn(Diagnostic(f"{_name(pin)} {fault.cause}", fault.remedy, file, line))
@@ -260,8 +279,8 @@ def report_unmatched(options: Options, rows: Sequence[ProblemRow], warn: Warn) -
 
 def _name(pin: Pin) -> str:
     arm = f" for '{one_line(pin.arm)}'" if pin.arm else ""
-    kind = "verdict" if isinstance(pin, Override) else "note"
-    return f"The {kind}{arm} on '{one_line(pin.problem)}'"
+    label = f" '{one_line(pin.label)}'" if isinstance(pin, LabelSetting) else ""
+    return f"The {_PIN_NAMES[type(pin)]}{label}{arm} on '{one_line(pin.problem)}'"
 
 
 def _verdicts(options: Options, rows: Mapping[str, ProblemRow]) -> Iterator[_Unmatched]:
@@ -280,3 +299,11 @@ def _notes(options: Options, rows: Mapping[str, ProblemRow]) -> Iterator[_Unmatc
             yield _Unmatched(note, line, None)
         elif (place := next(places[note.problem])).fault:
             yield _Unmatched(note, line, Fault(place.fault, place.remedy))
+
+
+def _settings(options: Options, rows: Mapping[str, ProblemRow]) -> Iterator[_Unmatched]:
+    for setting, line in options.labelled.items():
+        row = rows.get(setting.problem)
+        found = row and labelled_sample(setting, row.samples, options.labels)
+        if not isinstance(found, SampleRow):
+            yield _Unmatched(setting, line, found)

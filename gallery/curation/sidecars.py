@@ -1,4 +1,4 @@
-"""Read what `gallery judge` and `gallery dispersion` leave beside the input."""
+"""Read what the commands judge, label and dispersion leave beside the input."""
 
 import json
 from collections import defaultdict
@@ -9,17 +9,19 @@ from typing import Any, NamedTuple
 
 from gallery.decoding import SAVE_AS_UTF8, CutCharacter, Undecodable, decoded
 from gallery.inputs import config_path, on_disk
-from gallery.messages import Diagnostic, GalleryError, Warn, count, listed, one_line
+from gallery.messages import Diagnostic, GalleryError, Warn, count, listed, one_line, quoted
 from gallery.model.samples import Input, Inventory, ProblemRow, first_draws
 from gallery.model.sidecars import (
     DISPERSION,
     FORMAT,
     JUDGE_VERDICTS,
     JUDGEMENTS,
+    LABELS,
     NAMES,
     UNTRIED,
     Dispersed,
     Judgement,
+    LabelAnswer,
     Method,
     Sidecars,
     Standing,
@@ -31,12 +33,13 @@ from gallery.model.sidecars import (
 
 # Read the files that commands append to, one JSON object to a line.
 
-SidecarEntry = Trial | Judgement | Method | Dispersed
+SidecarEntry = Trial | Judgement | Method | Dispersed | LabelAnswer
 KINDS: Mapping[str, Any] = {
     "trial": Trial,
     "judgement": Judgement,
     "method": Method,
     "spread": Dispersed,
+    "label": LabelAnswer,
 }
 
 
@@ -89,7 +92,7 @@ def _is_possible(entry: SidecarEntry) -> bool:
         return all(0 <= agreed <= tried for agreed, tried in entry.parts)
     if isinstance(entry, Dispersed):
         return 0 <= (entry.dispersion or 0) <= 2 and 0 <= entry.read <= entry.characters
-    return isinstance(entry, Method) or entry.verdict in JUDGE_VERDICTS
+    return not isinstance(entry, Judgement) or entry.verdict in JUDGE_VERDICTS
 
 
 def _object(line: bytes, file: str = "", number: int = 1) -> dict[str, Any] | None:
@@ -106,7 +109,7 @@ def _damaged(path: Path, number: int, fault: str) -> GalleryError:
     return GalleryError(f"This line is damaged: {fault}.", remedy, str(path), number)
 
 
-# Find and read the files of `gallery judge` and `gallery dispersion`, and say what is stale.
+# Find and read those files, and say what is stale.
 
 
 def home_of(inputs: Sequence[Input]) -> Path:
@@ -132,6 +135,7 @@ def in_force(entries: Sequence[SidecarEntry]) -> Sidecars:
     judges = {(trial.by, trial.server): standing_of(trials, trial) for trial in trials}
     method = next((entry for entry in reversed(entries) if isinstance(entry, Method)), None)
     judgements, suggestions, spreads = defaultdict(list), defaultdict(list), defaultdict(list)
+    labels = defaultdict(list)
     for entry in entries:
         if isinstance(entry, Judgement) and (judge := judges.get((entry.by, entry.server))):
             named = entry._replace(by=judge.total.by)
@@ -141,9 +145,17 @@ def in_force(entries: Sequence[SidecarEntry]) -> Sidecars:
                 suggestions[entry.problem].append(named._replace(graded_by=UNTRIED))
         elif isinstance(entry, Dispersed) and Method(entry.model, entry.whole) == method:
             spreads[entry.problem].append(entry)
+        elif isinstance(entry, LabelAnswer):
+            labels[entry.problem].append(entry)
     standings = list(judges.values())
     return Sidecars(
-        standings, dict(judgements), dict(suggestions), method, dict(spreads), held=trials
+        standings,
+        dict(judgements),
+        dict(suggestions),
+        method,
+        dict(spreads),
+        held=trials,
+        labels=dict(labels),
     )
 
 
@@ -214,6 +226,21 @@ def report_stale(side: Sidecars, rows: Sequence[ProblemRow], warn: Warn) -> None
     if moved := list(_stale_spreads(side, rows)):
         cause = f"Dispersion is ignored where the traces have changed: {_named(moved)}."
         warn(Diagnostic(cause, "Run gallery dispersion again.", side.sources[DISPERSION]))
+    if lapsed := set(_stale_labels(side, rows)):
+        cause = (
+            f"The trace, problem or question has changed for {count(len(lapsed), 'answer')}, now "
+            f"ignored, to {listed(sorted({quoted(name) for name, *_ in lapsed}), 3)}."
+        )
+        warn(Diagnostic(cause, "Run gallery label again.", side.sources[LABELS]))
+
+
+def _stale_labels(side: Sidecars, rows: Sequence[ProblemRow]) -> Iterator[tuple[str, ...]]:
+    for row in (row for row in rows if row.id in side.labels):
+        asked = {(found.label, found.arm, found.sample) for found in side.labels[row.id]}
+        for sample in row.samples:
+            for name, value in sample.labels.items():
+                if value.by is None and (name, sample.arm, sample.number) in asked:
+                    yield name, row.id, sample.arm, str(sample.number)
 
 
 def _stale_judgements(side: Sidecars, rows: Sequence[ProblemRow]) -> Iterator[Judgement]:

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 import webencodings
 
-from gallery.model.samples import AuthorNote, CheckerName, Override
+from gallery.model.samples import AuthorNote, CheckerName, Label, LabelSetting, Override
 
 CONFIG_NAME = "gallery.toml"
 
@@ -152,6 +152,8 @@ class Options:
     verdicts: Mapping[Override, int | None] = field(default_factory=dict)
     """Each override, with its line in gallery.toml."""
     notes: Mapping[AuthorNote, int | None] = field(default_factory=dict)
+    labels: Mapping[Label, int | None] = field(default_factory=dict)
+    labelled: Mapping[LabelSetting, int | None] = field(default_factory=dict)
 
 
 NAMING = {"scores": "score", "show": "show"}

@@ -252,6 +252,54 @@ class AuthorNote:
     featured: bool = False
 
 
+class Label(NamedTuple):
+    """A [[labels]] block. One with neither a question nor a pattern is set in review mode."""
+
+    name: str
+    question: str | None = None
+    pattern: str | None = None
+
+
+FEWEST_CHECKED = 20
+"""Until a person has checked so many of a model's answers, its rates are marked as unchecked."""
+
+
+@dataclass(frozen=True, slots=True)
+class LabelSetting:
+    """A person's answer for one label of one sample, from gallery.toml."""
+
+    problem: str
+    arm: str
+    label: str
+    answer: str
+    sample: int | None = None
+    hash: str | None = None
+    question: str | None = None
+    """The label's question, as it was when it was answered."""
+    by: str | None = None
+
+
+class LabelValue(NamedTuple):
+    """One label of one sample."""
+
+    value: bool | None = None
+    at: int | None = None
+    by: str | None = None
+    """A model, a person or the word "pattern". None if nobody was asked."""
+    quote: str = ""
+    model: str | None = None
+    said: bool | None = None
+    """The model that was asked and its answer, which a person's may since have replaced."""
+    is_set: bool = False
+    is_drawn: bool = False
+    """Review mode has drawn it to be checked."""
+
+    def set_to(self, answer: str, by: str | None) -> "LabelValue":
+        value = {"yes": True, "no": False}.get(answer)
+        at, quote = (self.at, self.quote) if value else (None, "")
+        return LabelValue(value, at, by or "the author", quote, self.model, self.said, True)
+
+
 class Verdict(NamedTuple):
     outcome: Outcome
     graded_by: GradedBy | None
@@ -396,6 +444,8 @@ class SampleRow(NamedTuple):
     """Equal for equal answers to one problem. None if it has no answer."""
     pooled_as: str | None = None
     pooled_number: int | None = None
+    labels: Mapping[str, LabelValue] = {}
+    """Every label of the site, by name."""
 
     @property
     def length(self) -> "Length | None":

@@ -1,4 +1,4 @@
-"""What `gallery judge` and `gallery dispersion` leave beside the input, for builds to read.
+"""What the commands judge, label and dispersion leave beside the input, for builds to read.
 
 The fields of these tuples are the keys in the files, so they may be added to but never renamed.
 """
@@ -12,10 +12,12 @@ from typing import NamedTuple
 
 JUDGEMENTS = "gallery.judgements"
 DISPERSION = "gallery.dispersion"
-NAMES = (JUDGEMENTS, DISPERSION)
+LABELS = "gallery.labels"
+NAMES = (JUDGEMENTS, DISPERSION, LABELS)
 FORMAT = 1
 
 JUDGE_VERDICTS = ("correct", "incorrect", "unsure")
+LABEL_ANSWERS = ("yes", "no", "unsure")
 FEWEST_TRIED = 10
 PASS_PERCENT = 90
 UNTRIED = "untried"
@@ -93,6 +95,27 @@ class Judgement(NamedTuple):
     server: str = ""
 
 
+class LabelAnswer(NamedTuple):
+    problem: str
+    arm: str
+    sample: int
+    hash: str
+    label: str
+    question: str
+    """A digest of the label's question and the problem's text."""
+    answer: str
+    """One of `LABEL_ANSWERS`, or else why it is unknown: unquoted, unfit, unreadable or failed."""
+    quote: str
+    by: str
+    model: str
+    """The name that the server was asked for."""
+
+    @property
+    def is_answer(self) -> bool:
+        """If not, the next run asks again."""
+        return self.answer in (*LABEL_ANSWERS, "unquoted")
+
+
 class Method(NamedTuple):
     model: str
     whole: bool
@@ -128,6 +151,8 @@ class Sidecars:
     """The path of the first file of each name."""
     held: Sequence[Trial] = ()
     """Every trial as it is stored, oldest first."""
+    labels: Mapping[str, Sequence[LabelAnswer]] = field(default_factory=dict)
+    """By problem, oldest first."""
 
     def with_suggestions(self) -> "Sidecars":
         """They come first, so that a verdict that counts has the last word."""

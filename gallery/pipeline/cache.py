@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import xxhash
 
-from gallery.model.samples import PlacedNote, ProblemRow, Quoted, Recorded, SampleRow
+from gallery.model.samples import LabelValue, PlacedNote, ProblemRow, Quoted, Recorded, SampleRow
 from gallery.model.utf8 import encode
 from gallery.output.folder import OutputFolder
 from gallery.output.manifest import Existing, Size
@@ -146,7 +146,11 @@ def _row(stored: list[Any]) -> ProblemRow:
     placed = [PlacedNote._make(note) for note in notes]
     placed = [note._replace(excerpt=list(map(Quoted._make, note.excerpt))) for note in placed]
     rows = [
-        row._replace(recorded=Recorded._make(row.recorded)) for row in map(SampleRow._make, samples)
+        row._replace(
+            recorded=Recorded._make(row.recorded),
+            labels={name: LabelValue._make(value) for name, value in row.labels.items()},
+        )
+        for row in map(SampleRow._make, samples)
     ]
     return ProblemRow._make([*about, rows, placed or ()])
 

@@ -28,13 +28,14 @@ from gallery.model.samples import (
     CheckerName,
     Input,
     Inventory,
+    LabelSetting,
     Override,
     ProblemEntry,
     ProblemRow,
     exceeds,
     step_label,
 )
-from gallery.model.sidecars import Judgement, Sidecars
+from gallery.model.sidecars import Judgement, LabelAnswer, Sidecars
 from gallery.output.staging import Files
 from gallery.readers.opening import packed_config
 from gallery.render.site import Site, Surroundings, describe_site
@@ -81,6 +82,8 @@ class Job:
     regrade: bool
     tokenizer_json: str | None
     theme: Path | None
+    config: Path | None
+    label_lines: tuple[int | None, ...]
     database: Path
     staging: Path | None
     """None when only rows are wanted."""
@@ -94,6 +97,8 @@ class Task(NamedTuple):
     overrides: tuple[Override, ...]
     judgements: tuple[Judgement, ...]
     notes: tuple[AuthorNote, ...]
+    answers: tuple[LabelAnswer, ...]
+    settings: tuple[LabelSetting, ...]
     surroundings: Surroundings
     needs_pages: bool = True
     """False if only its text is wanted, for the search."""
@@ -208,6 +213,8 @@ def plan_job(
         regrade=options.regrade,
         tokenizer_json=load_tokenizer(options.tokenizer) if options.tokenizer else None,
         theme=options.theme,
+        config=options.config,
+        label_lines=tuple(options.labels.values()),
         database=database,
         staging=staging,
     )
@@ -231,6 +238,9 @@ def plan_tasks(inventory: Inventory, options: Options, side: Sidecars) -> list[T
     notes: defaultdict[str, list[AuthorNote]] = defaultdict(list)
     for note in options.notes:
         notes[note.problem].append(note)
+    settings: defaultdict[str, list[LabelSetting]] = defaultdict(list)
+    for setting in options.labelled:
+        settings[setting.problem].append(setting)
 
     ids = [entry.id for entry in entries]
     _refuse_shared_slugs(ids, "problems")
@@ -247,6 +257,8 @@ def plan_tasks(inventory: Inventory, options: Options, side: Sidecars) -> list[T
                 for judgement in side.judgements.get(id, ())
             ),
             tuple(notes.get(entry.id, ())),
+            tuple(side.labels.get(entry.id, ())),
+            tuple(settings.get(entry.id, ())),
             Surroundings(previous, following, inventory.blurbs.get(entry.category or "")),
         )
         for previous, entry, following in zip([None, *ids], entries, [*ids[1:], None], strict=False)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from gallery.assess.assessor import Assessor, problem_row
+from gallery.assess.labels import Labeller
 from gallery.assess.tokens import TokenCounter
 from gallery.curation.match import place_note
 from gallery.grade import Grader
@@ -27,6 +28,8 @@ class BatchRunner:
         self._assessor = Assessor(
             self._grader, TokenCounter(job.tokenizer_json), limits, job.site.code
         )
+        lines = dict(zip(job.site.labels, job.label_lines, strict=True))
+        self._labeller = Labeller(lines, str(job.config))
         self._templates = Templates(job.site, job.theme)
         self._store = ProblemStore(job.database)
 
@@ -36,6 +39,7 @@ class BatchRunner:
     def _do(self, task: Task) -> Result:
         job, problem = self._job, self._store.load(task.id)
         assessed = self._assessor.assess(problem, task.overrides, task.judgements)
+        assessed = self._labeller.label(task.id, assessed, task.answers, task.settings)
         traces = [(item.row, item.trace) for item in assessed] if task.notes else []
         places = [place_note(note, traces, job.site.max_samples) for note in task.notes]
         row = problem_row(problem, assessed)._replace(notes=places or ())

@@ -13,6 +13,7 @@ from pathlib import Path
 from gallery import messages
 from gallery.decoding import Undecodable
 from gallery.messages import SHOWN, GalleryError, Notices, one_line, quoted
+from gallery.model import sidecars
 from gallery.model.samples import Input
 from gallery.readers import advice, limits
 from gallery.readers.json import JSON_LINES
@@ -41,7 +42,7 @@ from gallery.readers.unused import field_listing
 Skip = Callable[[Path], bool]
 
 _MANIFEST = ".gallery-manifest.json"
-_OWN_FILES = ("gallery.toml", "gallery.judgements", "gallery.dispersion")
+_OWN_FILES = ("gallery.toml", *sidecars.NAMES)
 _IGNORED_FILE = re.compile(
     r"~\$|.*\.html?$|(readme|licen[cs]e|copying|notice|cname)(\.md|\.txt|\.rst)?$", re.IGNORECASE
 )

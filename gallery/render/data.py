@@ -7,11 +7,12 @@ from typing import Any
 
 import orjson
 
-from gallery.model.samples import ProblemRow, Recorded
+from gallery.model.samples import Label, ProblemRow, Recorded
 from gallery.render import urls
 from gallery.render.site import Site
 from gallery.stats.estimators import share_interval
 from gallery.stats.figures import OUTCOMES, ArmFigures, Figures, PairFigures, Run
+from gallery.stats.labels import arm_data
 from gallery.stats.scores import gaps_between
 from gallery.stats.study import Study
 
@@ -55,14 +56,15 @@ def data_json(site: Site, study: Study, caveats: Sequence[str]) -> Iterator[str]
             problem["dispersion"] = study.dispersion.of_problem(row.id)
         yield f"{',' if index else ''}\n{_quick_json(problem)}"
     yield '\n],\n"stats":{'
-    yield from _stats(study.measured, iter(study.measured.pairs), with_length=True)
+    yield from _stats(study.measured, iter(study.measured.pairs), site.labels, with_length=True)
     yield f',"runs":{_json({run.name: _run_stats(run) for run in study.measured.runs})}'
+    yield f',"labels":{_json({own.label.name: own.as_data() for own in study.labels})}'
     if study.dispersion:
         yield f',"dispersion":{_json(study.dispersion.as_data())}'
     yield ',"categories":{'
     for index, (name, own) in enumerate(study.measured_categories.items()):
         yield f"{',' if index else ''}\n{_json(name)}:{{"
-        yield from _stats(own, own.every_pair(), with_length=False)
+        yield from _stats(own, own.every_pair(), site.labels, with_length=False)
         yield "}"
     notes = [note.text for note in study.notes]
     yield f'}}}},\n"notes":{_json(notes)},\n"caveats":{_json(caveats)}}}\n'
@@ -91,6 +93,10 @@ def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
             "loop": {"at": sample.loop_at, "repeats": sample.loop_repeats}
             if sample.loop_at
             else None,
+            "labels": {
+                name: {"value": found.value, "at": found.at, "by": found.by}
+                for name, found in sample.labels.items()
+            },
             "scores": {},
             **_recorded(sample.recorded),
         }
@@ -114,9 +120,11 @@ def _recorded(recorded: Recorded) -> dict[str, Any]:
     return {name: value for name, value in values if name not in settled and value != unset[name]}
 
 
-def _stats(figures: Figures, graded: Iterator[PairFigures], with_length: bool) -> Iterator[str]:
+def _stats(
+    figures: Figures, graded: Iterator[PairFigures], labels: Sequence[Label], with_length: bool
+) -> Iterator[str]:
     """The members of an object. Pairs grow as the square of the arms, so they are streamed."""
-    arms = {arm.arm.id: _arm_stats(arm, figures) for arm in figures.arms}
+    arms = {arm.arm.id: _arm_stats(arm, figures, labels) for arm in figures.arms}
     yield f'"arms":{_json(arms)},"pairs":['
     for index, pair in enumerate(_pairs(figures, graded, with_length)):
         yield f"{',' if index else ''}{_quick_json(pair)}"
@@ -140,7 +148,7 @@ def _pairs(
             yield {"a": a.arm.id, "b": b.arm.id, **_NONE_GRADED, "scores": scores}
 
 
-def _arm_stats(arm: ArmFigures, figures: Figures) -> dict[str, Any]:
+def _arm_stats(arm: ArmFigures, figures: Figures, labels: Sequence[Label]) -> dict[str, Any]:
     budgets = figures.budgets.get(arm.arm.id)
     return {
         "problems": len(arm.by_problem),
@@ -158,6 +166,7 @@ def _arm_stats(arm: ArmFigures, figures: Figures) -> dict[str, Any]:
         "accuracy_within": budgets and {n: found.accuracy for n, found in budgets.items()},
         "bands": arm.bands,
         "scores": {name: mean._asdict() for name, mean in arm.means.items()},
+        "labels": {label.name: arm_data(label, arm) for label in labels},
         "median_tokens": arm.median.tokens if arm.median else None,
         "tokens_per_correct": arm.per_correct.tokens if arm.per_correct else None,
     }

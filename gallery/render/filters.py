@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from gallery.model.samples import SampleRow, Score, first_draws
 from gallery.render.site import SiteArm
+from gallery.render.urls import slug
 from gallery.stats.figures import Run, band, pair_outcome, vote_credit
 
 UNKNOWN = "unknown"
@@ -75,6 +76,10 @@ def tag_samples(
     return tags
 
 
+def label_flag(name: str) -> str:
+    return f"label-{slug(name)}"
+
+
 def _own_tags(sample: SampleRow) -> Tags:
     places = {
         "left": sample.left_expected_at,
@@ -83,6 +88,7 @@ def _own_tags(sample: SampleRow) -> Tags:
         "ungraded": 0 if sample.verdict == "ungraded" else None,
         "disputed": 0 if sample.disputed else None,
     }
+    places |= {label_flag(name): own.at or 0 for name, own in sample.labels.items() if own.value}
     return {name: place for name, place in places.items() if place is not None}
 
 

@@ -28,6 +28,7 @@ from gallery.render.filters import (
     Tags,
     bands,
     commonest_answer,
+    label_flag,
     outcome,
     outcome_names,
     tag_samples,
@@ -124,6 +125,7 @@ class Listing(NamedTuple):
     has_cells: bool
     outcomes: dict[str, Choice]
     flags: dict[str, Choice]
+    labels: dict[str, Choice]
     scores: dict[str, str]
     """The name and slug of each score that sorts the list."""
     arms_json: str
@@ -155,12 +157,14 @@ def list_problems(site: Site, study: Study) -> Listing:
         | ({"column": columns[arm.id]} if arm.id in columns else {})
         for arm in arms
     ]
+    labels = {label_flag(own.label.name): own.label.name for own in study.labels}
     return Listing(
         groups,
         lister.compact,
         lister.has_cells,
         {key: Choice(name, outcomes[key]) for key, name in names.items()},
         {key: Choice(name, flags[key]) for key, name in FLAG_NAMES.items()},
+        {key: Choice(name, flags[key]) for key, name in labels.items()},
         {name: urls.slug(name) for name in lister.score_names},
         json.dumps(described, separators=(",", ":")),
         map_key(),

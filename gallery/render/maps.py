@@ -1,7 +1,7 @@
 """A trace's map, a thin strip that shows its shape before it is read, and its outline."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from html import escape
 
@@ -31,6 +31,7 @@ NAMES = {
     "check": "Check",
     "loop": "Loop",
     "noted": "Author’s note",
+    "labelled": "Label",
 }
 _IN_LIST = frozenset({"thinks", "responds", "final", "other", "expected", "loop"})
 
@@ -59,7 +60,17 @@ def page_map(assessed: Assessed, anchor: str, notes: Sequence[AuthorNote] = ()) 
         return Markup()
     pieces = bands + marks + _notes(assessed.trace, notes)
     links = "".join([_piece_link(piece, anchor, piece.unit) for piece in pieces if piece.unit])
+    links += "".join(_label_links(assessed, anchor))
     return Markup(f'<div class="map" data-map>{links}</div>')
+
+
+def _label_links(assessed: Assessed, anchor: str) -> Iterator[str]:
+    """Labels that quote one paragraph share a mark."""
+    trace, labels = assessed.trace, assessed.row.labels
+    numbers = {found.at for found in labels.values() if found.at}
+    for unit in (unit for unit in (trace.units if numbers else ()) if unit.number in numbers):
+        names = ", ".join(name for name, found in labels.items() if found.at == unit.number)
+        yield _piece_link(Scale(trace).mark("labelled", unit.span.start, unit), anchor, unit, names)
 
 
 @lru_cache(maxsize=64)
@@ -85,8 +96,9 @@ def _notes(trace: Trace, notes: Sequence[AuthorNote]) -> list[MapPiece]:
     return spaced([scale.mark("noted", unit.span.start, unit) for unit in units], GAP)
 
 
-def _piece_link(piece: MapPiece, anchor: str, unit: Unit) -> str:
+def _piece_link(piece: MapPiece, anchor: str, unit: Unit, label: str = "") -> str:
     title = NAMES.get(piece.kind) or escape(shorten(unit.block.speaker or "", 40))
+    title += label and f": {escape(label)}"
     if unit.block.message and unit.block.speaker is None and piece.end > piece.start:
         title = f"{title}, message {unit.block.message}"
     elif piece.kind not in ("thinks", "responds"):

@@ -195,6 +195,7 @@ def _overview(
         charts=charts,
         paint={name: f"var(--{name})" for name in light_colours()},
         dispersion=study.dispersion,
+        labels=study.labels,
         disputes=list(islice(_disputes(site, study), _MOST_DISPUTES)),
         dispute_count=sum(sample.disputed for sample in study.figures.samples),
         listing=listing,

@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 
 from gallery.messages import listed, printable
 from gallery.model.options import Options
-from gallery.model.samples import Arm, SampleRow
+from gallery.model.samples import Arm, Label, SampleRow
 from gallery.render import urls
 
 ARM_COLOURS = 8
@@ -46,6 +46,7 @@ class Site:
     search: bool
     is_gradable: bool
     """The input has an expected answer or a verdict somewhere. If not, nothing says "Ungraded"."""
+    labels: tuple[Label, ...]
     shows_system: bool = False
     code: str | None = None
 
@@ -136,6 +137,7 @@ def describe_site(arms: Sequence[Arm], options: Options, is_gradable: bool) -> S
         options.cards,
         options.search,
         is_gradable,
+        tuple(options.labels),
         options.system,
         options.code,
     )

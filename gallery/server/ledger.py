@@ -1,11 +1,11 @@
-"""The verdicts and notes in gallery.toml, as review mode reads, changes and restores them."""
+"""What review mode reads, changes and restores in gallery.toml: verdicts, notes and labels."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gallery.config import NoteTable, VerdictTable, check_config, load_options
+from gallery.config import LabelledTable, NoteTable, VerdictTable, check_config, load_options
 from gallery.curation.edit_config import (
     BlockKind,
     Change,
@@ -23,7 +23,15 @@ from gallery.curation.match import Fault, note_key, pinned_sample
 from gallery.decoding import encoding_of, text_of
 from gallery.messages import GalleryError
 from gallery.model.options import Options
-from gallery.model.samples import AuthorNote, Outcome, Override, ProblemRow, SampleRow
+from gallery.model.samples import (
+    AuthorNote,
+    Label,
+    LabelSetting,
+    Outcome,
+    Override,
+    ProblemRow,
+    SampleRow,
+)
 
 
 class Saved(NamedTuple):
@@ -73,6 +81,30 @@ class Ledger:
 
         return self._save("notes", decide)
 
+    def set_label(
+        self, row: ProblemRow, sample: SampleRow, label: Label, answer: str | None
+    ) -> Saved:
+        """With no answer it removes the block."""
+        pin = {"problem": row.id, "arm": sample.arm, "sample": sample.number, "hash": sample.hash}
+        values = pin | {"label": label.name, "question": label.question, "answer": answer}
+        after = {key: value for key, value in values.items() if value is not None}
+
+        def is_own(block: TomlBlock) -> bool:
+            """It is in force for this sample, or is for an earlier trace in its place."""
+            old = LabelSetting(**_read(LabelledTable.model_validate(block), LabelSetting))
+            return (old.problem, old.label) == (row.id, label.name) and (
+                (old.arm, old.sample) == (sample.arm, sample.number)
+                or pinned_sample(old, row.samples) == sample
+            )
+
+        def decide(blocks: Sequence[TomlBlock]) -> Change:
+            before = next(filter(is_own, reversed(blocks)), None)
+            if not (before or answer):
+                raise changed_meanwhile()
+            return Change("labelled", before, after if answer else None)
+
+        return self._save("labelled", decide)
+
     def undo(self, saved: Saved) -> None:
         def restore(content: FileBytes) -> FileBytes:
             if content == saved.file.after:
@@ -115,7 +147,7 @@ def _encode(text: str, original: FileBytes) -> bytes:
         raise GalleryError("The text holds a character that TOML cannot.") from None
 
 
-def _read(table: VerdictTable | NoteTable, kind: type) -> dict[str, Any]:
+def _read(table: VerdictTable | NoteTable | LabelledTable, kind: type) -> dict[str, Any]:
     return {field.name: getattr(table, field.name) for field in fields(kind)}
 
 

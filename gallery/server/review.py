@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -14,7 +15,16 @@ from gallery.curation.match import Fault, is_open, judged_sample, note_key, note
 from gallery.markup import answer_html, author_html, to_html
 from gallery.messages import VERDICT_NAMES, GalleryError
 from gallery.model.options import Options
-from gallery.model.samples import AuthorNote, Outcome, ProblemRow, SampleRow
+from gallery.model.samples import (
+    FEWEST_CHECKED,
+    AuthorNote,
+    Label,
+    LabelValue,
+    Outcome,
+    ProblemRow,
+    SampleRow,
+)
+from gallery.model.sidecars import digest
 from gallery.render import urls
 from gallery.render.site import Site
 from gallery.render.urls import slug
@@ -48,6 +58,17 @@ class SetVerdict(_Strict):
     """As it was when the page was loaded."""
 
 
+class SetLabel(_Strict):
+    action: Literal["label"]
+    problem: str
+    sample: Seen
+    label: str
+    question: str | None = None
+    """As it was when the page was loaded."""
+    answer: Literal["yes", "no", "unsure"] | None
+    """None takes back a label that has no question."""
+
+
 class SaveNote(_Strict):
     action: Literal["note"]
     problem: str
@@ -71,7 +92,7 @@ class Undo(_Strict):
     problem: str | None = None
 
 
-ReviewRequest = SetVerdict | SaveNote | RemoveNote | Undo
+ReviewRequest = SetVerdict | SetLabel | SaveNote | RemoveNote | Undo
 REQUEST: TypeAdapter[ReviewRequest] = TypeAdapter(
     Annotated[ReviewRequest, Field(discriminator="action")]
 )
@@ -81,10 +102,46 @@ REQUEST: TypeAdapter[ReviewRequest] = TypeAdapter(
 
 Json = dict[str, Any]
 
-_QUEUES: dict[str, Callable[[SampleRow], bool]] = {
-    "open": is_open,
-    "judge": lambda sample: sample.graded_by == "judge",
-}
+
+def _queues(site: Site) -> dict[str, Callable[[SampleRow], bool]]:
+    by_hand = [label.name for label in site.labels if not (label.question or label.pattern)]
+
+    def is_untallied(sample: SampleRow) -> bool:
+        is_wrong = sample.verdict in ("incorrect", "no_answer")
+        return is_wrong and bool(by_hand) and not any(sample.labels[n].is_set for n in by_hand)
+
+    return {
+        "open": is_open,
+        "judge": lambda sample: sample.graded_by == "judge",
+        "check": lambda sample: any(value.is_drawn for value in sample.labels.values()),
+        "tally": is_untallied,
+    }
+
+
+def _with_draws(site: Site, rows: Sequence[ProblemRow]) -> list[ProblemRow]:
+    """Mark the answers of a model that are still to be checked: the same random ones each time."""
+    drawn = list(rows)
+    for name in (label.name for label in site.labels if label.question):
+        answered = sorted(
+            (digest([name, row.id, s.arm, s.number, s.hash]), at, place, s.labels[name].said)
+            for at, row in enumerate(rows)
+            for place, s in enumerate(row.samples)
+            if s.labels[name].said is not None and site.sample_url(row.id, s)
+        )
+        # Yes and no take turns, and where one runs out the other makes up the number.
+        yes, no = ([each for each in answered if each[3] is said] for said in (True, False))
+        turns = filter(None, chain.from_iterable(zip_longest(yes, no)))
+        for _, at, place, _ in islice(turns, FEWEST_CHECKED):
+            samples = list(drawn[at].samples)
+            value = samples[place].labels[name]
+            value = value._replace(is_drawn=not value.is_set)
+            samples[place] = _with_label(samples[place], name, value)
+            drawn[at] = drawn[at]._replace(samples=samples)
+    return drawn
+
+
+def _with_label(sample: SampleRow, name: str, value: LabelValue) -> SampleRow:
+    return sample._replace(labels={**sample.labels, name: value})
 
 
 class _Shown(NamedTuple):
@@ -101,7 +158,7 @@ def queues(site: Site, rows: Sequence[ProblemRow], here: ProblemRow | None) -> J
     start = next((index + 1 for index, row in enumerate(rows) if row is here), 0)
     onward = [*rows[start:], *rows[:start]]
     found = {}
-    for name, belongs in _QUEUES.items():
+    for name, belongs in _queues(site).items():
         among = [row for row in onward if any(map(belongs, row.samples))]
         shown = [item for row in among for item in _shown(site, row) if belongs(item.sample)]
         others = [item for item in shown if item.row is not here]
@@ -146,7 +203,9 @@ def _shown(site: Site, row: ProblemRow) -> Iterator[_Shown]:
 def _place(item: _Shown) -> Json:
     arm, number = item.sample.arm, item.sample.number
     url = f"/{urls.sample_page(item.row.id, number, item.position)}#{urls.slug(arm)}-answer"
-    return {"problem": urls.slug(item.row.id), "arm": arm, "number": number, "url": url}
+    check = next((value.at for value in item.sample.labels.values() if value.is_drawn), None)
+    problem = urls.slug(item.row.id)
+    return {"problem": problem, "arm": arm, "number": number, "url": url, "checkAt": check}
 
 
 def _sample_state(site: Site, item: _Shown, reasons: Mapping[tuple[str, int], str | None]) -> Json:
@@ -162,7 +221,8 @@ def _sample_state(site: Site, item: _Shown, reasons: Mapping[tuple[str, int], st
         "credit": sample.credit,
         "reason": reasons.get((sample.arm, sample.number)) or "",
         "disputed": sample.disputed,
-        "queues": [name for name, belongs in _QUEUES.items() if belongs(sample)],
+        "labels": [label._asdict() | sample.labels[label.name]._asdict() for label in site.labels],
+        "queues": [name for name, belongs in _queues(site).items() if belongs(sample)],
     }
 
 
@@ -223,7 +283,7 @@ class Review:
     def show(self, site: Site, rows: Sequence[ProblemRow], options: Options, serial: int) -> None:
         """Take up the results of a build that started at `serial`."""
         with self._lock:
-            self._site, self._rows = site, {slug(row.id): row for row in rows}
+            self._site, self._rows = site, {slug(row.id): row for row in _with_draws(site, rows)}
             self._unbuilt = [change for change in self._unbuilt if change.serial > serial]
             for change in self._unbuilt:
                 self._put(change.problem, change.sample)
@@ -251,6 +311,8 @@ class Review:
             else:
                 if request.action == "verdict":
                     step = self._set_verdict(request)
+                elif request.action == "label":
+                    step = self._set_label(request)
                 elif request.action == "note":
                     step = self._save_note(request)
                 else:
@@ -278,6 +340,17 @@ class Review:
         summary = f"Marked {self._name(row, sample)} as {VERDICT_NAMES[request.verdict].lower()}"
         if saved.change.remark:
             summary += "; its earlier reason is now only a comment"
+        return _Step(saved, summary, request.problem, sample)
+
+    def _set_label(self, request: SetLabel) -> _Step:
+        row, answer = self._row(request.problem), request.answer
+        sample, label = _sample(row, request.sample), Label(request.label, request.question)
+        if label not in self._site.labels or (label.question and not answer):
+            raise GalleryError("The label has changed since this page was loaded.", "Reload it.")
+        saved = self._ledger.set_label(row, sample, label, answer)
+        value = sample.labels[label.name].set_to(answer, None) if answer else LabelValue()
+        self._put_early(request.problem, _with_label(sample, label.name, value))
+        summary = f"Set {label.name} to {answer or 'unknown'} for {self._name(row, sample)}"
         return _Step(saved, summary, request.problem, sample)
 
     def _save_note(self, request: SaveNote) -> _Step:
@@ -316,7 +389,7 @@ class Review:
                 self._steps.pop()
             raise
         self._steps.pop()
-        is_verdict = step.saved.change.kind == "verdicts"
+        is_verdict = step.saved.change.kind != "notes"
         if step.sample and is_verdict:
             self._put_early(step.problem, step.sample)
         row = self._rows.get(step.problem)

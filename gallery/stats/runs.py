@@ -11,6 +11,7 @@ from gallery.model.samples import Length
 from gallery.stats import tables
 from gallery.stats.estimators import Interval, share_interval
 from gallery.stats.figures import ArmFigures, Figures, Run
+from gallery.stats.labels import LONGER, LabelFigures, Rate
 from gallery.stats.tables import Table, make_table
 
 _MOST_ROWS = 11
@@ -32,6 +33,8 @@ class Measure(NamedTuple):
     title: str
     kind: Literal["accuracy", "share", "score", "tokens"]
     read: Callable[[ArmFigures], Reading | None]
+    caption: str = ""
+    """Only a label has its own."""
 
     def written(self, reading: Reading) -> str:
         if self.kind == "tokens":
@@ -51,10 +54,10 @@ class Trend(NamedTuple):
     lines: list[tuple[Run, list[Point]]]
 
 
-def trends(figures: Figures) -> list[Trend]:
+def trends(figures: Figures, labels: Sequence[LabelFigures]) -> list[Trend]:
     """A curve that is flat, or has no second point, says nothing and is left out."""
     found = []
-    for measure in _measures(figures):
+    for measure in (*_measures(figures), *map(_label_measure, labels)):
         lines = [(run, own) for run in figures.runs if (own := _points(run, measure))]
         values = {point.raw[:2] for _, own in lines for point in own}
         if len(values) > 1 and any(own[1:] for _, own in lines):
@@ -71,6 +74,16 @@ def _measures(figures: Figures) -> Iterator[Measure]:
     yield Measure("cut-off", "Cut off", "share", lambda arm: _of_samples(arm.truncated, arm))
     yield Measure("well-formed", "Well formed", "share", lambda a: _of_samples(a.well_formed, a))
     yield Measure("sometimes", "Only sometimes correct", "share", _sometimes)
+
+
+def _label_measure(found: LabelFigures) -> Measure:
+    def read(arm: ArmFigures) -> Reading | None:
+        rate = Rate(found.label, arm)
+        share = rate.estimate
+        return share and Reading(share.low, share.high, rate.problems, share.interval)
+
+    caption = f"{found.source} {LONGER}"
+    return Measure(f"label-{found.label.name}", f"Label: {found.title}", "share", read, caption)
 
 
 def _accuracy(arm: ArmFigures) -> Reading | None:

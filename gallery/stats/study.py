@@ -28,6 +28,7 @@ from gallery.stats.figures import (
     by_category,
     measure,
 )
+from gallery.stats.labels import LabelFigures, measure_labels
 from gallery.stats.notes import Note, raise_notes
 from gallery.stats.runs import Trend, trends
 from gallery.stats.tables import chance, share
@@ -282,6 +283,8 @@ class Study:
     trends: Sequence[Trend]
     notes: Sequence[Note]
     dispersion: Dispersion | None
+    labels: Sequence[LabelFigures]
+    """Those that some sample has an answer for."""
 
     def curves(self, pooled: Figures) -> list[tuple[str, Figures]]:
         """What a curve is drawn for: each benchmark by name, or else the whole with no name."""
@@ -312,6 +315,7 @@ def summarise(
     shown = {name: own for name, own in shown.items() if own.arms}
     deep = _repeated_rows(rows, figures.compared)
     repeated = measure(deep, arms, {}).without_accuracy_of(unjudged).only(compared)
+    labels = measure_labels(options.labels, rows, figures)
     return Study(
         rows=rows,
         blurbs=inventory.blurbs,
@@ -322,7 +326,8 @@ def summarise(
         categories=shown,
         benchmarks=shown if figures.judged and _are_benchmarks(shown.values()) else {},
         repeated=repeated if deep else figures.compared,
-        trends=trends(figures),
+        trends=trends(figures, labels),
+        labels=labels,
         notes=raise_notes(figures, rows, inventory, options, side),
         dispersion=measure_dispersion(rows, arms, side),
     )

@@ -25,8 +25,10 @@ const isIn = (row, slug, ...bands) =>
   bands.some((band) => row.element.dataset.bands[arms.get(slug).column] === band[0]);
 
 export const isJudged = Boolean(section?.querySelector("[data-bands*=n], [data-bands*=s], [data-bands*=a], [name=outcome]"));
-export const flagsOf = (state) => state.getAll("flag");
-export const nameOfFlag = (flag) =>
+// A label filters as a flag does.
+const labels = [...section?.querySelectorAll("option[data-flag]") ?? []].map(({ value, dataset }) => ({ name: value, flag: dataset.flag }));
+export const flagsOf = (state) => [...labels.filter(({ name }) => name === state.get("label")).map(({ flag }) => flag), ...state.getAll("flag")];
+export const nameOfFlag = (flag) => labels.find((label) => label.flag === flag)?.name ??
   section.querySelector(`.find [value="${CSS.escape(flag)}"]`).parentElement.textContent.replace(/\([\d,]+\)$/, "").trim();
 
 export const filtered = (state) => {

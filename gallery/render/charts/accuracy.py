@@ -1,11 +1,11 @@
-"""The charts of accuracy: paired differences, pass@k and accuracy within a budget."""
+"""The charts of shares: paired differences, pass@k, accuracy within a budget, and labels."""
 
 import math
 from collections.abc import Iterator
 from itertools import cycle
 from typing import NamedTuple
 
-from gallery.messages import count, isolated, listed, points
+from gallery.messages import count, isolated, listed, points, shorten
 from gallery.model.samples import any_estimated
 from gallery.render.charts.chart import SHAPES, Chart, Key, Margins, Tick, sentences, short_labels
 from gallery.render.site import Site
@@ -13,6 +13,7 @@ from gallery.render.urls import slug
 from gallery.stats import tables
 from gallery.stats.estimators import Interval
 from gallery.stats.figures import Figures, PairFigures
+from gallery.stats.labels import LONGER, LabelFigures
 from gallery.stats.study import Study
 from gallery.stats.tables import MOST_EVEN_STEPS, shown_ks, unshown_pairs
 
@@ -28,6 +29,7 @@ def charts(site: Site, study: Study) -> Iterator[Chart | None]:
             title = f"{isolated(name)}: {chart.title}"
             yield chart._replace(name=f"{chart.name}-{slug(name)}", title=title)
     yield difference_chart(site, figures)
+    yield from (label_chart(site, found) for found in study.labels)
 
 
 # The paired difference in accuracy for each pair of arms, with its interval.
@@ -213,3 +215,55 @@ def budget_chart(site: Site, figures: Figures) -> Chart | None:
     plot = Curves(ticks, shares, curves, "Budget in tokens, on a logarithmic scale")
     legend, title = [curve.key for curve in curves], "Accuracy within a budget"
     return Chart("budget", "accuracy", title, caption, 250, _MARGINS, legend, plot, table)
+
+
+# A label's rate in each arm, and among that arm's correct and wrong samples.
+
+_RATE_HEIGHT = 19
+
+
+class RateRow(NamedTuple):
+    y: int
+    arm: str
+    """Only an arm's first row names it."""
+    among: str
+    colour: str
+    figure: str
+    ends: list[float]
+    """The interval's, with the rate or its range between them."""
+
+
+class Rates(NamedTuple):
+    ticks: list[Tick]
+    lines: list[RateRow]
+
+
+def label_chart(site: Site, found: LabelFigures) -> Chart | None:
+    lines, y = [], 0
+    for arm, overall, by_verdict in (own for own in found.arms if own.overall.estimate):
+        colour = next(a.colour for a in site.arms.values() if arm.arm.id in (a.id, a.run))
+        y += _RATE_HEIGHT + 6
+        for among, rate in {"all": overall, **by_verdict}.items():
+            if share := rate.estimate:
+                ends = (share.interval[0], share.low, share.high, share.interval[1])
+                name = isolated(shorten(arm.arm.label, 44)) * (rate is overall)
+                places = [round(100 * end, 2) for end in ends]
+                lines.append(RateRow(y, name, among, colour, tables.share(share), places))
+                y += _RATE_HEIGHT
+    if not lines:
+        return None
+    caption = sentences(
+        found.source,
+        "Each rate has its 95% interval.",
+        "A bar runs from every unknown label being no to every one being yes."
+        * any(line.ends[1] != line.ends[2] for line in lines),
+        "Samples that the model was not asked about are left out."
+        * any(own.overall.unasked for own in found.arms),
+        LONGER,
+    )
+    plot = Rates([Tick(share, f"{share}%") for share in range(0, 101, 25)], lines)
+    margins = Margins(0, 12 + 7 * max(len(line.figure) for line in lines), 42, 54)
+    name = f"label-{slug(found.label.name)}"
+    return Chart(
+        name, f"label {found.label.name}", found.title, caption, y, margins, [], plot, found.table
+    )

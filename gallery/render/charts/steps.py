@@ -121,9 +121,15 @@ def _chart(site: Site, study: Study, trend: Trend, is_lead: bool) -> Chart:
     lines = [line(run, own) for run, own in trend.lines]
     is_score = measure.kind == "score"
     caption = sentences(
-        "The mean score, averaged over problems." if is_score else _CAPTIONS[measure.name],
+        "The mean score, averaged over problems."
+        if is_score
+        else measure.caption or _CAPTIONS[measure.name],
         "The shading is its 95% interval." * any(each.band for each in lines),
-        "Ungraded samples count as wrong, and on a dashed line right."
+        (
+            "Unknown labels count as no, and on a dashed line yes."
+            if measure.caption
+            else "Ungraded samples count as wrong, and on a dashed line right."
+        )
         * any(each.ceiling for each in lines),
         "Lengths include estimates from the text."
         * any(point.raw.is_estimated for point in points),

@@ -1,7 +1,7 @@
 // The bar at the foot of the page: what is being judged, and a button for every key.
 import { make } from "../../../static/js/page.js";
 import { isSame, parsed, session } from "./session.js";
-import { badge, cardOf, isWaiting, queueName, showing, standing, target, traceOf, VERDICTS } from "./target.js";
+import { badge, cardOf, checkOf, handLabels, isWaiting, queueName, showing, standing, target, traceOf, VERDICTS } from "./target.js";
 
 const button = (label, action, key, properties = {}) => {
   const made = make("button", { type: "button", className: "button", ariaKeyShortcuts: key, ...properties },
@@ -40,6 +40,20 @@ const evidenceFor = (sample) => {
   ].filter(Boolean);
 };
 
+const checkEvidence = ({ name, question, model, said, quote }) => [
+  exhibit(`Label: ${name}`, make("p", {}, question)),
+  exhibit(`${model} answered`, make("p", {}, said ? "Yes" : "No")),
+  exhibit("The words that it quoted", make("p", {}, quote), "None. Read the whole trace."),
+];
+
+const labelButton = ({ name, value }, at) =>
+  button(`${name}: ${value === null ? "?" : value ? "yes" : "no"}`, "label", at < 9 ? String(at + 1) : null, { value: name });
+
+const checking = () => make("div", { className: "review-group review-verdicts", role: "group", ariaLabel: "The model’s answer" },
+  button("✓ Agree", "agree", "a", { className: "button correct" }),
+  button("✗ Disagree", "disagree", "d", { className: "button incorrect" }),
+  button("Can’t tell", "unsure", "g", { className: "button ungraded" }));
+
 const chip = (sample, current) => {
   const isCurrent = isSame(sample, current);
   const made = button(sample.label, "choose", null, { className: `review-chip ${sample.colour}`, ariaPressed: String(isCurrent) });
@@ -55,21 +69,25 @@ const judging = (sample) => {
       ...shown.map((other) => chip(other, sample)),
       shown.length > 1 && button("Switch", "switch", "s"),
       badge(sample), make("small", {}, standing(sample))),
-    make("div", { className: "review-group review-verdicts", role: "group", ariaLabel: `Verdict on ${sample.label}` },
+    make("div", { className: "review-group", role: "group", ariaLabel: "Labels", hidden: !handLabels(sample).length },
+      ...handLabels(sample).map(labelButton)),
+    checkOf(sample) ? checking() : make("div", { className: "review-group review-verdicts", role: "group", ariaLabel: `Verdict on ${sample.label}` },
       ...Object.entries(VERDICTS).map(([verdict, { mark, name, key }]) =>
         button(verdict === "ungraded" ? "Can’t tell" : `${mark} ${name}`, verdict, key, { className: `button ${verdict}` }))),
   ];
 };
 
 const progress = () => {
-  const { open, judge } = session.state.queues;
+  const { open, judge, check, tally } = session.state.queues;
   const name = queueName();
   const left = open.count ? `${open.count} left to settle` : "Nothing left to settle";
   const { unshown } = session.state.queues[name];
   const queue = (label, which) => button(label, which, null, { className: "review-chip", ariaPressed: String(name === which) });
   return [
-    judge.count ? queue(left, "open") : make("b", {}, left),
+    judge.count + check.count + tally.count ? queue(left, "open") : make("b", {}, left),
     judge.count && queue(`${judge.count} by the judge`, "judge"),
+    check.count && queue(`${check.count} to check`, "check"),
+    tally.count && queue(`${tally.count} wrong, to label`, "tally"),
     unshown && make("small", {}, `and ${unshown} that --max-samples hides`),
   ];
 };
@@ -89,6 +107,7 @@ const steps = () => {
 export const keysHelp = () => [
   ...Object.values(VERDICTS).map(({ key, name }) => [key, `Mark the outlined sample as ${name.toLowerCase()}`]),
   ["r", "Give a verdict with a reason"], ["w", "Write a note"], ["u", "Undo"], ["s", "Switch the sample to judge"],
+  ["a", "Agree with a model’s label"], ["d", "Disagree with it"], ["1–9", "Set a label to yes, no or unknown"],
   ["f", "Next sample to settle"], ["b", "Previous sample to settle"],
 ].flatMap(([key, meaning]) => [make("dt", {}, make("kbd", {}, key)), make("dd", {}, meaning)]);
 
@@ -102,6 +121,10 @@ let exhibited;
 
 const drawEvidence = (sample) => {
   const trace = sample && traceOf(sample);
+  if (checkOf(sample)) {
+    exhibited = null;
+    return evidence.replaceChildren(...checkEvidence(checkOf(sample)));
+  }
   // It stays after a verdict, so that the buttons do not move under the pointer.
   if (trace && trace === exhibited) return;
   exhibited = isWaiting(sample) ? trace : null;

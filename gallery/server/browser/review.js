@@ -5,7 +5,7 @@ import { hasDraftReason, reasonForm, writeReason } from "./forms.js";
 import { drawNotes, editor, placeInView, resumeDraft, writeNote } from "./notes.js";
 import { holds, kept } from "./reload.js";
 import { announce, isSame, loaded, say, seen, send, session, waitForAGlance } from "./session.js";
-import { choose, goTo, isWaiting, markPage, queueName, samples, showing, target, traceOf, VERDICTS } from "./target.js";
+import { checkOf, choose, goTo, handLabels, isWaiting, markPage, queueName, samples, showing, target, traceOf, VERDICTS } from "./target.js";
 
 const CALM_MS = 10_000;
 
@@ -44,6 +44,30 @@ const judge = async (sample, verdict, reason) => {
   return Boolean(reply);
 };
 
+const setLabel = (sample, { name, question }, answer) =>
+  !document.querySelector("main[aria-busy=true]") && send({ action: "label", sample: seen(sample), label: name, question, answer });
+
+// Each press moves on: from unknown to yes, to no, and back.
+const turnLabel = async (button) => {
+  const sample = target();
+  const label = handLabels(sample).find(({ name }) => name === button.value);
+  choose(sample);
+  await setLabel(sample, label, label.value === null ? "yes" : label.value ? "no" : null);
+};
+
+// `agrees` is null where the author cannot tell.
+const check = async (agrees) => {
+  const sample = target();
+  const label = checkOf(sample);
+  if (session.isTooSoon) return;
+  choose(sample);
+  if (!await setLabel(sample, label, agrees === null ? "unsure" : agrees === label.said ? "yes" : "no")) return;
+  kept.set("judged", Date.now());
+  waitForAGlance();
+  const place = checkOf(target()) ? target() : neighbour("next", "check");
+  if (place) goTo(place);
+};
+
 const giveReason = (sample) => writeReason(sample, (verdict, reason) => judge(sample, verdict, reason));
 
 const resumeReason = () => {
@@ -79,6 +103,12 @@ const ACTIONS = {
   note: () => writeNote(placeInView()),
   open: () => takeQueue("open"),
   judge: () => takeQueue("judge"),
+  check: () => takeQueue("check"),
+  tally: () => takeQueue("tally"),
+  label: turnLabel,
+  agree: () => check(true),
+  disagree: () => check(false),
+  unsure: () => check(null),
 };
 
 const onClick = (event) => {

@@ -29,8 +29,11 @@ export const showing = () =>
   [...document.querySelectorAll(HOOKED)].filter((part) => isTrace(part) && part.offsetParent).map(sampleAt).filter(Boolean);
 
 // A queue that is empty gives way to the open samples.
-export const queueName = () => (kept.get("queue") === "judge" && session.state.queues.judge.count ? "judge" : "open");
+export const queueName = () => (session.state.queues[kept.get("queue")]?.count ? kept.get("queue") : "open");
 export const isWaiting = (sample) => Boolean(sample?.queues.includes(queueName()));
+// The model's answer that the keys will confirm or reject.
+export const checkOf = (sample) => queueName() === "check" && sample?.labels.find((label) => label.is_drawn);
+export const handLabels = (sample) => sample.labels.filter(({ question, pattern }) => !question && !pattern);
 
 let wanted = kept.get("target")?.page === location.pathname ? kept.get("target") : null;
 
@@ -48,11 +51,13 @@ export const choose = ({ arm, number }) => {
 };
 
 export const goTo = (place) => {
-  const address = new URL(place.url, location);
+  // A check starts at the words that the model quoted, or else at the top of the trace.
+  const ending = queueName() !== "check" ? "-answer" : place.checkAt ? `-t${place.checkAt}` : "";
+  const address = new URL(place.url.replace(/-answer$/, ending), location);
   const trace = place.arm !== undefined && place.problem === session.state.problem?.slug && traceOf(place);
   if (trace) {
     choose(place);
-    const hash = `#${trace.id}-answer`;
+    const hash = `#${trace.id}${ending}`;
     if (hash === location.hash) dispatchEvent(new HashChangeEvent("hashchange"));
     else location.hash = hash;
   } else if (address.pathname !== location.pathname || location.search) {
