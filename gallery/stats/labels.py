@@ -1,16 +1,16 @@
 """How often each label holds, and how far a model's labels have been checked."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 from typing import Any, NamedTuple
 
 from gallery.messages import count, isolated, listed, percent_range, points_range, printable
-from gallery.model.samples import FEWEST_CHECKED, Label, LabelValue, ProblemRow
+from gallery.model.samples import FEWEST_CHECKED, Arm, Label, LabelValue, ProblemRow, SampleRow
 from gallery.stats.estimators import Interval, share_interval
-from gallery.stats.figures import MUCH_UNGRADED, ArmFigures, Estimate, Figures
+from gallery.stats.figures import MUCH_UNGRADED, ArmFigures, Estimate, Figures, Run
 from gallery.stats.scores import Scored, gaps_between
 from gallery.stats.tables import Table, make_table, share
 
@@ -152,12 +152,8 @@ class LabelFigures:
     def arms(self) -> list[ArmRates]:
         """A run whose steps all have new problems has no step to compare, and is taken whole."""
         arms = self.figures.compared.arms
-        left = {run.name for run in self.figures.runs} - {arm.arm.run for arm in arms}
-        whole = [
-            replace(arm, arm=replace(arm.arm, label=f"{arm.arm.id}, all steps", run=arm.arm.id))
-            for arm in self.figures.whole_runs.arms[len(self.figures.plain) :]
-            if arm.arm.id in left
-        ]
+        compared = {arm.arm.run for arm in arms}
+        whole = [_all_steps(run) for run in self.figures.runs if run.name not in compared]
         return [arm_rates(self.label, arm) for arm in (*arms, *whole)]
 
     @property
@@ -197,6 +193,16 @@ class LabelFigures:
         checks = {"checked": len(self.checks), "agreed": self.agreed}
         asked = {"question": self.label.question, "pattern": self.label.pattern}
         return asked | checks | {"unchecked": self.is_unchecked}
+
+
+def _all_steps(run: Run) -> ArmFigures:
+    """A problem that comes again at a later step is still one problem."""
+    samples: dict[str, list[SampleRow]] = defaultdict(list)
+    for arm in run.steps:
+        for key, own in arm.by_problem.items():
+            samples[key] += own
+    is_blind = not any(arm.scores for arm in run.steps)
+    return ArmFigures(Arm(run.name, f"{run.name}, all steps"), samples, hides_accuracy=is_blind)
 
 
 def _cell(rate: Rate | None) -> str:

@@ -200,3 +200,16 @@ def test_search_spans_spellings_ranks_whole_answers_first_and_marks_the_match(vi
         tab.get_by_role("searchbox").fill(query)
         wait_until(lambda found=found: shown(tab) == found, 10)
         expect(tab.locator(f"{ROWS}:has(mark)")).to_have_count(len(found))
+
+
+def test_a_label_opens_the_sample_that_has_it_at_the_quoted_words(visit, tmp_path):
+    waiting = "<think>Add.\n\nOh, wait here.</think>It is \\boxed{5}."
+    records = [record("calm"), record("wary"), record("wary", completion=waiting)]
+    site = build(tmp_path, records, "[[labels]]\nname = 'Waits & sees'\npattern = 'wait'\n")
+    tab = visit((site / "index.html").as_uri())
+    tab.locator("#labels [data-filter]").click()
+    expect(tab.locator(".hits .flag")).to_have_text("Waits & sees")
+    assert shown(tab) == ["wary"]
+    tab.locator(ROWS).locator("a").first.click()
+    expect(tab.locator("#panel-t2")).to_have_text("Oh, wait here.")
+    assert tab.url.endswith("#panel-t2")

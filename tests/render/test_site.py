@@ -32,7 +32,7 @@ def test_the_samples_say_what_they_are_and_show_every_kind_of_result(samples_sit
     samples = [s for problem in data_of(samples_site)["problems"] for s in problem["samples"]]
     assert {s["verdict"] for s in samples} == {"correct", "incorrect", "no_answer", "ungraded"}
     assert "override" in {s["graded_by"] for s in samples}
-    assert len(page(samples_site / "index.html").cssselect(".chart")) == 4
+    assert len(page(samples_site / "index.html").cssselect(".chart")) == 5
 
 
 def test_raw_files_are_the_completions_exactly(samples_site):
