@@ -80,6 +80,13 @@ def may_be_copy(file: InputFile, used: Container[Path]) -> bool:
     )
 
 
+def repeats_episodes(file: InputFile, used: Container[Path]) -> bool:
+    """prime-rl writes the episodes that it trained on a second time, beside all of them."""
+    folder = file.path.parent
+    is_subset = (folder.name, file.stem) == ("effective", "traces") and not file.named
+    return is_subset and folder.with_name("all") / file.path.name in used
+
+
 def with_archives_unpacked(
     files: list[InputFile], skip: Skip, depth: int = 0
 ) -> Iterator[InputFile]:
@@ -190,6 +197,8 @@ class Reading:
         for file in with_archives_unpacked(self._files, self._is_left_out):
             if may_be_copy(file, self._used_paths):
                 copies.append(Report(file))
+            elif repeats_episodes(file, self._used_paths):
+                self._pass_over(Report(file), "a part of the episodes in the folder `all`")
             else:
                 yield from self._records_of(Report(file))
         has_originals = bool(self.used or self._lacking)

@@ -3,6 +3,7 @@
 import os
 import pickle
 import zipfile
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -223,6 +224,20 @@ def test_nemo_rl(tmp_path):
     assert one_turn.completion == validated.completion == "4"
     written = f"{episode.reasoning}{episode.completion}"
     assert "ls" in written and "a.txt" in written and written.endswith("5")
+
+
+def test_prime_rl(tmp_path):
+    for step, split, kept in product((2, 10), ("eval", "train"), ("all", "effective")):
+        said = [{"role": "user", "content": split}, {"role": "assistant", "content": "5"}]
+        trace = {"nodes": [{"message": m} for m in said], "calls": [{"node": 1, "model": "m"}]}
+        episode = {"task": {"data": {"idx": 0}}, "traces": [trace]}
+        episode["run"] = {"work": {"type": split, "step": step}}
+        write_jsonl(tmp_path / f"step_{step}" / split / kept / "traces.jsonl", [episode])
+    result = read(tmp_path)
+    assert [s[1:] for s in steps(result)] == list(product(("m/eval", "m/train"), (2, 10)))
+    assert list(result.problems) == ["0", "train/0"]
+    assert len(result.samples) == 4 and not result.warnings
+    assert len(read(tmp_path / "step_2" / "train" / "effective").samples) == 1
 
 
 def test_tinker_cookbook(tmp_path):

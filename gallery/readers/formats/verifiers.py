@@ -36,8 +36,12 @@ def _recognises(row: Object) -> bool:
 def _translator(source: Source) -> Translate:
     def translate(row: Object) -> Iterator[Draft]:
         data, environment = row["task"]["data"], as_name(dig(row, "env.name", "env.id"))
+        id, split = dig(row, "task.data.idx", "task.key"), dig(row, "run.work.type")
         shared = {
-            "id": dig(row, "task.data.idx", "task.key"),
+            # An environment numbers its training and its held-out problems from 0.
+            "id": f"train/{id}" if split == "train" and id is not None else id,
+            "step": dig(row, "run.work.step"),
+            "split": split,
             "task": environment,
             "category": environment,
             "expected": dig(data, *roles.keys_for("expected", data)),
@@ -80,6 +84,7 @@ FORMAT = Format(
     {
         "id": "task.data.idx",
         "arm": "the calls' model",
+        "step": "run.work.step",
         "problem": "task.data.prompt",
         "expected": "task.data.answer",
         "completion": "traces.nodes (every message)",
@@ -88,5 +93,5 @@ FORMAT = Format(
         "category": "env",
     },
     reads="env task.key task.data.idx task.data.prompt task.data.answer traces.nodes traces.calls "
-    "traces.rewards",
+    "traces.rewards run.work.step run.work.type",
 )
