@@ -14,7 +14,7 @@ from gallery.model.options import Options
 if TYPE_CHECKING:
     from gallery.server.review import Review
 
-_PROBLEM_PAGE = re.compile(r"p/([\w-]+)(?:/-?\d+)?\.html")
+_PROBLEM_PAGE = re.compile(r"p/([\w-]+)(?:/(?:[\w-]+\.)?-?\d+)?\.html")
 
 
 class Preview:

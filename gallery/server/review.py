@@ -149,7 +149,7 @@ class _Shown(NamedTuple):
 
     row: ProblemRow
     sample: SampleRow
-    position: int
+    page: str
     has_siblings: bool
 
 
@@ -194,15 +194,14 @@ def _problem_state(site: Site, row: ProblemRow, written: Written) -> Json:
 
 
 def _shown(site: Site, row: ProblemRow) -> Iterator[_Shown]:
-    for arm in site.arms:
-        own = row.of(arm)
-        for position, sample in enumerate(own[: site.max_samples]):
-            yield _Shown(row, sample, position, len(own) > 1)
+    for own in site.by_arm(row.samples).values():
+        for sample in own[: site.max_samples]:
+            yield _Shown(row, sample, site.sample_page(row.id, sample), len(own) > 1)
 
 
 def _place(item: _Shown) -> Json:
     arm, number = item.sample.arm, item.sample.number
-    url = f"/{urls.sample_page(item.row.id, number, item.position)}#{urls.slug(arm)}-answer"
+    url = f"/{item.page}#{urls.slug(arm)}-answer"
     check = next((value.at for value in item.sample.labels.values() if value.is_drawn), None)
     problem = urls.slug(item.row.id)
     return {"problem": problem, "arm": arm, "number": number, "url": url, "checkAt": check}

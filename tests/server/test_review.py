@@ -39,6 +39,13 @@ def test_a_verdict_creates_the_file_and_undo_takes_it_away(site, config):
     assert site.post({"action": "undo"})[0] == 409
 
 
+def test_a_step_is_reviewed_on_its_own_page(serve, tmp_path):
+    records = [record(step=step, expected=None if step == 1 else "5") for step in range(3)]
+    write_jsonl(tmp_path / "run.jsonl", [*records[::2], records[1] | {"completion": "Hm."}])
+    status, html = serve(tmp_path, "--review").get("/p/a/panel-step-1.0.html")
+    assert status == 200 and html.count("/p/a/panel-step-1.0.html#panel-step-1-answer") > 0
+
+
 def test_blank_and_stale_blocks_are_filled_in(site, config):
     printed = run("check", config.parent, "--verdicts").stdout
     assert "# Problem:  What is 2 + 3? (b)" in printed
