@@ -15,6 +15,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    StrictFloat,
     ValidationError,
     create_model,
 )
@@ -228,7 +229,7 @@ class LabelledTable(_Table):
 
 def _flag_key(name: str) -> tuple[Any, None]:
     # A path stays text until it is known what it is relative to.
-    kinds: dict[Any, Any] = {Path | None: str, int | None: Positive}
+    kinds: dict[Any, Any] = {Path | None: str, int | None: Positive, float: StrictFloat}
     kind, check = kinds.get(TYPES[name], TYPES[name]), FLAGS[name].check
     return (Annotated[kind, AfterValidator(check)] if check else kind), None
 

@@ -39,17 +39,28 @@ class Assessor:
         self._code = code
 
     def assess(
-        self, problem: Problem, overrides: Sequence[Override], judgements: Sequence[Judgement] = ()
+        self,
+        problem: Problem,
+        overrides: Sequence[Override],
+        judgements: Sequence[Judgement] = (),
+        has_pages: bool = True,
     ) -> list[Assessed]:
+        """No figure uses landmarks or maps, so only a problem that has pages gets them."""
         matched = match_overrides(overrides, problem.samples)
         assessed = [
-            self._assess_sample(sample, matched.get((sample.arm, sample.number)), judgements)
+            self._assess_sample(
+                sample, matched.get((sample.arm, sample.number)), judgements, has_pages
+            )
             for sample in problem.samples
         ]
         return _among_siblings(problem, assessed)
 
     def _assess_sample(
-        self, sample: Sample, override: Override | None, judgements: Sequence[Judgement]
+        self,
+        sample: Sample,
+        override: Override | None,
+        judgements: Sequence[Judgement],
+        has_pages: bool,
     ) -> Assessed:
         tokens = self._counter.count(sample)
         limit = sample.max_tokens or self._limits[sample.arm]
@@ -61,8 +72,11 @@ class Assessor:
         trace = parse_sample(sample, cut_off, self._code or sample.code)
         asked = sample._replace(problem=sample.asked) if sample.asked else sample
         verdict = self._grader.grade(asked, trace, override, judgement_of(sample, judgements))
-        landmarks = find_landmarks(asked, trace, verdict.outcome)
-        loop, shape = landmarks.longest_loop, shape_of(trace, landmarks)
+        landmarks, shape = Landmarks([], [], []), Shape([], [])
+        if has_pages:
+            landmarks = find_landmarks(asked, trace, verdict.outcome)
+            shape = shape_of(trace, landmarks)
+        loop = landmarks.longest_loop
         row = SampleRow(
             arm=sample.arm,
             number=sample.number,

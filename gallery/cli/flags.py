@@ -17,7 +17,17 @@ from gallery.version import __version__
 Command = Callable[..., None]
 Inputs = Annotated[list[str], Argument(metavar="INPUT", help="A file, a folder, or ARM=PATH.")]
 
-SITE_FLAGS = ("title", "base_url", "index_page", "theme", "max_samples", "cards", "search", "force")
+SITE_FLAGS = (
+    "title",
+    "base_url",
+    "index_page",
+    "theme",
+    "max_samples",
+    "page_share",
+    "cards",
+    "search",
+    "force",
+)
 """They change only the pages, so a command that writes none does not take them."""
 
 # Typer offers a choice only from an enumeration.
@@ -36,10 +46,10 @@ Version = Annotated[
 
 
 def _annotation(name: str) -> Any:
-    kinds: dict[Any, Any] = {bool: bool, int | None: int, CheckerName: _Checker}
+    kinds: dict[Any, Any] = {bool: bool, int | None: int, float: float, CheckerName: _Checker}
     kind, flag = kinds.get(TYPES[name], str), FLAGS[name]
-    least = 1 if kind is int else None
-    option = Option(metavar=flag.metavar, help=flag.help, min=least, show_default=False)
+    least, most = {int: (1, None), float: (0, 1)}.get(kind, (None, None))
+    option = Option(metavar=flag.metavar, help=flag.help, min=least, max=most, show_default=False)
     return Annotated[kind | None, option]
 
 

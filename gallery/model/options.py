@@ -3,8 +3,9 @@
 # `_flag` returns a dataclass field.
 # ruff: noqa: RUF009
 
+import hashlib
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -13,6 +14,7 @@ from urllib.parse import urlsplit
 import webencodings
 
 from gallery.model.samples import AuthorNote, CheckerName, Label, LabelSetting, Override
+from gallery.model.utf8 import encode
 
 CONFIG_NAME = "gallery.toml"
 
@@ -62,6 +64,17 @@ def _base_url(url: str) -> str:
     if parts.scheme not in ("http", "https") or not parts.netloc or re.search(r"[\s?#]", url):
         raise ValueError("it must be a folder's full address, such as https://example.org/gallery/")
     return url.rstrip("/") + "/"
+
+
+def _share(share: float) -> float:
+    if not 0 <= share <= 1:
+        raise ValueError("it must be a number from 0 to 1, such as 0.05")
+    return share
+
+
+def _place_by_hash(problem: str) -> float:
+    """From 0 up to 1. It decides which published links exist, so it must never change."""
+    return int.from_bytes(hashlib.sha256(encode(problem)).digest()[:6]) / 2**48
 
 
 def _encoding(name: str) -> str:
@@ -129,6 +142,13 @@ class Options:
     max_samples: int | None = _flag(
         None, "Render only the first N samples per arm. Statistics cover all.", "N", "4"
     )
+    page_share: float = _flag(
+        1.0,
+        "Render only this share of the problems, and those with notes. Statistics cover all.",
+        "P",
+        "0.05",
+        _share,
+    )
     cards: bool = _flag(False, "Draw a preview image per problem.", example="false")
     search: bool = _flag(True, "Let readers search inside the traces. Default: on.", example="true")
     jobs: int | None = _flag(None, "The most processes. Default: one per core.", "N")
@@ -154,6 +174,11 @@ class Options:
     notes: Mapping[AuthorNote, int | None] = field(default_factory=dict)
     labels: Mapping[Label, int | None] = field(default_factory=dict)
     labelled: Mapping[LabelSetting, int | None] = field(default_factory=dict)
+
+    def without_pages(self, problems: Iterable[str]) -> frozenset[str]:
+        """The ids that `page_share` leaves out. No other problem has a say in whether one is."""
+        left_out = frozenset(id for id in problems if _place_by_hash(id) >= self.page_share)
+        return left_out - {note.problem for note in self.notes}
 
 
 NAMING = {"scores": "score", "show": "show"}

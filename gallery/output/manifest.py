@@ -34,10 +34,14 @@ class Size:
         self.largest = max(self.largest, other.largest)
 
 
-def check_size(size: Size, warn: Warn) -> None:
-    if size.total > NEAR_SITE_LIMIT:
+def check_size(size: Size, was_forecast: bool, warn: Warn) -> None:
+    if size.total > NEAR_SITE_LIMIT and not was_forecast:
         cause = f"The site is {file_size(size.total)}, and GitHub Pages allows 1 GB."
-        warn(Diagnostic(cause, "Render fewer samples with --max-samples. Statistics cover all."))
+        warn(
+            Diagnostic(
+                cause, "Render less with --page-share or --max-samples. Statistics cover all."
+            )
+        )
     largest, name = size.largest
     if largest > NEAR_FILE_LIMIT:
         cause = f"It is {file_size(largest)}. Git warns at 50 MiB, and GitHub refuses 100 MiB."

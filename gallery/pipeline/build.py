@@ -4,10 +4,13 @@ import gc
 import json
 import sqlite3
 import tempfile
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
+from decimal import ROUND_DOWN, Context
 from functools import partial
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,19 +19,19 @@ from gallery.assess.tokens import TokenCounter
 from gallery.curation.match import report_unmatched, with_moves_followed
 from gallery.curation.sidecars import read_side_files, report_stale
 from gallery.grade import Grader
-from gallery.messages import Diagnostic, GalleryError, Warn, count, extent, one_line
+from gallery.messages import Diagnostic, GalleryError, Warn, count, extent, file_size, one_line
 from gallery.model.options import Options
 from gallery.model.samples import Arm, Inventory, Problem, ProblemRow
 from gallery.model.sidecars import Sidecars
 from gallery.output.folder import OutputFolder, open_output
-from gallery.output.manifest import check_size
+from gallery.output.manifest import NEAR_SITE_LIMIT, check_size
 from gallery.output.staging import STAGING_PREFIX, Files
 from gallery.pairing.gather import gather
 from gallery.pairing.store import ProblemStore
 from gallery.pipeline.cache import CACHE_NAME, Cache, IntactFiles
-from gallery.pipeline.plan import Invocation, Result, Task, arrange_arms, plan_job, plan_tasks
+from gallery.pipeline.plan import Invocation, Job, Result, Task, arrange_arms, plan_job, plan_tasks
 from gallery.pipeline.pool import Pool
-from gallery.pipeline.search import limit_search, rereadings, stage_chunks
+from gallery.pipeline.search import limit_search
 from gallery.readers.files import first_result_file
 from gallery.render import urls
 from gallery.render.site import Site
@@ -36,6 +39,14 @@ from gallery.render.theme_files import assets, theme_files
 from gallery.stats.figures import MUCH_UNGRADED
 from gallery.stats.notes import HOW_TO_SETTLE
 from gallery.stats.study import Study, summarise
+
+# A site's size is forecast from a few problems, unless it fits even at these generous rates.
+_TRIED = 16
+_MOST_GROWTH = 10
+_LARGEST_FRAME = 15_000
+"""Bytes of a page, without its trace."""
+_BYTES_IN_DATA = 700
+"""What a sample takes in data.json and the cache, with or without a page."""
 
 OnRows = Callable[[Site, list[ProblemRow]], None]
 
@@ -54,20 +65,40 @@ class Built(NamedTuple):
     written: int
 
 
-class _Worked(NamedTuple):
+class Planned(NamedTuple):
+    """What was read, and what is to be done with it."""
+
     inventory: Inventory
+    options: Options
+    side: Sidecars
     arms: list[Arm]
-    site: Site
+    job: Job
+    tasks: list[Task]
+
+    def report_unused(self, rows: list[ProblemRow], warn: Warn) -> None:
+        report_unmatched(self.options, rows, warn)
+        report_stale(self.side, rows, warn)
+
+    def study(self, rows: list[ProblemRow]) -> Study:
+        return summarise(rows, self.arms, self.options, self.inventory, self.side)
+
+
+class _Worked(NamedTuple):
+    planned: Planned
     results: list[Result]
     cache: Cache
-    side: Sidecars
-    options: Options
+    is_size_told: bool
+
+    @property
+    def rows(self) -> list[ProblemRow]:
+        return [result.row for result in self.results]
 
 
 class _Staged(NamedTuple):
     extent: str
     files: list[Files]
     sources: list[Path]
+    is_size_told: bool
 
 
 def build_site(run: Invocation, out: Path, on_rows: OnRows | None = None) -> Built:
@@ -77,12 +108,12 @@ def build_site(run: Invocation, out: Path, on_rows: OnRows | None = None) -> Bui
     """
     options, reporter = run.options, run.reporter
     on_wait = partial(reporter.say, f"Waiting for another build into {out} to finish.")
-    with _naming_disk_faults(out), open_output(out, options.force, on_wait) as folder:
+    with naming_disk_faults(out), open_output(out, options.force, on_wait) as folder:
         staged = _stage(run, folder, on_rows)
         gc.collect()  # Jinja leaves cycles that would keep every row in memory beside the manifest.
         warn_of_results_in(out, run)
         plan = folder.plan(staged.files, staged.sources, reporter.warn)
-        check_size(plan.size, reporter.warn)
+        check_size(plan.size, staged.is_size_told, reporter.warn)
         reporter.settle(options.strict)
         folder.commit(plan)
     overview = out / options.index_page
@@ -92,31 +123,35 @@ def build_site(run: Invocation, out: Path, on_rows: OnRows | None = None) -> Bui
 def examine(run: Invocation) -> Examined:
     """All that a build would find, with no page rendered."""
     with (
-        _naming_disk_faults(Path(tempfile.gettempdir())),
+        naming_disk_faults(Path(tempfile.gettempdir())),
         tempfile.TemporaryDirectory(prefix="gallery-") as scratch,
     ):
         worked = _work(run, Path(scratch), None)
     run.reporter.settle(run.options.strict)
-    return Examined(worked.inventory, worked.site, _study(worked, worked.options))
+    return Examined(
+        worked.planned.inventory, worked.planned.job.site, worked.planned.study(worked.rows)
+    )
 
 
 def _stage(run: Invocation, folder: OutputFolder, on_rows: OnRows | None) -> _Staged:
     worked = _work(run, folder.staging, folder, is_review=on_rows is not None)
-    rows = [result.row for result in worked.results]
-    _advise_on_ungraded(rows, run.reporter.say)
+    rows = worked.rows
+    if advice := advice_on_ungraded(rows):
+        run.reporter.say(advice)
     if on_rows:
-        on_rows(worked.site, rows)
+        on_rows(worked.planned.job.site, rows)
     changed = {row.id: row for row in rows if row.id not in worked.cache.results}
     warn_of_moved_traces(folder, changed, run.reporter.warn)
-    files = _stage_rest(worked, worked.options, folder)
-    return _Staged(extent(rows), files, _sources(worked.inventory, run.options))
+    sources = _sources(worked.planned.inventory, run.options)
+    return _Staged(extent(rows), _stage_rest(worked, folder), sources, worked.is_size_told)
 
 
-def _advise_on_ungraded(rows: list[ProblemRow], say: Callable[[str], None]) -> None:
+def advice_on_ungraded(rows: list[ProblemRow]) -> str | None:
     """Public pages only say what is ungraded. What to do about it is for the author."""
     verdicts = Counter(sample.verdict for row in rows if row.expected for sample in row.samples)
     if verdicts["ungraded"] > MUCH_UNGRADED * verdicts.total():
-        say(f"Ungraded: {count(verdicts['ungraded'], 'sample')}. {HOW_TO_SETTLE}")
+        return f"Ungraded: {count(verdicts['ungraded'], 'sample')}. {HOW_TO_SETTLE}"
+    return None
 
 
 def _work(
@@ -126,27 +161,75 @@ def _work(
     options, reporter, database = run.options, run.reporter, scratch / "records.sqlite"
     with closing(Pool(options.jobs)) as pool:
         with closing(IntactFiles(folder.path if folder else None, options.jobs)) as intact:
-            inventory = read_input(run, database, folder, pool)
-            options = followed = with_moves_followed(options, inventory)
-            side = read_side_files(run.inputs, inventory, reporter.warn)
-            arms = arrange_arms(inventory, options, reporter.warn)
-            options = limit_search(options, inventory, reporter.say) if folder else options
-            job = plan_job(inventory, arms, options, database, folder.staging if folder else None)
-            tasks = plan_tasks(inventory, options, side.with_suggestions() if is_review else side)
-            cache = Cache(job, tasks, _site_wide(arms, options, inventory, side), folder, intact)
-        pending = [task for task in tasks if task.id not in cache.results]
-        pending += rereadings(cache.stale_chunks, cache.results)
-        with closing(pool.run(job, pending)) as arriving:
+            inventory = read_input(run, database, reporter.warn, folder, pool)
+            planned = plan_work(
+                run, inventory, database, folder.staging if folder else None, is_review
+            )
+            cache = Cache(planned.job, planned.tasks, _site_wide(planned), folder, intact)
+        pending = [task for task in planned.tasks if task.id not in cache.results]
+        too_large = _forecast_size(planned) if folder and pending else None
+        if too_large:
+            reporter.warn(too_large)
+            reporter.settle(options.strict)
+        with closing(pool.run(planned.job, pending)) as arriving:
             done = {result.row.id: result for result in reporter.track(arriving, len(pending))}
-    results = [cache.results.get(task.id) or done[task.id] for task in tasks]
-    rows = [result.row for result in results]
-    report_unmatched(options, rows, reporter.warn)
-    report_stale(side, rows, reporter.warn)
-    return _Worked(inventory, arms, job.site, results, cache, side, followed)
+    results = [cache.results.get(task.id) or done[task.id] for task in planned.tasks]
+    worked = _Worked(planned, results, cache, bool(too_large))
+    planned.report_unused(worked.rows, reporter.warn)
+    return worked
+
+
+def plan_work(
+    run: Invocation,
+    inventory: Inventory,
+    database: Path,
+    staging: Path | None,
+    is_review: bool = False,
+) -> Planned:
+    """In review mode, pages also show an untried judge's suggestions."""
+    options, reporter = with_moves_followed(run.options, inventory), run.reporter
+    side = read_side_files(run.inputs, inventory, reporter.warn)
+    arms = arrange_arms(inventory, options, reporter.warn)
+    options = limit_search(options, inventory, reporter.say) if staging else options
+    job = plan_job(inventory, arms, options, database, staging)
+    tasks = plan_tasks(inventory, options, side.with_suggestions() if is_review else side, job.site)
+    return Planned(inventory, options, side, arms, job, tasks)
+
+
+def _forecast_size(planned: Planned) -> Diagnostic | None:
+    """A site is two to ten times its text, so a few problems are rendered to find out which."""
+    paged = sorted((task for task in planned.tasks if task.has_pages), key=lambda task: task.load)
+    ends = list(accumulate(task.load for task in paged))
+    samples = sum(file.samples.total() for file in planned.inventory.files)
+    pages = samples * len(paged) / len(planned.tasks)
+    if not paged or ends[-1] * _MOST_GROWTH + pages * _LARGEST_FRAME < NEAR_SITE_LIMIT:
+        return None
+    from gallery.pipeline.work import BatchRunner
+
+    # Evenly spaced by load, each stands for an equal part of the site.
+    tried = Counter(bisect(ends, (part + 0.5) / _TRIED * ends[-1]) for part in range(_TRIED))
+    growth = 0.0
+    with closing(BatchRunner(planned.job)) as runner:
+        for at, parts in tried.items():
+            size = sum(len(content) for _, content in runner.open(paged[at]).files)
+            growth += size / paged[at].load * parts / _TRIED
+    listed = samples * _BYTES_IN_DATA
+    if (total := round(listed + growth * ends[-1])) <= NEAR_SITE_LIMIT:
+        return None
+    fitting = (NEAR_SITE_LIMIT - listed) / (growth * sum(task.load for task in planned.tasks))
+    share = Context(prec=2, rounding=ROUND_DOWN).create_decimal(max(fitting, 0))
+    return Diagnostic(
+        f"The site will be about {file_size(total)}, and GitHub Pages allows 1 GB.",
+        f"It fits with --page-share {share}, which renders fewer problems. Statistics cover all.",
+    )
 
 
 def read_input(
-    run: Invocation, database: Path, folder: OutputFolder | None = None, pool: Pool | None = None
+    run: Invocation,
+    database: Path,
+    warn: Warn,
+    folder: OutputFolder | None = None,
+    pool: Pool | None = None,
 ) -> Inventory:
     options = run.options
     others = {Path(path).resolve() for path in (options.theme, options.tokenizer) if path}
@@ -157,37 +240,32 @@ def read_input(
         problems=options.problems,
         database=database,
         skip=lambda path: bool(folder and folder.is_generated(path)) or path.resolve() in others,
-        warn=run.reporter.warn,
+        warn=warn,
         # A rebuild may turn out to need no worker.
         on_progress=pool.expect if pool and (folder is None or folder.is_new) else None,
     )
 
 
-def _site_wide(arms: list[Arm], options: Options, inventory: Inventory, side: Sidecars) -> object:
+def _site_wide(planned: Planned) -> object:
     """What the overview depends on besides the job and the tasks."""
+    inventory, options, side = planned.inventory, planned.options, planned.side
     texts = (options.intro, options.links, options.caveats, list(options.notes))
     of_input = (inventory.skipped, inventory.lost, inventory.verdict_choices)
-    return arms, texts, of_input, side.trials, side.method, side.spreads
+    return planned.arms, texts, of_input, side.trials, side.method, side.spreads
 
 
-def _study(worked: _Worked, options: Options) -> Study:
-    rows = [result.row for result in worked.results]
-    return summarise(rows, worked.arms, options, worked.inventory, worked.side)
-
-
-def _stage_rest(worked: _Worked, options: Options, folder: OutputFolder) -> list[Files]:
+def _stage_rest(worked: _Worked, folder: OutputFolder) -> list[Files]:
     """Every file of the site, in the order of appearing: assets first, the overview last."""
-    site_files = worked.cache.site_files
+    planned, site_files = worked.planned, worked.cache.site_files
     if site_files is None:
         from gallery.render import overview  # An unchanged rebuild never loads a renderer.
 
-        site_files = folder.stage(
-            overview.site_files(worked.site, _study(worked, options), options)
-        )
-    chunks = worked.cache.chunk_files | stage_chunks(folder.staging, worked.cache.stale_chunks)
-    cached = folder.stage([(CACHE_NAME, worked.cache.text(worked.results, chunks, site_files))])
+        study = planned.study(worked.rows)
+        site_files = folder.stage(overview.site_files(planned.job.site, study, planned.options))
+    chunks = worked.cache.stage_chunks(folder)
+    cached = folder.stage([(CACHE_NAME, worked.cache.text(worked.results, site_files))])
     problems = [result.files for result in worked.results]
-    return [_stage_assets(folder, options), *problems, *chunks.values(), cached, site_files]
+    return [_stage_assets(folder, planned.options), *problems, *chunks, cached, site_files]
 
 
 def _stage_assets(folder: OutputFolder, options: Options) -> Files:
@@ -204,7 +282,7 @@ def _sources(inventory: Inventory, options: Options) -> list[Path]:
 
 
 @contextmanager
-def _naming_disk_faults(folder: Path) -> Iterator[None]:
+def naming_disk_faults(folder: Path) -> Iterator[None]:
     try:
         yield
     except (OSError, sqlite3.OperationalError) as error:
@@ -312,23 +390,15 @@ class Results:
 
 @contextmanager
 def open_results(run: Invocation) -> Iterator[Results]:
-    options, warn = run.options, run.reporter.warn
     with tempfile.TemporaryDirectory(prefix="gallery-") as scratch:
         database = Path(scratch) / "records.sqlite"
-        inventory = read_input(run, database)
-        side = read_side_files(run.inputs, inventory, warn)
-        arms = arrange_arms(inventory, options, warn)
-        job = plan_job(inventory, arms, options, database, None)
-        run.reporter.settle(options.strict)
+        inventory = read_input(run, database, run.reporter.warn)
+        _, _, side, arms, job, tasks = plan_work(run, inventory, database, None)
+        run.reporter.settle(run.options.strict)
         with (
             closing(ProblemStore(database)) as store,
             closing(Grader(job.checker, job.regrade)) as grader,
         ):
             limits = {arm.id: arm.max_tokens for arm in arms}
             assessor = Assessor(grader, TokenCounter(job.tokenizer_json), limits)
-            yield Results(
-                plan_tasks(inventory, with_moves_followed(options, inventory), side),
-                store,
-                assessor,
-                side,
-            )
+            yield Results(tasks, store, assessor, side)

@@ -15,7 +15,7 @@ from gallery.output.folder import OutputFolder
 from gallery.output.manifest import Existing, Size
 from gallery.output.staging import Files
 from gallery.pipeline.plan import Job, Result, Task
-from gallery.pipeline.search import Chunks, plan_chunks
+from gallery.pipeline.search import Chunk, plan_chunks, stage_chunk
 from gallery.processes import CHILD_GONE, Child, processes_allowed, serve
 from gallery.render.theme_files import theme_files
 
@@ -93,45 +93,55 @@ class Cache:
     ) -> None:
         """`site_wide` is whatever the overview depends on besides the job and the tasks."""
         job_key = _job_key(job)
-        # A step matters only to its own problems, so a run can grow without redoing the others.
-        steps = {arm.id: _key(arm) for arm in job.site.arms.values() if arm.run}
-        self._keys = [_key(job_key, task, [*map(steps.get, task.arms)]) for task in tasks]
+        self._keys = problem_keys(job, tasks, job_key)
         self._site_key = _key(self._keys, site_wide)
-        self._chunks = plan_chunks(job, tasks)
-        self._chunk_names = {
-            _key(job_key, [task.digest for task in own]): name for name, own in self._chunks.items()
-        }
-        self.chunk_files: dict[str, Files] = {}
+        self._chunk_tasks = plan_chunks(job, tasks)
+        self._chunk_names = {_key(job_key, name): name for name in self._chunk_tasks}
+        self._chunks: dict[str, Chunk] = {}
         self.results: dict[str, Result] = {}
         self.site_files: Files | None = None
         if out:
             self._recall(out, files.sizes())
 
-    @property
-    def stale_chunks(self) -> Chunks:
-        return {name: own for name, own in self._chunks.items() if name not in self.chunk_files}
-
     def _recall(self, out: OutputFolder, intact: Mapping[str, Size]) -> None:
         """Keep each line whose key matches and whose files are intact."""
-        wanted = {*self._keys, *self._chunk_names, self._site_key}
+        wanted = {*self._keys.values(), *self._chunk_names, self._site_key}
         for key, files, row in read_lines(out.generated_lines(CACHE_NAME)):
             if key in wanted and out.holds(files, intact.get(key)):
                 if key == self._site_key:
                     self.site_files = files
                 elif key in self._chunk_names:
-                    self.chunk_files[self._chunk_names[key]] = files
+                    self._chunks[self._chunk_names[key]] = Chunk(files, json.loads(row))
                 else:
                     result = Result(_row(json.loads(row)), files)
                     self.results[result.row.id] = result
+        # A chunk that is gone needs the text of all its problems again.
+        for name in self._chunk_tasks.keys() - self._chunks.keys():
+            for task in self._chunk_tasks[name]:
+                self.results.pop(task.id, None)
 
-    def text(
-        self, results: Sequence[Result], chunks: Mapping[str, Files], site_files: Files
-    ) -> Iterator[str]:
-        for key, result in zip(self._keys, results, strict=True):
+    def stage_chunks(self, out: OutputFolder) -> list[Files]:
+        for name, tasks in self._chunk_tasks.items():
+            ids = {self._keys[task.id]: task.id for task in tasks}
+            self._chunks[name] = stage_chunk(out, name, ids, self._chunks.get(name))
+        return [self._chunks[name].files for name in self._chunk_tasks]
+
+    def text(self, results: Sequence[Result], site_files: Files) -> Iterator[str]:
+        for key, result in zip(self._keys.values(), results, strict=True):
             yield str(CacheLine(key, result.files, json.dumps(result.row, separators=(",", ":"))))
         for key, name in self._chunk_names.items():
-            yield str(CacheLine(key, chunks[name], ""))
+            yield str(
+                CacheLine(key, self._chunks[name].files, json.dumps(self._chunks[name].sizes))
+            )
         yield str(CacheLine(self._site_key, site_files, ""))
+
+
+def problem_keys(job: Job, tasks: Iterable[Task], job_key: str | None = None) -> dict[str, str]:
+    """By id, a key over all that a problem's row and pages depend on."""
+    job_key = job_key or _job_key(job)
+    # A step matters only to its own problems, so a run can grow without redoing the others.
+    steps = {arm.id: _key(arm) for arm in job.site.arms.values() if arm.run}
+    return {task.id: _key(job_key, task, [*map(steps.get, task.arms)]) for task in tasks}
 
 
 def _key(*values: object) -> str:

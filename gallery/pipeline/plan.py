@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from importlib.util import find_spec
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -100,8 +101,12 @@ class Task(NamedTuple):
     answers: tuple[LabelAnswer, ...]
     settings: tuple[LabelSetting, ...]
     surroundings: Surroundings
-    needs_pages: bool = True
-    """False if only its text is wanted, for the search."""
+    has_pages: bool
+
+    @property
+    def load(self) -> int:
+        """How much work it is, in characters. Its pages take some beyond its text."""
+        return self.size + 4_000
 
 
 Batch = list[Task]
@@ -208,6 +213,7 @@ def plan_job(
             arms,
             options,
             has_keys or inventory.has_verdicts or bool(options.verdicts),
+            (entry.id for entry in inventory.entries),
         ),
         checker=options.checker,
         regrade=options.regrade,
@@ -220,7 +226,7 @@ def plan_job(
     )
 
 
-def plan_tasks(inventory: Inventory, options: Options, side: Sidecars) -> list[Task]:
+def plan_tasks(inventory: Inventory, options: Options, side: Sidecars, site: Site) -> list[Task]:
     """In the overview's order: by category, with the problems that a run repeats first."""
     runs = {arm.id: arm.run for arm in inventory.arms if arm.run}
 
@@ -242,8 +248,10 @@ def plan_tasks(inventory: Inventory, options: Options, side: Sidecars) -> list[T
     for setting in options.labelled:
         settings[setting.problem].append(setting)
 
-    ids = [entry.id for entry in entries]
-    _refuse_shared_slugs(ids, "problems")
+    _refuse_shared_slugs([entry.id for entry in entries], "problems")
+    ids = [entry.id for entry in entries if entry.id not in site.unpaged]
+    previous = {later: earlier for earlier, later in pairwise(ids)}
+    following = dict(pairwise(ids))
     return [
         Task(
             entry.id,
@@ -259,9 +267,14 @@ def plan_tasks(inventory: Inventory, options: Options, side: Sidecars) -> list[T
             tuple(notes.get(entry.id, ())),
             tuple(side.labels.get(entry.id, ())),
             tuple(settings.get(entry.id, ())),
-            Surroundings(previous, following, inventory.blurbs.get(entry.category or "")),
+            Surroundings(
+                previous.get(entry.id),
+                following.get(entry.id),
+                inventory.blurbs.get(entry.category or ""),
+            ),
+            entry.id not in site.unpaged,
         )
-        for previous, entry, following in zip([None, *ids], entries, [*ids[1:], None], strict=False)
+        for entry in entries
     ]
 
 

@@ -12,8 +12,6 @@ from gallery.processes import CHILD_GONE, Child, processes_allowed
 _LOAD_PER_PROCESS = 1_500_000
 """Characters. With less to do than this, a worker takes longer to start than it saves."""
 _LOAD_PER_BATCH = 150_000
-_LOAD_PER_PROBLEM = 4_000
-"""What a problem's pages take beyond its text."""
 _IN_FLIGHT = 2
 """A worker has its next batch at hand while this process is too busy to answer it."""
 
@@ -36,7 +34,7 @@ class Pool:
             return
         waiting = deque(_batches(tasks))
         done: Done = queue.SimpleQueue()
-        self.expect(min(sum(map(_load, tasks)), len(waiting) * _LOAD_PER_PROCESS))
+        self.expect(min(sum(task.load for task in tasks), len(waiting) * _LOAD_PER_PROCESS))
         for worker in self._workers:
             worker.begin(job, waiting, done)
         from gallery.pipeline.work import BatchRunner  # Slow to import, so workers start first.
@@ -54,16 +52,12 @@ class Pool:
             self._workers.pop().close()
 
 
-def _load(task: Task) -> int:
-    return task.size + _LOAD_PER_PROBLEM
-
-
 def _batches(tasks: Sequence[Task]) -> Iterator[Batch]:
     """Largest first, so that no process is left with a long one at the end."""
     batch, load = [], 0
-    for task in sorted(tasks, key=_load, reverse=True):
+    for task in sorted(tasks, key=lambda task: task.load, reverse=True):
         batch.append(task)
-        load += _load(task)
+        load += task.load
         if load >= _LOAD_PER_BATCH:
             yield batch
             batch, load = [], 0

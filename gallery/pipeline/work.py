@@ -1,23 +1,33 @@
 """Load, assess and render problems, in the build's process or in a worker."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
 
 from gallery.assess.assessor import Assessor, problem_row
 from gallery.assess.labels import Labeller
 from gallery.assess.tokens import TokenCounter
 from gallery.curation.match import place_note
 from gallery.grade import Grader
+from gallery.model.samples import ProblemRow
 from gallery.output.staging import Files, stage_all
 from gallery.pairing.store import ProblemStore
 from gallery.pipeline.plan import Batch, Job, Result, Task
 from gallery.pipeline.search import leave_piece
 from gallery.processes import serve
 from gallery.render.problem import problem_files
-from gallery.render.search import searched_text
+from gallery.render.search import packed_piece, searched_text
 from gallery.render.templates import Templates
 
 # Load, assess and render a batch of problems.
+
+
+class Opened(NamedTuple):
+    """A problem that has been assessed. Its files are rendered one by one, as they are taken."""
+
+    row: ProblemRow
+    files: Iterator[tuple[str, str | bytes]]
+    piece: Callable[[], bytes]
+    """Makes its part of a search chunk."""
 
 
 class BatchRunner:
@@ -37,19 +47,23 @@ class BatchRunner:
         return list(map(self._do, batch))
 
     def _do(self, task: Task) -> Result:
+        staging, opened = self._job.staging, self.open(task)
+        if staging is None or not task.has_pages:
+            return Result(opened.row, Files("{}"))
+        if self._job.site.search:
+            leave_piece(staging, task.id, opened.piece())
+        return Result(opened.row, stage_all(staging, opened.files))
+
+    def open(self, task: Task) -> Opened:
         job, problem = self._job, self._store.load(task.id)
-        assessed = self._assessor.assess(problem, task.overrides, task.judgements)
+        assessed = self._assessor.assess(problem, task.overrides, task.judgements, task.has_pages)
         assessed = self._labeller.label(task.id, assessed, task.answers, task.settings)
         traces = [(item.row, item.trace) for item in assessed] if task.notes else []
         places = [place_note(note, traces, job.site.max_samples) for note in task.notes]
         row = problem_row(problem, assessed)._replace(notes=places or ())
-        if job.staging and job.site.search:
-            leave_piece(job.staging, task.id, searched_text(job.site, task.id, assessed))
-        if job.staging is None or not task.needs_pages:
-            return Result(row, Files("{}"))
         notes = {note: at for note, at in zip(task.notes, places, strict=True) if not at.fault}
         made = problem_files(job.site, self._templates, problem, assessed, task.surroundings, notes)
-        return Result(row, stage_all(job.staging, made))
+        return Opened(row, made, lambda: packed_piece(searched_text(job.site, task.id, assessed)))
 
     def close(self) -> None:
         self._store.close()

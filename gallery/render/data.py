@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from gallery.model.samples import Label, ProblemRow, Recorded
+from gallery.model.samples import Label, ProblemRow, Recorded, SampleRow
 from gallery.render import urls
 from gallery.render.site import Site
 from gallery.stats.estimators import share_interval
@@ -88,11 +88,8 @@ def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
             "well_formed": sample.well_formed,
             "speakers": sample.speakers,
             "tool_calls": sample.tool_calls,
-            "stated_at": sample.stated_at,
-            "left_expected_at": sample.left_expected_at,
-            "loop": {"at": sample.loop_at, "repeats": sample.loop_repeats}
-            if sample.loop_at
-            else None,
+            # Landmarks are not looked for where there is no page, and null would deny them.
+            **({} if row.id in site.unpaged else _landmarks(sample)),
             "labels": {
                 name: {"value": found.value, "at": found.at, "by": found.by}
                 for name, found in sample.labels.items()
@@ -105,11 +102,20 @@ def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
     ]
     return {
         "id": row.id,
-        "url": urls.problem_page(row.id),
+        "url": site.problem_url(row.id),
         "problem": row.problem,
         "expected": row.expected,
         "category": row.category,
         "samples": samples,
+    }
+
+
+def _landmarks(sample: SampleRow) -> dict[str, Any]:
+    loop = {"at": sample.loop_at, "repeats": sample.loop_repeats} if sample.loop_at else None
+    return {
+        "stated_at": sample.stated_at,
+        "left_expected_at": sample.left_expected_at,
+        "loop": loop,
     }
 
 

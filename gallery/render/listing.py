@@ -121,6 +121,8 @@ class Search(NamedTuple):
 
 class Listing(NamedTuple):
     groups: list[CategoryRows]
+    problems: int
+    """With those that have no pages, and are not listed."""
     compact: bool
     has_cells: bool
     outcomes: dict[str, Choice]
@@ -136,7 +138,7 @@ class Listing(NamedTuple):
 def list_problems(site: Site, study: Study) -> Listing:
     lister, arms = _Lister(site, study), list(site.arms.values())
     groups = []
-    for category, rows in by_category(study.rows).items():
+    for category, rows in by_category(site.with_pages(study.rows)).items():
         blurb = study.blurbs.get(category or "")
         items = [lister.item(row) for row in rows]
         shown = Markup(to_html(blurb)) if blurb else None
@@ -160,6 +162,7 @@ def list_problems(site: Site, study: Study) -> Listing:
     labels = {label_flag(own.label.name): own.label.name for own in study.labels}
     return Listing(
         groups,
+        len(study.rows),
         lister.compact,
         lister.has_cells,
         {key: Choice(name, outcomes[key]) for key, name in names.items()},
@@ -181,16 +184,24 @@ def matches_script(listing: Listing) -> Iterator[str]:
 
 
 def _search(site: Site, study: Study) -> Search:
-    chunks = sorted({chunk_of(row.id) for row in study.rows}) if site.search else []
-    groups = (own for arm in study.figures.arms for own in arm.by_problem.values())
+    chunks = (
+        sorted({chunk_of(row.id) for row in site.with_pages(study.rows)}) if site.search else []
+    )
+    groups = _listed_samples(site, study)
     return Search(chunks, sum(len(own) - len(own[: site.max_samples]) for own in groups))
+
+
+def _listed_samples(site: Site, study: Study) -> list[Sequence[SampleRow]]:
+    """For each arm of each problem in the list."""
+    groups = (group for arm in study.figures.arms for group in arm.by_problem.items())
+    return [own for problem, own in groups if problem not in site.unpaged]
 
 
 class _Lister:
     def __init__(self, site: Site, study: Study) -> None:
         self._site = site
         self._compared, self._runs = study.figures.compared.arms, study.figures.runs
-        groups = [own for arm in study.figures.arms for own in arm.by_problem.values()]
+        rows, groups = site.with_pages(study.rows), _listed_samples(site, study)
         self.has_cells = len(site.arms) <= MOST_ARMS_IN_A_ROW and not self._runs
         self.score_names = study.figures.score_names[:_MOST_SORTS]
         self._places = {arm: place for place, arm in enumerate(site.arms)}
@@ -199,11 +210,13 @@ class _Lister:
             for name, problems in (("learned", run.learned), ("forgotten", run.forgotten)):
                 for key in problems:
                     self._changes.setdefault(key, {}).setdefault(name, []).append(run)
-        repeated = sum(len(run.steps[0].by_problem) for run in self._runs if run.held_out)
+        repeated = sum(
+            len(run.steps[0].by_problem.keys() - site.unpaged) for run in self._runs if run.held_out
+        )
         self._strip_length = min(max(_MOST_STEP_CELLS // (repeated or 1), 2), _LONGEST_STRIP)
         marks = sum(len(own) for own in groups if len(own) <= MOST_MARKS_IN_A_CELL)
-        self.compact = len(study.rows) > MOST_FULL_ROWS or (self.has_cells and marks > MOST_MARKS)
-        self._shared = boilerplate(row.problem for row in study.rows if row.problem)
+        self.compact = len(rows) > MOST_FULL_ROWS or (self.has_cells and marks > MOST_MARKS)
+        self._shared = boilerplate(row.problem for row in rows if row.problem)
         medians = [median.tokens for median in map(median_length, groups) if median]
         self._span = [math.log(max(end(medians, default=1), 1)) for end in (min, max)]
 

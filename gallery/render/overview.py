@@ -107,7 +107,7 @@ _DISPUTED_WIDTH = 80
 class Dispute(NamedTuple):
     problem: str
     sample: SampleRow
-    url: str
+    url: str | None
     answer: Markup
     expected: Markup
 
@@ -117,11 +117,12 @@ def site_files(
 ) -> Iterator[tuple[str, str | Iterable[str]]]:
     """The overview comes last, as it should be the last to appear."""
     yield "data.json", data.data_json(site, study, options.caveats)
-    yield "assets/search.js", search_index(study.rows)
+    listed = site.with_pages(study.rows)
+    yield "assets/search.js", search_index(listed)
     listing = list_problems(site, study)
     yield "assets/matches.js", matches_script(listing)
     if site.base_url:
-        yield "sitemap.xml", data.sitemap(site, study.rows)
+        yield "sitemap.xml", data.sitemap(site, listed)
     templates, charts = Templates(site, options.theme), all_charts(site, study)
     for chart in charts:
         page = Page(chart.url, urls.root_of(chart.url), chart.title, chart.caption)
@@ -148,7 +149,8 @@ def _overview(
         problems, _, samples = extent.split(", ")
         extent = ", ".join([problems, steps + " in all" * (len(runs) > 1), *others, samples])
     description = plain_text(options.intro, 200) or f"Reasoning traces side by side: {extent}."
-    image = urls.preview_image_file(study.rows[0].id) if site.has_previews else None
+    listed = site.with_pages(study.rows)
+    image = urls.preview_image_file(listed[0].id) if site.has_previews and listed else None
     notes: dict[str, list[str]] = {"data": [], "accuracy": [], "length": []}
     for note in study.notes:
         notes[note.topic if figures.arms else "data"].append(note.text)
@@ -209,4 +211,4 @@ def _disputes(site: Site, study: Study) -> Iterator[Dispute]:
                 url = site.sample_url(row.id, sample)
                 answer = short_answer(sample.answer or "none", _DISPUTED_WIDTH)
                 expected = short_answer(short_expected(row.expected or "none"), _DISPUTED_WIDTH)
-                yield Dispute(row.id, sample, url or urls.problem_page(row.id), answer, expected)
+                yield Dispute(row.id, sample, url or site.problem_url(row.id), answer, expected)

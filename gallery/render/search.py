@@ -1,6 +1,7 @@
 """The text that the overview loads to search inside traces."""
 
 import base64
+import io
 import zlib
 from collections.abc import Iterable, Sequence
 
@@ -40,6 +41,11 @@ def packed_piece(text: str) -> bytes:
 def chunk_script(name: str, pieces: Iterable[bytes]) -> bytes:
     stream = base64.b64encode(b"".join([*pieces, _LAST_BLOCK]))
     return b'(window.galleryTraces ??= {})["%b"] = "%b";\n' % (name.encode(), stream)
+
+
+def stream_of(script: bytes) -> io.BytesIO:
+    """The pieces that `chunk_script` was given, end to end."""
+    return io.BytesIO(base64.b64decode(script.split(b'"')[3]))
 
 
 # A problem's traces as text to search, in the form that static/js/traces.js reads.

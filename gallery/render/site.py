@@ -1,7 +1,7 @@
 """What every page knows of the site. It holds no figures, or one edit would rewrite them all."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import cycle
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from markupsafe import Markup, escape
 
 from gallery.messages import listed, printable
 from gallery.model.options import Options
-from gallery.model.samples import Arm, Label, SampleRow
+from gallery.model.samples import Arm, Label, ProblemRow, SampleRow
 from gallery.render import urls
 
 ARM_COLOURS = 8
@@ -49,6 +49,8 @@ class Site:
     labels: tuple[Label, ...]
     shows_system: bool = False
     code: str | None = None
+    unpaged: frozenset[str] = field(default=frozenset(), repr=False)
+    """The problems without pages. Only the overview asks, so it is in no problem's cache key."""
 
     @property
     def index_url(self) -> str:
@@ -84,9 +86,16 @@ class Site:
             return urls.sample_page(problem, sample.number, sample.position)
         return urls.step_page(problem, sample.arm, sample.number)
 
+    def problem_url(self, problem: str) -> str | None:
+        return None if problem in self.unpaged else urls.problem_page(problem)
+
+    def with_pages(self, rows: Iterable[ProblemRow]) -> list[ProblemRow]:
+        return [row for row in rows if row.id not in self.unpaged]
+
     def sample_url(self, problem: str, sample: SampleRow) -> str | None:
         """None for a sample that has no page."""
-        if self.max_samples is not None and sample.position >= self.max_samples:
+        is_late = self.max_samples is not None and sample.position >= self.max_samples
+        if is_late or problem in self.unpaged:
             return None
         return f"{self.sample_page(problem, sample)}#{self.arms[sample.arm].slug}"
 
@@ -109,7 +118,9 @@ class Surroundings(NamedTuple):
     blurb: str | None
 
 
-def describe_site(arms: Sequence[Arm], options: Options, is_gradable: bool) -> Site:
+def describe_site(
+    arms: Sequence[Arm], options: Options, is_gradable: bool, problems: Iterable[str]
+) -> Site:
     # The steps of a run share its colour and its place in the title.
     lines = {(arm.run, None if arm.run else arm.id): arm.run or arm.label for arm in arms}
     colours = dict(zip(lines, cycle(range(1, ARM_COLOURS + 1))))
@@ -140,6 +151,7 @@ def describe_site(arms: Sequence[Arm], options: Options, is_gradable: bool) -> S
         tuple(options.labels),
         options.system,
         options.code,
+        options.without_pages(problems),
     )
 
 

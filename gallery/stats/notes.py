@@ -90,7 +90,7 @@ def raise_notes(
     side: Sidecars,
 ) -> list[Note]:
     # Samples are counted by run, and only the arms that are compared can be unlike each other.
-    left_out = _left_out(figures, rows, inventory, options.max_samples)
+    left_out = _left_out(figures, rows, inventory, options)
     compared, figures = figures.compared, figures.whole_runs
     notes = [Note("data", text) for text in (*_coverage(compared), *left_out)]
     if corrected := sum(file.corrected for file in inventory.files):
@@ -150,7 +150,7 @@ def _sample_range(arm: ArmFigures) -> str:
 
 
 def _left_out(
-    figures: Figures, rows: Sequence[ProblemRow], inventory: Inventory, max_samples: int | None
+    figures: Figures, rows: Sequence[ProblemRow], inventory: Inventory, options: Options
 ) -> Iterator[str]:
     names = {arm.arm.id: arm.arm.run or arm.arm.label for arm in figures.arms}
     lost = Counter[str]()
@@ -169,6 +169,13 @@ def _left_out(
         )
     if skipped := inventory.skipped:
         yield f"No figure includes the {count(skipped, 'record')} skipped while reading the input."
+    if unpaged := options.without_pages(row.id for row in rows):
+        yield (
+            f"Pages show {len(rows) - len(unpaged):,} of {count(len(rows), 'problem')}, chosen "
+            f"by a hash of the id{' or for having a note' * bool(options.notes)}. "
+            "The statistics cover all."
+        )
+    max_samples = options.max_samples
     if max_samples and any(arm.sample_counts[1] > max_samples for arm in figures.arms):
         shown = "sample" if max_samples == 1 else f"{max_samples:,} samples"
         yield (

@@ -81,7 +81,7 @@ def test_only_what_an_edit_touches_is_rewritten(tmp_path):
     assert rewritten(tmp_path, records) == set()
     config = 'verdicts = [{ problem = "b", arm = "panel", verdict = "incorrect" }]'
     site_wide = {"index.html", "data.json", ".gallery-manifest.json", ".gallery-cache"}
-    site_wide |= {"figures/scatter.svg", "figures/lengths.svg"}
+    site_wide |= {"figures/scatter.svg", "figures/lengths.svg", "assets/matches.js"}
     assert rewritten(tmp_path, records, config) == {"p/b.html", "embed/b.html", *site_wide}
 
 

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from gallery import messages
 from gallery.model.samples import Length, SampleRow, any_estimated, median_length
-from gallery.render import urls
 from gallery.render.charts.chart import Chart, Key, LogScale, Margins, Tick, sentences, short_labels
 from gallery.render.site import Site
 from gallery.stats.estimators import quartiles
@@ -41,7 +40,7 @@ class Dot(NamedTuple):
     x: float
     offset: int
     """Pixels from the middle of its strip."""
-    url: str
+    url: str | None
     title: str
 
 
@@ -148,7 +147,7 @@ def _dots(site: Site, found: list[SampleLength], scale: LogScale, estimated: boo
         last[lane] = x
         url = site.sample_url(problem, sample)
         title = f"{messages.isolated(problem)}: {messages.tokens(Length(tokens, estimated))} tokens"
-        dots.append(Dot(x, lane * _LANE, url or urls.problem_page(problem), title))
+        dots.append(Dot(x, lane * _LANE, url or site.problem_url(problem), title))
     return dots
 
 
@@ -169,7 +168,7 @@ class Point(NamedTuple):
     x: float
     y: float
     key: Key
-    url: str
+    url: str | None
     title: str
 
 
@@ -233,10 +232,11 @@ def scatter_chart(site: Site, figures: Figures) -> Chart | None:
     )
 
 
-def _pair_url(site: Site, problem: str, pair: tuple[ArmFigures, ArmFigures]) -> str:
+def _pair_url(site: Site, problem: str, pair: tuple[ArmFigures, ArmFigures]) -> str | None:
     """Of more than two arms, the page would otherwise choose a pair of its own."""
     picks = [f"{site.arms[arm.arm.id].slug}={arm.by_problem[problem][0].number}" for arm in pair]
-    return urls.problem_page(problem) + f"?{'&'.join(picks)}" * (len(site.arms) > 2)
+    url = site.problem_url(problem)
+    return url and url + f"?{'&'.join(picks)}" * (len(site.arms) > 2)
 
 
 def _shared_count(arms: tuple[ArmFigures, ArmFigures]) -> int:
