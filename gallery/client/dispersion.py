@@ -14,7 +14,7 @@ from gallery.messages import GalleryError, count, missing_extra, one_line
 from gallery.model.samples import Problem, Sample, first_draws
 from gallery.model.sidecars import DISPERSION, Dispersed, Method, Sidecars, traces_digest
 from gallery.parse import Trace
-from gallery.parse.sections import lay_out
+from gallery.parse.sections import Section, lay_out
 from gallery.pipeline.build import open_results
 from gallery.pipeline.plan import Invocation
 
@@ -179,8 +179,13 @@ def _mean_distance(embedded: Sequence[Embedded]) -> float:
 def opening(item: Assessed) -> Excerpt:
     """The start of the tagged reasoning, or else of the completion before its first box."""
     text = item.trace.text
-    layout = lay_out(text, len(item.sample.reasoning or ""), cut_off=item.trace.truncated)
-    parts = [(kind, text[slice(*span)]) for kind, span in layout.sections]
+    if item.sample.is_episode:
+        own = (block for block in item.trace.blocks if block.role == "assistant")
+        sections = [Section("think" if b.part == "reasoning" else "plain", b.body) for b in own]
+    else:
+        start = len(item.sample.reasoning or "")
+        sections = lay_out(text, start, cut_off=item.trace.truncated).sections
+    parts = [(kind, text[slice(*span)]) for kind, span in sections]
     everything = "\n\n".join(part for _, part in parts)
     reasoning = "\n\n".join(part for kind, part in parts if kind in ("think", "debate"))
     chosen = reasoning or everything.partition("\\boxed")[0].strip() or everything
@@ -189,7 +194,8 @@ def opening(item: Assessed) -> Excerpt:
 
 def whole_text(trace: Trace) -> Excerpt:
     """Names go from the labels, and from where one speaker mentions another."""
-    text = "\n\n".join(trace.text[slice(*block.body)] for block in trace.blocks)
+    own = (block.body for block in trace.blocks if block.role == "assistant")
+    text = "\n\n".join(trace.text[slice(*span)] for span in own)
     # A name of one letter, such as A, is as likely to be a word or a variable.
     names = sorted({name for name in trace.speakers if len(name) > 1}, key=len, reverse=True)
     if names:

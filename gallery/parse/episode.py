@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import count, pairwise
+from itertools import count, groupby, pairwise
 
 from gallery.model.samples import COMMENTARY, Block, Content, Message, Sample, Span, Turns
 from gallery.parse import parse
@@ -279,12 +279,13 @@ class _Transcript:
 
     def _anchors_of(self, flat: Trace) -> Iterator[tuple[int, int]]:
         stored = sorted((c.stored, at, c.text) for c, at in self._stored if c.stored)
-        lasts = [max(span.start, span.end - 1) for span, _, _ in stored]
-        for unit in flat.units if stored else ():
-            span, at, text = stored[min(bisect_left(lasts, unit.span.start), len(stored) - 1)]
-            if at < 0:
-                continue
+        lasts = [max(span.start, span.end - 1) for span, _, _ in stored[:-1]]
+        units = flat.units if stored else []
+        for index, own in groupby(units, lambda unit: bisect_left(lasts, unit.span.start)):
+            span, at, text = stored[index]
             # Only where the flat text has the very same words can a place inside them be found.
-            if unit.span.start > span.start and flat.text[slice(*span)] == text.strip():
-                at += len(text) - len(text.lstrip()) + unit.span.start - span.start
-            yield at, unit.number
+            is_same = flat.text[slice(*span)] == text.strip()
+            indent = len(text) - len(text.lstrip())
+            for number, (start, _), _ in own if at >= 0 else ():
+                is_inside = is_same and start > span.start
+                yield at + (indent + start - span.start) * is_inside, number

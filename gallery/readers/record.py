@@ -163,7 +163,7 @@ def _is_tagged_within(reasoning: str, completion: str) -> bool:
 # Drafts to records: the one place where values are checked.
 #
 # Besides the roles, a draft may hold what only a tool's format knows: `label`, `withheld`, `stem`,
-# `folder`, `task`, `grade_name` and `code`. A chat adds `is_chat`, and its problem as `opening`.
+# `folder`, `task`, `grade_name` and `code`. A chat adds `is_chat`, `system` and `opening`.
 
 NO_IDENTITY = "it has neither an id nor a problem text"
 
@@ -290,6 +290,8 @@ def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Rec
         loss, why = "aborted", "its request was blocked or cancelled"
     if statement.prompt and all(message.role != "system" for message in said):
         said = [*statement.prompt.system, *said]
+    if get("system") and all(message.role != "system" for message in said):
+        said = [Message("system", (Content("text", draft["system"]),)), *said]
     if any(message.role == "system" for message in said):
         report.remark("withheld: system messages, which only --system publishes")
     asked = None if statement.text == statement.published else statement.text

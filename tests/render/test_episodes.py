@@ -120,6 +120,7 @@ def test_commentary_never_beats_the_final_answer(tmp_path, order):
     "fields",
     [
         {"messages": [say("system", "SECRET"), say("user", "Q"), say("assistant", "5")]},
+        {"system": "A SECRET", "messages": [say("user", "Q"), say("assistant", "5")]},
         {"prompt": [say("developer", "SECRET")], "completion": "5"},
         {"prompt": "[INST] <<SYS>>SECRET<</SYS>> Q [/INST]", "completion": "5"},
         {"messages": [say("user", "<<SYS>>SECRET<</SYS>> Q"), say("assistant", "5")]},

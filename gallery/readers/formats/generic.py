@@ -68,6 +68,9 @@ class GenericReader:
         if not is_group and not chats.is_conversation(messages):
             return
         key = next((key for key, value in record.items() if value is messages), "")
+        # Anthropic's API has the system message beside the others. One word names a system.
+        if " " in str(system := dig(record, "system", "system_prompt")):
+            draft["system"] = chats.read_content(system).text
         reply = draft.get("completion")
         is_whole = "completion" not in draft and "completion" not in self._finder.settled
         chat = chats.chat_of(messages)
