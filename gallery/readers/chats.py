@@ -236,11 +236,9 @@ def _account_for(said: Said, report: Report) -> None:
     for path, text in unread(raw, f"{read}\n{said.name}"):
         report.unread[f"a message's {path or 'text'}"] = None
         is_text = _TEXT_KEY.search(path.rpartition(".")[2]) or len(text.split(None, 4)) > 4
-        if (
-            is_text
-            and not BLOB.search(path)
-            and (len(text) < 40 or " " in text or not text.isascii())
-        ):
+        may_be_blob = len(text) >= 40 or any(piece.withheld for piece in said.pieces)
+        is_blob = BLOB.search(path) or (may_be_blob and text.isascii() and " " not in text)
+        if is_text and not is_blob:
             report.warn(
                 "message texts that were not read",
                 f"A message has text in {quoted(path)}, which is not read: {one_line(text, 60)}",

@@ -147,7 +147,8 @@ def test_a_system_message_is_published_only_on_request(tmp_path, fields):
 
 def test_text_that_is_not_read_gets_a_warning(tmp_path):
     reply = say("assistant", "5", aside={"deep": ["I was not sure of this at all."]}, model="m")
-    given = write_jsonl(tmp_path / "a.jsonl", [{"messages": [say("user", "Q"), reply]}])
+    sealed = say("assistant", [{"type": "reasoning", "reasoning": "c2VhbGVk", "redacted": True}])
+    given = write_jsonl(tmp_path / "a.jsonl", [{"messages": [say("user", "Q"), sealed, reply]}])
     done = run("check", given)
     assert done.stderr.count("warning") == 1 and "'aside.deep', which is not read" in done.stderr
 

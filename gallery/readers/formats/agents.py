@@ -17,7 +17,12 @@ def _swe_agent(source: Source) -> Translate:
     name, folder = source.file.stem.removesuffix(".traj"), source.file.path.absolute().parent
 
     def translate(record: Object) -> Iterator[Draft]:
-        history = [message for message in record["history"] if not message.get("is_demo")]
+        # Beside a call, `action` is that call again, as SWE-agent turned it into a command.
+        history = [
+            {**message, "action": None} if message.get("tool_calls") else message
+            for message in record["history"]
+            if not message.get("is_demo")
+        ]
         first = [chats.speaker(message) for message in history].index("assistant")
         # Without function calling, what a command printed comes back as the user's message.
         messages = [
