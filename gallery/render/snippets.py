@@ -15,7 +15,7 @@ from gallery.messages import shorten
 VERY_LONG_PROMPT = 1800
 _LONG_PROMPT = 420
 _MATH_OR_TAG = re.compile(r"<math\b.*?</math>|<[^>]*>", re.DOTALL)
-_DIAGRAM = re.compile(r"\[asy\](?:[^\[]++|\[(?!/?asy\]))*+\[/asy\]")
+DIAGRAM = re.compile(r"\[asy\](?:[^\[]++|\[(?!/?asy\]))*+\[/asy\]")
 _BREAKS = ("<br", "</p", "</li", "</t")
 _SPACED_OPERATORS = "=<>≤≥≠≈≡∈→⇒"
 
@@ -38,7 +38,7 @@ def boilerplate(prompts: Iterable[str]) -> set[str]:
 
 def gist(prompt: str, shared: Collection[str]) -> str:
     """A long prompt's opening, or its end where the opening is shared. Gaps show as "…"."""
-    prompt = _DIAGRAM.sub("[diagram]", prompt)
+    prompt = DIAGRAM.sub("[diagram]", prompt)
     if len(prompt) <= _LONG_PROMPT:
         return prompt
     parts = prompt.split("\n\n")
@@ -55,7 +55,7 @@ def gist(prompt: str, shared: Collection[str]) -> str:
 
 def preview(prompt: str, width: int) -> str:
     """Instructions often open a very long prompt, so most of its preview comes from its end."""
-    prompt = _DIAGRAM.sub("[diagram]", prompt).strip()
+    prompt = DIAGRAM.sub("[diagram]", prompt).strip()
     start, gap, end = prompt.rpartition("\n\n")
     if len(prompt) <= VERY_LONG_PROMPT or not gap:
         return plain_text(prompt, width)
@@ -64,8 +64,12 @@ def preview(prompt: str, width: int) -> str:
 
 def plain_text(text: str, width: int) -> str:
     """One line without markup, in which formulas read as x^2 and (a+b)/c."""
-    rendered = to_html(text[: width * 4])
-    return shorten(html.unescape(_MATH_OR_TAG.sub(_untagged, rendered)), width)
+    return shorten(untagged(to_html(text[: width * 4])), width)
+
+
+@lru_cache(maxsize=256)
+def untagged(markup: str) -> str:
+    return html.unescape(_MATH_OR_TAG.sub(_untagged, markup))
 
 
 def _untagged(match: re.Match[str]) -> str:

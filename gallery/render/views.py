@@ -21,7 +21,7 @@ from gallery.model.samples import AuthorNote, Problem, SampleRow, first_draws, s
 from gallery.parse.trace import Trace
 from gallery.render import urls
 from gallery.render.site import Site, Surroundings
-from gallery.render.snippets import VERY_LONG_PROMPT, plain_text, short_answer
+from gallery.render.snippets import DIAGRAM, VERY_LONG_PROMPT, plain_text, short_answer
 from gallery.render.templates import Templates
 from gallery.scan import CJK
 
@@ -29,6 +29,7 @@ _CARD_ANSWER = 1200
 """Characters. A longer answer is shortened on its card; the response shows it whole."""
 _LONG_PROMPT, _LINE = 420, 60
 """Characters. A prompt past this is set smaller, so that the cards stay on the first screen."""
+_DIAGRAM_HTML = re.compile(r"<pre><code>\[asy\][^<]*</code></pre>")
 
 
 class Neighbour(NamedTuple):
@@ -62,6 +63,7 @@ def heading(problem_id: str) -> str:
 
 def problem_view(problem: Problem, surroundings: Surroundings) -> ProblemView:
     text = problem.text or ""
+    words = DIAGRAM.sub("", text)
     expected = short_expected(problem.expected) if problem.expected else None
     is_worked = expected is not None and (
         expected != problem.expected or len(expected) > _CARD_ANSWER
@@ -73,7 +75,7 @@ def problem_view(problem: Problem, surroundings: Surroundings) -> ProblemView:
         url=urls.problem_page(problem.id),
         embed_url=urls.embed_page(problem.id),
         prompt=_prompt(text),
-        is_long=len(text) + _LINE * text.count("\n") > _LONG_PROMPT,
+        is_long=len(words) + _LINE * words.count("\n") > _LONG_PROMPT,
         expected=answer_markup(expected),
         solution=text_markup(problem.expected) if is_worked else None,
         category=problem.category and printable(problem.category),
@@ -119,8 +121,8 @@ def tally(site: Site, rows: Sequence[SampleRow]) -> str:
 
 def _prompt(text: str) -> Markup | None:
     """A very long prompt is folded. Its question is at the start or the end, so those show."""
-    parts = paragraphs(text)
-    if len(text) <= VERY_LONG_PROMPT:
+    parts = list(map(_folding_diagrams, paragraphs(text)))
+    if len(DIAGRAM.sub("", text)) <= VERY_LONG_PROMPT:
         return Markup("".join(parts)) or None
     fold = Markup('{}<details class="fold"><summary>{}</summary>{}</details>{}')
     html = list(map(Markup, parts))
@@ -132,7 +134,13 @@ def _prompt(text: str) -> Markup | None:
 
 
 def text_markup(text: str | None) -> Markup | None:
-    return Markup(to_html(text)) if text else None
+    return Markup(_folding_diagrams(to_html(text))) if text else None
+
+
+def _folding_diagrams(html: str) -> str:
+    """Asymptote source says little to a reader, and would push the answers off the screen."""
+    fold = r'<details class="fold"><summary>The diagram’s source</summary>\g<0></details>'
+    return _DIAGRAM_HTML.sub(fold, html)
 
 
 def answer_markup(text: str | None, width: int = _CARD_ANSWER) -> Markup | None:
