@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from html import escape
+from itertools import accumulate
 
 from markupsafe import Markup
 
@@ -11,9 +12,9 @@ from gallery.assess.assessor import Assessed
 from gallery.assess.landmarks import Stated
 from gallery.assess.shape import GAP, MARKS, VOICES, MapPiece, Scale, Shape, spaced
 from gallery.messages import shorten
-from gallery.model.samples import AuthorNote, SampleRow
+from gallery.model.samples import AuthorNote, SampleRow, Span
 from gallery.parse.trace import Trace, Unit
-from gallery.render.snippets import short_answer
+from gallery.render.snippets import short_answer, untagged
 
 # The strip itself: small in the list, and made of links on a problem's page.
 
@@ -37,6 +38,8 @@ _IN_LIST = frozenset({"thinks", "responds", "final", "other", "expected", "loop"
 
 _ROW_GAP = 11
 """The least distance between two marks in the list, as a percentage of the shared scale."""
+_ANSWER_GAP = 3
+"""The least distance between two answers on a page's map, as a percentage of its width."""
 
 
 def row_map(row: SampleRow, share: float) -> Markup:
@@ -55,11 +58,14 @@ def _row_map(packed: str, share: int) -> Markup:
 
 def page_map(assessed: Assessed, anchor: str, notes: Sequence[AuthorNote] = ()) -> Markup:
     """For a problem's page. `anchor` is the arm's slug, and `notes` are those on this sample."""
-    bands, marks = assessed.shape
+    trace, bands = assessed.trace, assessed.shape.bands
     if not bands:
         return Markup()
-    pieces = bands + marks + _notes(assessed.trace, notes)
-    links = "".join([_piece_link(piece, anchor, piece.unit) for piece in pieces if piece.unit])
+    pieces = [(band, "") for band in bands] + _marks(assessed)
+    pieces += [(mark, "") for mark in _notes(trace, notes)]
+    links = "".join(
+        [_piece_link(one, anchor, one.unit, value=value) for one, value in pieces if one.unit]
+    )
     links += "".join(_label_links(assessed, anchor))
     return Markup(f'<div class="map" data-map>{links}</div>')
 
@@ -88,6 +94,42 @@ def unit_name(unit: Unit) -> str:
     return f"¶{unit.number}" if unit.block.speaker is None else f"turn {unit.number}"
 
 
+def _marks(assessed: Assessed) -> list[tuple[MapPiece, str]]:
+    """Each with its value. Different answers move apart, and other marks give way to them."""
+    trace, scale = assessed.trace, Scale(assessed.trace)
+    answers = _by_answer(trace, assessed.landmarks.stated)
+    # If even so there are too many for the strip, the final and expected ones are among those kept.
+    ranked = sorted(answers, key=lambda same: same[0].standing not in ("final", "expected"))
+    firsts = sorted((same[0] for same in ranked[: 100 // _ANSWER_GAP]), key=lambda one: one.value)
+    places = _apart([scale.along(one.value.start) for one in firsts])
+    marks = [
+        (MapPiece(one.standing, at, at, one.unit), one.value)
+        for one, at in zip(firsts, places, strict=True)
+    ]
+    lesser = [
+        (scale.mark("again" if standing == "final" else standing, value.start, unit), value)
+        for same in ranked
+        for unit, value, standing in same[1:]
+    ]
+    lesser += [(mark, Span(0, 0)) for mark in assessed.shape.marks if mark.kind == "check"]
+    for mark, value in lesser:
+        if all(abs(mark.start - other.start) >= GAP for other, _ in marks):
+            marks.append((mark, value))
+    marks.sort(key=lambda pair: pair[0].start)
+    return [(mark, trace.text[slice(*value)]) for mark, value in marks]
+
+
+def _apart(places: Sequence[int]) -> list[int]:
+    """Rising places, each moved to halfway between where a push from either side would leave it."""
+    gap, last = _ANSWER_GAP, len(places) - 1
+    rightwards = accumulate(places, lambda before, at: max(at, before + gap))
+    leftwards = list(accumulate(reversed(places), lambda after, at: min(at, after - gap)))
+    return [
+        min(max((right + leftwards[last - n]) // 2, n * gap), 100 - (last - n) * gap)
+        for n, right in enumerate(rightwards)
+    ]
+
+
 def _notes(trace: Trace, notes: Sequence[AuthorNote]) -> list[MapPiece]:
     numbers = {note.turn.first for note in notes if note.turn}
     if not numbers:
@@ -96,13 +138,15 @@ def _notes(trace: Trace, notes: Sequence[AuthorNote]) -> list[MapPiece]:
     return spaced([scale.mark("noted", unit.span.start, unit) for unit in units], GAP)
 
 
-def _piece_link(piece: MapPiece, anchor: str, unit: Unit, label: str = "") -> str:
+def _piece_link(piece: MapPiece, anchor: str, unit: Unit, label: str = "", value: str = "") -> str:
     title = NAMES.get(piece.kind) or escape(shorten(unit.block.speaker or "", 40))
     title += label and f": {escape(label)}"
     if unit.block.message and unit.block.speaker is None and piece.end > piece.start:
         title = f"{title}, message {unit.block.message}"
     elif piece.kind not in ("thinks", "responds"):
         title = f"{title}, {unit_name(unit)}"
+    if value:
+        title += f": {escape(untagged(str(short_answer(value, _VALUE))).strip())}"
     return f'<a {_look(piece)} href="#{anchor}-t{unit.number}" title="{title}"></a>'
 
 
@@ -119,8 +163,6 @@ def _look(piece: MapPiece) -> str:
 
 # The answers that a trace states, each quoted, with links to where it stands.
 
-_MOST_ANSWERS = 6
-_MOST_LINKS = 3
 _LEAD, _VALUE = 64, 70
 """Characters quoted of the words before a value, and of the value."""
 _WORDS_BEFORE = re.compile(
@@ -139,12 +181,7 @@ def page_outline(assessed: Assessed, anchor: str, notes: Sequence[AuthorNote] = 
     if all(closing) and not loop:
         return Markup()
     answers = _by_answer(trace, landmarks.stated)
-    # The final and expected answers come before any others when there are too many to list.
-    ranked = sorted(answers, key=lambda same: same[0].standing not in ("final", "expected"))
-    shown = sorted(ranked[:_MOST_ANSWERS], key=lambda same: same[0].value)
-    items = "".join(_item(trace, same, anchor) for same in shown)
-    if unshown := len(answers) - len(shown):
-        items += f"<li>and {unshown:,} more</li>"
+    items = "".join(_item(trace, same, anchor) for same in answers)
     if loop:
         items += (
             f'<li><i class="is-loop"></i>One passage, {loop.repeats:,} times in a row '
@@ -153,11 +190,10 @@ def page_outline(assessed: Assessed, anchor: str, notes: Sequence[AuthorNote] = 
     kinds = frozenset[str](one.standing for one in landmarks.stated)
     marks = {"check"} & {mark.kind for mark in assessed.shape.marks}
     key = map_key(kinds | marks | {"noted" for note in notes if note.turn})
-    summary = "Stated answers" if not loop else "Stated answers and loop" if answers else "Loop"
-    is_open = " open" if "expected" in kinds else ""
+    summary = "Stated answers" if answers else "Loop"
     return Markup(
-        f'<details class="outline"{is_open}><summary>{summary}</summary>'
-        f"<ol>{items}</ol>{key}</details>"
+        f'<details class="outline"><summary>{summary}</summary>'
+        f"<div><ol>{items}</ol>{key}</div></details>"
     )
 
 
@@ -172,9 +208,7 @@ def _by_answer(trace: Trace, stated: Sequence[Stated]) -> list[list[Stated]]:
 
 def _item(trace: Trace, same: Sequence[Stated], anchor: str) -> str:
     first, units = same[0], list({one.unit.number: one.unit for one in same}.values())
-    links = [_unit_link(unit, anchor) for unit in units[:_MOST_LINKS]]
-    if len(units) > _MOST_LINKS:
-        links.append(f"+{len(units) - _MOST_LINKS}")
+    links = [_unit_link(unit, anchor) for unit in units]
     return (
         f'<li><i class="is-{first.standing}" role="img" title="{NAMES[first.standing]}"></i>'
         f"<q>{_quote(trace, first)}</q> <span>{' '.join(links)}</span></li>"

@@ -244,6 +244,10 @@ class _Pages:
         self._says_ungraded = says_ungraded(site, [item.row for item in assessed])
         longest = max(item.row.tokens or 0 for item in assessed)
 
+        self._answers = {
+            arm: ArmAnswers(site, problem.id, rows, noted) for arm, rows in self._rows.items()
+        }
+
         def view(item: Assessed) -> SampleView:
             arm, own_notes = site.arms[item.row.arm], noted.get((item.row.arm, item.row.number), ())
             has_siblings = len(by_arm[arm.id]) > 1
@@ -256,14 +260,12 @@ class _Pages:
                 has_siblings,
                 longest,
                 self._says_ungraded,
+                self._answers[arm.id].summary,
                 site.shows_system,
             )
 
         self.views = {arm: list(map(view, by_arm[arm][: site.max_samples])) for arm in self._rows}
 
-        self._answers = {
-            arm: ArmAnswers(site, problem.id, rows, noted) for arm, rows in self._rows.items()
-        }
         lines = lines_of(site, self._rows)
         self._runs = [Steps(site, problem.id, line, self._rows) for line in lines if line[0].run]
         self._front = list(dict.fromkeys(arm.id for line in lines for arm in (line[0], line[-1])))

@@ -22,7 +22,6 @@ from gallery.model.samples import (
     Sample,
     SampleRow,
     Span,
-    any_estimated,
 )
 from gallery.model.utf8 import encode
 from gallery.parse.episode import Episode
@@ -331,6 +330,8 @@ class SampleView:
     longest: int
     """The most tokens in any sample of the problem."""
     says_ungraded: bool
+    overall: str
+    """The arm's result over all its samples."""
     shows_system: bool = False
 
     @property
@@ -415,9 +416,6 @@ class SampleView:
             return text_markup(verdict.reason)
         return author_markup(verdict.reason, root)
 
-    def ratio(self, first: "SampleView | None") -> Markup:
-        return Markup(_ratio(self.row, first) if first and first is not self else "")
-
     def shown_notes(self, root: str) -> list[ShownNote]:
         return shown_notes(self.templates, self.notes, root, self.arm.slug, len(self.row.speakers))
 
@@ -446,17 +444,3 @@ class SampleView:
     @property
     def cast(self) -> Markup:
         return cast_html(self.assessed.trace)
-
-
-def _ratio(row: SampleRow, first: SampleView) -> str:
-    """choosing.js has the same wording, for a pair that no page was built for."""
-    if not (row.tokens and first.row.tokens):
-        return ""
-    ratio, sign = row.tokens / first.row.tokens, "≈" * any_estimated((row, first.row))
-    if ratio < 0.01:
-        amount = "under 1%"
-    elif ratio < 0.95:
-        amount = f"{sign}{ratio:.0%}"
-    else:
-        amount = "about" if ratio < 1.05 else f"{sign}{ratio:,.1f}×"
-    return f"{amount} as long as <bdi>{escape(first.arm.label)}</bdi>"

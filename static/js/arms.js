@@ -1,100 +1,124 @@
-// Which traces show: one on a phone, and on a wide screen the reader's choice of those that fit.
-import { linked, rememberedInTab } from "./page.js";
+// Which traces show. That follows from the address and the window's width alone: to change it,
+// `choose` changes the address and draws the page again.
+import { linked } from "./page.js";
 import * as samples from "./samples.js";
 
 const COLUMN_REM = 24.5;
 export const narrow = matchMedia("(width < 56rem)");
+const main = document.querySelector("main");
 const grid = document.querySelector(".traces");
-let chosen = [];
-export let current = null;
-let latest = 0;
+// What was last drawn: the columns in the address's order, and those of them that are on screen.
+export let columns = [];
+export let shown = [];
+export let drawnAddress = null;
 
 const room = () => {
   const rem = parseFloat(getComputedStyle(document.documentElement).fontSize);
   return Math.max(2, Math.floor((grid.clientWidth / rem + 2.5) / COLUMN_REM));
 };
+const allTraces = () => [...grid.querySelectorAll(".trace")];
 
-// A short column that has ended waits beside a longer one, which is then the one being read.
-export const beingRead = () => {
-  const top = grid.getBoundingClientRect().top;
-  const moving = [current, ...chosen].filter((trace) => trace.offsetHeight && trace.getBoundingClientRect().top < top + 1);
-  return moving[0] ?? current;
+// The trace that an element is in, or whose card it is in.
+export const traceOf = (element) => {
+  const part = element?.closest("[data-column]");
+  return part ? samples.traceAt(samples.columnOf(part)) : null;
+};
+// A link to a place that a trace lacks still names the trace.
+export const linkedTrace = () => (linked()
+  ? traceOf(linked())
+  : allTraces().findLast(({ id }) => [`#${id}-`, `#${id}.`].some((start) => location.hash.startsWith(start))));
+
+// Where the address names no columns: two arms that differ, of which one is the linked one.
+export const pairFor = (aimed) => {
+  const pair = (document.querySelector(".switch").dataset.firstPair?.split(" ") ?? samples.arms)
+    .map((arm) => document.getElementById(arm)).filter(Boolean);
+  if (!aimed || pair.includes(aimed)) return pair;
+  return [pair.find((trace) => trace.dataset.verdict !== aimed.dataset.verdict) ?? pair[0], aimed];
 };
 
-// So many of the chosen: those in use, and then the latest.
-const kept = (count, ...inUse) => {
-  const best = [...new Set([...inUse, current, ...chosen.toReversed()])].slice(0, count);
-  return chosen.filter((trace) => best.includes(trace));
+// If not all fit, the linked trace stays, and then the first named. A phone shows only the foremost.
+const layOut = (aimed) => {
+  const named = [...new Set(samples.inAddress().named.map(samples.traceAt))];
+  let wanted = named.length ? named : pairFor(aimed);
+  if (!samples.isMany && !named.some((trace) => trace.matches(".twin"))) wanted = [...named, ...allTraces()];
+  const ranked = [...new Set([aimed, ...wanted.filter((trace) => trace.dataset.sample), ...wanted])].filter(Boolean).slice(0, room());
+  const fitting = [...new Set([...wanted, aimed])].filter((trace) => ranked.includes(trace));
+  return [fitting, narrow.matches ? ranked.slice(0, 1) : fitting];
 };
-export const columns = () => kept(room());
 
-const draw = () => {
-  const shown = narrow.matches ? [current] : columns();
-  for (const trace of grid.querySelectorAll(".trace")) trace.classList.toggle("aside-now", !shown.includes(trace));
+export const draw = () => {
+  samples.arrange(samples.inAddress());
+  [columns, shown] = layOut(linkedTrace());
+  for (const trace of allTraces()) {
+    trace.classList.toggle("aside-now", !shown.includes(trace));
+    trace.classList.toggle("unchosen", !columns.includes(trace));
+  }
+  drawnAddress = location.href;
   dispatchEvent(new Event("armschange"));
 };
 
-// Shows these columns, each an arm and a sample's number. Resolves to false if a later call won.
-export const choose = async (wanted) => {
+let latest = 0;
+// Fetches samples, and resolves to those that failed, or to null if the reader has since moved on.
+export const load = async (wanted) => {
   const call = ++latest;
+  main.ariaBusy = "true";
   const found = await Promise.all(wanted.map(samples.load));
-  if (call !== latest) return false;
-  const lost = wanted.filter((_, index) => !found[index]);
-  wanted = wanted.map((column, index) => (found[index] ? column : { ...column, number: "" }));
-  const traces = new Map(samples.arms.map((arm) =>
-    [arm, samples.put(arm, wanted.filter((column) => column.arm === arm).map(({ number }) => number))]));
-  const hasTwins = [...traces.values()].some((own) => own.length > 1);
-  const shownArms = samples.isMany || hasTwins ? wanted.map(({ arm }) => arm) : samples.arms;
-  chosen = [...new Set(shownArms)].flatMap((arm) => traces.get(arm));
-  if (!chosen.includes(current)) {
-    const firstNamed = wanted.flatMap(({ arm }) => traces.get(arm));
-    const candidates = [...firstNamed, ...chosen].filter((trace) => trace.dataset.sample);
-    current = candidates.find((trace) => trace.id === current?.id) ?? candidates[0] ?? chosen[0];
-  }
-  dispatchEvent(new CustomEvent("sampleschange", { detail: { lost, hasTwins } }));
+  if (call !== latest) return null;
+  main.ariaBusy = null;
+  return wanted.filter((_, index) => !found[index]);
+};
+
+// The address gets a link to `target` if that is among the columns, or else what keeps `lead` on screen.
+const write = (method, address, target, lead) => {
+  latest++;
+  main.ariaBusy = null;
+  history[method](null, "", Object.assign(address, { hash: target?.id ?? "" }));
+  if (lead && !layOut(linkedTrace())[1].includes(lead)) history.replaceState(null, "", `#${lead.id}`);
   draw();
-  return true;
+  dispatchEvent(new Event("addresschange"));
 };
 
-const asBuilt = (names) => names.filter((arm) => samples.arms.includes(arm)).map((arm) => ({ arm, number: "" }));
-const firstPair = asBuilt(document.querySelector(".switch").dataset.firstPair?.split(" ") ?? []);
-const usual = () => asBuilt(rememberedInTab.get("arms")?.split(" ") ?? [])
-  .filter(({ arm }) => samples.isMany && samples.builtWith(arm).dataset.sample);
-
-// Where the address names no columns: the reader's last choice, or two arms that differ.
-export const fromAddress = async () => {
-  const named = samples.inAddress();
-  const linkedTrace = linked()?.closest(".trace");
-  let wanted = [named, usual(), firstPair].find(({ length }) => length) ?? [];
-  if (wanted === firstPair && linkedTrace && !wanted.some(({ arm }) => arm === linkedTrace.dataset.column)) {
-    const differs = ({ arm }) => samples.builtWith(arm).dataset.verdict !== linkedTrace.dataset.verdict;
-    wanted = [wanted.find(differs) ?? wanted[0], ...asBuilt([linkedTrace.dataset.column])];
-  }
-  const isDone = await choose(wanted);
-  if (isDone && !named.length && usual().length) history.replaceState(history.state, "", samples.addressOf(columns()));
-  return isDone;
+// `method` is "pushState" or "replaceState". The traces' samples must be at hand.
+export const choose = (method, traces, target, lead) => {
+  const address = samples.addressOf(traces);
+  // A column's ids depend on whether it is its arm's first, so the samples move before any is read.
+  samples.arrange(samples.inAddress(address));
+  const isKept = target?.isConnected && [null, ...traces].includes(traceOf(target));
+  write(method, address, isKept ? target : null, lead);
 };
 
-// Brings a trace on screen. If the columns have run out, the one being read stays.
-export const show = (trace) => {
-  if (!columns().includes(trace)) chosen = [...kept(room() - 1, beingRead()).filter((other) => other !== trace), trace];
-  draw();
-};
-export const read = (trace) => {
-  show(trace);
-  current = trace;
-  draw();
+let touched = null;
+export const touch = (trace) => (touched = trace);
+// A short column that has ended waits beside a longer one, which is then the one being read.
+export const beingRead = () => {
+  const top = grid.getBoundingClientRect().top;
+  const likeliest = [touched, ...shown].filter((trace) => shown.includes(trace));
+  return likeliest.find((trace) => trace.getBoundingClientRect().top < top + 1) ?? likeliest[0];
 };
 
-addEventListener("pointerdown", ({ target }) => (current = target.closest?.(".text")?.closest(".trace") ?? current));
-addEventListener("resize", () => current && draw());
+// The columns with this trace among them. If they have run out, the one being read and the latest stay.
+export const columnsWith = (trace, others = columns) => {
+  if (others.includes(trace)) return others;
+  const staying = [...new Set([beingRead(), ...others.toReversed()])].filter((other) => others.includes(other)).slice(0, room() - 1);
+  return [...others.filter((other) => staying.includes(other)), trace];
+};
+
+// Links the address to an element, and changes no more of it or of the columns than that needs.
+export const aim = (method, target, trace = traceOf(target)) => {
+  const [wanted, lead] = trace ? [columnsWith(trace), trace] : [columns, beingRead()];
+  const [fitting, onScreen] = layOut(trace);
+  const isEnough = wanted.length === fitting.length && wanted.every((one) => fitting.includes(one)) && onScreen.includes(lead);
+  touch(lead);
+  if (isEnough) write(method, new URL(location), target, lead);
+  else choose(method, wanted, target, lead);
+};
 
 // Lets a short column wait beside a long one, and keeps what is linked to or focused in view.
 
 const bar = document.querySelector(".switch");
 const measure = (trace) => trace.style.setProperty("--height", `${trace.offsetHeight}px`);
 const observer = new ResizeObserver((entries) => entries.forEach(({ target }) => measure(target)));
-// With many arms the bar takes several lines.
+// The bar may take several lines.
 const measureBar = () => bar.parentElement.style.setProperty("--bar", `${bar.offsetHeight}px`);
 new ResizeObserver(measureBar).observe(bar);
 addEventListener("armschange", () => {
@@ -111,7 +135,7 @@ export const released = (trace, move) => {
 };
 
 // Where a trace's text comes out from under its heading.
-export const edgeOf = (trace) => (trace.querySelector("header") ?? bar).getBoundingClientRect().bottom;
+export const edgeOf = (trace) => bar.offsetHeight + (trace.querySelector("header")?.offsetHeight ?? 0);
 
 addEventListener("focusin", ({ target }) => {
   const trace = target.closest(".trace");

@@ -1,6 +1,6 @@
 // The reader's choice of arms and samples: the bar above the traces, the pickers and the cards.
 import * as arms from "./arms.js";
-import { linked, make, rememberedInTab } from "./page.js";
+import { linked, make } from "./page.js";
 import * as places from "./places.js";
 import * as samples from "./samples.js";
 
@@ -9,13 +9,16 @@ import * as samples from "./samples.js";
 const bar = document.querySelector(".switch");
 const links = [...bar.querySelectorAll("[data-switch]")];
 links.slice(0, 9).forEach((link, index) => (link.dataset.key = index + 1));
-const opening = document.querySelector(".prompt.text > *")?.cloneNode(true);
-if (opening?.matches("p")) {
+const opening = document.querySelector(".prompt.text p:not(.code-info)")?.cloneNode(true);
+if (opening) {
   const where = bar.querySelector(".where");
   // A long id would fill the bar, and say less than the problem's own words.
   if (where.textContent.length > 24) where.replaceChildren();
   where.append(make("span", { dir: "auto", ariaHidden: "true" }, ...opening.childNodes));
 }
+// Both of two arms are on a wide screen, and a crowd is named in its table.
+bar.classList.toggle("pair", !samples.isMany);
+bar.classList.toggle("crowd", Boolean(document.querySelector(".cards.crowd")));
 
 const traceOf = (link) => document.getElementById(link.dataset.switch);
 
@@ -29,38 +32,47 @@ addEventListener("sampleschange", () => {
 });
 
 addEventListener("armschange", () => {
-  bar.classList.toggle("pair", !samples.isMany);
-  for (const link of bar.querySelectorAll("[data-switch]")) {
-    link.ariaCurrent = traceOf(link).matches(".aside-now") ? null : "true";
-    if (traceOf(link) !== arms.current) continue;
-    const row = link.parentElement;
-    row.scrollLeft = link.offsetLeft - row.offsetLeft - (row.clientWidth - link.offsetWidth) / 2;
+  const all = [...bar.querySelectorAll("[data-switch]")];
+  for (const link of all) {
+    link.ariaCurrent = arms.shown.includes(traceOf(link)) ? "true" : null;
+    link.classList.toggle("unchosen", !arms.columns.includes(traceOf(link)));
   }
+  const link = all.find(({ ariaCurrent }) => ariaCurrent);
+  const row = link.parentElement;
+  row.scrollLeft = link.offsetLeft - row.offsetLeft - (row.clientWidth - link.offsetWidth) / 2;
   // Side by side, the shorter trace's answer is already in view at its end.
-  const shown = [...document.querySelectorAll(".trace:not(.aside-now)")];
   bar.parentElement.querySelector("[data-key=a]")?.removeAttribute("data-key");
-  const longest = shown.reduce((a, b) => (b.offsetHeight > a.offsetHeight ? b : a));
+  const longest = arms.shown.reduce((a, b) => (b.offsetHeight > a.offsetHeight ? b : a));
   longest.querySelector(".jump")?.setAttribute("data-key", "a");
 });
 
-const toggle = async (trace) => {
-  const [place, before] = [places.here(), arms.columns()];
-  if (!before.includes(trace)) arms.show(trace);
-  else if (before.length > 1) await arms.choose(before.filter((other) => other !== trace).map(samples.columnOf));
-  places.goTo(place);
-  places.record("replaceState", linked()?.offsetHeight ? location.hash : "");
-};
+const toggle = (trace) => places.keepThrough(() => {
+  const others = arms.columns.filter((other) => other !== trace);
+  const traces = arms.columns.includes(trace) && others.length ? others : arms.columnsWith(trace);
+  arms.choose("replaceState", traces, linked());
+});
 
-bar.addEventListener("click", async (event) => {
+bar.addEventListener("click", (event) => {
   const link = event.target.closest("[data-switch]");
   if (!link || event.ctrlKey || event.metaKey) return;
   event.preventDefault();
   if (arms.narrow.matches || !samples.isMany) places.switchTo(traceOf(link));
-  else await toggle(traceOf(link));
-  if (!samples.isMany) return;
-  const chosen = [arms.current, ...arms.columns()].map((trace) => trace.dataset.column);
-  rememberedInTab.set("arms", [...new Set(chosen)].join(" "));
+  else toggle(traceOf(link));
 });
+
+// The links to the next and previous problems carry the arms that the reader chose.
+const carry = ({ target }) => {
+  const link = target.closest?.(".top .step, .onward a:not(.all)");
+  if (!link || !samples.isMany) return;
+  const address = new URL((link.dataset.plain ??= link.href));
+  const namesItsOwn = address.hash || [...address.searchParams.keys()].some((name) => !name.startsWith("_"));
+  if (samples.inAddress().named.length && !namesItsOwn) {
+    const chosen = new Set([...arms.shown, ...arms.columns].map((trace) => trace.dataset.column));
+    address.search = new URLSearchParams([...[...chosen].map((arm) => [arm, ""]), ...address.searchParams]);
+  }
+  link.href = address;
+};
+for (const type of ["pointerover", "focusin", "click"]) addEventListener(type, carry);
 
 const fadeIn = () => bar.classList.toggle("under-way", bar.parentElement.getBoundingClientRect().top < 1);
 addEventListener("scroll", fadeIn, { passive: true });
@@ -69,44 +81,56 @@ addEventListener("scroll", fadeIn, { passive: true });
 
 const pickers = [...document.querySelectorAll("[data-picks]")];
 const linksOf = (picker) => [...picker.querySelectorAll("[data-pick]")];
-const shownOf = (arm) => arms.columns().map(samples.columnOf).filter((column) => column.arm === arm);
+const columnsOf = (arm) => arms.columns.filter((trace) => trace.dataset.column === arm);
 
-// What was clicked stays under the pointer, though the cards above it change their height.
-const change = async (control, columns, { arm, number }) => {
-  const [top, aimed] = [control.getBoundingClientRect().top, linked()];
+// What was clicked stays under the pointer, though what is above it changes its height.
+const change = async (control, wanted, choice) => {
+  const lost = await arms.load(wanted);
+  if (!lost) return;
+  if (lost.length) return places.report(`${places.notFound(lost)}.`);
+  const top = control.getBoundingClientRect().top;
+  const [traces, lead] = choice(...wanted.map(samples.traceAt));
   places.save();
-  if (!(await arms.choose(columns))) return;
-  const trace = document.getElementById(`${arm}.${number}`) ?? document.getElementById(arm);
-  arms.read(trace);
-  scrollBy(0, control.getBoundingClientRect().top - top);
-  const isStillThere = aimed === linked() && aimed?.offsetHeight;
-  places.record("pushState", isStillThere ? location.hash : arms.narrow.matches ? trace.id : "");
+  arms.choose("pushState", traces, linked(), lead);
+  arms.touch(lead);
+  if (control.offsetParent) scrollBy(0, control.getBoundingClientRect().top - top);
+  places.save();
 };
 
 // Of two columns of one arm the second changes, and picking the second makes it the first.
-const pick = (link, arm) => {
-  const picked = { arm, number: link.dataset.pick };
-  const [first, second] = shownOf(arm);
-  let own = [picked];
-  if (second) own = picked.number === first.number ? [first, second] : [first, picked];
-  if (second?.number === picked.number) own = [second, first];
-  const others = arms.columns().map(samples.columnOf).filter((column) => column.arm !== arm);
-  const columns = [...others, ...own].sort((a, b) => samples.arms.indexOf(a.arm) - samples.arms.indexOf(b.arm));
-  if (!first) arms.show(document.getElementById(arm));
-  const stays = ({ arm: other }) => other === arm || shownOf(other).length;
-  change(link, columns.filter(stays), picked);
+const pick = (link, arm) => change(link, [{ arm, number: link.dataset.pick }], (picked) => {
+  const [first, second] = columnsOf(arm);
+  if (!first) return [samples.isMany ? arms.columnsWith(picked) : besideOthers(picked), picked];
+  const swaps = new Map(second ? [[second, picked]] : [[first, picked]]);
+  if (second === picked) swaps.set(first, second).set(second, first);
+  return [first === picked ? arms.columns : arms.columns.map((trace) => swaps.get(trace) ?? trace), picked];
+});
+
+// A trace beside another arm's, as that was last picked.
+function besideOthers(trace) {
+  const { column: arm } = trace.dataset;
+  if (!samples.isMany) return samples.arms.map((other) => (other === arm ? trace : document.getElementById(other)));
+  const picked = samples.inAddress().off.map(samples.traceAt);
+  return [trace, [...picked, ...arms.pairFor()].find((other) => other.dataset.column !== arm)];
+}
+
+// A right and a wrong sample, or else two whose scores or answers differ. The one on screen stays if it can.
+const pairToCompare = (picker, { dataset }) => {
+  const all = linksOf(picker).map((link) =>
+    ({ number: link.dataset.pick, score: link.dataset.score, group: link.closest("li"), verdict: link.closest("li").className }));
+  const own = all.find(({ number }) => number === dataset.sample) ?? (dataset.sample ? { number: dataset.sample, verdict: dataset.verdict } : all[0]);
+  const others = all.filter((other) => other !== own);
+  const first = (wanted) => [own, ...others].find(({ verdict }) => verdict === wanted);
+  const [right, wrong] = [first("correct"), first("incorrect") ?? first("no_answer")];
+  if (right && wrong) return wrong === own ? [wrong, right] : [right, wrong];
+  return [own, others.find(({ score }) => score !== own.score) ?? others.find(({ group }) => group !== own.group) ?? others[0]];
 };
 
-// The second sample is one with another answer, if there is any.
 const compare = (button, picker) => {
   const arm = picker.dataset.picks;
-  const first = shownOf(arm)[0] ?? samples.columnOf(document.getElementById(arm));
-  if (button.ariaPressed === "true") return change(button, [first], first);
-  const links = linksOf(picker);
-  const own = links.find((link) => link.dataset.pick === first.number) ?? links[0];
-  const other = links.find((link) => link.closest("li") !== own.closest("li")) ?? links.find((link) => link !== own);
-  const pair = [{ arm, number: first.number || own.dataset.pick }, { arm, number: other.dataset.pick }];
-  change(button, pair, pair[1]);
+  const first = document.getElementById(arm);
+  if (button.ariaPressed === "true") return change(button, [], () => [besideOthers(first), first]);
+  change(button, pairToCompare(picker, first).map(({ number }) => ({ arm, number })), (...pair) => [pair, pair[1]]);
 };
 
 for (const picker of pickers) {
@@ -124,49 +148,40 @@ for (const picker of pickers) {
   });
 }
 
+// Past two arms the cards are the rows of a table, and a row chooses its arm's column.
+
+const table = document.querySelector(".cards.many");
+addEventListener("sampleschange", () => {
+  for (const row of table?.querySelectorAll(".card:not(:has(> input))") ?? []) {
+    row.prepend(make("input", { type: "checkbox", ariaLabel: `Show ${row.querySelector("h2").textContent}` }));
+  }
+});
+table?.addEventListener("click", ({ target }) => {
+  const row = target.closest(".card");
+  const isPlain = target.matches("input") || (getSelection().isCollapsed && !target.closest("a, button, details, .note, .aside"));
+  if (!row || !isPlain) return;
+  if (arms.narrow.matches) row.querySelector("h2 a")?.click();
+  else toggle(arms.traceOf(row));
+});
+
+// Keeps the cards, the pickers and the strips of steps true to the traces.
 addEventListener("armschange", () => {
+  const isShown = (arm) => arms.shown.some((trace) => trace.dataset.column === arm);
+  for (const card of document.querySelectorAll(".card[data-column]")) {
+    const trace = arms.traceOf(card);
+    // Two samples of one arm take the place of two arms, so that each card stays over its trace.
+    card.classList.toggle("aside-now", !samples.isMany && !arms.columns.includes(trace));
+    card.classList.toggle("on-screen", arms.shown.includes(trace));
+    for (const box of card.querySelectorAll(":scope > input")) box.checked = arms.shown.includes(trace);
+  }
   for (const picker of pickers) {
-    const cards = document.querySelectorAll(`.card[data-column="${CSS.escape(picker.dataset.picks)}"]:not(.aside-now)`);
-    const numbers = [...cards].map((card) => card.dataset.sample);
+    const arm = picker.dataset.picks;
+    const numbers = columnsOf(arm).map((trace) => trace.dataset.sample);
+    picker.classList.toggle("on-screen", isShown(arm));
     for (const link of linksOf(picker)) link.ariaCurrent = numbers.includes(link.dataset.pick) ? "true" : null;
     picker.querySelector(".compare")?.setAttribute("aria-pressed", numbers.length > 1);
     const all = picker.querySelector("[data-all-samples]");
-    if (all) all.search = new URLSearchParams(arms.columns().map(samples.columnOf).map(({ arm, number }) => [arm, number]));
+    if (all) all.search = new URLSearchParams(arms.columns.map(samples.columnOf).map(({ arm, number }) => [arm, number]));
   }
-});
-
-// Keeps the cards true to the samples that are shown.
-
-// The same wording as the build's, for a pair that no page was built for.
-const amount = (card, first) => {
-  const ratio = card.dataset.tokens / first.dataset.tokens;
-  const sign = [card, first].some(({ dataset }) => dataset.tokensFrom === "estimate") ? "≈" : "";
-  if (ratio < 0.01) return "under 1%";
-  if (ratio < 0.95) return `${sign}${Math.round(100 * ratio)}%`;
-  return ratio < 1.05 ? "about" : `${sign}${ratio.toFixed(1)}×`;
-};
-
-const restateRatios = (cards) => {
-  const [first] = cards;
-  for (const card of cards) {
-    const ratio = card.querySelector(".ratio");
-    ratio?.replaceChildren();
-    if (card === first || !card.dataset.tokens || !first.dataset.tokens) continue;
-    const isTwin = card.dataset.arm === first.dataset.arm;
-    const name = first.querySelector(isTwin ? "h2 small" : "h2 a").textContent;
-    ratio.append(`${amount(card, first)} as long as `, make("bdi", {}, name));
-  }
-};
-
-addEventListener("sampleschange", ({ detail: { lost, hasTwins } }) => {
-  const cards = [...document.querySelectorAll(".card[data-column]")];
-  // Two samples of one arm take the place of two arms, so that each card stays over its trace.
-  const named = arms.columns().map((trace) => trace.dataset.column);
-  for (const card of cards) {
-    card.classList.toggle("aside-now", hasTwins && !samples.isMany && !named.includes(card.dataset.column));
-  }
-  restateRatios(cards.filter((card) => !card.matches(".aside-now")));
-  for (const notice of document.querySelectorAll(".mishap")) notice.remove();
-  document.querySelector(".results").prepend(...lost.map(({ arm, number }) =>
-    make("p", { className: "mishap", role: "status" }, `Sample ${number} of ${arm} could not be found, so another is shown.`)));
+  for (const cell of document.querySelectorAll(".steps .strip a")) cell.ariaCurrent = isShown(cell.hash.slice(1)) ? "true" : null;
 });

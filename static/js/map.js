@@ -80,6 +80,17 @@ places.ready.then(() => {
     location.hash = unit.id;
   });
 
+  // The list of stated answers lies over the text, so it closes once it has been used or left.
+  const closeOutlines = (kept) => {
+    for (const outline of document.querySelectorAll(".outline[open]")) outline.open = outline === kept;
+  };
+  addEventListener("click", ({ target }) => closeOutlines(!target.closest("a") && target.closest(".outline")));
+  addEventListener("keydown", ({ key, target }) => {
+    if (key !== "Escape") return;
+    target.closest(".outline")?.querySelector("summary").focus();
+    closeOutlines();
+  });
+
   addEventListener("scroll", showPlace, { passive: true });
   addEventListener("resize", showPlace);
   addEventListener("armschange", setUp);

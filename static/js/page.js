@@ -17,6 +17,17 @@ export const loadScript = (src) => new Promise((onload, onerror) => {
   document.head.append(make("script", { src, onload, onerror }));
 });
 
+// A page opened from file:// cannot fetch or measure its neighbour, but can ask it in a hidden frame.
+// The neighbour knows what is wanted by the frame's name.
+export const askInFrame = (name, src, style = "display: none") => {
+  const frame = make("iframe", { name, src, style });
+  return new Promise((resolve, reject) => {
+    addEventListener("message", ({ source, data }) => source === frame.contentWindow && resolve(data));
+    frame.addEventListener("load", () => setTimeout(reject, 3000));
+    document.body.append(frame);
+  }).finally(() => frame.remove());
+};
+
 // Storage throws in private windows and sandboxed frames; the choice then lasts for one page.
 const memoryIn = (storage) => ({
   get(key) {

@@ -5,7 +5,7 @@ import * as samples from "./samples.js";
 import * as units from "./units.js";
 
 const reading = document.querySelector(".reading");
-// Where the reader last was in each trace that they have left, by its id.
+// Where the reader last was in each trace that they have left.
 const left = new Map(history.state?.left);
 let saving;
 // The browser would restore a count of pixels, before the samples and fonts that it counted.
@@ -24,35 +24,108 @@ const unitAtTop = (trace) => {
 };
 
 const isUnderWay = () => reading.getBoundingClientRect().top < -1;
-export const here = () => {
-  const unit = isUnderWay() && unitAtTop(arms.beingRead());
-  return unit ? { id: unit.id, top: unit.getBoundingClientRect().top } : { y: scrollY };
+
+// Where the reader is in each trace on screen, the one being read first. Only their own moves change
+// this, so the place outlasts any number of new widths and of arms switched off and on.
+let places = [];
+let noted = {};
+const note = () => {
+  const traces = isUnderWay() ? [...new Set([arms.beingRead(), ...arms.shown])] : [];
+  places = traces.map(unitAtTop).filter(Boolean).map((unit) => {
+    const { top, height } = unit.getBoundingClientRect();
+    return { unit, below: top - arms.edgeOf(unit.closest(".trace")), height };
+  });
+  noted = { y: scrollY, width: innerWidth };
+};
+const noteIfMoved = () => arms.drawnAddress && scrollY !== noted.y && innerWidth === noted.width && note();
+const isOnScreen = ({ unit }) => arms.shown.includes(unit?.closest(".trace"));
+
+// A place that can be kept in the history.
+const here = () => {
+  noteIfMoved();
+  const { unit, ...rest } = places.find(isOnScreen) ?? { y: scrollY };
+  return { id: unit?.id, ...rest };
 };
 
-const unfold = (element) => element.closest("details")?.setAttribute("open", "");
-export const goTo = ({ id, top, y }) => {
-  const unit = document.getElementById(id);
-  if (!unit?.closest(".trace").offsetHeight) return scrollTo(0, y ?? scrollY + reading.getBoundingClientRect().top);
+const unfold = (element) => {
+  for (let fold = element.closest("details"); fold; fold = fold.parentElement.closest("details")) fold.open = true;
+};
+const scrollToPlace = ({ id, unit = document.getElementById(id), below, height, y }) => {
+  if (!isOnScreen({ unit })) return scrollTo(0, y ?? scrollY + reading.getBoundingClientRect().top);
+  const trace = unit.closest(".trace");
   unfold(unit);
-  arms.released(unit.closest(".trace"), () => scrollBy(0, unit.getBoundingClientRect().top - top));
+  arms.released(trace, () => {
+    const box = unit.getBoundingClientRect();
+    // Of a paragraph that has been set anew, the same share lies above the edge.
+    scrollBy(0, box.top - arms.edgeOf(trace) - (below < 0 ? (below * box.height) / height : below));
+  });
+};
+const goTo = (place) => {
+  scrollToPlace(place);
+  note();
 };
 
 export const save = () => {
   clearTimeout(saving);
-  if (arms.current) history.replaceState({ place: here(), arm: arms.current.id, left }, "");
+  if (location.href === arms.drawnAddress) history.replaceState({ place: here(), left }, "");
+};
+const keyOf = ({ dataset }) => `${dataset.column}.${dataset.sample}`;
+// Browsers refuse to change the history as often as a window is scrolled or dragged wider.
+const saveSoon = () => {
+  clearTimeout(saving);
+  saving = setTimeout(save, 150);
 };
 const leave = () => {
   const place = here();
-  if (place.id) left.set(arms.beingRead().id, place);
-  save();
+  if (place.id) left.set(keyOf(arms.traceOf(document.getElementById(place.id))), place);
   return place;
 };
 
-// Makes the address say what is on screen, as a new step of the history or in place of this one.
-export const record = (method, hash = location.hash) => {
-  history[method](null, "", Object.assign(samples.addressOf(arms.columns()), { hash }));
-  highlight();
-  save();
+// Changes the columns or their widths, and keeps the reader where they are.
+export const keepThrough = (change) => {
+  leave();
+  change();
+  if (places.length) scrollToPlace(places.find(isOnScreen) ?? {});
+  noted = { y: scrollY, width: innerWidth };
+  saveSoon();
+};
+
+addEventListener("resize", () => {
+  // A phone's toolbars change only the height, and do so while the reader scrolls.
+  if (innerWidth === noted.width || location.href !== arms.drawnAddress) return;
+  keepThrough(() => {
+    const [before, trace] = [arms.columns, arms.traceOf(places.find(isOnScreen)?.unit)];
+    arms.draw();
+    if (trace && !arms.shown.includes(trace)) arms.choose("replaceState", before, trace);
+  });
+});
+addEventListener("pointerdown", ({ target }) => {
+  const trace = target.closest?.(".text")?.closest(".trace");
+  if (!trace) return;
+  arms.touch(trace);
+  note();
+});
+
+// What went wrong is said at the foot of the window, where it shows wherever the reader is.
+const dismiss = make("button", { type: "button", className: "icon", ariaLabel: "Dismiss", onclick: () => mishap.remove() }, "×");
+const mishap = make("p", { className: "mishap", role: "alert" });
+export const report = (words) => {
+  mishap.replaceChildren(words, dismiss);
+  reading.before(mishap);
+};
+const nameOf = (arm) => document.getElementById(arm).querySelector("h2 a, bdi").textContent;
+export const notFound = (lost) => lost.map(({ arm, number }) => `Sample ${number} of ${nameOf(arm)} could not be loaded`).join(". ");
+
+const reportMissingPlace = () => {
+  const [trace, id] = [arms.linkedTrace(), location.hash.slice(1)];
+  // steps.js sends a link to a step on to that step's page.
+  const isElsewhere = !trace && [...document.querySelectorAll(".strip a")].some(({ hash }) => location.hash.startsWith(hash));
+  if (!id || linked() || isElsewhere) return;
+  if (!trace) return report("The linked place is not on this page.");
+  const [number] = id.slice(trace.id.length).match(/(?<=^-t)\d+$/) ?? [];
+  const last = units.within(trace).reduce((most, unit) => Math.max(most, units.numberOf(unit)), 0);
+  const name = nameOf(trace.dataset.column);
+  report(number ? `This trace of ${name} has no paragraph or turn ${number}. It has ${last}.` : `The linked place is not in this trace of ${name}.`);
 };
 
 const highlight = () => {
@@ -63,50 +136,49 @@ const highlight = () => {
   if (target?.closest(".trace, .note")) target.classList.add("aimed");
   dispatchEvent(new CustomEvent("aim", { detail: target ?? document.body }));
 };
+addEventListener("armschange", highlight);
+addEventListener("addresschange", () => {
+  mishap.remove();
+  save();
+});
 
-const reveal = () => {
-  const target = linked();
+const reveal = (target = linked() ?? arms.linkedTrace()) => {
   const trace = target?.closest(".trace");
-  if (trace) {
-    arms.read(trace);
-    unfold(target);
-  }
-  highlight();
+  if (target) unfold(target);
+  if (trace) arms.touch(trace);
   if (trace) arms.released(trace, () => target.scrollIntoView());
   else target?.scrollIntoView();
+  note();
+  save();
 };
 
 // Goes to where the reader left a trace, or else to its start.
 export const switchTo = (trace) => {
-  const isSame = trace === arms.current && trace === arms.beingRead() && isUnderWay();
-  const place = isSame ? null : left.get(trace.id);
+  const isSame = trace === arms.beingRead() && isUnderWay();
+  const place = isSame ? null : left.get(keyOf(trace));
+  const unit = place && units.within(trace).find(({ id }) => id.endsWith(place.id.match(/-\w+$/)[0]));
   const start = Math.min(scrollY, scrollY + reading.getBoundingClientRect().top);
   leave();
-  arms.read(trace);
-  goTo(place ?? { y: start });
-  record("pushState", place?.id ?? trace.id);
-};
-
-const restore = ({ place, arm }) => {
-  for (const id of [arm, place.id]) {
-    const trace = document.getElementById(id)?.closest(".trace");
-    if (trace) arms.read(trace);
-  }
-  highlight();
-  goTo(place);
+  save();
+  arms.choose("pushState", arms.columnsWith(trace), unit ?? trace);
+  arms.touch(trace);
+  goTo(unit ? { ...place, unit } : { y: start });
+  save();
 };
 
 // After "Top", the way back to the paragraph is offered until the reader is in a trace again.
 const back = make("button", { type: "button", className: "resume", hidden: true });
 reading.before(back);
 const offerWayBack = (place) => {
-  back.textContent = `Back to ${units.nameOf(document.getElementById(place.id))} ↓`;
+  const unit = document.getElementById(place.id);
+  back.textContent = `Back to ${units.nameOf(unit)} ↓`;
   back.hidden = false;
   back.dataset.key = "t";
   back.onclick = () => {
     save();
-    restore({ place });
-    record("pushState", place.id);
+    arms.aim("pushState", unit);
+    goTo({ ...place, unit });
+    save();
   };
 };
 const withdrawWayBack = () => {
@@ -124,7 +196,7 @@ addEventListener("pointerover", ({ target }) => {
   pinned = unit;
   const trace = unit.closest(".trace");
   const [inner, outer] = [unit, trace].map((element) => element.getBoundingClientRect());
-  pin.href = samples.linkTo(unit, arms.columns());
+  pin.href = samples.linkTo(unit, arms.columns);
   pin.title = pin.ariaLabel = `Link to ${units.nameOf(unit)}`;
   pin.style.translate = `${inner.left - outer.left}px ${inner.top - outer.top}px`;
   if (pin.parentElement !== trace) trace.append(pin);
@@ -132,7 +204,7 @@ addEventListener("pointerover", ({ target }) => {
 addEventListener("sampleschange", () => pin.remove());
 const linkedBy = (link) => (link === pin ? pinned : units.of(link));
 
-const aimAt = (unit) => record("replaceState", unit.id);
+const aimAt = (unit) => arms.aim("replaceState", unit);
 addEventListener("keydown", (event) => {
   const unit = event.key === "l" && isShortcut(event) && unitAtTop(arms.beingRead());
   if (!unit) return;
@@ -152,43 +224,64 @@ addEventListener("click", (event) => {
     switchTo(link.closest(".trace"));
   } else if (link.matches("[href^='#']")) {
     const place = leave();
+    save();
     if (place.id && link.hash === "#_main") offerWayBack(place);
     // Where the address does not change, no hashchange follows.
-    if (link.hash === location.hash) setTimeout(reveal);
+    if (link.hash === location.hash) setTimeout(() => reveal());
   } else {
     save();
   }
 });
 addEventListener("scroll", () => {
   if (!back.hidden && isUnderWay()) withdrawWayBack();
-  clearTimeout(saving);
-  saving = setTimeout(save, 150);
+  noteIfMoved();
+  saveSoon();
 }, { passive: true });
 addEventListener("beforeunload", save);
 
+// Draws the page that the address names. `place` is where the reader was, if they have been here.
+const arrive = async (place) => {
+  const { named, off } = samples.inAddress();
+  const lost = await arms.load([...named, ...off]);
+  if (!lost) return;
+  mishap.remove();
+  arms.draw();
+  if (lost.length) {
+    // A place in the sample that was asked for is not that place in another.
+    const trace = arms.linkedTrace();
+    arms.choose("replaceState", arms.columns, lost.some(({ arm }) => arm === trace?.dataset.column) ? trace : linked());
+    report(`${notFound(lost)}, so another is shown.`);
+  } else {
+    reportMissingPlace();
+  }
+  settle(place);
+};
+function settle(place) {
+  if (!place) return reveal();
+  arms.touch(arms.traceOf(document.getElementById(place.id)));
+  goTo(place);
+  save();
+}
+
 // A step that has no state is a link just followed, and one that has is the reader coming back.
 addEventListener("hashchange", () => {
-  if (history.state?.place || !arms.current) return;
-  reveal();
-  record("replaceState");
+  if (history.state?.place || !arms.drawnAddress) return;
+  const target = linked();
+  if (!target) return arrive();
+  arms.aim("replaceState", target);
+  reveal(target);
 });
-addEventListener("popstate", async ({ state }) => {
-  clearTimeout(saving);
-  if (state?.place && (await arms.fromAddress())) restore(state);
-});
+addEventListener("popstate", ({ state }) => state?.place && arrive(state.place));
 
-const arrive = async () => {
-  const { state } = history;
-  const main = document.querySelector("main");
-  main.ariaBusy = "true";
-  await arms.fromAddress();
-  main.ariaBusy = null;
-  const settle = () => (state?.place ? restore(state) : reveal());
-  settle();
+const open = async () => {
+  const { place } = history.state ?? {};
+  document.body.classList.add("arriving");
+  await arrive(place);
+  document.body.classList.remove("arriving");
   // The math font moves the text when it arrives.
   const arrived = scrollY;
-  if (arrived) document.fonts.ready.then(() => Math.abs(scrollY - arrived) < 200 && settle());
+  if (arrived) document.fonts.ready.then(() => Math.abs(scrollY - arrived) < 200 && settle(place));
 };
 
 // Resolves once the samples that the address names are in the page.
-export const ready = samples.isLender ? new Promise(() => {}) : arrive();
+export const ready = samples.isLender ? new Promise(() => {}) : open();

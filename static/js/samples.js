@@ -1,5 +1,5 @@
 // Puts any sample's card and trace into this page, taking them from the sample's own.
-import { make } from "./page.js";
+import { askInFrame } from "./page.js";
 
 const LENDING = "gallery-lender";
 const main = document.querySelector("main");
@@ -19,26 +19,19 @@ const held = new Map([...main.querySelectorAll(".trace")].map(({ id: arm }) => {
 
 export const arms = [...held.keys()];
 
-// A page opened from file:// cannot fetch its neighbour, but can ask it in a hidden frame.
 export const isLender = window.name === LENDING && location.protocol === "file:";
 if (isLender) parent.postMessage(main.outerHTML, "*");
-const borrow = (address) => {
-  const frame = make("iframe", { name: LENDING, hidden: true, src: address });
-  return new Promise((resolve, reject) => {
-    addEventListener("message", ({ source, data }) => source === frame.contentWindow && resolve(data));
-    frame.addEventListener("load", () => setTimeout(reject, 3000));
-    document.body.append(frame);
-  }).finally(() => frame.remove());
-};
+const borrow = (address) => askInFrame(LENDING, address);
 const download = (address) => fetch(address).then((reply) => reply.text());
+
+const isStep = (arm) => Boolean(pickerOf(arm)?.hasAttribute("data-step"));
 
 const fetchSample = async (arm, number) => {
   const picker = pickerOf(arm);
   const mayExist = picker.querySelector(`[data-pick="${CSS.escape(number)}"], [data-all-samples]`);
   if (!mayExist || !/^-?\d+$/.test(number)) throw new Error("No such sample");
-  const isStep = "step" in picker.dataset;
-  const ownPage = problemPage.replace(/\.html$/, `/${isStep ? `${arm}.` : ""}${number}.html`);
-  const page = number === picker.dataset.first && !isStep ? problemPage : ownPage;
+  const ownPage = problemPage.replace(/\.html$/, `/${isStep(arm) ? `${arm}.` : ""}${number}.html`);
+  const page = number === picker.dataset.first && !isStep(arm) ? problemPage : ownPage;
   const html = await (location.protocol === "file:" ? borrow : download)(page);
   const parts = partsOf(arm, new DOMParser().parseFromString(html, "text/html"));
   if (numberOf(parts[0]) !== number) throw new Error("No such sample");
@@ -69,50 +62,78 @@ const rename = (parts, name) => {
   }
 };
 
-// Makes these the arm's samples in the page, and returns their traces.
-export const put = (arm, numbers) => {
-  const wanted = [...new Set((numbers.length ? numbers : [""]).map((number) => held.get(arm).get(number).parts))];
+// A sample that is not at hand gives way to the one that the page was built with.
+const partsAt = ({ arm, number }) => (held.get(arm).get(number) ?? held.get(arm).get("")).parts;
+export const traceAt = (column) => partsAt(column).at(-1);
+
+// Makes these the arm's samples in the page.
+const put = (arm, columns) => {
+  const wanted = [...new Set(columns.map(partsAt))];
   const present = partsOf(arm);
+  const traces = present.filter((part) => part.matches(".trace"));
+  if (traces.length === wanted.length && wanted.every((parts, index) => parts.at(-1) === traces[index])) return false;
   wanted.forEach((parts, index) => {
     rename(parts, index ? `${arm}.${numberOf(parts[0])}` : arm);
     for (const part of parts) part.classList.toggle("twin", index > 0);
   });
   for (const kind of [".card", ".trace"]) {
     const [now, next] = [present, wanted.flat()].map((parts) => parts.filter((part) => part.matches(kind)));
-    if (now.length === next.length && now.every((part, index) => part === next[index])) continue;
     const spot = new Text();
     now[0]?.before(spot);
     for (const part of now) part.remove();
     spot.replaceWith(...next);
   }
-  return wanted.map((parts) => parts.at(-1));
+  return true;
 };
 
-export const columnOf = (trace) => ({ arm: trace.dataset.column, number: numberOf(trace) });
-const pageOf = (trace) => held.get(trace.dataset.column).get(numberOf(trace)).page;
-export const builtWith = (arm) => held.get(arm).get("").parts.at(-1);
-// The address names the columns on screen, as ?arm=sample&arm=sample.
+let isArranged = false;
+// Puts in the samples that an address names, on screen or off.
+export const arrange = ({ named, off }) => {
+  const changes = arms.map((arm) => {
+    const own = named.filter((column) => column.arm === arm);
+    return put(arm, own.length ? own : [off.find((column) => column.arm === arm) ?? { arm, number: "" }]);
+  });
+  if (!isArranged || changes.includes(true)) dispatchEvent(new Event("sampleschange"));
+  isArranged = true;
+};
 
+export const columnOf = ({ dataset }) => ({ arm: dataset.column, number: dataset.sample ?? "" });
+const pageOf = (trace) => held.get(trace.dataset.column).get(numberOf(trace)).page;
+export const builtWith = (arm) => traceAt({ arm, number: "" });
+
+// The address names the columns, as ?arm=sample&arm=sample. An arm that is off screen keeps its
+// picked sample as arm.off=sample; no slug has a dot.
+
+const OFF = ".off";
 export const isMany = arms.length > 2;
 // An arm goes by its slug or by its exact name.
 const armNamed = (name) => arms.find((arm) =>
   arm === name || (builtWith(arm).dataset.arm ?? pickerOf(arm)?.dataset.name) === name);
 
-export const inAddress = () => [...new URLSearchParams(location.search)]
-  .map(([name, number]) => ({ arm: armNamed(name), number }))
-  .filter(({ arm }) => arm);
+export const inAddress = ({ search } = location) => {
+  const found = { named: [], off: [], others: [] };
+  for (const [name, number] of new URLSearchParams(search)) {
+    const [arm, offArm] = [armNamed(name), name.endsWith(OFF) && armNamed(name.slice(0, -OFF.length))];
+    if (arm) found.named.push({ arm, number });
+    else if (offArm) found.off.push({ arm: offArm, number });
+    else found.others.push([name, number]);
+  }
+  return found;
+};
 
 // One or two arms need no naming while they show what the page was built with.
-const named = (traces, page) =>
+const namesOf = (traces, page) =>
   !isMany && traces.length === arms.length && traces.every((trace) => pageOf(trace) === page)
     ? []
     : traces.map(columnOf).map(({ arm, number }) => [arm, number]);
 
-// This page with these traces. Parameters that name no arm are the list's, and stay.
+// This page with these traces. Parameters that start with "_" are the list's, and stay.
 export const addressOf = (traces) => {
-  const others = [...new URLSearchParams(location.search)].filter(([name]) => !armNamed(name));
-  const search = new URLSearchParams([...named(traces, thisPage), ...others]);
-  return Object.assign(new URL(location), { search });
+  const off = arms
+    .filter((arm) => !traces.some((trace) => trace.dataset.column === arm) && document.getElementById(arm) !== builtWith(arm))
+    .map((arm) => [arm + OFF, numberOf(document.getElementById(arm))]);
+  const others = inAddress().others.filter(([name]) => name.startsWith("_"));
+  return Object.assign(new URL(location), { search: new URLSearchParams([...namesOf(traces, thisPage), ...off, ...others]) });
 };
 
 // A link for others. It leads to the sample's own page, which has its words even without scripts.
@@ -120,6 +141,9 @@ export const linkTo = (element, traces) => {
   const trace = element.closest(".trace");
   const page = trace ? pageOf(trace) : thisPage;
   const ordered = trace?.matches(".twin") ? [...new Set([trace, ...traces])] : traces;
+  // A step's sample has a page to itself, and is on no other sample's.
+  const isThere = ({ dataset: { column } }) => [thisPage, problemPage].includes(page) ||
+    column === trace.dataset.column || !(isStep(column) || isStep(trace.dataset.column));
   const hash = trace ? element.id.replace(trace.id, trace.dataset.column) : "";
-  return Object.assign(new URL(page), { search: new URLSearchParams(named(ordered, page)), hash }).href;
+  return Object.assign(new URL(page), { search: new URLSearchParams(namesOf(ordered.filter(isThere), page)), hash }).href;
 };

@@ -2,7 +2,7 @@
 import * as arms from "./arms.js";
 import { makeDialog } from "./controls.js";
 import * as excerpts from "./excerpts.js";
-import { loadScript, make } from "./page.js";
+import { askInFrame, loadScript, make } from "./page.js";
 import * as samples from "./samples.js";
 import * as units from "./units.js";
 
@@ -67,16 +67,18 @@ const creditFor = (excerpt) => {
   const site = document.querySelector("[property='og:site_name']")?.content;
   return {
     source: [heading, trace && nameOf(trace), extentOf(excerpt)].filter(Boolean).join(", "),
-    ...forOthers(samples.linkTo(excerpt.first, arms.columns())),
+    ...forOthers(samples.linkTo(excerpt.first, arms.columns)),
     details: [model, site].filter(Boolean),
   };
 };
 
 const excerptFor = (button) => {
   if (button.closest(".note")) return excerpts.ofNote(button.closest(".note"));
-  const takesSelection = selectionBar.contains(button) || button.dataset.copy !== "link";
   const place = (actions.contains(button) ? document.querySelector(".aimed") : button.closest(".trace")) ??
     document.querySelector(".prompt") ?? document.querySelector(".question");
+  // A button in one trace never quotes what is selected in another.
+  const isOwn = [null, excerpts.selectedIn()].includes(button.closest(".trace"));
+  const takesSelection = selectionBar.contains(button) || (button.dataset.copy !== "link" && isOwn);
   return (takesSelection && excerpts.selected()) || excerpts.of(place);
 };
 
@@ -99,21 +101,21 @@ const share = async (button) => {
   else copy(markdownQuote(excerpt.content, credit), done(`${what} copied`));
 };
 
-// The embed fits itself to its frame. Past two arms it has a row for each, and a tally of its samples.
-const frameHeight = () => {
-  const row = samples.arms.some(samples.pickerOf) ? 140 : 112;
-  return samples.arms.length > 2 ? 330 + row * samples.arms.length : 700;
-};
+// The embed is asked how tall its content is, on a phone and in a post's column.
+const frameHeight = (path) => Promise.all([358, 698].map((width) =>
+  askInFrame("gallery-measurer", path, `position: fixed; top: 0; width: ${width}px; height: 100vh; border: 0; visibility: hidden`)))
+  // The frame's border takes two pixels. An embed adapts to any height, so a guess will do.
+  .then((heights) => Math.max(...heights) + 2, () => 700);
 
-const offerEmbed = (path) => {
+const offerEmbed = async (path) => {
   const frame = document.createElement("iframe");
   const address = forOthers(new URL(path, location));
   const attributes = {
-    src: address.link, title: document.title, width: "100%", height: frameHeight(),
+    src: address.link, title: document.title, width: "100%", height: await frameHeight(path),
     loading: "lazy", style: "box-sizing: border-box; border: 1px solid #8884; border-radius: 8px",
   };
   for (const [name, value] of Object.entries(attributes)) frame.setAttribute(name, value);
-  const unshown = arms.columns().filter((trace) => {
+  const unshown = arms.columns.filter((trace) => {
     const { arm, number } = samples.columnOf(trace);
     return number && number !== (samples.pickerOf(arm)?.dataset.first ?? number);
   });
@@ -129,7 +131,9 @@ const htmlButton = () => {
   return button;
 };
 addEventListener("sampleschange", () => {
-  for (const row of document.querySelectorAll(".about > .actions:not(:has(button))")) row.append(...buttons());
+  for (const trace of document.querySelectorAll("article.trace:not(:has(> .actions))")) {
+    trace.append(make("p", { className: "actions" }, ...buttons()));
+  }
   for (const note of document.querySelectorAll(".note[data-note]:not(:has([data-copy]))")) {
     note.append(make("p", { className: "actions" }, Object.assign(htmlButton(), { title: "The passage that this note is about" })));
   }

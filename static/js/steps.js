@@ -9,9 +9,9 @@ const sendOn = () => {
   // A place in a trace is its arm, then such as "-t3". An arm's second column is such as "arm.2".
   const [, name, twin, within] = /^(.*?)(?:\.(\d+))?((?:-t\d+|-m\d+|-answer)?(?:-note(?:-\d+)?)?)$/.exec(place);
   const named = [...search.keys()].filter((key) => cells.has(key));
-  const isAnyHere = named.some((key) => cells.get(key).ariaCurrent);
+  const isAnyHere = named.some((key) => document.getElementById(key));
   const arm = [place, name, ...(isAnyHere ? [] : named)].find((key) => cells.has(key));
-  if (!arm || cells.get(arm).ariaCurrent) return;
+  if (!arm || document.getElementById(arm)) return;
   const address = new URL(cells.get(arm).href);
   const number = twin ?? search.get(arm);
   if (/^\d+$/.test(number)) address.pathname = address.pathname.replace(/\d+(?=\.html$)/, number);

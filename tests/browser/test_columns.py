@@ -1,7 +1,5 @@
 """Which arms and samples are on screen, and the address that says so."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 from support import build, record
@@ -38,7 +36,6 @@ def test_any_sample_goes_beside_any_other_and_back_undoes_it(visit, base):
     pick(tab, "thinking", 0).click()
     expect(tab.locator(HEADINGS)).to_have_text(["Panel debate sample 1", "Thinking sample 0"])
     expect(tab.locator(".card[data-sample='1']")).to_have_attribute("data-verdict", "incorrect")
-    expect(tab.locator(".ratio").last).to_have_text(re.compile(r"≈\d\.\d× as long as Panel debate"))
     raw = tab.locator("#panel").get_by_role("link", name="Raw text")
     assert raw.evaluate("link => link.href") == f"{base}/raw/two-dice/panel-1.txt"
     tab.reload()
@@ -61,9 +58,30 @@ def test_picking_a_sample_does_not_move_the_page(visit, hosted, width):
 
 @pytest.mark.parametrize("number", ["<b>9", "9", "../two-dice"])
 def test_a_sample_that_does_not_exist_is_said_so(visit, base, number):
-    tab = visit(f"{base}/p/two-dice.html?panel={number}")
-    expect(tab.locator(".mishap")).to_contain_text(f"Sample {number} of panel could not be found")
+    tab = visit(f"{base}/p/two-dice.html?panel={number}#panel-t2")
+    expect(tab.locator(".mishap")).to_contain_text(f"Sample {number} of Panel debate could not")
+    assert tab.url == f"{base}/p/two-dice.html#panel"
     expect(tab.locator("#panel")).to_be_visible()
+
+
+def test_a_sample_that_fails_to_load_leaves_the_current_one(visit, hosted):
+    tab = visit(address := f"{hosted}/p/two-dice.html?panel=0&thinking=2")
+    expect(tab.locator(HEADINGS).last).to_have_text("Thinking sample 2")
+    tab.route("**/3.html", lambda route: route.abort())
+    pick(tab, "thinking", 3).click()
+    expect(tab.locator(".mishap")).to_be_in_viewport()
+    assert (tab.url, tab.locator("#thinking").get_attribute("data-sample")) == (address, "2")
+    tab.unroute("**/3.html")
+    pick(tab, "thinking", 3).click()
+    expect(tab.locator(HEADINGS).last).to_have_text("Thinking sample 3")
+    expect(tab.locator(".mishap")).to_have_count(0)
+
+
+def test_a_link_to_a_paragraph_that_does_not_exist_says_so(visit, six_arms):
+    tab = visit(f"{six_arms}/p/a.html#z-t900", 390)
+    expect(tab.locator(".mishap")).to_contain_text("z has no paragraph or turn 900. It has 81.")
+    for part in (".mishap", "#z-t1"):
+        expect(tab.locator(part)).to_be_in_viewport()
 
 
 def test_two_samples_of_one_arm_stand_side_by_side(visit, base):
@@ -76,7 +94,7 @@ def test_two_samples_of_one_arm_stand_side_by_side(visit, base):
     assert len(set(ids)) == len(ids)
     tab.locator(".trace.twin").get_by_role("link", name="Answer ↓").click()
     expect(tab.locator(".trace.twin .response.aimed")).to_be_in_viewport()
-    link = copied_link(tab, ".trace.twin .about")
+    link = copied_link(tab, ".trace.twin > .actions")
     assert link == f"{base}/p/two-dice/3.html?thinking=3&thinking=1#thinking"
 
 
@@ -91,6 +109,31 @@ def test_compare_two_starts_from_answers_that_differ(visit, hosted):
     expect(tab.locator(HEADINGS)).to_have_text(["Thinking sample 2", "Thinking sample 0"])
     compare.click()
     expect(tab.locator(HEADINGS)).to_have_text(["Panel debate sample 0", "Thinking sample 2"])
+
+
+def test_compare_two_takes_a_right_and_a_wrong_sample_and_keeps_the_other_pick(visit, tmp_path):
+    records = [record(arm=arm, answer=answer) for arm in "uv" for answer in (4, 3, 3, 5)]
+    tab = visit(f"{build(tmp_path, records).as_uri()}/p/a.html?u=2")
+    tab.locator("[data-picks=v] .compare").click()
+    expect(tab.locator(HEADINGS)).to_have_text(["v sample 0", "v sample 3"])
+    tab.reload()
+    tab.locator("[data-picks=v] .compare[aria-pressed=true]").click()
+    expect(tab.locator(HEADINGS)).to_have_text(["u sample 2", "v sample 0"])
+
+
+@pytest.mark.parametrize("width", [390, 1440])
+def test_fifteen_arms_are_named_once_in_rows_that_choose_the_columns(visit, tmp_path, width):
+    names = [f"a-model-with-a-long-name-{n:02}" for n in range(15)]
+    question = "How many apples grow on the tallest tree? " * 8
+    records = [record(arm=name, problem=question) for name in names for _ in range(5)]
+    tab = visit(f"{build(tmp_path, records).as_uri()}/p/a.html", width)
+    assert tab.locator(".trace:visible").first.bounding_box()["y"] < 1100
+    assert [tab.locator("main").inner_text().count(name) for name in names[2:]] == [1] * 13
+    tab.locator(f".card[data-arm={names[9]}] .answer").click()
+    expect(tab.locator(HEADINGS).last).to_contain_text(names[9])
+    pick(tab, names[9], 3).click()
+    expect(tab.locator(".card.on-screen").last).to_contain_text("sample 3")
+    expect(tab.locator(".card.on-screen").last).to_contain_text("5 of 5 correct")
 
 
 def test_on_a_phone_each_of_two_samples_has_a_switch(visit, hosted):
@@ -152,6 +195,31 @@ def test_chosen_arms_go_on_to_the_next_problem_and_never_outnumber_the_columns(v
     tab.locator("[data-switch=z]").click()
     expect(tab.locator(HEADINGS)).to_have_text(["u", "x", "z"])
     tab.set_viewport_size({"width": 1000, "height": 800})
+    expect(tab.locator(HEADINGS)).to_have_text(["u", "x"])
     tab.get_by_role("link", name="Next").first.click()
-    tab.wait_for_url("**/b.html?u=0&z=0")
-    expect(tab.locator(HEADINGS)).to_have_text(["u", "z"])
+    tab.wait_for_url("**/b.html?u=&x=")
+    expect(tab.locator(HEADINGS)).to_have_text(["u", "x"])
+
+
+@pytest.mark.parametrize("arm", "ux")
+def test_the_place_outlasts_new_widths_and_an_arm_going_off_and_on(visit, six_arms, arm):
+    tab = visit(f"{six_arms}/p/a.html?u=0&w=0&x=0")
+    place = tab.locator(f"#{arm}-t50")
+    place.evaluate("unit => unit.scrollIntoView()")
+    place.click()
+
+    def is_kept():
+        tab.wait_for_function(
+            """(unit) => {
+                const edge = unit.closest(".trace").firstElementChild.getBoundingClientRect();
+                return edge.width && Math.abs(unit.getBoundingClientRect().top - edge.bottom) < 40;
+            }""",
+            arg=place.element_handle(),
+        )
+
+    for width, height in [(390, 800), (800, 390), (300, 800), (1000, 800), (1440, 800)]:
+        tab.set_viewport_size({"width": width, "height": height})
+        is_kept()
+    for other in (arm, "w"):
+        tab.locator(f"[data-switch={other}]").dblclick()
+        is_kept()

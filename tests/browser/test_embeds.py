@@ -29,12 +29,16 @@ def open_dialog(tab):
     return tab.get_by_role("dialog")
 
 
+def height_in_snippet(tab):
+    snippet = open_dialog(tab).get_by_role("textbox").input_value()
+    return int(re.search(r'height="(\d+)"', snippet)[1])
+
+
 def assert_embeds_fit(visit, site, arms, scripts=True):
-    pages = sorted((site / "p").glob("*.html"))
-    snippet = open_dialog(visit(pages[0].as_uri())).get_by_role("textbox").input_value()
-    height = int(re.search(r'height="(\d+)"', snippet)[1])
-    tab = visit("about:blank", java_script_enabled=scripts)
-    for path in pages:
+    tab, asking = visit("about:blank", java_script_enabled=scripts), visit("about:blank")
+    for path in sorted((site / "p").glob("*.html"))[:6]:
+        asking.goto(path.as_uri())
+        height = height_in_snippet(asking)
         tab.goto((site / "embed" / path.name).as_uri())
         for width in (360, 700):
             # The frame's border takes two pixels each way.
@@ -61,6 +65,12 @@ def test_long_texts_and_many_arms_fit_without_scripts(visit, tmp_path, arms, sam
         for _ in range(samples)
     ]
     assert_embeds_fit(visit, build(tmp_path, records), arms, scripts=False)
+
+
+@pytest.mark.parametrize(("arms", "most"), [(1, 450), (2, 480), (15, 700)])
+def test_short_content_gets_a_short_frame(visit, tmp_path, arms, most):
+    site = build(tmp_path, [record(arm=f"arm-{n}") for n in range(arms)])
+    assert height_in_snippet(visit(f"{site.as_uri()}/p/a.html")) < most
 
 
 def test_the_snippet_works_in_another_page(visit, hosted):

@@ -67,10 +67,10 @@ def test_nothing_overflows_a_phone(visit, address, name, scripts):
     assert tab.evaluate("document.documentElement.scrollWidth") == 390
 
 
-def test_print_leaves_out_no_arm_and_no_table(visit, address):
+def test_print_has_the_chosen_arms_and_every_table(visit, address):
     tab = visit(address("awkward/p/a.html"), 390)
     expect(tab.locator(".trace:visible")).to_have_count(1)
     tab.emulate_media(media="print")
-    expect(tab.locator(".trace:visible")).to_have_count(9)
+    expect(tab.locator(".trace:visible")).to_have_count(2)
     tab.goto(address("samples/index.html"))
     expect(tab.locator("details table:visible")).to_have_count(tab.locator("details").count())

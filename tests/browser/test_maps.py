@@ -44,6 +44,16 @@ def test_the_map_follows_the_reader_and_a_click_leads_to_that_place(visit, long_
     expect(tab.locator("#panel-t60")).to_be_in_viewport()
 
 
+def test_the_list_of_answers_opens_from_deep_in_a_trace(visit, long_page):
+    tab = visit(f"{long_page}#panel-t260", 390)
+    expect(tab.locator(".where")).to_have_text("What is 2 + 3? (a)", use_inner_text=True)
+    tab.get_by_text("Stated answers").click()
+    expect(tab.locator("#panel-t260")).to_be_in_viewport()
+    tab.locator(".outline").get_by_text("¶150").click()
+    expect(tab.locator("#panel-t150")).to_be_in_viewport()
+    expect(tab.locator(".outline ol")).to_be_hidden()
+
+
 def test_a_map_is_one_tab_stop_in_which_arrows_move(visit, long_page):
     tab = visit(long_page)
     stop = tab.locator('[data-map] a:not([tabindex="-1"])')

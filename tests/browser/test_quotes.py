@@ -162,7 +162,7 @@ def test_text_that_looks_like_markdown_is_quoted_as_written(visit, tmp_path):
     tab = visit(f"{site.as_uri()}/p/a.html")
     assert assert_quotes_render_as_shown(tab) > len(HOSTILE)
     tab.reload()
-    whole = RENDERER.render(copied(tab, ".about", "Copy quote"))
+    whole = RENDERER.render(copied(tab, ".trace > .actions", "Copy quote"))
     assert "\xa0" * 8 + "eight spaces<br />" in whole
     assert "10.ten" in (words := reading(lxml.html.fromstring(whole))["words"])
     assert "0.zero1.one1.oneagain" in words
@@ -223,6 +223,14 @@ def test_a_selection_is_quoted_with_its_speakers(visit, debate, start, end, word
         assert found.startswith(f"{words}—Problema,panel,{extent.replace(' ', '')}")
     tab.locator("h1").click()
     expect(tab.locator(".for-selection")).to_be_hidden()
+
+
+def test_a_button_under_one_arm_quotes_no_selection_in_another(visit, tmp_path):
+    records = [record(arm=arm, completion=f"Words of {arm}, and more.") for arm in "uv"]
+    tab = visit(f"{build(tmp_path, records).as_uri()}/p/a.html")
+    tab.evaluate("getSelection().selectAllChildren(document.getElementById('u-t1'))")
+    quote = copied(tab, "#v > .actions", "Copy quote")
+    assert "Words of v" in quote and "Words of u" not in quote
 
 
 def test_without_a_clipboard_the_html_is_offered_in_a_dialog(visit, debate):

@@ -1,3 +1,5 @@
+from itertools import pairwise
+
 import pytest
 from support import broken_links, build, page, record, text_of
 
@@ -12,9 +14,9 @@ def links(site, problem, arm="thinking"):
 def test_a_map_links_to_each_landmark_and_note(samples_site):
     assert {
         ("Reasoning", "#thinking-t1"),
-        ("Expected answer stated, ¶5", "#thinking-t5"),
+        ("Expected answer stated, ¶5: 10", "#thinking-t5"),
         ("Author’s note, ¶5", "#thinking-t5"),
-        ("Final answer stated, ¶7", "#thinking-t7"),
+        ("Final answer stated, ¶7: 11", "#thinking-t7"),
         ("Response", "#thinking-t9"),
     } <= set(links(samples_site, "clock-hands"))
     assert ("Loop, ¶9", "#thinking-t9") in links(samples_site, "digit-sum")
@@ -62,7 +64,21 @@ def test_a_value_and_a_speakers_name_stay_text(tmp_path):
     assert links(site, "b", "panel")[0] == (f"{name}, turn 1", "#panel-t1")
 
 
-def test_a_map_and_its_outline_are_bounded_and_keep_what_matters(tmp_path):
+@pytest.mark.parametrize("at", [0, 150, 300])
+def test_answers_that_stand_close_together_each_keep_a_mark(tmp_path, at):
+    steps = [f"Step {n} adds one more term to the sum." for n in range(300)]
+    steps[at:at] = [f"So the answer is {value}." for value in (5, 10, 12, r"$\sqrt{282}$")]
+    thought = "\n\n".join(steps)
+    site = build(tmp_path, [record(completion=f"<think>{thought}</think>\\boxed{{10}}")])
+    marks = page(site / "p" / "a.html").cssselect("[data-map] [title*=answer]")
+    assert [mark.get("title").partition(": ")[2] for mark in marks] == ["5", "10", "12", "√282"]
+    assert [mark.get("href") for mark in marks] == [f"#panel-t{at + n}" for n in range(1, 5)]
+    places = [int(mark.get("style").strip("left:%")) for mark in marks]
+    assert all(after - before >= 3 for before, after in pairwise(places))
+    assert all(0 <= place <= 100 and abs(place - at / 3) < 11 for place in places)
+
+
+def test_a_map_is_bounded_and_its_outline_links_every_place(tmp_path):
     steps = [f"The answer is {n}. Let me verify. {n}: {PASSAGE * 3}" for n in range(30, -1, -1)]
     thinking = "<think>" + "\n\n".join(steps * 2 + ["Done."] + steps[::-1] * 2)
     debate = "\n\n".join(f"Expert {n % 3 + 1}: I say {n}." for n in range(900))
@@ -72,8 +88,9 @@ def test_a_map_and_its_outline_are_bounded_and_keep_what_matters(tmp_path):
     ]
     site = build(tmp_path, records)
     tree = page(site / "p" / "a.html")
-    assert len(links(site, "a")) <= 36
+    assert len(links(site, "a")) <= 42
     assert len(links(site, "a", "panel")) <= 70
-    assert len(tree.cssselect(".outline li")) <= 8
+    assert len(tree.cssselect(".outline li:has(q)")) == 32
+    assert len(tree.cssselect(".outline li:has(q) a")) == 4 * 31 + 1
     assert len(tree.cssselect(".outline li > :is(.is-expected, .is-final)")) == 2
     assert broken_links(site) == []

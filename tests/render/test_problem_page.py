@@ -73,14 +73,15 @@ def test_a_loop_folds_and_hides_no_note_and_loses_no_word(tmp_path, config):
     assert not tree.cssselect(".repeats #panel-t1, .repeats [data-note], [data-part] summary")
 
 
-@pytest.mark.parametrize(
-    ("tokens", "words"),
-    [(5, "under 1%"), (21, "2%"), (800, "80%"), (1010, "about"), (2340, "2.3×")],
-)
-def test_lengths_are_compared_in_plain_words(tmp_path, tokens, words):
-    site = build(tmp_path, [record(tokens=1000), record(arm="b", tokens=tokens)])
-    assert text_of(page(site / "p" / "a.html"), ".ratio bdi") == "panel"
-    assert text_of(page(site / "p" / "a.html"), ".ratio") == f"{words} as long as panel"
+def test_a_diagrams_source_is_folded_in_a_prompt_and_never_in_a_trace(tmp_path):
+    source = "[asy]\n" + "draw((0,0)--(1,1)); // a < b\n" * 90 + "[/asy]"
+    site = build(tmp_path, [record(problem=f"Find x.\n\n{source}\n\nRound it.", completion=source)])
+    tree = page(site / "p" / "a.html")
+    assert [pre.text_content() for pre in tree.cssselect(".prompt details:not([open]) pre")] == [
+        source
+    ]
+    assert text_of(tree, ".prompt > p") == "Find x. Round it."
+    assert tree.cssselect(".trace pre") and not tree.cssselect("[data-part] details")
 
 
 @pytest.mark.parametrize(
@@ -116,5 +117,5 @@ def test_a_name_cannot_reorder_a_page(tmp_path):
     (path,) = (build(tmp_path, records) / "p").glob("*.html")
     assert not {"\u202e", "\x07"} & set(path.read_text("utf-8"))
     beside_figures = page(path).xpath("//main//*[text()='אב'][not(@data-switch)]")
-    assert len(beside_figures) == 4
+    assert len(beside_figures) == 3
     assert all(name.tag == "bdi" or name.get("dir") == "auto" for name in beside_figures)
