@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from gallery.model.samples import SampleRow, Score, first_draws
 from gallery.render.site import SiteArm
 from gallery.render.urls import slug
-from gallery.stats.figures import Run, band, pair_outcome, vote_credit
+from gallery.stats.arms import band, vote_credit
+from gallery.stats.figures import Run
+from gallery.stats.pairs import pair_outcome
 
 UNKNOWN = "unknown"
 

@@ -21,7 +21,7 @@ from gallery.render.site import Page, Site, SiteArm
 from gallery.render.snippets import gist, plain_text, short_answer
 from gallery.render.templates import Templates
 from gallery.stats import tables
-from gallery.stats.figures import BANDS
+from gallery.stats.arms import BANDS
 from gallery.stats.runs import smoothing, step_tables
 from gallery.stats.study import Study, findings, leads
 

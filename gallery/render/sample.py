@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
-from itertools import dropwhile, groupby, takewhile
+from itertools import accumulate, dropwhile, groupby, takewhile
 from typing import Literal, NamedTuple
 
 from markupsafe import Markup
@@ -160,8 +160,11 @@ class _Writer:
         passages = self._trace.passages
         if self._is_framed:
             own = {n: list(group) for n, group in groupby(passages, lambda p: p.block.message)}
-            numbers = range(1, len(self._view.sample.messages) + 1)
-            html = b"".join(self._message(number, own.get(number, [])) for number in numbers)
+            counts = accumulate(one.role != "system" for one in self._view.sample.messages)
+            html = b"".join(
+                self._message(number, int(shown), own.get(number, []))
+                for number, shown in enumerate(counts, 1)
+            )
             return [SectionHtml("episode", Markup(html.decode()))]
         if passages and isinstance(self._trace, Episode):
             # The system messages that lead a trace are above it.
@@ -171,7 +174,8 @@ class _Writer:
             for part, group in groupby(passages, key=lambda passage: passage.block.part)
         ]
 
-    def _message(self, number: int, passages: list[Passage]) -> bytes:
+    def _message(self, number: int, shown: int, passages: list[Passage]) -> bytes:
+        """`shown` is its number without the system messages, so that `--system` moves no link."""
         assert isinstance(self._trace, Episode)
         messages, html = self._view.sample.messages, b""
         message = messages[number - 1]
@@ -184,7 +188,6 @@ class _Writer:
             html = b"<details><summary>The problem, as above</summary>%b</details>" % html
         html = html or b'<p class="absent">This message is empty.</p>'
         is_closing = number == self._trace.closing
-        shown = sum(one.role != "system" for one in messages[:number])
         opening = message_opening(message, shown, self._anchor, is_closing)
         html = encode(opening) + html + b"</div>\n"
         return (

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 
 from gallery.messages import count, isolated, listed, percent_range, points_range, printable
 from gallery.model.samples import FEWEST_CHECKED, Arm, Label, LabelValue, ProblemRow, SampleRow
+from gallery.stats.arms import MUCH_UNGRADED, ArmFigures, Estimate
 from gallery.stats.estimators import Interval, share_interval
-from gallery.stats.figures import MUCH_UNGRADED, ArmFigures, Estimate, Figures, Run
+from gallery.stats.figures import Figures, Run
 from gallery.stats.scores import Scored, gaps_between
 from gallery.stats.tables import Table, make_table, share
 

@@ -8,7 +8,8 @@ from gallery.messages import count, isolated, listed, percent
 from gallery.model.options import Options
 from gallery.model.samples import Inventory, ProblemRow, SampleRow, exceeds
 from gallery.model.sidecars import FEWEST_TRIED, PASS_PERCENT, Sidecars, Standing
-from gallery.stats.figures import ArmFigures, Figures
+from gallery.stats.arms import ArmFigures
+from gallery.stats.figures import Figures
 
 # What readers are told of a judge: how many verdicts it gave, and how it did in its trial.
 

@@ -9,8 +9,9 @@ from typing import Literal, NamedTuple
 from gallery import messages
 from gallery.model.samples import Length
 from gallery.stats import tables
+from gallery.stats.arms import ArmFigures
 from gallery.stats.estimators import Interval, share_interval
-from gallery.stats.figures import ArmFigures, Figures, Run
+from gallery.stats.figures import Figures, Run
 from gallery.stats.labels import LONGER, LabelFigures, Rate
 from gallery.stats.tables import Table, make_table
 

@@ -18,18 +18,12 @@ from gallery.messages import (
 from gallery.model.options import Options
 from gallery.model.samples import Arm, Inventory, ProblemRow
 from gallery.model.sidecars import Sidecars
+from gallery.stats.arms import ArmFigures
 from gallery.stats.dispersion import Dispersion, measure_dispersion
-from gallery.stats.figures import (
-    ArmFigures,
-    Figures,
-    PairFigures,
-    Run,
-    ScoreGap,
-    by_category,
-    measure,
-)
+from gallery.stats.figures import Figures, Run, by_category, measure
 from gallery.stats.labels import LabelFigures, measure_labels
 from gallery.stats.notes import Note, raise_notes
+from gallery.stats.pairs import PairFigures, ScoreGap
 from gallery.stats.runs import Trend, trends
 from gallery.stats.tables import chance, share
 

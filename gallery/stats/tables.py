@@ -6,15 +6,10 @@ from itertools import islice
 
 from gallery import messages
 from gallery.model.samples import any_estimated, median_length
+from gallery.stats.arms import BANDS, ArmFigures, Estimate
 from gallery.stats.estimators import Difference, Interval
-from gallery.stats.figures import (
-    BANDS,
-    ArmFigures,
-    Estimate,
-    Figures,
-    PairFigures,
-    Ratios,
-)
+from gallery.stats.figures import Figures
+from gallery.stats.pairs import PairFigures, Ratios
 
 # A table of plain text, which pages, the terminal and Markdown each draw in their own way.
 

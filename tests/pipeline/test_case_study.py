@@ -95,14 +95,14 @@ def test_the_guide_rebuilds_the_users_folder_in_place(corpus, tmp_path):
 @pytest.mark.parametrize(
     ("name", "config", "charts"),
     [
-        ("qwen-math-samples", None, ["pass-at-k", "lengths"]),
+        ("qwen-math-samples", None, ["pass-at-k", "budget", "lengths"]),
         (
             "math500-models",
             ROOT / "examples" / "math500-models.toml",
-            ["differences", "lengths", "scatter"],
+            ["budget", "differences", "lengths", "scatter"],
         ),
         ("token-counts", None, ["lengths", "scatter"]),
-        ("lm-eval", None, ["differences", "lengths", "scatter"]),
+        ("lm-eval", None, ["budget", "differences", "lengths", "scatter"]),
     ],
 )
 def test_real_folders_give_whole_sites(corpus, tmp_path, name, config, charts):

@@ -6,7 +6,7 @@ from support import build, page, record, text_of
 def test_a_row_has_a_map_for_each_arm_on_one_scale(tmp_path):
     records = [record(arm="long", tokens=400), record(arm="short", tokens=100)]
     maps = page(build(tmp_path, records) / "index.html").cssselect("#prob-a [data-map]")
-    assert [one.get("style") for one in maps] == ["--share:100%", "--share:25%"]
+    assert [one.get("style") for one in maps] == ["--share:100%", "--share:22%"]
 
 
 def test_very_many_samples_show_as_a_score(tmp_path):

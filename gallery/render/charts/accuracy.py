@@ -12,8 +12,9 @@ from gallery.render.site import Site
 from gallery.render.urls import slug
 from gallery.stats import tables
 from gallery.stats.estimators import Interval
-from gallery.stats.figures import Figures, PairFigures
+from gallery.stats.figures import Figures
 from gallery.stats.labels import LONGER, LabelFigures
+from gallery.stats.pairs import PairFigures
 from gallery.stats.study import Study
 from gallery.stats.tables import MOST_EVEN_STEPS, shown_ks, unshown_pairs
 

@@ -7,8 +7,10 @@ from gallery import messages
 from gallery.model.samples import Length, SampleRow, any_estimated, median_length
 from gallery.render.charts.chart import Chart, Key, LogScale, Margins, Tick, sentences, short_labels
 from gallery.render.site import Site
+from gallery.stats.arms import ArmFigures
 from gallery.stats.estimators import quartiles
-from gallery.stats.figures import ArmFigures, Figures, pair_outcome
+from gallery.stats.figures import Figures
+from gallery.stats.pairs import pair_outcome
 from gallery.stats.study import Study
 from gallery.stats.tables import Cells, Table, make_table
 
