@@ -276,6 +276,15 @@ def test_a_pickle_is_never_loaded_and_the_error_says_how_to_export_it(tmp_path):
     assert not read(files(tmp_path / "run", "a")).warnings
 
 
+def test_the_example_run_builds_as_its_guide_says(tmp_path):
+    pytest.importorskip("pyarrow")
+    run("build", Path(__file__).parents[2] / "examples/train/run", tmp_path, "--strict", check=True)
+    stats = data_of(tmp_path)["stats"]
+    held_out = stats["runs"]["held-out"]
+    assert [stats["arms"][arm]["correct"] for arm in held_out["arms"]] == [6, 14, 26, 26]
+    assert len(held_out["learned"]) == 4 and not stats["runs"]["training"]["held_out"]
+
+
 @pytest.mark.skipif("GALLERY_CORPUS" not in os.environ, reason="GALLERY_CORPUS is not set")
 def test_real_runs():
     corpus = Path(os.environ["GALLERY_CORPUS"])
