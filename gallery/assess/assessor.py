@@ -1,6 +1,6 @@
 """Parse, count and grade the samples of one problem."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
@@ -47,9 +47,15 @@ class Assessor:
     ) -> list[Assessed]:
         """No figure uses landmarks or maps, so only a problem that has pages gets them."""
         matched = match_overrides(overrides, problem.samples)
+        by_hash = defaultdict(list)
+        for judgement in judgements:
+            by_hash[judgement.hash].append(judgement)
         assessed = [
             self._assess_sample(
-                sample, matched.get((sample.arm, sample.number)), judgements, has_pages
+                sample,
+                matched.get((sample.arm, sample.number)),
+                by_hash[sample.hash] if judgements else (),
+                has_pages,
             )
             for sample in problem.samples
         ]

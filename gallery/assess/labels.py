@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from gallery.assess.assessor import Assessed
-from gallery.curation.match import Fault, labelled_sample
+from gallery.curation.match import Fault, labelled_sample, narrowing
 from gallery.messages import GalleryError, quoted, shorten
 from gallery.model.samples import Label, LabelSetting, LabelValue, Sample, Span
 from gallery.model.sidecars import LabelAnswer, digest
@@ -81,11 +81,11 @@ class Labeller:
             return assessed
         # The latest holds, but a request that came to nothing replaces no answer.
         latest = {(a.hash, a.question): a for a in sorted(answers, key=lambda a: a.is_answer)}
-        rows = [item.row for item in assessed]
+        near = narrowing([item.row for item in assessed])
         by_hand = {
             (setting.label, row.arm, row.number): setting
             for setting in settings
-            if not isinstance(row := labelled_sample(setting, rows, self.labels), Fault)
+            if not isinstance(row := labelled_sample(setting, near(setting), self.labels), Fault)
         }
         labelled = []
         for item in assessed:

@@ -2,8 +2,9 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from typing import NamedTuple, TypeVar
 
@@ -59,6 +60,16 @@ def pinned_sample(pin: Pin, samples: Sequence[S]) -> S | Fault:
         "is ignored: the trace has changed, and its hash no longer matches.",
         f'Read the trace again. If the {what} holds, set hash = "{named[0].hash}".',
     )
+
+
+def narrowing(samples: Sequence[S]) -> Callable[[Pin], Sequence[S]]:
+    """Gives the few samples that a pin could name, so that many pins do not each try them all."""
+    pooled = {sample.pooled_as for sample in samples}
+    index: defaultdict[object, list[S]] = defaultdict(list)
+    for sample in (sample for sample in samples if sample.arm not in pooled):
+        index[sample.arm, sample.number].append(sample)
+        index[sample.arm, sample.hash].append(sample)
+    return lambda pin: index.get((pin.arm, pin.hash if pin.sample is None else pin.sample), samples)
 
 
 def _pinned_step(pin: Pin, samples: Sequence[S]) -> S | Fault:
@@ -122,7 +133,8 @@ def judged_sample(override: Override, samples: Sequence[S]) -> S | Fault:
 def match_overrides(
     overrides: Sequence[Override], samples: Sequence[Sample]
 ) -> dict[tuple[str, int], Override]:
-    pinned = ((judged_sample(override, samples), override) for override in overrides)
+    near = narrowing(samples if overrides else [])
+    pinned = ((judged_sample(override, near(override)), override) for override in overrides)
     return {
         (sample.arm, sample.number): override
         for sample, override in pinned
@@ -131,17 +143,18 @@ def match_overrides(
 
 
 def override_fault(
-    override: Override, row: ProblemRow, seen: set[tuple[str, str, int]]
+    override: Override, samples: Sequence[SampleRow], seen: set[tuple[str, str, int]]
 ) -> Fault | None:
     """`seen` gathers the samples that earlier overrides have settled."""
-    sample = judged_sample(override, row.samples)
+    sample = judged_sample(override, samples)
     if isinstance(sample, Fault):
         return sample
-    key = (row.id, sample.arm, sample.number)
+    key = (override.problem, sample.arm, sample.number)
     if key in seen:
         return Fault("replaces an earlier one for the same sample.", "Remove one of them.")
     seen.add(key)
-    if override.sample is None and override.hash is None and (count := len(row.of(sample.arm))) > 1:
+    count = sum(other.arm == sample.arm for other in samples)
+    if override.sample is None and override.hash is None and count > 1:
         return Fault(
             f"names no sample, so of {count} it applies only to the first.",
             f"Add sample = {sample.number}.",
@@ -285,10 +298,11 @@ def _name(pin: Pin) -> str:
 
 def _verdicts(options: Options, rows: Mapping[str, ProblemRow]) -> Iterator[_Unmatched]:
     seen: set[tuple[str, str, int]] = set()
+    near = cache(lambda problem: narrowing(rows[problem].samples))
     for override, line in options.verdicts.items():
         if override.problem not in rows:
             yield _Unmatched(override, line, None)
-        elif fault := override_fault(override, rows[override.problem], seen):
+        elif fault := override_fault(override, near(override.problem)(override), seen):
             yield _Unmatched(override, line, fault)
 
 
@@ -302,8 +316,9 @@ def _notes(options: Options, rows: Mapping[str, ProblemRow]) -> Iterator[_Unmatc
 
 
 def _settings(options: Options, rows: Mapping[str, ProblemRow]) -> Iterator[_Unmatched]:
+    near = cache(lambda problem: narrowing(rows[problem].samples))
     for setting, line in options.labelled.items():
         row = rows.get(setting.problem)
-        found = row and labelled_sample(setting, row.samples, options.labels)
+        found = row and labelled_sample(setting, near(row.id)(setting), options.labels)
         if not isinstance(found, SampleRow):
             yield _Unmatched(setting, line, found)

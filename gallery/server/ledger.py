@@ -19,7 +19,7 @@ from gallery.curation.edit_config import (
     rewrite,
     toml_string,
 )
-from gallery.curation.match import Fault, note_key, pinned_sample
+from gallery.curation.match import Fault, narrowing, note_key, pinned_sample
 from gallery.decoding import encoding_of, text_of
 from gallery.messages import GalleryError
 from gallery.model.options import Options
@@ -197,11 +197,12 @@ def _verdict_block(
     in_force: list[TomlBlock] = []
     blank: list[TomlBlock] = []
     stale: list[TomlBlock] = []
+    near = narrowing(row.samples)
     for block in blocks:
         if str(block["problem"]) != row.id:
             continue
         pin = Override(**_read(VerdictTable.model_validate(block), Override))
-        found = pinned_sample(pin, row.samples)
+        found = pinned_sample(pin, near(pin))
         if found == sample:
             (in_force if block["verdict"] else blank).append(block)
         elif isinstance(found, Fault) and pin.arm == sample.arm:
