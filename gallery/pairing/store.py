@@ -136,14 +136,14 @@ class StoreWriter:
 
 
 class ProblemStore:
-    """A read-only view, which several processes may hold at once."""
+    """A read-only view, which several processes may hold at once. Threads must take turns."""
 
     def __init__(self, database: Path) -> None:
         address = f"{database.resolve().as_uri()}?mode=ro&immutable=1"
         # SQLite takes a Windows share's host as part of the path.
         if not address.startswith("file:///"):
             address = address.replace("file://", "file:////", 1)
-        self._database = sqlite3.connect(address, uri=True)
+        self._database = sqlite3.connect(address, uri=True, check_same_thread=False)
         self._samples = database.with_suffix(".samples").open("rb")
 
     def load(self, problem_id: str) -> Problem:

@@ -6,7 +6,7 @@ import sqlite3
 import tempfile
 from bisect import bisect
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from decimal import ROUND_DOWN, Context
 from functools import partial
@@ -47,8 +47,6 @@ _LARGEST_FRAME = 15_000
 """Bytes of a page, without its trace."""
 _BYTES_IN_DATA = 700
 """What a sample takes in data.json and the cache, with or without a page."""
-
-OnRows = Callable[[Site, list[ProblemRow]], None]
 
 
 class Examined(NamedTuple):
@@ -101,15 +99,11 @@ class _Staged(NamedTuple):
     is_size_told: bool
 
 
-def build_site(run: Invocation, out: Path, on_rows: OnRows | None = None) -> Built:
-    """`on_rows` is shown the rows, which are let go before the site is put in place.
-
-    It marks a build for review mode, whose pages also show an untried judge's suggestions.
-    """
+def build_site(run: Invocation, out: Path) -> Built:
     options, reporter = run.options, run.reporter
     on_wait = partial(reporter.say, f"Waiting for another build into {out} to finish.")
     with naming_disk_faults(out), open_output(out, options.force, on_wait) as folder:
-        staged = _stage(run, folder, on_rows)
+        staged = _stage(run, folder)
         gc.collect()  # Jinja leaves cycles that would keep every row in memory beside the manifest.
         warn_of_results_in(out, run)
         plan = folder.plan(staged.files, staged.sources, reporter.warn)
@@ -133,13 +127,11 @@ def examine(run: Invocation) -> Examined:
     )
 
 
-def _stage(run: Invocation, folder: OutputFolder, on_rows: OnRows | None) -> _Staged:
-    worked = _work(run, folder.staging, folder, is_review=on_rows is not None)
+def _stage(run: Invocation, folder: OutputFolder) -> _Staged:
+    worked = _work(run, folder.staging, folder)
     rows = worked.rows
     if advice := advice_on_ungraded(rows):
         run.reporter.say(advice)
-    if on_rows:
-        on_rows(worked.planned.job.site, rows)
     changed = {row.id: row for row in rows if row.id not in worked.cache.results}
     warn_of_moved_traces(folder, changed, run.reporter.warn)
     sources = _sources(worked.planned.inventory, run.options)
@@ -154,17 +146,13 @@ def advice_on_ungraded(rows: list[ProblemRow]) -> str | None:
     return None
 
 
-def _work(
-    run: Invocation, scratch: Path, folder: OutputFolder | None, is_review: bool = False
-) -> _Worked:
+def _work(run: Invocation, scratch: Path, folder: OutputFolder | None) -> _Worked:
     """Read the input and do each problem. Pages are rendered only if there is a folder."""
     options, reporter, database = run.options, run.reporter, scratch / "records.sqlite"
     with closing(Pool(options.jobs)) as pool:
         with closing(IntactFiles(folder.path if folder else None, options.jobs)) as intact:
             inventory = read_input(run, database, reporter.warn, folder, pool)
-            planned = plan_work(
-                run, inventory, database, folder.staging if folder else None, is_review
-            )
+            planned = plan_work(run, inventory, database, folder.staging if folder else None)
             cache = Cache(planned.job, planned.tasks, _site_wide(planned), folder, intact)
         pending = [task for task in planned.tasks if task.id not in cache.results]
         too_large = _forecast_size(planned) if folder and pending else None

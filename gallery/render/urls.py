@@ -55,6 +55,12 @@ def preview_image_file(problem: str) -> str:
     return f"cards/{slug(problem)}.png"
 
 
+def owner_of(path: str) -> str | None:
+    """The slug of the problem that a file belongs to, or None for a site-wide one."""
+    found = re.match(r"(?:p|raw|embed|cards)/([\w-]+)[./]", path)
+    return found[1] if found else None
+
+
 def root_of(page: str) -> str:
     """The way back from a page to the site's root."""
     return "../" * page.count("/")

@@ -5,6 +5,7 @@ import json
 import mimetypes
 import secrets
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -13,6 +14,7 @@ from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from gallery.messages import GalleryError
+from gallery.render import urls
 from gallery.server.preview import Preview, problem_of
 
 _OWN = "/_preview/"
@@ -54,13 +56,13 @@ class _Handler(BaseHTTPRequestHandler):
         if not _is_this_machine(self.headers.get("Host", "localhost")):
             self.send_error(HTTPStatus.FORBIDDEN)
         elif path == f"{_OWN}state":
-            self._send_json(preview.state(page, _number(query.get("since"))))
+            self._send_json(preview.state(page, query.get("since", "")))
         elif path == f"{_OWN}review" and preview.review:
             self._send_json(preview.review.state(problem_of(page)))
         elif path.startswith(preview.own_files):
-            self._send_file(_OWN_FILES, path.removeprefix(preview.own_files))
+            self._send_file(_own_file, path.removeprefix(preview.own_files))
         else:
-            self._send_file(preview.folder, path.lstrip("/") or preview.index_page)
+            self._send_file(preview.file, path.lstrip("/") or preview.index_page)
 
     def do_HEAD(self) -> None:
         self.do_GET()
@@ -80,6 +82,7 @@ class _Handler(BaseHTTPRequestHandler):
         else:
             try:
                 self._send_json(review.act(body))
+                self.server.preview.saved.set()
             except GalleryError as error:
                 self._refuse(HTTPStatus.CONFLICT, str(error))
 
@@ -93,11 +96,14 @@ class _Handler(BaseHTTPRequestHandler):
             )
         )
 
-    def _send_file(self, folder: Path, name: str) -> None:
+    def _send_file(self, read: Callable[[str], bytes | None], name: str) -> None:
         kind = _TYPES.get(Path(name).suffix) or mimetypes.guess_type(name)[0]
         is_page = kind in ("text/html", None) and not name.startswith("assets/")
-        additions = self.server.preview.additions(name) if is_page else ""
-        body, status = _read(folder, name), HTTPStatus.OK
+        preview = self.server.preview
+        additions = preview.additions(name) if is_page else ""
+        body, status = read(name), HTTPStatus.OK
+        if body is None and name == preview.index_page:
+            body = _waiting_page(preview)
         if body is None and not is_page:
             self.send_error(HTTPStatus.NOT_FOUND)
             return
@@ -141,9 +147,14 @@ def _number(text: str | None) -> int:
         return -1
 
 
-def _read(folder: Path, name: str) -> bytes | None:
+def _own_file(name: str) -> bytes | None:
     with suppress(OSError, ValueError):
-        file = (folder / name).resolve()
-        if not any(part.startswith(".") for part in file.relative_to(folder.resolve()).parts):
+        if (file := (_OWN_FILES / name).resolve()).is_relative_to(_OWN_FILES.resolve()):
             return file.read_bytes()
     return None
+
+
+def _waiting_page(preview: Preview) -> bytes:
+    first = next(iter(preview.edition.paged.values()), None)
+    link = first and f'<a href="/{urls.problem_page(first.id)}">Read the first problem</a>'
+    return (_OWN_FILES / "waiting.html").read_text("utf-8").format(link=link or "").encode()

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from gallery.curation.match import Fault, is_open, judged_sample, note_key, noted_sample
+from gallery.curation.match import Fault, is_open, judged_sample, narrowing, note_key, noted_sample
 from gallery.markup import answer_html, author_html, to_html
 from gallery.messages import VERDICT_NAMES, GalleryError
 from gallery.model.options import Options
@@ -181,7 +181,8 @@ def place(site: Site, row: ProblemRow, sample: SampleRow | None) -> Json:
 
 def _problem_state(site: Site, row: ProblemRow, written: Written) -> Json:
     own = (_note(row, note) for note in written.notes if note.problem == row.id)
-    pinned = ((judged_sample(v, row.samples), v) for v in written.verdicts if v.problem == row.id)
+    near = narrowing(row.samples)
+    pinned = ((judged_sample(v, near(v)), v) for v in written.verdicts if v.problem == row.id)
     reasons = {(s.arm, s.number): v.note for s, v in pinned if not isinstance(s, Fault)}
     return {
         "slug": urls.slug(row.id),
@@ -194,7 +195,9 @@ def _problem_state(site: Site, row: ProblemRow, written: Written) -> Json:
 
 
 def _shown(site: Site, row: ProblemRow) -> Iterator[_Shown]:
-    for own in site.by_arm(row.samples).values():
+    # A row may be an earlier edition's, with arms that are gone.
+    samples = [s for s in row.samples if s.arm in site.arms and row.id not in site.unpaged]
+    for own in site.by_arm(samples).values():
         for sample in own[: site.max_samples]:
             yield _Shown(row, sample, site.sample_page(row.id, sample), len(own) > 1)
 
@@ -288,6 +291,15 @@ class Review:
                 self._put(change.problem, change.sample)
             if serial == self._serial:
                 self._written = Written.of(options)
+
+    def show_early(self, site: Site, row: ProblemRow) -> None:
+        """A problem can be reviewed before the others are done. What is known of it stays."""
+        with self._lock:
+            if site.labels != self._site.labels:
+                self._rows = {}
+            self._site, known = site, self._rows.get(slug(row.id))
+            if known is None or _traces(known) != _traces(row):
+                self._rows[slug(row.id)] = row
 
     def state(self, problem: str | None) -> Json:
         with self._lock:
@@ -414,6 +426,10 @@ class Review:
         if row := self._rows.get(problem):
             samples = [new if _is_same(old, new) else old for old in row.samples]
             self._rows[problem] = row._replace(samples=samples)
+
+
+def _traces(row: ProblemRow) -> list[object]:
+    return [(one.arm, one.number, one.hash, one.expected_hash) for one in row.samples]
 
 
 def _is_same(one: SampleRow, other: SampleRow | Seen) -> bool:

@@ -1,24 +1,26 @@
-"""`gallery serve`: keep a preview built while its sources change."""
+"""`gallery serve`: keep a preview current while its sources change."""
 
 import os
 import sys
 import tempfile
 import threading
-import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from gallery.curation.edit_config import rewrite
 from gallery.inputs import config_path, parse_inputs
-from gallery.messages import GalleryError, one_line
+from gallery.messages import GalleryError, extent, one_line
 from gallery.model import sidecars
 from gallery.model.samples import ProblemRow
-from gallery.pipeline.build import build_site
-from gallery.pipeline.plan import start
+from gallery.pipeline.build import naming_disk_faults
+from gallery.pipeline.plan import Invocation, start
 from gallery.readers.opening import packed_config
-from gallery.render.site import Site
+from gallery.render import urls
+from gallery.server.edition import Edition, Reading
 from gallery.server.http import PreviewServer
 from gallery.server.preview import Preview
 
@@ -28,16 +30,26 @@ Snapshot = dict[str, tuple[int, int]]
 
 
 class _Builder:
+    """Makes an edition whenever the sources change, and has another thread sum up a large one."""
+
     def __init__(
-        self, arguments: Sequence[str], flags: Mapping[str, Any], preview: Preview
+        self, arguments: Sequence[str], flags: Mapping[str, Any], preview: Preview, scratch: Path
     ) -> None:
-        self._arguments, self._flags, self._preview = arguments, flags, preview
+        self._arguments, self._flags = arguments, flags
+        self._preview, self._scratch = preview, scratch
         inputs = parse_inputs(arguments)
-        self._given = [*(item.path for item in inputs), config_path(inputs, flags.get("config"))]
+        self._config = config_path(inputs, flags.get("config"))
+        self._given = [*(item.path for item in inputs), self._config]
         folders = {item.path.parent for item in inputs if not item.path.is_dir()}
         self._given += [folder / name for folder in folders for name in sidecars.NAMES]
         self._watched = self._given
         self._seen: Snapshot = {}
+        self._last_read: tuple[object, Reading] | None = None
+        self._rows: dict[str, ProblemRow] = {}
+        self._owners: dict[str, str] = {}
+        self._summing = threading.Lock()
+        self._is_due = threading.Event()
+        self.summer = threading.Thread(target=self._keep_summing, daemon=True)
 
     def is_stale(self) -> bool:
         return _snapshot(self._watched) != self._seen
@@ -45,35 +57,78 @@ class _Builder:
     def build(self) -> None:
         # Sources are noted before they are read, so that an edit during a build is not missed.
         self._seen = _snapshot(self._watched)
-        review = self._preview.review
-        serial = review.serial_at_rest() if review else 0
+        preview, review = self._preview, self._preview.review
+        serial = review.serial_at_rest() if review else None
         run = start(self._arguments, self._flags)
-        options = run.options
+        options, is_first = run.options, self._last_read is None
         named = (options.theme, options.problems, options.tokenizer)
         self._watched = [*self._given, *(Path(path) for path in named if path)]
         before, self._seen = self._seen, _snapshot(self._watched)
         self._seen |= {path: stamp for path, stamp in before.items() if path in self._seen}
-        found: list[tuple[Site, Sequence[ProblemRow]]] = []
-        on_rows = (lambda site, rows: found.append((site, list(rows)))) if review else None
-        built = build_site(run, self._preview.folder, on_rows=on_rows)
-        if review:
-            review.show(*found[0], options, serial)
-        self._preview.show(options, run.reporter.printed)
-        run.reporter.say(f"Built {built.extent}.")
+        with naming_disk_faults(self._scratch):
+            edition = Edition(run, self._read(run), self._owners, serial)
+        # A faulty theme must not take the place of the last good site.
+        for task in islice(edition.paged.values(), bool(options.theme)):
+            edition.file(urls.problem_page(task.id))
+        if edition.is_small:
+            with self._summing:
+                self._sum_up(edition)
+                preview.edition, preview.error = edition, None
+            return
+        run.reporter.settle(options.strict)
+        if review and is_first:
+            review.show(edition.planned.job.site, [], edition.planned.options, 0)
+        preview.edition, preview.error = edition, None
+        self._is_due.set()
+
+    def _read(self, run: Invocation) -> Reading:
+        """A verdict or a note changes only the configuration, so the input is not read again."""
+        stamps = {path: stamp for path, stamp in self._seen.items() if Path(path) != self._config}
+        sources = stamps, run.options.fields, run.options.encoding, run.options.problems
+        if self._last_read is None or self._last_read[0] != sources:
+            self._last_read = sources, Reading(run, self._scratch)
+        return self._last_read[1]
+
+    def _keep_summing(self) -> None:
+        """Editions that come and go meanwhile are skipped, so a growing run still gets figures."""
+        while self._is_due.wait():
+            self._is_due.clear()
+            try:
+                with self._summing:
+                    self._sum_up(self._preview.edition)
+            except GalleryError as error:
+                self._preview.fail(error)
+                self._preview.first_summed.set()
+
+    def _sum_up(self, edition: Edition) -> None:
+        preview, planned, reporter = self._preview, edition.planned, edition.run.reporter
+        if preview.summary and preview.summary.edition == edition.number:
+            return
+        summary = edition.sum_up(self._rows, partial(setattr, preview, "progress"))
+        if preview.review:
+            preview.review.show(
+                planned.job.site, summary.rows, planned.options, edition.serial or 0
+            )
+        preview.summary, preview.warnings = summary, list(map(str, reporter.printed))
+        preview.first_summed.set()
+        if summary.advice:
+            reporter.say(summary.advice)
+        reporter.say(f"Built {extent(summary.rows)}.")
 
 
 def serve(
     arguments: Sequence[str], flags: Mapping[str, Any], port: int, review: bool = False
 ) -> None:
-    with tempfile.TemporaryDirectory(prefix=".gallery-preview-") as folder:
-        preview = Preview(Path(folder))
+    with tempfile.TemporaryDirectory(prefix=".gallery-preview-") as scratch:
+        preview = Preview()
         with PreviewServer(preview, port) as server:
             if review:
                 _start_review(preview, arguments, flags.get("config"))
-            builder = _Builder(arguments, flags, preview)
+            builder = _Builder(arguments, flags, preview, Path(scratch))
             builder.build()
             threading.Thread(target=server.serve_forever, daemon=True).start()
             print(f"Serving http://127.0.0.1:{server.server_port}/ (Ctrl-C to stop)", flush=True)
+            builder.summer.start()
             try:
                 _watch(builder, preview)
             finally:
@@ -100,18 +155,15 @@ def _start_review(preview: Preview, arguments: Sequence[str], named: str | None)
 
 def _watch(builder: _Builder, preview: Preview) -> None:
     with suppress(KeyboardInterrupt):
-        while True:
-            time.sleep(_POLL_SECONDS)
-            if builder.is_stale():
-                _rebuild(builder, preview)
-
-
-def _rebuild(builder: _Builder, preview: Preview) -> None:
-    try:
-        builder.build()
-    except GalleryError as error:
-        print(f"error: {error}", file=sys.stderr)
-        preview.error = str(error)
+        while builder.summer.is_alive():
+            preview.saved.wait(_POLL_SECONDS)
+            preview.saved.clear()
+            try:
+                if builder.is_stale():
+                    builder.build()
+            except GalleryError as error:
+                preview.fail(error)
+        raise GalleryError("The figures could not be made, because of the fault above.")
 
 
 def _snapshot(paths: Sequence[Path]) -> Snapshot:

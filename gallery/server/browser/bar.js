@@ -88,7 +88,7 @@ const progress = () => {
     judge.count && queue(`${judge.count} by the judge`, "judge"),
     check.count && queue(`${check.count} to check`, "check"),
     tally.count && queue(`${tally.count} wrong, to label`, "tally"),
-    unshown && make("small", {}, `and ${unshown} that --max-samples hides`),
+    unshown && make("small", {}, `and ${unshown} without a page`),
   ];
 };
 

@@ -1,4 +1,4 @@
-// Reloads a page that a build has changed, shows the build's error or warnings, and mends copied links.
+// Reloads a page that a build has changed, shows the build's error, warnings or advice, and mends copied links.
 import { make, rememberedInTab } from "../../../static/js/page.js";
 
 // What the server told this page.
@@ -10,7 +10,7 @@ export const kept = {
   set: (name, value) => rememberedInTab.set(`preview-${name}`, JSON.stringify(value ?? null)),
 };
 
-const POLL_MS = 500;
+const POLL_MS = 250;
 const ABSENT_POLL_MS = 3000;
 
 // While any of these functions returns true, a reload waits.
@@ -30,17 +30,25 @@ const warningsBox = (warnings) => {
     make("summary", {}, `${warnings.length} warning${warnings.length > 1 ? "s" : ""} from the build`),
     ...warnings.map((warning) => make("pre", {}, warning)));
   box.firstChild.addEventListener("click", () => kept.set("folded", box.open ? warnings.length : 0));
-  return make("div", { role: "status" }, box);
+  return box;
+};
+
+const noticeBox = (notice) => {
+  const box = make("details", { className: "preview-notice", open: !kept.get("noticed") },
+    make("summary", {}, "Only in this preview"), make("p", {}, notice));
+  box.firstChild.addEventListener("click", () => kept.set("noticed", box.open));
+  return box;
 };
 
 const boxFor = (state) => {
   if (!state) return errorBox("The server has stopped.", "This page can neither update nor save until you run gallery serve again.");
   if (state.error) return errorBox("The build failed, so this is the last good site.", state.error);
-  return state.warnings.length ? warningsBox(state.warnings) : null;
+  const boxes = [state.warnings.length && warningsBox(state.warnings), state.notice && noticeBox(state.notice)].filter(Boolean);
+  return boxes.length ? make("div", { role: "status" }, ...boxes) : null;
 };
 
 const report = (state) => {
-  const latest = JSON.stringify([state?.error, state?.warnings]);
+  const latest = JSON.stringify([state?.error, state?.warnings, state?.notice]);
   if (latest === shown) return;
   shown = latest;
   const box = boxFor(state);
@@ -50,12 +58,13 @@ const report = (state) => {
 };
 
 const poll = async () => {
-  const query = new URLSearchParams({ page: given.page, since: given.edition });
+  const query = new URLSearchParams({ page: given.page, since: given.version });
   const state = await fetch(`/_preview/state?${query}`).then((reply) => reply.json()).catch(() => null);
   if (state?.stale && !holds.some((isHeld) => isHeld())) return location.reload();
   // Leaving the page fails one request too.
   misses = state ? 0 : misses + 1;
   if (misses !== 1) report(state);
+  if (state?.progress) document.querySelector(".preview-missing progress")?.setAttribute("value", state.progress);
   if (state && state.edition !== edition) {
     edition = state.edition;
     dispatchEvent(new Event("rebuilt"));
