@@ -13,11 +13,15 @@ def _texts(run: str) -> Iterator[str]:
             yield from filter(None, (record["reasoning"], record["completion"]))
 
 
-def prepare(run: str, megabytes: str, *inputs: str) -> None:
-    from benchmarks.workload import made_up_problems, real_problems, write_run
+def prepare(run: str, megabytes: str, steps: str, *inputs: str) -> None:
+    """With no steps, it writes a comparison of two arms."""
+    from benchmarks.workload import made_up_problems, real_problems, write_run, write_steps
 
-    problems = real_problems(inputs) if inputs else made_up_problems()
-    write_run(list(problems), float(megabytes), Path(run))
+    problems = list(real_problems(inputs) if inputs else made_up_problems())
+    if int(steps):
+        write_steps(problems, float(megabytes), Path(run), int(steps))
+    else:
+        write_run(problems, float(megabytes), Path(run))
 
 
 def baseline(run: str) -> None:

@@ -52,6 +52,38 @@ def _shards(folder: Path, size: int) -> None:
         _write(folder / f"run{shard}x.jsonl", records)
 
 
+def _verdicts(folder: Path, size: int) -> None:
+    _write(folder / "run.jsonl", (_record(0, 0, sample) for sample in range(size)))
+    block = '[[verdicts]]\nproblem = "p0"\narm = "arm-0"\nsample = {}\nverdict = "correct"\n'
+    (folder / "gallery.toml").write_text("".join(map(block.format, range(size))), "utf-8")
+
+
+def _steps(folder: Path, size: int) -> None:
+    cells = product(range(size), range(4), range(2))
+    _write(folder / "run.jsonl", (_record(p, 0, s + n) | {"step": s} for s, p, n in cells))
+
+
+def _scores(folder: Path, size: int) -> None:
+    records = (
+        _record(problem, arm)
+        | {"scores": {f"s{n}": (problem + arm + n) % 7 / 8 for n in range(size)}}
+        for problem, arm in product(range(100), range(2))
+    )
+    _write(folder / "run.jsonl", records)
+
+
+def _labels(folder: Path, size: int) -> None:
+    _problems(folder, 100)
+    block = '[[labels]]\nname = "says-{0}"\npattern = "{0}"\n'
+    (folder / "gallery.toml").write_text("".join(map(block.format, range(size))), "utf-8")
+
+
+def _messages(folder: Path, size: int) -> None:
+    roles = ("user", "assistant")
+    messages = [{"role": roles[n % 2], "content": f"This is message {n}."} for n in range(size)]
+    _write(folder / "run.jsonl", ({"id": f"p{n}", "messages": messages} for n in range(4)))
+
+
 class Shape(NamedTuple):
     name: str
     write: Callable[[Path, int], None]
@@ -65,6 +97,11 @@ SHAPES = (
     Shape("2 problems × 2 arms × N samples", _samples, (256, 1024)),
     Shape("N arms × N categories", _arms, (25, 50)),
     Shape("N overrides that match nothing", _overrides, (500, 2000)),
+    Shape("N verdicts on one problem", _verdicts, (1000, 10_000)),
+    Shape("4 problems × N steps × 2 samples", _steps, (100, 400)),
+    Shape("200 samples × N scores", _scores, (50, 200)),
+    Shape("200 samples × N labels", _labels, (25, 100)),
+    Shape("4 episodes × N messages", _messages, (1000, 4000)),
     Shape("Rebuild of N problems, OUT beside", _problems, (2500, 10_000), rebuilds=True),
     Shape("Rebuild of N problems, OUT inside", _problems, (2500, 10_000), "in/site", rebuilds=True),
     Shape("N shards as arms, refused", _shards, (1000, 2000), status=1),

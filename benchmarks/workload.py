@@ -4,8 +4,9 @@ import json
 import random
 import re
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 from gallery.model.samples import Sample
@@ -15,6 +16,7 @@ from gallery.parse import parse
 from gallery.pipeline.plan import start
 
 ARMS, SAMPLES = ("first", "second"), 8
+Record = dict[str, object]
 
 # Not `a`, nor c, l and r, which align an array's columns.
 _VARIABLES = "bdfghjkmnpqstuvwxyz"
@@ -73,26 +75,53 @@ def made_up_problems() -> Iterator[Sequence[Sample]]:
 
 
 def write_run(problems: Sequence[Sequence[Sample]], megabytes: float, path: Path) -> None:
-    """Every copy has its own digits and variable names, so that a cache gains nothing from it."""
+    """Two arms with the same problems, in one file."""
+    groups: list[Record] = [{"arm": arm} for arm in ARMS]
+    _write(path, _drawn(problems, groups, "problem", random.Random(0)), megabytes)
+
+
+def write_steps(
+    problems: Sequence[Sequence[Sample]], megabytes: float, folder: Path, steps: int
+) -> None:
+    """A training run with a file for each step, which has new problems and records rewards."""
     chance = random.Random(0)
+    folder.mkdir()
+    for step in range(1, steps + 1):
+        drawn = _drawn(problems, [{"step": step}], f"step-{step}", chance)
+        rewarded = ([{**r, "reward": round(chance.random(), 2)} for r in own] for own in drawn)
+        written = sum(path.stat().st_size for path in folder.iterdir()) / 1e6
+        _write(folder / f"{step}.jsonl", rewarded, megabytes * step / steps - written)
+
+
+def _write(path: Path, problems: Iterable[list[Record]], megabytes: float) -> None:
     with path.open("w", encoding="utf-8") as file:
-        problem = 0
-        while file.tell() < megabytes * 1e6:
-            (samples,) = chance.choices(problems, list(map(len, problems)))
-            drawn = chance.choices(samples, k=len(ARMS) * SAMPLES)
-            for index, sample in enumerate(drawn):
-                record = {
-                    "id": f"problem-{problem}",
-                    "arm": ARMS[index // SAMPLES],
-                    "sample": index % SAMPLES,
-                    "completion": _varied(sample.completion, chance),
-                    "reasoning": sample.reasoning and _varied(sample.reasoning, chance),
-                }
-                if index == 0:
-                    record["problem"] = _varied(sample.problem or "", chance)
-                    record["expected"] = sample.expected or parse(sample.completion).answer
-                file.write(json.dumps(record) + "\n")
-            problem += 1
+        for records in problems:
+            file.writelines(json.dumps(record) + "\n" for record in records)
+            if file.tell() >= megabytes * 1e6:
+                return
+
+
+def _drawn(
+    problems: Sequence[Sequence[Sample]], groups: Sequence[Record], name: str, chance: random.Random
+) -> Iterator[list[Record]]:
+    """Every copy has its own digits and variable names, so that a cache gains nothing from it."""
+    weights = list(map(len, problems))
+    for problem in count():
+        (samples,) = chance.choices(problems, weights)
+        records: list[Record] = []
+        for index, sample in enumerate(chance.choices(samples, k=len(groups) * SAMPLES)):
+            record = {
+                "id": f"{name}-{problem}",
+                **groups[index // SAMPLES],
+                "sample": index % SAMPLES,
+                "completion": _varied(sample.completion, chance),
+                "reasoning": sample.reasoning and _varied(sample.reasoning, chance),
+            }
+            if index == 0:
+                record["problem"] = _varied(sample.problem or "", chance)
+                record["expected"] = sample.expected or parse(sample.completion).answer
+            records.append(record)
+        yield records
 
 
 def _varied(text: str, chance: random.Random) -> str:
