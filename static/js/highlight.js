@@ -1,4 +1,4 @@
-// Highlights in a trace: one persona's turns, and the words that a search found.
+// Highlights in a trace: one persona's turns, and the words that a search found or a label quotes.
 import * as match from "./match.js";
 import { linked, make } from "./page.js";
 import * as places from "./places.js";
@@ -28,7 +28,7 @@ addEventListener("click", ({ target }) => {
 });
 
 // A formula is matched by its TeX, and marked whole.
-const markFound = async (query) => {
+const markFound = async (query, only) => {
   const MOST_MARKS = 1000;
   const phrase = match.unquoted(query);
   const pattern = new RegExp(match.anySpelling(phrase), "giu");
@@ -69,7 +69,7 @@ const markFound = async (query) => {
   };
 
   const markAll = () => {
-    const all = units.within(document);
+    const all = only ? [only] : units.within(document);
     let room = MOST_MARKS;
     for (const unit of [...all.filter((one) => one === linked()), ...all]) {
       if (room > 0 && !done.has(unit)) room -= markIn(unit);
@@ -89,3 +89,13 @@ const markFound = async (query) => {
 
 const parameters = new URLSearchParams(location.search);
 if (parameters.has("_q") && parameters.has("_in")) places.ready.then(() => markFound(parameters.get("_q")));
+
+// A link to a label's paragraph shows which of its words were quoted.
+const markQuoted = () => {
+  const unit = linked();
+  for (const quote of document.querySelectorAll(".labelled q")) {
+    if (unit && quote.closest("a").hash === `#${unit.id}`) markFound(quote.textContent.replace(/…$/, ""), unit);
+  }
+};
+places.ready.then(markQuoted);
+addEventListener("hashchange", markQuoted);

@@ -212,4 +212,5 @@ def test_a_label_opens_the_sample_that_has_it_at_the_quoted_words(visit, tmp_pat
     assert shown(tab) == ["wary"]
     tab.locator(ROWS).locator("a").first.click()
     expect(tab.locator("#panel-t2")).to_have_text("Oh, wait here.")
+    expect(tab.locator("#panel-t2 mark")).to_have_text("wait")
     assert tab.url.endswith("#panel-t2")
