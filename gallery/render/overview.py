@@ -140,14 +140,7 @@ def _overview(
     listing: Listing,
 ) -> str:
     figures, runs = study.figures.compared, study.figures.runs
-    extent = messages.extent(study.rows)
-    if runs:
-        steps = (
-            f"{messages.count(len(runs), 'run')} of {sum(len(run.steps) for run in runs):,} steps"
-        )
-        others = [messages.count(len(figures.plain), "other arm")] * bool(figures.plain)
-        problems, _, samples = extent.split(", ")
-        extent = ", ".join([problems, steps + " in all" * (len(runs) > 1), *others, samples])
+    extent = _extent(study)
     description = plain_text(options.intro, 200) or f"Reasoning traces side by side: {extent}."
     listed = site.with_pages(study.rows)
     image = urls.preview_image_file(listed[0].id) if site.has_previews and listed else None
@@ -202,6 +195,21 @@ def _overview(
         dispute_count=sum(sample.disputed for sample in study.figures.samples),
         listing=listing,
     )
+
+
+def _extent(study: Study) -> str:
+    """A reader counts a run as one thing, though each of its steps is an arm."""
+    runs, plain = study.figures.runs, study.figures.plain
+    if not runs:
+        return messages.extent(study.rows)
+    counts = {
+        "problem": len(study.rows),
+        "run": len(runs),
+        "step": sum(len(run.steps) for run in runs),
+        "other arm": len(plain),
+        "sample": sum(len(row.samples) for row in study.rows),
+    }
+    return ", ".join(messages.count(number, noun) for noun, number in counts.items() if number)
 
 
 def _disputes(site: Site, study: Study) -> Iterator[Dispute]:
