@@ -14,7 +14,9 @@ def main() -> None:
             return
     try:
         from gallery.cli.app import run  # Typer is slow to import.
+        from gallery.processes import collect_garbage_rarely
 
+        collect_garbage_rarely()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that staged files are removed.
         run()
     except KeyboardInterrupt:

@@ -4,6 +4,7 @@
 a killed parent and keep its lock.
 """
 
+import gc
 import os
 import pickle
 import queue
@@ -17,6 +18,11 @@ from typing import IO, Any, NoReturn, cast
 
 CHILD_GONE = (OSError, EOFError, pickle.UnpicklingError)
 """What sending to, or receiving from, a dead child raises."""
+
+
+def collect_garbage_rarely() -> None:
+    """A build makes millions of objects and few cycles, so the default costs a few percent."""
+    gc.set_threshold(50_000)
 
 
 def processes_allowed(jobs: int | None) -> int:
@@ -81,6 +87,7 @@ def serve(answer: Callable[[Iterator[Any]], Iterable[object]]) -> NoReturn:
 
     A fault ends the child without a word, and the parent finds it gone.
     """
+    collect_garbage_rarely()
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # Whatever a library prints must not be taken for a reply.
     inbox: queue.SimpleQueue[Any] = queue.SimpleQueue()

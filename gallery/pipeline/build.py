@@ -142,7 +142,8 @@ def advice_on_ungraded(rows: list[ProblemRow]) -> str | None:
     """Public pages only say what is ungraded. What to do about it is for the author."""
     verdicts = Counter(sample.verdict for row in rows if row.expected for sample in row.samples)
     if verdicts["ungraded"] > MUCH_UNGRADED * verdicts.total():
-        return f"Ungraded: {count(verdicts['ungraded'], 'sample')}. {HOW_TO_SETTLE}"
+        ungraded = sum(sample.verdict == "ungraded" for row in rows for sample in row.samples)
+        return f"Ungraded: {count(ungraded, 'sample')}. {HOW_TO_SETTLE}"
     return None
 
 

@@ -82,7 +82,8 @@ class Preview:
         names, problem = ["reload"], problem_of(page)
         if self.review and (problem or (page == self.index_page and self.summary)):
             edition = self.edition
-            if problem and problem in edition.paged:
+            is_early = self.summary is None or self.summary.edition < edition.number
+            if is_early and problem and problem in edition.paged:
                 with suppress(GalleryError):  # Rendering the page reports it.
                     self.review.show_early(edition.planned.job.site, edition.row(problem))
             data |= {"token": self.review.token, "review": self.review.state(problem)}
