@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 from playwright.sync_api import expect, sync_playwright
 from support import ROOT
 
@@ -21,6 +22,9 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("seeded")
+# Hypothesis also draws on the literals in whichever of our modules are loaded. With that left on,
+# the examples change with every edit and with the choice of tests, whatever the seed.
+providers._get_local_constants = lambda: providers._local_constants
 
 
 def pytest_collection_finish():

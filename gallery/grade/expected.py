@@ -57,7 +57,7 @@ _ANY, _ALL, _EITHER = "Any of: ", "All of: ", "One or all of: "
 _QUOTED = re.compile(r'"(?:[^"\\]|\\["\\])*"')
 _ITEM = re.compile(rf"{_QUOTED.pattern}(?=; |\Z)|(?=[^ ;])[^;]+")
 _ASKS_FOR_SEVERAL = re.compile(
-    r"\b(?:choose|select|pick|mark|check|which) (?:the )?(?:all|every|both|two|three|four|[2-4])\b"
+    r"\b(?:choose|select|pick|mark|which) (?:the )?(?:all|every|both|two|three|four|[2-4])(?![\w-])"
     r"|\ball that apply|多选|多项选择",
     re.I,
 )

@@ -270,9 +270,10 @@ _SCALES: dict[float, Cue] = {100: "percent", 180 / math.pi: "angle"}
 _SCALES |= dict.fromkeys((1e3, 1e6, 1e9), "millions")
 _IN_X = re.compile(r"[-+*/()\d. x]+")
 _SPACE_IN_FORMULA = re.compile(r"(?<!\d) | (?![\d.])")
-# After a number, these count groups or a ratio, and not the things themselves.
+# After a number, these count groups, a ratio or a difference, and not the things themselves.
 MULTIPLE = re.compile(
-    r"(pair|couple|time(?=s (?:as|the|more|less|\w+er)\b)|fold|[Pp]aar|[倍双对])e?s?"
+    r"(pair|couple|time(?=s (?:as|the|that|more|less|\w+er)\b)|fold|[Pp]aar|[倍双对]"
+    r"|(?:more|fewer)(?= than)|quarter(?=s of))e?s?"
 )
 _LAST_MULTIPLE = re.compile(rf"\d[ -]?{MULTIPLE.pattern}(?![a-z])\D*$")
 _ASKS_A_COUNT = (

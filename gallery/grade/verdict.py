@@ -1,6 +1,7 @@
 """Decides each sample's verdict and who gave it, and groups equal answers."""
 
 import re
+import sys
 from collections.abc import Iterable
 from decimal import Decimal
 from fractions import Fraction
@@ -45,6 +46,7 @@ from gallery.parse.answer import Answer, ends_in_blank_box, without_echo
 # The built-in checker. True and False are certain; None leaves the sample ungraded.
 
 _INTEGER = re.compile(r"-?[0-9]++")
+_DECIMAL = re.compile(r"(?<![0-9])[0-9]++\.[0-9]++")
 _LONGEST_PADDED = 3
 """Contests pad their answers to three digits. A longer run with a leading zero is a string."""
 
@@ -112,7 +114,11 @@ def _same(answer: str, expected: Expected, problem: str) -> bool | None:
             # A program prints True, and never "yes".
             is_reworded = word not in ("true", "false") and yes_or_no(word) in ("yes", "no")
             return None if is_reworded else compare(answer, expected.text)
-        return same_literal(answer, expected.constant, problem)
+        result = same_literal(answer, expected.constant, problem)
+        # Two long decimals may differ and still round to one float.
+        return (
+            None if result and _long_decimals(answer) != _long_decimals(expected.text) else result
+        )
     if expected.kind == "grid":
         return same_grid(answer, expected.text, problem)
     if len(answer) > LONGEST or len(expected.text) > LONGEST:
@@ -120,6 +126,10 @@ def _same(answer: str, expected: Expected, problem: str) -> bool | None:
     if expected.kind == "letters":
         return same_letters(answer, expected.text, problem)
     return _same_in_plain_notation(answer, expected, problem)
+
+
+def _long_decimals(text: str) -> set[Decimal]:
+    return {Decimal(one) for one in _DECIMAL.findall(text) if len(one) > sys.float_info.dig}
 
 
 def _same_in_plain_notation(answer: str, expected: Expected, problem: str) -> bool | None:
@@ -205,6 +215,8 @@ if TYPE_CHECKING:
     from gallery.grade.symbolic import MathVerify
 
 _CLOSING_LINES = 300
+_NEXT_CHOICE = re.compile(r"\W*\n\W*[A-J](?:[.)]|$)", re.M)
+_DESCRIBES = re.compile(r"[a-z]+ ")
 _GOES_ON = re.compile(r"\b(?:Therefore|Thus|Hence|So|Then)\b.*")
 
 
@@ -280,9 +292,11 @@ def _is_contested(answer: Answer, result: bool, expected: str, problem: str) -> 
     """Whether another answer that the response commits to would get another verdict."""
     for rival in dict.fromkeys(answer.rivals):
         other = compare(rival, expected, problem)
-        # A name or a word is an answer even if it cannot be graded. Other text may be a remark.
-        is_named = read_phrase(rival) and rival[0].isupper() == answer.text[0].isupper()
-        if other is (not result) or (other is None and is_named and read_phrase(answer.text)):
+        # "The answer is an integer" describes the answer, and does not give another.
+        is_remark = answer.text in rival or (
+            _DESCRIBES.match(rival) and not _DESCRIBES.match(answer.text)
+        )
+        if other is (not result) or (other is None and not is_remark):
             return True
     return False
 
@@ -324,6 +338,9 @@ def _second_look(trace: Trace, answer: Answer, written: str, problem: str) -> bo
         return None  # The limit may have cut the answer itself.
     if answer.partial:
         return None
+    is_continued = answer.rivals or _NEXT_CHOICE.match(trace.text, answer.span.end)
+    if is_continued and read_key(written, problem).letters:
+        return None  # Several choices may be given one at a time.
     if answer.text.endswith("!") and compare(answer.text.rstrip("!"), written, problem):
         return None  # The "!" may be a factorial or an exclamation.
     if is_unit(answer.unit.lstrip("\\")):

@@ -1,10 +1,11 @@
 """A completion becomes a Trace: reasoning, in turns or as a monologue, a response and an answer."""
 
+import re
 from dataclasses import replace
 from itertools import accumulate
 
 from gallery.model.samples import Block, Span
-from gallery.parse.answer import Answer, after_block, find_answer, without_echo
+from gallery.parse.answer import Answer, after_block, find_answer, with_rivals, without_echo
 from gallery.parse.run_on import find_run_on
 from gallery.parse.sections import Layout, lay_out
 from gallery.parse.spans import trim
@@ -22,6 +23,7 @@ from gallery.scan import Offsets
 
 __all__ = ["Trace", "parse"]
 
+_FINAL_ANSWER = re.compile(r"final answer\W{0,2}:", re.I)
 _BOX_OPENER, _BOX_CLOSER = "<|begin_of_box|>", "<|end_of_box|>"
 
 
@@ -82,14 +84,21 @@ def _around_tools(own: Trace, tools: list[ToolText]) -> Answer | None:
 def _read(text: str, layout: Layout, problem: str | None, cut_off: bool) -> Trace:
     truncated = cut_off or layout.unfinished
     blocks = _blocks(text, layout, problem or "")
-    if not truncated and len(layout.sections) == 1 and layout.sections[0].kind == "plain":
+    is_untagged = len(layout.sections) == 1 and layout.sections[0].kind == "plain"
+    if is_untagged and not truncated:
         blocks = _with_response(blocks)
 
     tagged = _tagged_spans(layout)
     searched = _between_box_tokens(text, blocks) if tagged is None else tagged
     answer = _answer(text, blocks, searched, problem, truncated)
     if answer and layout.answer_block:
-        answer = after_block(text, answer, layout.answer_block.end)
+        start = next((block.body.start for block in blocks if block.part == "response"), 0)
+        answer = after_block(text, with_rivals(text, answer, start), layout.answer_block.end)
+    elif answer and is_untagged and any(block.speaker for block in blocks):
+        # The last speaker is only one voice. A final answer settles all but another final answer.
+        final = None if blocks[-1].speaker else _FINAL_ANSWER.search(text, 0, answer.span.start)
+        if final or blocks[-1].speaker:
+            answer = with_rivals(text, answer, final.start() if final else 0)
     return Trace(
         text=text,
         blocks=tuple(blocks),

@@ -54,7 +54,6 @@ _REJECTS = re.compile(r"\b(?:not|wrong|incorrect|false)\b", re.I)
 _ENDS_IN_DISPLAY = re.compile(r"(\$\$|\\\])\s*(?:[a-z]+ ?){0,2}\.?$")
 _CLOSING_TAG = re.compile(r"<(solution|output|result)>\s*+(.{1,200}?)\s*</\1>\Z", re.I)
 _OPENS_A_VALUE = re.compile(r"\[\s*+[^{]|[('\"]|-?\d(?![.)] )|assert .*\Z")
-_TAIL = 1500
 _SHORT = 300
 
 
@@ -175,15 +174,27 @@ _BLOCK = re.compile(r"<answer>\s*+((?:(?!</?answer>).){1,2000}?)\s*</answer>", r
 _FINAL = re.compile(r"\b(?:final|endgültig)|最终|最終", re.I)
 _TENTATIVE = re.compile(r"\b(?:at first|initial|I thought|guess|might|maybe|perhaps)", re.I)
 _QUESTION = re.compile(r"[?？]|\n\(?A[.)．].*\n\(?B[.)．]")
-_CONDITION = re.compile(r"\b(?:if|unless|assuming|wenn|falls|если)\b|如果", re.I)
+_CONDITION = re.compile(r"\b(?:if|unless|assuming|wenn|falls|si|если)\b|如果", re.I)
+_AFTERTHOUGHT = re.compile(
+    rf"\s*(?:(?:but|however),? )?(?:{_CONDITION.pattern}|(?:had|with(?:out)?) .* would )", re.I
+)
 _SENTENCE_BREAK = re.compile(r"\n|(?<=[.!?]) |(?<=。)")
 _NEXT_OPTION = re.compile(r"^\W{0,4}([A-J])[.):]", re.M)
+# Straight after an answer, these withdraw it or put another value in its place.
 _DISOWNS = re.compile(
-    r"\W{0,9}(?:But )?I (?:can(?:not|['’]t)|won['’]t) (?:confirm|verify) (?:th\w+|it)[.,]"
+    r"\W{0,9}(?:\w{2,8},? ){0,2}?"
+    r"(?:I (?:can(?:not|['’]t)|won['’]t) (?:confirm|verify) (?:th\w+|it)[.,]"
+    r"|th(?:at|is)(?:['’]s| is| seems| can(?:not|['’]t) be)"
+    r"(?: wrong| incorrect| not (?:right|correct)|(?<=be) right)"
+    r"|das ist falsch|c['’]est faux|es incorrecto|это неверно|不对|我?算?错了)"
+    r"|\W{0,9}(?:or maybe|oops|edit:|on second thought)[^.\n]*\d",
+    re.I,
 )
+_DRAFT = r"scratch_?pad|reason|[Aa]nalysis|reflection|\w{1,12}_(?:think|thinking|thought)"
+_DRAFT_TAG = re.compile(rf"(?<!`)<({_DRAFT})>(?!.*</\1>)", re.S)
 # These end reasoning that is shown as part of the response. An answer before one is a draft.
 _END_OF_DRAFT = re.compile(
-    r"</(?:scratch_?pad|reason|analysis|reflection|\w{1,12}_(?:think|thinking|thought))>"
+    rf"</(?:{_DRAFT})>"
     r"|<end_working_out>|<unused95>|<\|content\|>|\.\.\.done thinking\."
     r"|\[BEGIN FINAL RESPONSE\]|## Final Response\n|Here['’]s my response:"
 )
@@ -231,13 +242,14 @@ def find_answer(response: str, *, tagged: bool = False, cut_off: bool = False) -
         if not response or ends_in_blank_box(response):
             return None
         return _declared(response, cut_off=False) or Answer(response, Span(0, len(response)), True)
-    # With nothing after it, the draft is all that there is to go by.
     rest = _END_OF_DRAFT.split(response)[-1]
     rest = rest if rest.strip() else response
     answer = _untagged(rest.removesuffix("[END FINAL RESPONSE]"), cut_off)
     if answer is None or _is_declined(rest, answer):
         return None
-    return answer._replace(rivals=_rivals(rest, answer)).moved(len(response) - len(rest))
+    is_draft = _DRAFT_TAG.search(rest, 0, answer.span.start)
+    doubted = bool(is_draft) or _is_withdrawn(rest[answer.span.end :])
+    return with_rivals(rest, answer._replace(doubted=doubted)).moved(len(response) - len(rest))
 
 
 def after_block(text: str, answer: Answer, end: int) -> Answer:
@@ -253,7 +265,8 @@ def after_block(text: str, answer: Answer, end: int) -> Answer:
     if blocks and _replaces(text, [answer, *blocks][-2].span, blocks[-1].span):
         return after_block(text, blocks[-1], blocks[-1].span.end)
     rivals = [one.text for one in blocks] + [rest[slice(*span)] for span in commitments(rest)]
-    return answer._replace(rivals=tuple(rivals), doubted=bool(TAKES_IT_BACK.search(rest)))
+    doubted = _is_withdrawn(rest.removeprefix("</answer>"))
+    return answer._replace(rivals=(*answer.rivals, *rivals), doubted=doubted)
 
 
 def opening_answer(text: str) -> Span | None:
@@ -267,25 +280,33 @@ def opening_answer(text: str) -> Span | None:
     return None if following and following[1] != "A" else Span(*choice.span(1))
 
 
+def _is_withdrawn(following: str) -> bool:
+    return bool(_DISOWNS.match(following) or TAKES_IT_BACK.search(following))
+
+
 def _is_declined(text: str, answer: Answer) -> bool:
-    """As in "I can't confirm that it is 72", or "It gives 72. I cannot verify this."."""
+    """As in "I can't confirm that it is 72"."""
     number = None if answer.declared else DIGIT.search(text, *answer.span)
-    at, end = number.start() if number else answer.span.start, answer.span.end
-    return bool(DECLINES.search(text, max(0, at - 100), at) or _DISOWNS.match(text, end))
+    at = number.start() if number else answer.span.start
+    return bool(DECLINES.search(text, max(0, at - 100), at))
 
 
-def _rivals(text: str, answer: Answer) -> tuple[str, ...]:
-    start = answer.span.start
+def with_rivals(text: str, answer: Answer, start: int = 0) -> Answer:
+    """Add what the text from `start` commits to before this answer, and never replaces."""
+    at = answer.span.start
+    before = _END_OF_DRAFT.split(text[start:at])[-1]
+    text, own = text[at - len(before) :], answer.moved(len(before) - at).span
     spans = [opening_answer(text), *commitments(text)]
     # An afterthought on a condition does not replace the result that was reached without it.
-    lead_up = _lead_up(text, start)
-    if _CONDITION.match(lead_up.lstrip()) and text[: start - len(lead_up)].strip():
-        spans.append(implied_answer(text[: start - len(lead_up)]))
-    return tuple(
+    lead_up = _lead_up(text, own.start)
+    if _AFTERTHOUGHT.match(lead_up + answer.text):
+        spans.append(implied_answer(before.removesuffix(lead_up)))
+    rivals = [
         text[slice(*span)]
         for span in spans
-        if span and span.end <= start and not _replaces(text, span, answer.span)
-    )
+        if span and span.end <= own.start and not _replaces(text, span, own)
+    ]
+    return answer._replace(rivals=(*answer.rivals, *rivals))
 
 
 def _lead_up(text: str, at: int) -> str:

@@ -8,13 +8,13 @@ in that form too, which is why a sign counts only once an answer has been given.
 import re
 from collections.abc import Callable, Iterator
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
 from gallery.model.samples import Span
 from gallery.parse.answer import BARE, CONCLUSION, opening_answer
 from gallery.parse.spans import code_spans, covers, is_blank
-from gallery.parse.stated import ANSWER_WORD, CORRECTS, DOUBT
+from gallery.parse.stated import ANSWER_WORD, CORRECTS, DOUBT, WORD, split_sentences
 from gallery.parse.tools import ASSISTANT, role, tags_and_roles
 from gallery.parse.trace import Trace
 
@@ -23,8 +23,9 @@ _END_OF_TURN = re.compile(
     r"<[|｜](?:im_end|end_?of_?(?:text|turn)|end▁of▁sentence|eo[st](?:_id)?|return)[|｜]>"
     r"|<\|end\|>(?!<\|\w+\|>assistant)"
     rf"|<end_of_turn>|<turn\|>|<(?:seed:)?eos>|\[\|endofturn\|\]|</s>|\[INST\]|{_ASKER}"
+    r"|<\|END_OF_TURN_TOKEN\|>"
 )
-_NOT_HIDDEN = ("</s>", "[INST]")
+_NOT_HIDDEN = ("</s>", "[INST]", "<|END_OF_TURN_TOKEN|>")
 _TEMPLATE = re.compile(rf"\s*(?:<[^<>\s]+>\s*)??{_ASKER}.*?{ASSISTANT}", re.S | re.M)
 _SPEAKS_AGAIN = re.compile(rf"\s*{ASSISTANT}")
 _REOPENS = re.compile(r"<(?:(?<=\n<)|(?<=: <))(?:think|mul?tipersonaDebate)>")
@@ -49,7 +50,20 @@ _PROSE = re.compile(r"(?:[^\W\d_]{2,20} ){4}")
 _SIGN = re.compile(r"(?:[-=]>|[=→⇒|:：]|(?<= )[^\W\d_]+)$")
 _OF_OPTIONS = re.compile(r"[a-j]|options|(?:answer )?choices|选项")
 _FEW_WORDS = re.compile(r"(?=.{1,60}\Z)(?:(?:\S+ ){0,5}\S*[^\s.:：!]|(?:\S+ ){0,2}\S+\.)")
+# A number, a character of a script without spaces, or the stem of a word that is not a short one.
+_TERM = re.compile(r"\d+|[\u3040-\ud7ff]|(?<![\\\w])[^\W\d_]{4,5}")
+# The line goes on with a solution: it is a formula, an item or a lead-in, or it argues.
+_CONTINUES = re.compile(
+    r"(?!\d+\. [^*]*[.?] \w)(?:\W|(?-i:[a-z])|\S*\d|\S+(?: \w+)? ?=)"
+    r"|.*:\W*$|.*\b(?:we|let['’]s|one (?:can|finds))\b"
+    r"|(?:so|thus|hence|therefore|then|next|now|since|because|first|finally|step|this|these|that"
+    r"|here|however|but|wait|also|note|moreover|let me|to|using|checking)\b",
+    re.I,
+)
+_INTRODUCES = re.compile(r"\W*(?:I will|I['’]ll|Let|We|First|Step|Given|To)\b|\D*!$")
 _SHORTEST_HEADER = 20
+_RECENT = 3000
+_LINES_AHEAD = 100
 _MOST_SIGNS = 12
 """Each is judged by reading the text before it again."""
 
@@ -67,8 +81,11 @@ class _Form(NamedTuple):
     closing: str
     """The label that the prompt ends with, for the model to fill in."""
     header: str
+    frame: set[str]
+    """Its first and last lines, if they are long enough to be told from chance."""
     drill: re.Pattern[str] | None
     """Matches another line such as "dog -> chien"."""
+    terms: set[str]
     words: set[str]
     options: dict[str, set[str]]
     """Like `words`, these are of the last item alone."""
@@ -112,7 +129,57 @@ def find_run_on(
             return RunOn(sign.start)
         if is_sure is not None:
             doubt = doubt or RunOn(sign.start, is_sure=False)
-    return RunOn(end) if stops else doubt
+    if stops:
+        return RunOn(end)
+    subjects = islice(_new_subjects(trace, lines, _form(prompt)), _MOST_SIGNS)
+    return doubt or next((RunOn(at, False) for at in subjects if _has_result(read_to(at))), None)
+
+
+def _new_subjects(trace: Trace, lines: list[re.Match[str]], form: _Form) -> Iterator[int]:
+    """Lines that may pose a problem without a label, and that come before the answer.
+
+    Such a line is mostly in new words, and what follows is more about it than about the problem.
+    """
+    answer = trace.found_answer
+    if answer is None or len(lines) < 2 or answer.span.start < lines[1].start():
+        return
+    turns = {block.label.start for block in trace.blocks if block.label}
+    terms = [_terms(line[0]) for line in lines]
+    said = _terms(trace.text[: lines[0].start()][-_RECENT:])
+    for at, (before, line) in enumerate(pairwise(lines), 1):
+        said |= terms[at - 1]
+        lead_up = line[0][: max(0, answer.span.start + 1 - line.start())]
+        if line.end() > answer.span.start and len(split_sentences(lead_up)) < 2:
+            return
+        if line[0].strip() in form.frame:
+            yield line.start()
+        new, asks = terms[at] - said - form.terms, bool(_ASKS.search(line[0]))
+        words = sum(map(str.isalpha, new))
+        is_new = _share(terms[at], new) >= (0.4 if asks else 0.6) and (words or asks)
+        if not is_new or line.start() in turns:
+            continue
+        if _CONTINUES.match(line[0]) or before[0].rstrip("* \r").endswith(tuple(":：,=")):
+            continue
+        # A short step of the working may bring new words too, but it uses the result before it.
+        later = set[str]().union(*terms[at + 1 : at + _LINES_AHEAD])
+        result = "".join(_NUMERAL.findall(before[0])[-1:])
+        if (result in terms[at] or result in later) and len(new) < 6 and not asks:
+            continue
+        kept = _share(form.terms, later)
+        if kept > _share(form.terms, said) > 0 or len(later - said - form.terms) < 0.4 * len(later):
+            continue
+        brings_data = "=" not in line[0] and len(new) > words
+        if _share(terms[at], later) > kept or (kept < 0.1 and (asks or brings_data)):
+            yield line.start()
+
+
+def _has_result(before: Trace) -> bool:
+    """Whether the text has named its answer, or has just reached something that reads as one."""
+    answer = before.found_answer
+    if answer is None or answer.declared:
+        return answer is not None
+    is_last = len(before.text) - answer.span.end < 40
+    return is_last and not _INTRODUCES.match(answer.text)
 
 
 def _ended(trace: Trace, start: int, read_to: Callable[[int], Trace]) -> Iterator[int]:
@@ -260,7 +327,13 @@ def _form(prompt: str) -> _Form:
         frozenset(opening),
         closing,
         lines[0] if closing else "",
+        {
+            line
+            for line in (lines[0], lines[-1])
+            if len(line) >= _SHORTEST_HEADER and WORD.search(line)
+        },
         None if _names_answer(closing) or (closing and closing in labels[:-1]) else _drill(lines),
+        _terms("\n".join(item)[-5000:]),
         _words("\n".join(item)),
         {letter: _words(wording) for letter, wording in map(_option, item) if letter},
     )
@@ -305,6 +378,14 @@ def _labelled(line: str) -> tuple[str, str]:
 
 def _names_answer(label: str) -> bool:
     return label == "a" or bool(ANSWER_WORD.search(label + ":"))
+
+
+def _share(terms: set[str], among: set[str]) -> float:
+    return len(terms & among) / max(len(terms), 1)
+
+
+def _terms(text: str) -> set[str]:
+    return set(_TERM.findall(text.casefold().replace("answer", "")))
 
 
 def _words(text: str) -> set[str]:

@@ -24,7 +24,8 @@ SUPPOSITION = re.compile(
     r"\b(?:if|had|without|otherwise|unless)\b(?:[^.\n]|\.\d){0,150}\bwould\b[^.\n]{0,40}$", re.I
 )
 TAKES_IT_BACK = re.compile(
-    r"\b(?:no, sorry|sorry, (?:no|I meant?)|scratch that|correction(?=:)|(?:wait|oops|actually|no),"
+    r"\b(?:no, sorry|sorry, (?:no|I meant?)|(?:scratch|ignore) that(?=[.,!])|correction(?=:)"
+    r"|I (?:retract|take (?:that|it) back)|(?:wait|oops|actually|no),"
     r" (?:no, )?(?:th(?:at|is)(?:['’]s| is) (?:wrong|incorrect|not (?:right|correct))"
     r"|I (?:made an? (?:mistake|error)|was wrong)))\b",
     re.I,
@@ -37,8 +38,8 @@ CORRECTS = re.compile(
     re.I,
 )
 DECLINES = re.compile(
-    r"(?:not|n['’]t|unable to|no way to) (?:\w+ ){0,2}?(?:confirm|verify|say|tell|claim|sure"
-    r"|certain|know|think|believe|guarantee)\b(?:(?!\b(?:but|so)\b)[^.,;:!?\n])*$"
+    r"(?:not|n['’]t|unable|no way|refuse|decline) (?:\w+ ){0,3}?(?:confirm|verify|say|tell|claim"
+    r"|sure|certain|know|think|believe|guarantee|conclude)\b(?:(?!\b(?:but|so)\b)[^.,;:!?\n])*$"
     r"|\bI doubt\b[^.,;\n]*$",
     re.I,
 )
@@ -70,7 +71,7 @@ def trimmed(value: str) -> str:
 
 _OPENER = re.compile(r"\\(?:boxed|fbox)(?:\s{0,9}\{| +([^\s${}]{1,40}))")
 _BRACE = re.compile(r"\\.|[{}]", re.S)
-_BLANK = re.compile(r"(?:[\s{}~]|\\[ ,;!]|\\(?:q?quad|text|phantom))*+")
+_BLANK = re.compile(r"(?:[\s{}~]|\\[ ,;!]|\\(?:q?quad|text|phantom(?:\{\w+\})?))*+")
 _COMMAND = re.compile(r"\\[a-zA-Z]+")
 # Between two boxes, these show that the second replaces the first.
 _MOVES_ON = re.compile(
@@ -78,7 +79,7 @@ _MOVES_ON = re.compile(
     r"|gives?|get|which)\b|\\(?:Rightarrow|implies|to)\b",
     re.I,
 )
-_FULL_STOP = re.compile(r"[.!?](?:\s|$)|。")
+_FULL_STOP = re.compile(r"(?<!\b(?:Mr|Ms|Dr))[.!?](?:\s|$)|。")
 _ADDS_ANOTHER = re.compile(r"\b(?:another|other|also)\b|\([b-e]\)", re.I)
 _FORMULA_BEFORE = re.compile(r"(?:[$=(\[] ?-|\\(?:[dt]?frac|sqrt)\{|[}^]\{)$")
 _FORMULA_AFTER = re.compile(r" ?(?:\\(?:pi|sqrt|times|cdot)(?![a-z])|π|(?:/|\^\{?)\d)")
@@ -317,11 +318,19 @@ def commitments(text: str) -> list[Span]:
     spans = []
     mentions = list(ANSWER_WORD.finditer(text.replace("İ", "I").lower()))
     for mention in {*mentions[:_MOST_BOXES], *mentions[-_MOST_BOXES:]}:
+        if field := json_value(text, mention.end()):
+            spans.append(field)
+            continue
         # Each is read without the sentences after it, which may or may not take it back.
         stop = _FULL_STOP.search(text, mention.end(), mention.end() + _LONGEST_ASIDE)
         end = stop.start() + 1 if stop else mention.end() + _LONGEST_ASIDE
         value = _value_after(text[:end], mention)
-        if not value or not _SAYS_SOMETHING.search(value) or "\\boxed" in value:
+        if (
+            not value
+            or not _SAYS_SOMETHING.search(value)
+            or "\\boxed" in value
+            or "<answer>" in value
+        ):
             continue
         # A sentence that others follow only opens a worked solution.
         most_words = 3 if text.startswith(f"{value} ", end - len(value)) else 8

@@ -29,18 +29,20 @@ _TOOL = role(r"tool|ipython|observation|functions\.\w+")
 _TOKEN = r"<[|｜](?:im_end|eo[tm]_id|end|call|end▁of▁sentence|tool▁\w+s▁\w+)[|｜]>|<end_of_turn>"
 _BEFORE = re.compile(rf"(?:(?:{_TOKEN}|{_TOOL}|{role('user')}|^User:)\s*)+\Z", re.M)
 _AFTER = re.compile(rf"(?:\s*+(?:{_TOKEN}|{ASSISTANT}|^Assistant:))*+", re.M)
+_RESULT = r"(?:tool|function|search|execution|(?:llm-)?code)[_-](?:response|result|output)s?"
 _OPENER = re.compile(
     r"<(?P<call>(?:tool|function)_(?:calls?|use)|search)(?: [^<>\n]{1,200})?>"
     r"|<(?P<code>code|python)>(?=(?:[^<]|<(?!/?(?P=code)>))++</(?P=code)>"
     r"\s*+<(?:output|result|interpreter)>)"
-    r"|<(?P<result>(?:tool|function|search)_(?:response|result|output)s?|information|observation"
-    r"|interpreter|documents)(?: [^<>\n]{1,200})?>"
-    r"|(?P<special><｜tool▁(?:call|output)▁begin｜>|\[TOOL_RESULTS\])"
-    r"|(?<=```\n)\n?(?P<fence>```output\n)"
+    rf"|<(?P<result>(?i:{_RESULT}|information|observation|interpreter|documents|retrieved)"
+    r"|(?<=```\n<)output(?=>[^<]*</output>\s*\w))(?: [^<>\n]{1,200})?>"
+    r"|(?P<special><｜tool▁(?:call|output)▁begin｜>|\[TOOL_RESULTS\]"
+    rf"|<\|(?:begin_)?{_RESULT}\|>)"
+    r"|(?<=```\n)\n?(?P<fence>```(?:tool_)?outputs?\n)"
     rf"|(?P<role>{_TOOL})(?!\s*<tool_)|^(?P<step>Observation ?\d*:)",
     re.M,
 )
-_SIGNS = ("<", "```output", "[TOOL_", "Observation", "\ntool")
+_SIGNS = ("<", "```output", "```tool_", "[TOOL_", "Observation", "\ntool")
 _BRACKET_OR_NEWLINE = re.compile(r"[<\[\n]")
 # Straight after a call, any tag or role brings its result.
 _REPLY = re.compile(rf"\s*<(result|output|response)>|\s*(?:{_TOKEN})?\s*{role('user')}", re.M)
@@ -99,7 +101,8 @@ def _ending(text: str, opener: re.Match[str], unclosed: set[str]) -> Span | None
     if opener["role"] or opener["step"]:
         return _search(_NEXT_TURN if opener["role"] else _NEXT_STEP, text, opener.end())
     name = opener["call"] or opener["code"] or opener["result"]
-    closer = opener[0].replace("begin", "end").replace("[", "[/")
+    closer = opener[0].replace("begin", "end")
+    closer = re.sub(r"^\W+", r"\g<0>/", closer) if closer == opener[0] else closer
     closer = f"</{name}>" if name else "```" if opener["fence"] else closer
     if closer not in unclosed and (at := text.find(closer, opener.end())) >= 0:
         return Span(at, at + len(closer))

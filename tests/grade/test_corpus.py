@@ -13,15 +13,15 @@ from gallery.parse import parse
 # Without a reference: the correct, the others, and the ungraded.
 MEASURED = {
     "case-study": (21, 0, 19),
-    "qwen-math-samples": (790, 9, 1),
-    "math500-models": (299, 0, 11),
-    "multi-persona": (490, 68, 2),
+    "qwen-math-samples": (789, 9, 2),
+    "math500-models": (297, 0, 13),
+    "multi-persona": (488, 68, 4),
     "society-of-thought": (20, 0, 0),
     "lm-eval": (22, 1, 1),
     "evalscope": (24, 0, 0),
     "bbh": (198, 0, 12),
-    "code-output": (152, 135, 13),
-    "puzzles": (1123, 73, 334),
+    "code-output": (151, 135, 14),
+    "puzzles": (1122, 73, 335),
 }
 
 

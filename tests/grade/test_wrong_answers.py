@@ -7,7 +7,7 @@ import re
 import pytest
 from grade.corpus_samples import FOLDERS, samples
 from grade.test_corpus import outcome
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from gallery.grade import answer_keys, compare, short_expected
@@ -127,6 +127,8 @@ answers = st.one_of(
 
 
 @given(answers, st.sampled_from(["", CODE, "Find all solutions.", "Spell this word backward."]))
+@example("987654321.987654321", CODE)
+@example("[987654321.987654321]", CODE)
 def test_no_near_miss_is_correct(expected, problem):
     assert compare(expected, expected, problem) is True
     for miss in near_misses(expected, list):
@@ -139,3 +141,18 @@ def test_the_expected_text_itself_is_correct(corpus, folder):
     for real in {real.expected: real for real in samples(corpus, folder)}.values():
         for text in (real.expected, f"<answer>{real.expected}</answer>"):
             assert outcome(real._replace(text=text)) == "correct", text
+
+
+@pytest.mark.parametrize("folder", ["qwen-math-samples", "multi-persona", "code-output", "bbh"])
+def test_another_problem_and_its_solution_change_no_badge(corpus, folder):
+    rng = random.Random(0)
+    answered = [real for real in samples(corpus, folder) if outcome(real) != "ungraded"]
+    for _ in range(40):
+        first, other = rng.sample(answered, 2)
+        question = other.problem.rpartition("\nQ: ")[2]
+        if other.problem == first.problem:
+            continue
+        for expected in (first.expected, other.expected):
+            alone = first._replace(expected=expected)
+            joined = alone._replace(text=f"{first.text}\n\n{question}\n\n{other.text}")
+            assert outcome(joined) in ("ungraded", outcome(alone)), joined.text
