@@ -70,7 +70,7 @@ def parse(
 
 
 def _around_tools(own: Trace, tools: list[ToolText]) -> Answer | None:
-    """A call's arguments are no closing result, and what follows a tool may overturn a guess."""
+    """A value inside a call is no answer, and a result reached after a later tool is a rival."""
     answer = own.found_answer
     later = [tool for tool in tools if answer and tool.span.end > answer.span.start]
     if answer is None or not later:

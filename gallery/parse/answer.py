@@ -54,13 +54,15 @@ _REJECTS = re.compile(r"\b(?:not|wrong|incorrect|false)\b", re.I)
 _ENDS_IN_DISPLAY = re.compile(r"(\$\$|\\\])\s*(?:[a-z]+ ?){0,2}\.?$")
 _CLOSING_TAG = re.compile(r"<(solution|output|result)>\s*+(.{1,200}?)\s*</\1>\Z", re.I)
 _OPENS_A_VALUE = re.compile(r"\[\s*+[^{]|[('\"]|-?\d(?![.)] )|assert .*\Z")
-_SHORT = 300
+# Patterns see only this many characters at a response's end and start, which bounds their cost.
+_TAIL = 1500
+_HEAD = 300
 
 
 def implied_answer(response: str) -> Span | None:
     """The closing result, or if nothing concludes, an opening choice or bold-ended sentence."""
     tail = _before_check(response[-_TAIL:])
-    closing = _closing_result(tail, whole=len(response) <= _SHORT)
+    closing = _closing_result(tail, whole=len(response) <= _HEAD)
     if not (closing and CONCLUSION.match(closing)):
         bold = _BOLD_OPENING.match(response)
         if opening := bold[0].strip() if bold else _opening_choice(response):
@@ -83,9 +85,8 @@ def _opening_choice(response: str) -> str | None:
     choice = _OPENING_CHOICE.match(response)
     if choice is None or len(response) > _TAIL or _REJECTS.search(choice[0]):
         return None
-    if set(_LABEL.findall(response)) - {choice[1]} or (
-        CORRECTS if BARE.match(response) else DOUBT
-    ).search(response):
+    second_thought = CORRECTS if BARE.match(response) else DOUBT
+    if set(_LABEL.findall(response)) - {choice[1]} or second_thought.search(response):
         return None
     return trimmed(choice[0].strip())
 
@@ -160,9 +161,6 @@ def _reads_as_result(sentence: str) -> bool:
     return " " not in sentence and bool(LETTER_OR_DIGIT.search(sentence))
 
 
-# Patterns see only this many characters at a response's end and start, which bounds their cost.
-_TAIL = 1500
-_HEAD = 300
 _SHORTEST_ECHO = 20
 _MOST_BLOCKS = 20
 
@@ -324,7 +322,7 @@ def _replaces(text: str, first: Span, second: Span) -> bool:
         *before, asked = _SENTENCE_BREAK.split(gap[: question.start()])
         return bool(any(map(CORRECTS.search, before)) or CORRECTS.match(asked))
     first_said = text[max(0, first.start - 40) : first.end]
-    # A step on the way is used in the working that follows it. Another problem has no use for it.
+    # The first value was a step if no working follows it, or if the working uses it.
     is_step = not DIGIT.search(gap) or text[slice(*first)] in gap
     is_final = is_step and _FINAL.search(gap[-150:]) and not _FINAL.search(first_said)
     is_corrected = CORRECTS.search(gap, 0, _HEAD) or (is_step and CORRECTS.search(gap))

@@ -12,7 +12,7 @@ from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
 from gallery.model.samples import Span
-from gallery.parse.answer import BARE, CONCLUSION, opening_answer
+from gallery.parse.answer import BARE, opening_answer
 from gallery.parse.spans import code_spans, covers, is_blank
 from gallery.parse.stated import ANSWER_WORD, CORRECTS, DOUBT, WORD, split_sentences
 from gallery.parse.tools import ASSISTANT, role, tags_and_roles
@@ -36,7 +36,7 @@ _LABEL = re.compile(
 )
 # Files often record the bare problem, without the roles that its prompt gave the two sides.
 _ROLES, _ASKERS = ("user", "human"), ("question", "problem", "q")
-# A role also starts a line of its own straight after a sentence, a tag or a formula.
+# A line also ends before "User:", "Human:" or "Question:" that follows a sentence or an answer.
 _LINE = re.compile(
     r"\S(?:[^\nUHQ]++"
     r"|(?!(?:(?<=[.!?。>}$])|(?<=[.!?。>}$A-J\d] ))(?:User|Human|Question): )[UHQ])*+"
@@ -54,7 +54,7 @@ _FEW_WORDS = re.compile(r"(?=.{1,60}\Z)(?:(?:\S+ ){0,5}\S*[^\s.:：!]|(?:\S+ ){0
 _TERM = re.compile(r"\d+|[\u3040-\ud7ff]|(?<![\\\w])[^\W\d_]{4,5}")
 # The line goes on with a solution: it is a formula, an item or a lead-in, or it argues.
 _CONTINUES = re.compile(
-    r"(?!\d+\. [^*]*[.?] \w)(?:\W|(?-i:[a-z])|\S*\d|\S+(?: \w+)? ?=)"
+    r"(?!\d+\. [^*]*[.?] \w)(?:\W|(?-i:[a-z])|[!-~]*\d|\S+(?: \w+)? ?=)"
     r"|.*:\W*$|.*\b(?:we|let['’]s|one (?:can|finds))\b"
     r"|(?:so|thus|hence|therefore|then|next|now|since|because|first|finally|step|this|these|that"
     r"|here|however|but|wait|also|note|moreover|let me|to|using|checking)\b",
@@ -65,13 +65,13 @@ _SHORTEST_HEADER = 20
 _RECENT = 3000
 _LINES_AHEAD = 100
 _MOST_SIGNS = 12
-"""Each is judged by reading the text before it again."""
+"""The text is parsed again for each sign, so a loop of them must not be followed to its end."""
 
 
 class RunOn(NamedTuple):
     start: int
     is_sure: bool = True
-    """Otherwise nothing is marked, but an answer after it may be to another question."""
+    """If not, the text is not marked as running on, but an answer after `start` is ungraded."""
 
 
 class _Form(NamedTuple):
@@ -88,11 +88,12 @@ class _Form(NamedTuple):
     terms: set[str]
     words: set[str]
     options: dict[str, set[str]]
-    """Like `words`, these are of the last item alone."""
+    """`terms`, `words` and `options` are those of the last item, without the worked examples."""
 
 
 _Kind = Literal["label", "form", "options", "question"]
-"""A label that poses an item, more of the prompt's form, fresh options, or any other question."""
+"""A label that poses an item, more of the prompt's form, fresh options, or any other
+question about numbers."""
 
 
 class _Sign(NamedTuple):
@@ -143,7 +144,7 @@ def _new_subjects(trace: Trace, lines: list[re.Match[str]], form: _Form) -> Iter
     answer = trace.found_answer
     if answer is None or len(lines) < 2 or answer.span.start < lines[1].start():
         return
-    turns = {block.label.start for block in trace.blocks if block.label}
+    turns = _turn_starts(trace)
     terms = [_terms(line[0]) for line in lines]
     said = _terms(trace.text[: lines[0].start()][-_RECENT:])
     for at, (before, line) in enumerate(pairwise(lines), 1):
@@ -210,7 +211,7 @@ def _reopened(text: str, start: int, prompt: str) -> Iterator[int]:
 
 def _signs(trace: Trace, lines: list[re.Match[str]], form: _Form) -> Iterator[_Sign]:
     text, texts = trace.text, [line[0].strip() for line in lines]
-    turns = {block.label.start for block in trace.blocks if block.label}
+    turns = _turn_starts(trace)
     for at, line in enumerate(texts):
         name, question = (line, "") if line in _ROLES else _labelled(line)
         start, drill = lines[at].start(), form.drill
@@ -228,10 +229,13 @@ def _signs(trace: Trace, lines: list[re.Match[str]], form: _Form) -> Iterator[_S
             while stem > 1 and _goes_with_next(text, lines[stem - 1], lines[stem]):
                 stem -= 1
             yield _Sign(lines[stem].start(), kind, texts[at - 1])
-        elif line[-1] in "?？؟" and not _MUSES.search(line):
-            is_spoken = start in turns or start + len("**") in turns
-            if not is_spoken and (len(_NUMERAL.findall(question)) > 1 or len(_words(question)) > 9):
-                yield _Sign(start, "question", question, name)
+        elif start not in turns and _asks_about_numbers(question):
+            yield _Sign(start, "question", question, name)
+
+
+def _asks_about_numbers(line: str) -> bool:
+    is_question = _ASKS.match(line[-1:]) and not _MUSES.search(line)
+    return bool(is_question) and len(_NUMERAL.findall(line)) > 1
 
 
 def _closes_a_question(lines: list[str], at: int, label: str, form: _Form) -> _Kind | None:
@@ -255,8 +259,9 @@ def _closes_a_question(lines: list[str], at: int, label: str, form: _Form) -> _K
     is_closed = form.closing and (is_cut or _labelled(following)[0] == form.closing)
     if stem.endswith(":") or not (is_closed or ANSWER_WORD.search(following[:12].lower())):
         return None
-    is_fresh = not stem.endswith(".") and any(given != written for given, written in listed)
-    return "options" if is_fresh else "form" if is_closed or _ASKS.search(stem) else None
+    if not stem.endswith(".") and any(given != written for given, written in listed):
+        return "options"
+    return "form" if is_closed else None
 
 
 def _goes_with_next(text: str, line: re.Match[str], following: re.Match[str]) -> bool:
@@ -270,7 +275,8 @@ def _judge(
 ) -> bool | None:
     """True if the answer ends here, False if it may, and None if it does not.
 
-    `restated` has each label that the model used before it answered, and whether for a copy.
+    `restated` has each label that ended nothing earlier, and whether it headed a copy of the
+    problem. A label that the model used for a remark of its own stays its own.
     """
     answer, form = before.found_answer, _form(prompt)
     said = (before.text[start:] if start else before.response).strip()
@@ -281,37 +287,29 @@ def _judge(
     asked, numerals = _words(sign.question), set(_NUMERAL.findall(sign.question))
     is_own = bool(asked) and asked <= form.words
     if sign.kind in ("form", "options"):
-        is_doubtful = not is_own and (is_few or (sign.kind == "options" and bool(prompt)))
+        is_doubtful = not is_own and (is_few or sign.kind == "options")
         return is_firm or (fills_in if is_doubtful else None)
 
-    unseen = numerals - form.words - set(_NUMERAL.findall(before.text[-2000:]))
-    is_related = 2 * len(asked & form.words) >= len(asked)
-    concludes = answer and CONCLUSION.match(answer.text)
+    unseen = numerals - form.words - set(_NUMERAL.findall(before.text[-_RECENT:]))
     if sign.kind == "question":
-        if answer and len(unseen) > 1 and unseen == numerals:
-            return is_firm and bool(sign.label)
-        is_other = prompt and not is_related and len(asked) > 9
-        return False if is_other and (is_firm or concludes) else None
-    is_copy = numerals <= _words(prompt) and 5 * len(asked & _words(prompt)) >= 4 * len(asked)
-    is_new = not is_copy and 2 * len(unseen) >= len(numerals) > 0
+        return is_firm and bool(sign.label) if answer and unseen == numerals else None
+    is_copy = not asked or (numerals <= _words(prompt) and _share(asked, _words(prompt)) >= 0.8)
+    has_new_data = not is_copy and _share(numerals, unseen) >= 0.5
+    is_other = has_new_data or (not is_copy and _share(asked, form.words) < 0.5)
     if sign.label in restated and (is_copy or not restated[sign.label]):
         return None
-    if not (answer or is_firm):
-        restated[sign.label] = is_copy
-        return False if prompt and (is_new or not (is_related or is_copy)) else None
-    if sign.label in _ROLES or sign.label in form.opening:
-        if is_firm or not is_own:
-            return bool(
-                is_firm or fills_in or is_new or (not is_related and (concludes or not is_copy))
-            )
-    elif is_new:
-        return True
-    elif not is_copy and (is_firm or not is_related):
-        # "Problem:" may also head a fault that the model has found in its answer.
-        is_question = _ASKS.search(sign.question) or sign.label != "problem"
-        return bool(is_firm and is_question and not CORRECTS.search(sign.question))
     restated[sign.label] = is_copy
-    return None
+    if not (answer or is_firm):
+        return False if prompt and is_other else None
+    if sign.label in _ROLES or sign.label in form.opening:
+        return is_firm or (None if is_own else fills_in or is_other)
+    if has_new_data:
+        return True
+    if is_copy or not (is_firm or is_other):
+        return None
+    # "Problem:" may also head a fault that the model has found in its answer.
+    is_question = _ASKS.search(sign.question) or sign.label != "problem"
+    return bool(is_firm and is_question and not CORRECTS.search(sign.question))
 
 
 @lru_cache(maxsize=32)
@@ -347,14 +345,15 @@ def _opening(lines: list[str], labels: list[str], closing: str) -> set[str]:
     closers = [at for at, label in enumerate(labels) if label == closing]
     if len(closers) > 1:
         return set(labels[: closers[0]]) & set(labels[closers[-2] :])
-    # With no example to go by, it is the last label, unless the question comes apart from it.
+    # With no worked example, the last label poses the item. It does not if it heads a remark, as
+    # "Note: be brief." does, and the question is on a later line.
     last = max((at for at, label in enumerate(labels[:-1]) if label), default=0)
     is_apart = _labelled(lines[last])[1] and _ASKS.search("".join(lines[last + 1 :]))
     return set() if is_apart and not _ASKS.search(lines[last]) else {labels[last]} - {closing}
 
 
 def _drill(lines: list[str]) -> re.Pattern[str] | None:
-    """The prompt stops in mid-line, at a sign or a word that the line before goes on from."""
+    """A pattern for one more line, if the prompt stops in mid-line, as at "dog ->" or "7 + 6 ="."""
     sign = _SIGN.search(lines[-1][-40:])
     if sign is None or len(lines[-1]) > 120:
         return None
@@ -363,6 +362,12 @@ def _drill(lines: list[str]) -> re.Pattern[str] | None:
     pattern = re.compile(rf"(?!{re.escape(lines[-1])}){re.escape(opening)}.{{1,120}}{end}")
     has_example = pattern.match(lines[-2]) if len(lines) > 1 else sign[0] == "="
     return pattern if has_example else None
+
+
+def _turn_starts(trace: Trace) -> set[int]:
+    """Where a speaker's line starts, whether or not the name is bold."""
+    names = [block.label.start for block in trace.blocks if block.label]
+    return {*names, *(at - len("**") for at in names)}
 
 
 def _option(line: str) -> tuple[str, str]:

@@ -288,10 +288,8 @@ _LEADS_ON = re.compile(r"(?:[:：=]|\b(?:is|are|be))[*\s]{0,9}$")
 
 
 def last_statement(text: str, cut_off: bool) -> Span | None:
-    # "İ" is the one letter whose lower case is longer, which would shift every position.
-    mentions = list(ANSWER_WORD.finditer(text.replace("İ", "I").lower()))
     last_line = None if cut_off else _last_line(text)
-    for mention in reversed(mentions[-8:]):
+    for mention in reversed(_mentions(text)[-8:]):
         if field := json_value(text, mention.end()):
             key = text[text.rfind('"', 0, mention.start()) : mention.start()]
             if _NOT_ASSERTED.search(key.replace("_", " ")):
@@ -316,8 +314,7 @@ def last_statement(text: str, cut_off: bool) -> Span | None:
 def commitments(text: str) -> list[Span]:
     """The values that a text boxes or calls the answer: the first few and the last few."""
     spans = []
-    mentions = list(ANSWER_WORD.finditer(text.replace("İ", "I").lower()))
-    for mention in {*mentions[:_MOST_BOXES], *mentions[-_MOST_BOXES:]}:
+    for mention in _first_and_last(_mentions(text)):
         if field := json_value(text, mention.end()):
             spans.append(field)
             continue
@@ -332,19 +329,26 @@ def commitments(text: str) -> list[Span]:
             or "<answer>" in value
         ):
             continue
-        # A sentence that others follow only opens a worked solution.
+        # After "Answer:", a sentence with more on its line is likely to open a worked solution.
         most_words = 3 if text.startswith(f"{value} ", end - len(value)) else 8
         if len(WORD.findall(value)) <= most_words and not _SETS_OUT.search(value):
             spans.append(span_of(trimmed(value), text, mention.end()))
-    openers = list(_OPENER.finditer(text))
-    for opener in {*openers[:_MOST_BOXES], *openers[-_MOST_BOXES:]}:
-        following = text.find("\\boxed", opener.end(), opener.end() + _FARTHEST_BOX)
-        box = last_box(
-            text, following if following > 0 else min(len(text), opener.end() + _FARTHEST_BOX)
-        )
+    for opener in _first_and_last(list(_OPENER.finditer(text))):
+        limit = opener.end() + _FARTHEST_BOX
+        following = text.find("\\boxed", opener.end(), limit)
+        box = last_box(text, following if following > 0 else min(len(text), limit))
         if box and box.inside and not is_part_of_formula(text, box):
             spans.append(span_of(box.inside, text, box.start + len("\\fbox")))
     return sorted(spans)
+
+
+def _mentions(text: str) -> list[re.Match[str]]:
+    # "İ" is the one letter whose lower case is longer, which would shift every position.
+    return list(ANSWER_WORD.finditer(text.replace("İ", "I").lower()))
+
+
+def _first_and_last(matches: list[re.Match[str]]) -> set[re.Match[str]]:
+    return {*matches[:_MOST_BOXES], *matches[-_MOST_BOXES:]}
 
 
 def _last_line(text: str) -> Span | None:

@@ -107,7 +107,7 @@ def _ending(text: str, opener: re.Match[str], unclosed: set[str]) -> Span | None
     if closer not in unclosed and (at := text.find(closer, opener.end())) >= 0:
         return Span(at, at + len(closer))
     unclosed.add(closer)
-    # A result that was cut off runs to the next turn. In mid-sentence, the tag is only a word.
+    # An unclosed result runs to the next turn, but an unclosed tag in mid-sentence is only a word.
     is_apart = text[opener.start() - 1 : opener.start()] in ("", "\n", ">")
     return _search(_NEXT_TURN, text, opener.end()) if is_apart and not opener["call"] else None
 

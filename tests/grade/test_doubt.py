@@ -33,6 +33,12 @@ CODE = "What does this Python code print?\nprint(3 > 2)"
         ('{"draft_answer": 12, "final_answer": 14}', "incorrect", "correct"),
         ("The answer is 12.\n<answer>14</answer>", "ungraded", "ungraded"),
         ("Expert 1: The answer is 12.\nExpert 2: The answer is 14.", "ungraded", "ungraded"),
+        (
+            "Expert 1: I get 12.\nExpert 2: Yes.\nFinal answer: 12\n\n"
+            "Expert 1: I get 14.\nExpert 2: Yes.\nFinal answer: 14",
+            "ungraded",
+            "ungraded",
+        ),
         ("The answer is 12. I take that back.", "ungraded", "ungraded"),
         ("<answer>12</answer> That is incorrect.", "ungraded", "ungraded"),
         ("The answer is 12. Your 14 is incorrect.", "correct", "incorrect"),

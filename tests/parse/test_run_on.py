@@ -191,6 +191,8 @@ def test_an_invented_question_never_earns_a_badge(text):
             "5",
         ),
         ("What is 2+3?", "Five.\nTom has 20 figs and eats 4. The answer is 16.", "16"),
+        (BUNS, "4 * 6 = 24.\n\nA tray has 3 rows of 7 buns. How many buns is that?\n21", "21"),
+        ("4乘6等于多少？", "等于24。\n\n求边长为3和7的长方形面积。\n长方形面积是21。", "21"),
         (BUNS, "Cela fait 24.\n\nCalculez le produit de 3 et 7.\nLe produit est 21.", "21"),
         (BUNS, "24 buns.\n\nSara reads 3 pages on 7 days. How many?\n<answer>21</answer>", "24"),
         ("4乘6等于多少？", "等于24。\n\n小明有3袋苹果，每袋7个，共有几个？\n共有21个。", "21"),
