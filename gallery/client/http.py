@@ -20,7 +20,8 @@ import httpx
 from gallery.messages import GalleryError, one_line, quoted
 from gallery.model.sidecars import digest
 from gallery.readers import chats, limits
-from gallery.readers.formats.base import with_thinking
+from gallery.readers.contents import is_parts
+from gallery.readers.formats.apis import with_thinking
 from gallery.readers.values import Ending, dig, ending
 
 # What a server's response means: a reply, a failure worth another try, or a reason to stop.
@@ -163,7 +164,7 @@ def _reply(body: Any) -> ServerReply | None:
     reasoning = _reasoning(message)
     if isinstance(message, dict):
         text = message.get("content") or message.get("refusal") or ""
-    if chats.is_parts(text):
+    if is_parts(text):
         parts = chats.read_content(text)
         text, reasoning = parts.text, parts.reasoning or reasoning
     # A null finish reason marks text that broke off. A server may also leave the key out.

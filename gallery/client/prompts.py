@@ -12,9 +12,10 @@ from gallery.model import roles
 from gallery.model.sidecars import digest
 from gallery.pairing.gather import derived_id
 from gallery.readers import chats
+from gallery.readers.contents import CONTENTS, speaker
 from gallery.readers.one_file import Listed, read_listed
-from gallery.readers.record import Statement
 from gallery.readers.source import Fields
+from gallery.readers.statement import Statement, templated_messages
 from gallery.readers.unused import words
 from gallery.readers.values import as_name, as_text, dig
 
@@ -75,10 +76,10 @@ def _essence(posed: Posed) -> object:
 
 def _messages(prompt: Any, text: str) -> Chat:
     if isinstance(prompt, str):
-        prompt = chats.templated_messages(prompt) or text
-    if chats.speaker(prompt):
+        prompt = templated_messages(prompt) or text
+    if speaker(prompt):
         prompt = [prompt]
-    if chats.is_conversation(prompt) and all(map(chats.speaker, prompt)):
+    if chats.is_conversation(prompt) and all(map(speaker, prompt)):
         return list(map(_as_api_message, prompt))
     has_parts = isinstance(prompt, list) and any(isinstance(part, dict) for part in prompt)
     return [{"role": "user", "content": prompt if has_parts else text}]
@@ -86,14 +87,14 @@ def _messages(prompt: Any, text: str) -> Chat:
 
 def _as_api_message(message: dict[str, Any]) -> dict[str, Any]:
     """Training sets have spellings, such as `from` and `value`, that no server takes."""
-    who = chats.speaker(message)
+    who = speaker(message)
     if message.get("role") in (who, "developer") and message.keys() & {"content", "tool_calls"}:
         return message
-    return {"role": who, "content": dig(message, *chats.CONTENTS)}
+    return {"role": who, "content": dig(message, *CONTENTS)}
 
 
 def _ends_in_reply(messages: Chat) -> bool:
-    return chats.speaker(messages[-1]) == "assistant"
+    return speaker(messages[-1]) == "assistant"
 
 
 # Which other fields may be part of the prompt, by the words of their names and by their values.
@@ -222,7 +223,7 @@ class Wording(NamedTuple):
         }
         if _ends_in_reply(messages) and REPLY not in chosen:
             open_parts[REPLY] = "an assistant's message at its end, which may give the answer away"
-        has_system = any(chats.speaker(message) == "system" for message in messages)
+        has_system = any(speaker(message) == "system" for message in messages)
         if self.template and has_system and SYSTEM not in chosen:
             open_parts[SYSTEM] = "a system message"
         if open_parts:
@@ -241,7 +242,7 @@ class Wording(NamedTuple):
             )
         if REPLY in self.omit and _ends_in_reply(messages):
             messages = messages[:-1]
-        kept = [m for m in messages if SYSTEM not in self.omit or chats.speaker(m) != "system"]
+        kept = [m for m in messages if SYSTEM not in self.omit or speaker(m) != "system"]
         if not kept or any(isinstance(leaf, bytes) for leaf in _leaves(kept)):
             cause = "This problem has no message to send, or one that holds raw bytes."
             remedy = "Give its messages as the chat API takes them."
@@ -266,7 +267,7 @@ def _led(messages: Chat, lead: str) -> Chat:
     """Included fields go at the start of the user's last message."""
     if not lead:
         return messages
-    users = (n for n, message in enumerate(messages) if chats.speaker(message) == "user")
+    users = (n for n, message in enumerate(messages) if speaker(message) == "user")
     at = max(users, default=0)
     said = messages[at].get("content") or ""
     led = [{"type": "text", "text": lead}, *said] if isinstance(said, list) else f"{lead}{said}"
@@ -278,11 +279,11 @@ def _filled(template: str, posed: Posed, messages: Chat, values: Mapping[str, st
     slots = {**values, "problem": posed.statement.text or ""}
     if _ends_in_reply(messages):
         slots[REPLY], messages = chats.read_message(messages[-1]).text, messages[:-1]
-    if system := [chats.read_message(m).text for m in messages if chats.speaker(m) == "system"]:
+    if system := [chats.read_message(m).text for m in messages if speaker(m) == "system"]:
         slots[SYSTEM] = "\n\n".join(filter(None, (values.get(SYSTEM), *system)))
-    rest = [message for message in messages if chats.speaker(message) != "system"]
+    rest = [message for message in messages if speaker(message) != "system"]
     parts = [part for m in rest if isinstance(m.get("content"), list) for part in m["content"]]
-    if any(chats.speaker(m) != "user" for m in rest) or any(dig(p, "text") is None for p in parts):
+    if any(speaker(m) != "user" for m in rest) or any(dig(p, "text") is None for p in parts):
         cause = "A template takes only text, and this problem is an exchange or holds media."
         raise GalleryError(cause, "Sample it with no template.", posed.file, posed.line)
     names = "|".join(map(re.escape, ("problem", *values)))

@@ -1,141 +1,24 @@
 """Records to problems and arms, by way of a throwaway database so that memory stays flat."""
 
 import hashlib
-import os
 import sqlite3
-import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
 from xxhash import xxh3_128_digest
 
-from gallery.messages import GalleryError, Notices, Warn, quoted
-from gallery.model.samples import Arm, Input, Inventory, Moved, ProblemEntry, step_label
-from gallery.model.sidecars import last_part
-from gallery.pairing.join import Joiner, Origin, squeezed
-from gallery.pairing.runs import Named, Slot, shortest_endings, slots_of
+from gallery.messages import GalleryError, Warn, quoted
+from gallery.model.samples import Input, Inventory, Moved, ProblemEntry
+from gallery.pairing.arms import DOUBTS, Origin, limit_arms, limit_steps, origins_of
+from gallery.pairing.join import Joiner, squeezed
 from gallery.pairing.store import Indexed, Names, Placed, StoreWriter
-from gallery.readers import limits
 from gallery.readers.files import Reading
-from gallery.readers.record import ArmDetails, Statement
+from gallery.readers.record import ArmDetails
 from gallery.readers.source import Report
+from gallery.readers.statement import Statement
 from gallery.readers.values import split_at_step
-
-# What each arm is called, and what is known about it.
-
-T = TypeVar("T")
-DOUBTS = "doubts about pairing"
-
-
-def names_from_paths(
-    stems: Mapping[Path, str], lone_problems: Mapping[Path, str | None], aliases: Mapping[Path, str]
-) -> dict[Path, str]:
-    """The file's name, or its folder's where the file's name does not tell arms apart.
-
-    `lone_problems` has the problem of each file that is a single record, and `aliases` has the
-    name that stands in for a file's folder.
-    """
-    folders = {path: Path(os.path.abspath(path)).parent for path in stems}  # noqa: PTH100
-    folders_by_stem = defaultdict(set)
-    lone_by_folder = defaultdict(list)
-    for path, stem in stems.items():
-        folders_by_stem[stem].add(folders[path])
-        if path in lone_problems:
-            lone_by_folder[folders[path]].append(lone_problems[path])
-    several_problems = {folder for folder, lone in lone_by_folder.items() if len(set(lone)) > 1}
-
-    def takes_folder(path: Path) -> bool:
-        folder, stem = folders[path], stems[path]
-        if stem and path in lone_problems and len(lone_by_folder[folder]) > 1:
-            # The folder holds a file for each problem of one arm, or for each arm of one problem.
-            return folder in several_problems
-        return not stem or len(folders_by_stem[stem]) > 1
-
-    by_folder = {path for path in stems if takes_folder(path)}
-    folder_names = shortest_endings({folders[path] for path in by_folder})
-    return {**stems} | {
-        path: aliases.get(path) or folder_names[folders[path]] for path in by_folder
-    }
-
-
-def limit_arms(names: Collection[str], from_paths: bool) -> None:
-    if len(names) <= limits.ARMS:
-        return
-    examples = " and ".join(map(quoted, sorted(names)[:2]))
-    cause = f"There are more arms than the limit of {limits.ARMS}, such as {examples}."
-    remedy = (
-        "Each file is read as an arm. If they are shards of one run, give their folder as "
-        "ARM=PATH.\nIf each folder is a run, add --field arm=@folder"
-        if from_paths
-        else "The field that names the arm may hold something else, such as a request's id. "
-        "Name another with --field arm=PATH, or none with --field arm="
-    )
-    raise GalleryError(cause, remedy)
-
-
-def limit_steps(steps: Collection[int]) -> None:
-    if len(steps) > limits.STEPS:
-        raise GalleryError(
-            f"There are more steps than the limit of {limits.STEPS:,}.",
-            "Give only some of them. If the field holds something else, such as a row's number, "
-            "name another with --field step=PATH, or none with --field step=",
-        )
-
-
-def check_names(names: Iterable[str], notices: Notices) -> None:
-    first_spelt: dict[str, str] = {}
-    for name in names:
-        folded = unicodedata.normalize("NFKC", name).casefold()
-        if (other := first_spelt.setdefault(folded, name)) != name:
-            how = "letter case" if other.casefold() == name.casefold() else "their Unicode form"
-            notices.add(
-                "arms with like names",
-                f"The arms {quoted(other)} and {quoted(name)} differ only in {how}, "
-                "and are kept apart.",
-                "If they are one arm, spell them alike, or give their files one name as ARM=PATH.",
-            )
-
-
-def describe_arm(name: str, runs: Sequence[ArmDetails], notices: Notices) -> Arm:
-    """A detail is the arm's only if its samples agree on it."""
-    if len(recorded := list(dict.fromkeys(run.arm for run in runs if run.arm))) > 1:
-        cause = (
-            f"The name {quoted(name)} joins {len(recorded)} arms that the records tell "
-            f"apart, such as {quoted(recorded[0])} and {quoted(recorded[1])}."
-        )
-        remedy = "Leave out ARM= to keep them apart, or add --field arm= if they are one."
-        notices.add(DOUBTS, cause, remedy)
-    if len(temperatures := sorted({run.temperature for run in runs} - {None}, key=str)) > 1:
-        cause = (
-            f"The arm {quoted(name)} joins samples of {len(temperatures)} temperatures, "
-            f"such as {temperatures[0]:g} and {temperatures[1]:g}."
-        )
-        remedy = "To keep them apart, use ARM=PATH or --field arm=model+temperature"
-        notices.add(DOUBTS, cause, remedy)
-    usual = [run for run in runs if not run.is_resampled]
-    label = _only(run.label for run in runs)
-    label = label if label and label.endswith(f" {name}") else name
-    model = _only(run.model for run in runs if run.model)
-    asked_for = next((run.asked_for for run in runs if run.asked_for), None)
-    if model and asked_for and name == last_part(asked_for):
-        label = last_part(model)  # An arm named after its model must name the one that answered.
-    return Arm(
-        name,
-        label,
-        model,
-        _only(run.temperature for run in runs if run.temperature is not None),
-        _only(run.max_tokens for run in usual if run.max_tokens),
-        asked_for=asked_for,
-    )
-
-
-def _only(values: Iterable[T]) -> T | None:
-    distinct = set(values)
-    return distinct.pop() if len(distinct) == 1 else None
 
 
 def gather(
@@ -200,7 +83,7 @@ class _Pairing:
             raise self._reading.no_samples()
         self._keep_tasks_apart()
         self._give_ids(statements)
-        origins = self._origins()
+        origins = origins_of(self._runs, self._lone_problems, self._notices)
         joiner = Joiner(origins, self._notices)
         entries = tuple(self._store_problems(joiner, origins, self._by_id(statements)))
         if not entries:
@@ -362,42 +245,6 @@ class _Pairing:
                 number = seen[former, placing.arm] if record.number is None else record.number
                 seen[former, placing.arm] += 1
                 yield Moved(former, placing.arm, number, placing.number)
-
-    def _origins(self) -> list[Origin]:
-        stems = {
-            report.file.path: report.file.stem if run.stem is None else run.stem
-            for report, run in self._runs
-            if not (report.file.arm or run.arm)
-        }
-        aliases = {report.file.path: run.folder for report, run in self._runs if run.folder}
-        from_paths = names_from_paths(stems, self._lone_problems, aliases)
-        sources = [
-            Named(report.file, run, report.file.arm or run.arm or from_paths[report.file.path])
-            for report, run in self._runs
-        ]
-        slots = slots_of(sources)
-        details: dict[Slot, list[ArmDetails]] = defaultdict(list)
-        for slot, (report, run) in zip(slots, self._runs, strict=True):
-            details[slot].append(run)
-            if slot.step != run.step:
-                report.use("step", "(the name of the file or a folder)")
-        runs: dict[str | Slot, list[Slot]] = defaultdict(list)
-        for slot in details:
-            runs[slot.run or slot].append(slot)
-        limit_arms([own[0].run or own[0].id for own in runs.values()], from_paths=True)
-        limit_steps({slot.step for slot in details if slot.step is not None})
-        check_names((slot.id for slot in details), self._notices)
-        arms: dict[Slot, tuple[Arm, int]] = {}
-        for own in runs.values():
-            for slot in sorted(own, key=lambda slot: slot.step or 0):
-                arm = describe_arm(slot.id, details[slot], self._notices)
-                is_one_of_many = len(own) > 1 or slot.pooled_as
-                label = step_label(slot.run, slot.step) if is_one_of_many else arm.label
-                arms[slot] = replace(arm, label=label, **slot._asdict()), len(arms)
-        return [
-            Origin(report, run, *arms[slot])
-            for slot, (report, run) in zip(slots, self._runs, strict=True)
-        ]
 
     def _store_problems(
         self, joiner: Joiner, origins: list[Origin], listed: dict[str, Statement]

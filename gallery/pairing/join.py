@@ -8,15 +8,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
-from typing import NamedTuple
 
 from gallery.grade import compare
 from gallery.messages import Notices, one_line, quoted
-from gallery.model.samples import Arm, Problem
+from gallery.model.samples import Problem
+from gallery.pairing.arms import Origin
 from gallery.pairing.store import Indexed, Placed, Placing
-from gallery.readers.record import ArmDetails, Statement
 from gallery.readers.scores import Grade
 from gallery.readers.source import Report
+from gallery.readers.statement import Statement
 from gallery.readers.values import flag
 
 # Expected answers under an id that may stand for several problems, as when ids restart.
@@ -96,16 +96,6 @@ def own_answers(kept: list[Indexed], texts: ByKey, answers: ByKey, listed: State
 # A space between two digits is kept, because "1 1/2" is not "11/2".
 _IDLE_SPACE = re.compile(r"(?<![\d\s])\s+|\s+(?![\d\s])")
 _WHOLE_NUMBER = re.compile(r"0{0,2}(\d{1,18}?)(?:\.0)?")
-
-
-class Origin(NamedTuple):
-    """What many records have in common: their file, their run, and so their arm."""
-
-    report: Report
-    run: ArmDetails
-    arm: Arm
-    rank: int
-    """The arm's place among the arms."""
 
 
 def squeezed(text: str) -> str:

@@ -25,7 +25,7 @@ from gallery.readers.one_file import (
     read_statements,
 )
 from gallery.readers.opening import result_members, unpacked
-from gallery.readers.record import Record, Statement
+from gallery.readers.record import Record
 from gallery.readers.source import (
     DATA_SUFFIX,
     Fields,
@@ -35,6 +35,7 @@ from gallery.readers.source import (
     Source,
     stem_of,
 )
+from gallery.readers.statement import Statement
 from gallery.readers.unused import field_listing
 
 # The files that the inputs stand for.

@@ -10,6 +10,7 @@ from gallery.messages import quoted
 from gallery.model import roles
 from gallery.model.roles import ROLES
 from gallery.readers import chats, values
+from gallery.readers.contents import is_parts, speaker
 from gallery.readers.scores import add_scores, is_scale
 from gallery.readers.source import Draft, Object, Report, Source
 from gallery.readers.values import (
@@ -158,9 +159,9 @@ def _could_be(role: str, name: str, item: Any) -> bool:
     """A field such as `thinking: true` or `sample: {…}` has a role's name but not its meaning."""
     if role == "reasoning":
         is_setting = str(item).lower() in ("true", "false", "low", "medium", "high", "enabled")
-        return (isinstance(item, str) and not is_setting) or chats.is_parts([item])
+        return (isinstance(item, str) and not is_setting) or is_parts([item])
     if role == "completion" and name in ("raw", "message", "assistant"):
-        return isinstance(item, str) if name != "message" else chats.speaker(item) is not None
+        return isinstance(item, str) if name != "message" else speaker(item) is not None
     if name == "references":
         return not isinstance(item, dict)
     if name == "generation":

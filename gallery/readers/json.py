@@ -12,8 +12,8 @@ from gallery.decoding import NAME_THE_ENCODING, CutCharacter, decoded
 from gallery.messages import GalleryError, quoted
 from gallery.model import roles
 from gallery.readers import chats, limits
-from gallery.readers.chats import debates_by_question, is_bare_chat, with_chats_joined
-from gallery.readers.nesting import ARM_KEY, rows_of_columns
+from gallery.readers.contents import is_parts
+from gallery.readers.nesting import ARM_KEY, debates_by_question, rows_of_columns, with_chats_joined
 from gallery.readers.opening import lines_of, size_of
 from gallery.readers.source import Contents, NotResults, Object, RawRow, Report, Unusable
 from gallery.readers.values import as_name, dig
@@ -168,7 +168,7 @@ def _asks_several(items: list[Any]) -> bool:
 
 
 def _is_record_list(value: Any) -> bool:
-    if not isinstance(value, list) or chats.is_conversation(value) or chats.is_parts(value):
+    if not isinstance(value, list) or chats.is_conversation(value) or is_parts(value):
         return False
     return any(isinstance(item, dict) for item in value) and not chats.is_bare_chat(value)
 
@@ -293,7 +293,7 @@ def _read_lines(stream: IO[bytes], report: Report) -> Iterator[RawRow]:
         except CutCharacter:
             value = Unusable(NOT_JSON, _CUT_OFF)
         is_batch = type(value) is list and value and all(type(item) is dict for item in value)
-        if is_batch and not is_bare_chat(value):
+        if is_batch and not chats.is_bare_chat(value):
             yield from (RawRow(number, item) for item in value)
         else:
             yield RawRow(number, value)

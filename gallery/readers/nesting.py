@@ -1,13 +1,15 @@
-"""Records that hold several samples or problems, split into flat records."""
+"""Records reshaped to one for each sample: split if they hold several, joined if they are parts."""
 
-from itertools import chain
+import re
+from collections.abc import Iterator
+from itertools import chain, pairwise
 from typing import Any
 
 from gallery.model import roles
 from gallery.readers import chats
-from gallery.readers.chats import with_chats_joined
+from gallery.readers.contents import is_parts, speaker
 from gallery.readers.scores import score_keys
-from gallery.readers.source import Fields, Object, Source
+from gallery.readers.source import Fields, Object, RawRow, Source
 from gallery.readers.values import ABSENT, find, has_any
 
 # An object with a list for each column, in which each position is a problem.
@@ -42,7 +44,7 @@ def rows_of_columns(
 
 
 def _is_column(items: list[object]) -> bool:
-    return bool(items) and not chats.is_any_chat(items) and not chats.is_parts(items)
+    return bool(items) and not chats.is_any_chat(items) and not is_parts(items)
 
 
 # Records that hold several samples in objects of their own, split into flat records.
@@ -63,7 +65,7 @@ _ALWAYS_FLAT = frozenset(("completion", "response", "output"))
 
 
 def _has_reply(messages: Any) -> bool:
-    return chats.is_conversation(messages) and chats.speaker(messages[-1]) == "assistant"
+    return chats.is_conversation(messages) and speaker(messages[-1]) == "assistant"
 
 
 def _is_graded_solution(value: Object) -> bool:
@@ -184,7 +186,7 @@ class Splitter:
         if isinstance(value, list):
             if key in roles.CONVERSATIONS and not self._given and chats.are_conversations(value):
                 return [(None, {key: messages}) for messages in value]
-            if chats.is_parts(value) or chats.is_conversation(value):
+            if is_parts(value) or chats.is_conversation(value):
                 return []
             if not is_holder and chats.is_group_chat(value):
                 return []
@@ -194,9 +196,9 @@ class Splitter:
                 (arm, item if isinstance(item, dict) else {"completion": item}) for item in value
             ]
         is_sample = key in self._arms or self._is_sample(value, vaguely=arm is None)
-        if is_sample and not (arm is None and chats.speaker(value)):
+        if is_sample and not (arm is None and speaker(value)):
             return [(arm, value)]
-        if not is_holder or name in _ALWAYS_FLAT or chats.speaker(value):
+        if not is_holder or name in _ALWAYS_FLAT or speaker(value):
             return []
         if name not in _HOLDERS and all(isinstance(v, str | list | None) for v in value.values()):
             return [(inner, {"completion": text}) for inner, text in value.items()]
@@ -261,3 +263,87 @@ class Splitter:
         if arm is not None:
             flat[ARM_KEY] = arm
         return flat
+
+
+# Chats that are not saved as one list of messages, rewritten as one.
+
+_NUMBERED = re.compile(r"(?:message|turn)_?(\d{1,6})")
+_CHAT_KEY = re.compile(
+    r"(conv|conversation|chat|session|thread|debate|run|task|problem|question)(id|idx|index)"
+)
+
+
+def with_chats_joined(record: Object) -> Object:
+    """Agents' messages may lie in rounds, or each under a numbered key, as CAMEL has them."""
+    numbered = {}
+    for key, value in record.items():
+        if type(value) is dict and (match := _NUMBERED.fullmatch(key)):
+            numbered[key] = int(match[1])
+        elif type(value) is list and (messages := _of_rounds(key, value)):
+            record = {**record, key: messages}
+    messages = [record[key] for key in sorted(numbered, key=numbered.__getitem__)]
+    if not chats.is_plainly_group_chat(messages):
+        return record
+    return {key: value for key, value in record.items() if key not in numbered} | {
+        "messages": messages
+    }
+
+
+def _of_rounds(key: str, rounds: list[Any]) -> list[Any]:
+    messages = []
+    for one in rounds:
+        # Without the word, these may as well be samples that are each a chat.
+        if "round" not in key.lower() and not (type(one) is dict and "round" in one):
+            return []
+        lists = one.values() if type(one) is dict else [one]
+        spoken = [inner for inner in lists if type(inner) is list and inner]
+        if len(spoken) != 1:
+            return []
+        messages += spoken[0]
+    return messages if chats.is_plainly_group_chat(messages) else []
+
+
+def is_message_log(values: list[Any]) -> bool:
+    """Whether these rows are the messages of several speakers, and not a sample each."""
+    rows = [value for value in values if isinstance(value, dict)]
+    if not chats.is_bare_chat(rows) or any(roles.keys_for("problem", row) for row in rows):
+        return False
+    return chats.is_group_chat(rows) or len(set(map(speaker, rows))) > 1
+
+
+def chats_of_log(rows: list[RawRow]) -> Iterator[RawRow]:
+    """A record for each chat, with the fields that all its messages share."""
+    spoken = [row for row in rows if isinstance(row.value, dict)]
+    yield from (row for row in rows if not isinstance(row.value, dict))
+    keys = [key for key in spoken[0].value if _CHAT_KEY.fullmatch(roles.normalised_key(key))]
+    # An `id` is the chat's if neighbours share it, and otherwise the message's own.
+    if not keys and any(
+        a is not None and a == b for a, b in pairwise(row.value.get("id") for row in spoken)
+    ):
+        keys = ["id"]
+    by_chat: dict[str, list[RawRow]] = {}
+    for row in spoken:
+        by_chat.setdefault(str([row.value.get(key) for key in keys]), []).append(row)
+    for lines in by_chat.values():
+        messages = [row.value for row in lines]
+        shared = {k: v for k, v in messages[0].items() if all(m.get(k) == v for m in messages)}
+        yield RawRow(lines[0].line, {**shared, "messages": messages})
+
+
+def debates_by_question(document: Object) -> list[Object]:
+    """Each question with its agents' own chats and its answer, as Du et al. (2023) save them.
+
+    The replies are taken round by round. The prompts between them only quote the other agents.
+    """
+    records = []
+    for question, value in document.items():
+        if type(value) is not list or len(value) != 2 or not chats.are_conversations(value[0]):
+            return []
+        turns = [
+            (round_, {**message, "name": f"Agent {agent}"})
+            for agent, own in enumerate(value[0], 1)
+            for round_, message in enumerate(m for m in own if speaker(m) == "assistant")
+        ]
+        messages = [message for _, message in sorted(turns, key=lambda turn: turn[0])]
+        records.append({"question": question, "answer": value[1], "messages": messages})
+    return records

@@ -10,14 +10,14 @@ from typing import IO, Any, NamedTuple
 from gallery.decoding import NAME_THE_ENCODING, Undecodable, refuse_wide_text
 from gallery.messages import GalleryError
 from gallery.model import roles
-from gallery.readers.chats import chats_of_log, is_bare_chat, is_message_log, problem_text
+from gallery.readers.chats import is_bare_chat
 from gallery.readers.finder import FieldFinder
-from gallery.readers.formats import FORMATS
-from gallery.readers.formats.base import WRONG_SHAPE, ToolReader
+from gallery.readers.formats import FORMATS, WRONG_SHAPE, ToolReader
+from gallery.readers.formats.agents import read_archive
 from gallery.readers.formats.generic import GenericReader, looks_like_result
-from gallery.readers.formats.inspect_log import read_archive
 from gallery.readers.formats.run_metadata import refuse_side_file
 from gallery.readers.json import read_json
+from gallery.readers.nesting import chats_of_log, is_message_log
 from gallery.readers.opening import (
     OTHER_CONTAINER,
     PARQUET_MAGIC,
@@ -27,7 +27,7 @@ from gallery.readers.opening import (
     opened,
     peek,
 )
-from gallery.readers.record import Record, Statement, records_of, statement_of
+from gallery.readers.record import Record, records_of
 from gallery.readers.scores import with_named
 from gallery.readers.source import (
     Contents,
@@ -41,6 +41,7 @@ from gallery.readers.source import (
     Source,
     Unusable,
 )
+from gallery.readers.statement import Statement, problem_text, statement_of
 from gallery.readers.tables import read_parquet, read_table, read_workbook
 from gallery.readers.unused import Specimens, field_listing, is_prose, note_unread, texts_of
 

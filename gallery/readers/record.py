@@ -5,14 +5,14 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from gallery import messages
-from gallery.grade.expected import as_the_problem_means
 from gallery.messages import GalleryError, one_line, quoted
 from gallery.model.roles import TABLE
 from gallery.model.samples import Content, Loss, Message, Recorded, Sample
 from gallery.model.sidecars import public_name
-from gallery.readers import chats, images, limits, scores, values
-from gallery.readers.chats import is_option_index, problem_text, with_options
+from gallery.readers import chats, limits, scores, values
+from gallery.readers.contents import is_parts, speaker
 from gallery.readers.source import Draft, Place, Report, Unusable
+from gallery.readers.statement import Statement, statement_of
 
 # Parallel lists, unzipped to a draft for each sample.
 
@@ -31,9 +31,9 @@ def samples_of(draft: Draft, report: Report) -> list[Draft]:
 
 
 def _is_one_reply(completion: list[Any]) -> bool:
-    if chats.is_parts(completion) or chats.is_group_chat(completion):
+    if is_parts(completion) or chats.is_group_chat(completion):
         return True
-    speakers = {chats.speaker(message) for message in completion if message is not None}
+    speakers = {speaker(message) for message in completion if message is not None}
     return chats.is_conversation(completion) and speakers != {"assistant"}
 
 
@@ -129,12 +129,12 @@ def _structured_reply(value: Any) -> chats.Reply | None:
     if chats.is_group_chat(value):
         return chats.read_group_chat(value)
     if chats.is_conversation(value):
-        has_prompt = chats.speaker(value[0]) != "assistant"
-        if has_prompt or not chats.is_parts(value):
+        has_prompt = speaker(value[0]) != "assistant"
+        if has_prompt or not is_parts(value):
             return chats.read_chat(chats.chat_of(value, whole=not has_prompt))
-    if chats.speaker(value):
+    if speaker(value):
         return chats.read_message(value)
-    if isinstance(value, list) and len(value) > 1 and not chats.is_parts(value):
+    if isinstance(value, list) and len(value) > 1 and not is_parts(value):
         raise Unusable("its completion is a list within a list")
     return chats.read_content(value)
 
@@ -173,27 +173,6 @@ _BLOCKED = re.compile(
 )
 
 
-class Statement(NamedTuple):
-    """What a record says of its problem."""
-
-    id: str | None = None
-    text: str | None = None
-    expected: str | None = None
-    category: str | None = None
-    note: str | None = None
-    blurb: str | None = None
-    prompt: chats.Prompt | None = None
-    """None if `text`, which is everything that was asked, is also what is published."""
-
-    @property
-    def published(self) -> str | None:
-        return self.prompt.text if self.prompt else self.text
-
-    @property
-    def images(self) -> tuple[Content, ...]:
-        return self.prompt.images if self.prompt else ()
-
-
 class ArmDetails(NamedTuple):
     """What a record says of its arm."""
 
@@ -228,38 +207,6 @@ class Record(NamedTuple):
     loss: Loss | None = None
     """A reply that was filtered or aborted is only counted, and its sample is empty."""
     grade: scores.Grade | None = None
-
-
-def statement_of(draft: Draft, report: Report) -> Statement:
-    get = draft.get
-    text = problem_text(get("problem"))
-    expected = values.as_expected(get("expected"))
-    prompt = chats.read_prompt(get("problem"), get("opening"), report)
-    if "images" in draft and (pictures := images.images_in(draft["images"], report)):
-        prompt = prompt or chats.Prompt(text, text or "")
-        prompt = prompt._replace(images=(*prompt.images, *pictures))
-    if text and (options := get("options")):
-        text = with_options(text, options)
-        prompt = prompt and prompt._replace(
-            text=with_options(prompt.text or "", options), said=with_options(prompt.said, options)
-        )
-        if is_option_index(get("expected"), options):
-            # Files count from 0 or from 1, so this must not be graded as a number or a letter.
-            expected = f"The option that the file numbers {expected}, counting from 0 or from 1"
-    if expected and isinstance(get("expected"), list):
-        expected = as_the_problem_means(expected, text or "")
-    category = get("category")
-    if isinstance(category, list):
-        category = ", ".join(dict.fromkeys(filter(None, map(values.as_name, category))))
-    return Statement(
-        values.as_name(get("id")),
-        text,
-        expected,
-        values.as_name(category),
-        values.as_name(get("note")),
-        values.as_name(get("category_blurb")),
-        prompt,
-    )
 
 
 def records_of(draft: Draft, report: Report) -> list[Record]:

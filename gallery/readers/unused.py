@@ -8,9 +8,9 @@ from typing import Any
 from gallery.messages import one_line, quoted
 from gallery.model import roles
 from gallery.readers import chats
-from gallery.readers.chats import problem_text
-from gallery.readers.contents import unread
+from gallery.readers.contents import is_parts, speaker, unread
 from gallery.readers.source import Draft, Object, Report, Source
+from gallery.readers.statement import problem_text
 from gallery.readers.values import as_number, as_text, dig, flag, steps_joined
 
 # What a field of no known name may hold, judged by the words of its name and by its values.
@@ -81,11 +81,11 @@ def texts_of(value: Any) -> list[str]:
     if isinstance(value, str):
         return [value] if value and as_number(value) is None else []
     if not isinstance(value, list):
-        return [chats.read_message(value).text] if chats.speaker(value) else []
+        return [chats.read_message(value).text] if speaker(value) else []
     if chats.is_group_chat(value):
         return [chats.read_group_chat(value).text]
     if chats.is_conversation(value) and all(isinstance(item, dict) for item in value):
-        replies = [message for message in value if chats.speaker(message) == "assistant"]
+        replies = [message for message in value if speaker(message) == "assistant"]
         texts = (t for one in map(chats.read_message, replies) for t in (one.reasoning, one.text))
         return ["\n\n".join(filter(None, texts))] if replies else []
     return [text for item in value if isinstance(item, str | list) for text in texts_of(item)]
@@ -101,7 +101,7 @@ def holds_reply(value: Any) -> bool:
             written = [
                 item[key] for key in islice(item, _MOST_SEARCHED) if roles.is_completion(key)
             ]
-            if chats.speaker(item) == "assistant" or is_prose(texts_of(written)):
+            if speaker(item) == "assistant" or is_prose(texts_of(written)):
                 return True
             queue += islice(item.values(), _MOST_ITEMS)
     return False
@@ -208,12 +208,12 @@ def account_for_fields(source: Source, records: list[Object], drafts: list[Draft
 def _warn_of_wrapped_reply(report: Report, record: Object, completion: Object) -> None:
     """An object is shown as JSON, which suits a structured answer but not an API's response."""
     holder = report.roles["completion"][0]
-    for path in () if chats.speaker(completion) else paths_of([completion]):
+    for path in () if speaker(completion) else paths_of([completion]):
         steps = path.split(".")
         for end in range(1, len(steps) + 1):
             inner = ".".join([holder, *steps[:end]])
             value = dig(record, inner)
-            if "assistant" in map(chats.speaker, value if isinstance(value, list) else [value]):
+            if "assistant" in map(speaker, value if isinstance(value, list) else [value]):
                 cause = f"The field {quoted(holder)} holds a message, but is shown whole, as JSON."
                 remedy = f"To show only the reply, add {flag('completion', inner)}"
                 report.warn_of_file("files with wrapped replies", cause, remedy)
@@ -270,7 +270,7 @@ def _warn_of_longer_text(report: Report, records: list[Object], drafts: list[Dra
 
 
 def _texts(value: object) -> list[str]:
-    if chats.is_parts(value):
+    if is_parts(value):
         reply = chats.read_content(value)
         return [(reply.reasoning or "") + reply.text]
     return texts_of(value) or ([] if value is None else [str(value)])

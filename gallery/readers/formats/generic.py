@@ -5,13 +5,13 @@ from typing import Any
 
 from gallery.model import roles
 from gallery.readers import chats
-from gallery.readers.chats import problem_text
+from gallery.readers.contents import speaker
 from gallery.readers.finder import FieldFinder
-from gallery.readers.formats import verifiers
-from gallery.readers.formats.base import with_thinking
-from gallery.readers.formats.run_metadata import run_details, summary_of
+from gallery.readers.formats.apis import with_thinking
+from gallery.readers.formats.run_metadata import run_details, summary_of, verifiers_run
 from gallery.readers.nesting import ARM_KEY, Splitter
 from gallery.readers.source import Draft, InputFile, Object, Report, Source
+from gallery.readers.statement import problem_text
 from gallery.readers.unused import Specimens, account_for_fields
 from gallery.readers.values import dig
 
@@ -30,7 +30,7 @@ class GenericReader:
         if source.file.stem == "rollouts":
             self._details["stem"] = ""
             self._source.report.layouts.add("rollouts")
-        self._details.update(verifiers.run_of(source))
+        self._details.update(verifiers_run(source))
 
     def translate(self, record: Object) -> Iterator[Draft]:
         for flat in self._splitter.split(record):
@@ -85,7 +85,7 @@ class GenericReader:
         if is_group:
             draft["problem"] = chats.opening(messages)
             return
-        is_open = chats.speaker(messages[-1]) == "user"
+        is_open = speaker(messages[-1]) == "user"
         asked = messages if is_open and not is_whole else chats.before_last_reply(messages)
         if is_open and is_whole and chat.flat and draft.get("expected") is not None:
             report.warn(
@@ -94,27 +94,25 @@ class GenericReader:
                 "If that is only a worked example, remove the record.",
             )
         draft["problem"] = [
-            {**m, "role": "user"} if self._system_asks and chats.speaker(m) == "system" else m
+            {**m, "role": "user"} if self._system_asks and speaker(m) == "system" else m
             for m in asked
         ]
         if self._has_examples:
-            draft["opening"] = [one for one in asked if chats.speaker(one) != "system"]
+            draft["opening"] = [one for one in asked if speaker(one) != "system"]
             if is_whole and chat.flat:
                 own = [
-                    m
-                    for at, m in enumerate(messages)
-                    if at >= len(asked) or chats.speaker(m) == "system"
+                    m for at, m in enumerate(messages) if at >= len(asked) or speaker(m) == "system"
                 ]
                 draft["completion"] = chats.chat_of(own)
             return
         draft["opening"] = chats.opening(messages)
-        if isinstance(reply, str) or chats.speaker(reply):
+        if isinstance(reply, str) or speaker(reply):
             draft["completion"] = _with_reply(messages, reply)
 
 
 def _with_reply(messages: list[Any], reply: Any) -> chats.Chat:
     """A reply in a field of its own follows the chat, unless it only repeats the chat's last."""
-    message = reply if chats.speaker(reply) else {"role": "assistant", "content": reply}
+    message = reply if speaker(reply) else {"role": "assistant", "content": reply}
     flat = chats.chat_of(messages).flat
     if flat and chats.read_message(messages[flat[-1]])[:2] == chats.read_message(message)[:2]:
         return chats.Chat(messages, flat[-1:])
@@ -125,7 +123,7 @@ def _said(examples: list[Object], role: str) -> list[list[str]]:
     """What this role says in each chat."""
     found = (dig(record, *roles.CONVERSATIONS) for record in examples)
     return [
-        [str(dig(one, "content", "value")) for one in messages if chats.speaker(one) == role]
+        [str(dig(one, "content", "value")) for one in messages if speaker(one) == role]
         for messages in found
         if chats.is_conversation(messages)
     ]

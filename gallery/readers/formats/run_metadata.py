@@ -23,7 +23,7 @@ from gallery.readers.source import (
     Unusable,
 )
 from gallery.readers.unused import is_prose, texts_at
-from gallery.readers.values import dig
+from gallery.readers.values import as_name, dig
 
 RUN_TIME = r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d(?:\.\d+)?"
 
@@ -154,3 +154,22 @@ def summary_of(source: Source) -> Object:
     others = _neighbours(source).data[source.file.path.suffix] - is_counted
     is_rollouts = source.file.path.name.startswith("rollouts.")
     return read_side_file(source, "summary.json") if is_rollouts or others < 1 else {}
+
+
+def verifiers_run(source: Source) -> Draft:
+    """The environment and the run's details, from the `metadata.json` beside `results.jsonl`."""
+    is_rollout = bool(source.head) and {"prompt", "completion", "reward"} <= source.head[0].keys()
+    if source.lone or source.file.stem != "results" or not is_rollout:
+        return {}
+    metadata = read_side_file(source, "metadata.json")
+    if not (environment := as_name(dig(metadata, "env_id", "env"))):
+        return {}
+    source.report.layouts.add("verifiers")
+    run = run_details(metadata)
+    # A folder that the user named is a better name than the model's, but a run's id is not.
+    if "--" in source.file.path.absolute().parent.parent.name:
+        run["folder"] = as_name(metadata.get("model"))
+    for key, role in (("task", "id"), ("category", "category")):
+        if role not in source.file.fields:
+            run[key] = environment
+    return run

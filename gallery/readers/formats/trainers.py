@@ -1,17 +1,175 @@
-"""The rollouts that TRL, NeMo-RL and tinker-cookbook write as they train."""
+"""The rollouts that verl, verifiers, TRL, NeMo-RL and tinker-cookbook write as they train."""
 
 import html
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import cycle, groupby
+from itertools import cycle, groupby, pairwise, takewhile
 from typing import Any
 
 from gallery.model import roles
-from gallery.readers.chats import templated_messages, without_bare_template
+from gallery.readers import chats
 from gallery.readers.finder import FieldFinder
-from gallery.readers.scores import add_score
+from gallery.readers.formats.run_metadata import rows_of
+from gallery.readers.scores import add_score, numbers
 from gallery.readers.source import Draft, Format, Object, Source, Translate
-from gallery.readers.values import dig
+from gallery.readers.statement import Templated, templated_messages, without_bare_template
+from gallery.readers.values import as_count, as_name, dig
+
+# verl's `<step>.jsonl`. Rows have no id and are reordered, so they pair by their prompt.
+
+_UID = re.compile(r"(.+_\d+)_(\d{1,6})")
+
+
+def _is_verl(row: Object) -> bool:
+    is_dump = {"input", "output", "step", "score"} <= row.keys()
+    return is_dump and isinstance(row["input"], str) and "id" not in row
+
+
+def _place(row: Object) -> tuple[str, int]:
+    """A `uid` is `<prompt>_<rollout>_<output>`, and one rollout may have several outputs."""
+    match = _UID.fullmatch(str(row.get("uid")))
+    return (match[1], int(match[2])) if match else ("", 0)
+
+
+def _later_rows(source: Source) -> dict[str, list[Object]]:
+    """For each rollout that has a first row and more, the others in order."""
+    firsts, later = set(), defaultdict(list)
+    has_uids = any(_place(row)[0] for row in source.head)
+    for row in rows_of(source.file.path, source.file.encoding) if has_uids else ():
+        session, output = _place(row)
+        if output:
+            later[session].append(row)
+        else:
+            firsts.add(session)
+    return {
+        session: sorted(rows, key=_place) for session, rows in later.items() if session in firsts
+    }
+
+
+def _episode(rows: list[Object]) -> chats.Chat:
+    """Each row's input repeats what came before, and then has the reply to the last output."""
+    messages = [{"role": "assistant", "content": rows[0]["output"]}]
+    for before, row in pairwise(rows):
+        _, found, new = row["input"].rpartition(before["output"].strip() or "\0")
+        given = without_bare_template(new if found else row["input"])
+        turns = given.messages if isinstance(given, Templated) else []
+        start = 0 if found else len(turns) - len(list(takewhile(_is_given, reversed(turns))))
+        messages += turns[start:] or [{"role": "user", "content": new}] * bool(new.strip())
+        messages.append({"role": "assistant", "content": row["output"]})
+    return chats.whole_chat(messages)
+
+
+def _is_given(message: Object) -> bool:
+    return bool(message["role"] != "assistant")
+
+
+def _verl(source: Source) -> Translate:
+    source.report.remark("The score is a reward, so it is not taken for a verdict.")
+
+    later = _later_rows(source)
+
+    def translate(row: Object) -> Iterator[Draft]:
+        session, output = _place(row)
+        if output and session in later:
+            return
+        rows = [row, *later.get(session, ())]
+        row = rows[-1]
+        # A number in `acc` may be a copy of the reward.
+        if is_graded := isinstance(row.get("acc"), bool):
+            source.report.use("correct", "acc")
+            source.report.taken.add("acc")
+        yield {
+            "problem": without_bare_template(rows[0]["input"]),
+            "expected": dig(row, "gts.ground_truth", "gts.target", "gts"),
+            "completion": _episode(rows) if len(rows) > 1 else row["output"],
+            "correct": row["acc"] if is_graded else None,
+            "step": row["step"],
+            "label": f"Step {row.get('step')}",
+        }
+
+    return translate
+
+
+VERL = Format(
+    "verl rollouts",
+    _is_verl,
+    _verl,
+    {"problem": "input", "expected": "gts", "completion": "output", "step": "step"},
+    reads="input output gts step uid",
+)
+
+
+# The episodes of verifiers 0.4. Earlier versions write ordinary records.
+
+
+def _is_verifiers(row: Object) -> bool:
+    return isinstance(row.get("traces"), list) and isinstance(dig(row, "task.data"), dict)
+
+
+def _verifiers(source: Source) -> Translate:
+    def translate(row: Object) -> Iterator[Draft]:
+        data, environment = row["task"]["data"], as_name(dig(row, "env.name", "env.id"))
+        id, split = dig(row, "task.data.idx", "task.key"), dig(row, "run.work.type")
+        shared = {
+            # An environment numbers its training and its held-out problems from 0.
+            "id": f"train/{id}" if split == "train" and id is not None else id,
+            "step": dig(row, "run.work.step"),
+            "split": split,
+            "task": environment,
+            "category": environment,
+            "expected": dig(data, *roles.keys_for("expected", data)),
+        }
+        agents = {dig(trace, "agent.name") for trace in row["traces"]}
+        for trace in row["traces"] or [{}]:
+            # Nodes form a tree, and come in the order in which they were written.
+            messages = [node["message"] for node in trace.get("nodes") or ()]
+            calls = [call for call in trace.get("calls") or () if call.get("node") is not None]
+            last = calls[-1] if calls else {}
+            model = last.get("model") or dig(trace, "agent.config.model")
+            counts = [as_count(dig(call, "usage.completion_tokens")) for call in calls]
+            yield shared | {
+                "arm": f"{model}, {dig(trace, 'agent.name')}" if len(agents) > 1 else model,
+                "model": model,
+                "problem": data.get("prompt") or chats.opening(messages),
+                "completion": chats.whole_chat(messages),
+                "tokens": None if None in counts else sum(filter(None, counts)),
+                "finish_reason": last.get("finish_reason"),
+                "scores": _scores(trace.get("rewards") or {}),
+                "error": dig(trace, "errors.0") or dig(row, "errors.0"),
+            }
+
+    return translate
+
+
+def _scores(rewards: Object) -> Object:
+    """The total is not stored. It is the weighted sum of the parts, if every part is known."""
+    parts = numbers({name: dig(part, "score") for name, part in rewards.items()})
+    if not parts or len(parts) < len(rewards):
+        return parts
+    weights = numbers({name: part.get("weight") for name, part in rewards.items()})
+    return {**parts, "reward": sum(parts[name] * weights.get(name, 1) for name in parts)}
+
+
+VERIFIERS = Format(
+    "verifiers episodes",
+    _is_verifiers,
+    _verifiers,
+    {
+        "id": "task.data.idx",
+        "arm": "the calls' model",
+        "step": "run.work.step",
+        "problem": "task.data.prompt",
+        "expected": "task.data.answer",
+        "completion": "traces.nodes (every message)",
+        "tokens": "the calls' usage",
+        "finish_reason": "the last call's",
+        "category": "env",
+    },
+    reads="env task.key task.data.idx task.data.prompt task.data.answer traces.nodes traces.calls "
+    "traces.rewards run.work.step run.work.type",
+)
+
 
 # TRL's `completions_<step>.parquet`. Users add columns of their own, such as the answer key.
 
@@ -43,6 +201,9 @@ def _trl(source: Source) -> Translate:
         yield {"split": "train", **draft}
 
     return translate
+
+
+TRL = Format("TRL completions", _is_trl, _trl, {}, reads="")
 
 
 # NeMo-RL's `train_data_step<N>.jsonl` and `val_data_step<N>.jsonl`. Each value is in a list of one.
@@ -80,6 +241,15 @@ def _with_roles(texts: list[str], mask: list[int]) -> list[Object]:
     turns = zip(cycle(("assistant", "environment")), texts[len(opening) :])
     said = [*zip(opening, texts, strict=False), *turns]
     return [{"role": role, "content": text} for role, text in said]
+
+
+NEMO = Format(
+    "NeMo-RL rollouts",
+    _is_nemo,
+    _nemo,
+    {"problem": "content", "completion": "content"},
+    reads="content token_loss_mask",
+)
 
 
 # tinker-cookbook's `iteration_<N>/<name>_logtree.json`, which is a page's tree of HTML elements.
@@ -142,25 +312,15 @@ def _table(section: Object) -> dict[str, str]:
     return {_text(cells[0]): _text(cells[-1]) for cells in rows}
 
 
-FORMATS = (
-    Format("TRL completions", _is_trl, _trl, {}, reads=""),
-    Format(
-        "NeMo-RL rollouts",
-        _is_nemo,
-        _nemo,
-        {"problem": "content", "completion": "content"},
-        reads="content token_loss_mask",
-    ),
-    Format(
-        "tinker-cookbook logtree",
-        _is_logtree,
-        _logtree,
-        {
-            "problem": "Prompt",
-            "completion": "Policy Response",
-            "expected": "reference_answer",
-            "correct": "correct",
-        },
-        reads="root",
-    ),
+LOGTREE = Format(
+    "tinker-cookbook logtree",
+    _is_logtree,
+    _logtree,
+    {
+        "problem": "Prompt",
+        "completion": "Policy Response",
+        "expected": "reference_answer",
+        "correct": "correct",
+    },
+    reads="root",
 )
