@@ -17,7 +17,7 @@ from gallery.readers.one_file import Listed, read_listed
 from gallery.readers.source import Fields
 from gallery.readers.statement import Statement, templated_messages
 from gallery.readers.unused import words
-from gallery.readers.values import as_name, as_text, dig
+from gallery.readers.values import as_name, as_text, dig, paragraphs
 
 # The problems file.
 
@@ -280,7 +280,7 @@ def _filled(template: str, posed: Posed, messages: Chat, values: Mapping[str, st
     if _ends_in_reply(messages):
         slots[REPLY], messages = chats.read_message(messages[-1]).text, messages[:-1]
     if system := [chats.read_message(m).text for m in messages if speaker(m) == "system"]:
-        slots[SYSTEM] = "\n\n".join(filter(None, (values.get(SYSTEM), *system)))
+        slots[SYSTEM] = paragraphs(values.get(SYSTEM), *system)
     rest = [message for message in messages if speaker(message) != "system"]
     parts = [part for m in rest if isinstance(m.get("content"), list) for part in m["content"]]
     if any(speaker(m) != "user" for m in rest) or any(dig(p, "text") is None for p in parts):

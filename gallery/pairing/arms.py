@@ -95,7 +95,7 @@ def _names_from_paths(
 
     by_folder = {path for path in stems if takes_folder(path)}
     folder_names = _shortest_endings({folders[path] for path in by_folder})
-    return {**stems} | {
+    return dict(stems) | {
         path: aliases.get(path) or folder_names[folders[path]] for path in by_folder
     }
 

@@ -53,6 +53,11 @@ def derived_id(text: str) -> str:
     return "q-" + hashlib.sha256(squeezed(text).encode("utf-8", "surrogatepass")).hexdigest()[:12]
 
 
+def _address(names: Names | None, text: str | None) -> str:
+    """The id of a problem that has none of its own."""
+    return names.address if names else derived_id(text or "")
+
+
 def _names(statement: Statement) -> Names | None:
     if not statement.prompt:
         return None
@@ -72,7 +77,7 @@ class _Pairing:
         self._has_verdicts = False
         self._blurbs: dict[str, str] = {}
         self._formers: dict[int, str] = {}
-        """By a record's key, an id that it would have had alone, and that no other problem has."""
+        """By a record's key, its `Names.former`, if that leads to just one problem."""
         self._longest = Counter[int]()
         """The highest recorded count of tokens, by origin."""
 
@@ -196,13 +201,13 @@ class _Pairing:
             digest = xxh3_128_digest(text.encode("utf-8", "surrogatepass"))
             return derived.get(digest) or derived.setdefault(digest, derived_id(text))
 
-        def paired_by(record: Indexed) -> str:
-            return record.names.paired_by if record.names else id_of(record.text or "")
+        def paired_by(names: Names | None, text: str | None) -> str:
+            return names.paired_by if names else id_of(text or "")
 
         wanted, addresses = {}, dict[str, str]()
         for record in self._store.records(None):
-            wanted[record.key] = key = paired_by(record)
-            # The first record gives the address, unless one was asked only what the user said.
+            wanted[record.key] = key = paired_by(record.names, record.text)
+            # A record whose prompt is only the user's words gives the address, or else the first.
             address = record.names.address if record.names else key
             addresses[key] = key if address == key else addresses.get(key, address)
         if not wanted:
@@ -211,11 +216,10 @@ class _Pairing:
         for problem_id in self._store.problem_ids():
             for record in self._store.records(problem_id):
                 if record.text or record.names:
-                    known[paired_by(record)][problem_id] = None
+                    known[paired_by(record.names, record.text)][problem_id] = None
         for statement in statements:
             if statement.id and statement.text:
-                names = _names(statement)
-                known[names.paired_by if names else id_of(statement.text)][statement.id] = None
+                known[paired_by(_names(statement), statement.text)][statement.id] = None
         for text_id in dict.fromkeys(wanted.values()):
             if len(known[text_id]) > 1:
                 first, second, *_ = map(quoted, known[text_id])
@@ -255,9 +259,8 @@ class _Pairing:
         for problem_id in self._store.problem_ids():
             records = list(self._store.records(problem_id))
             statement = listed.get(problem_id)
-            if statement is None and listed and (text := records[0].text):
-                names = records[0].names
-                statement = listed.get(names.address if names else derived_id(text))
+            if statement is None and listed and records[0].text:
+                statement = listed.get(_address(records[0].names, records[0].text))
             any_listed = any_listed or statement is not None
             problem, placed = joiner.join(problem_id, records, statement or Statement())
             if not placed:
@@ -291,10 +294,7 @@ class _Pairing:
     def _by_id(self, statements: list[Statement]) -> dict[str, Statement]:
         listed: dict[str, Statement] = {}
         for statement in statements:
-            names = _names(statement)
-            problem_id = statement.id or (
-                names.address if names else derived_id(statement.text or "")
-            )
+            problem_id = statement.id or _address(_names(statement), statement.text)
             statement = statement._replace(text=statement.published)
             earlier = listed.get(problem_id, statement)
             if (earlier.text, earlier.expected) != (statement.text, statement.expected):

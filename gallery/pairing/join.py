@@ -28,8 +28,8 @@ _MOST_TEXTS = 50
 _LONGEST_ANSWER = 80
 
 
-def replaced_answers(kept: list[Indexed], texts: ByKey, listed: Statement) -> ByKey:
-    """The own answer of each record that is of the listed problem, and so takes the listed one."""
+def _replaced_answers(kept: list[Indexed], texts: ByKey, listed: Statement) -> ByKey:
+    """The records whose expected answer `--problems` replaces, each with the answer that it had."""
     if not (right := listed.expected):
         return {}
     asked = squeezed(listed.text or "")
@@ -55,7 +55,7 @@ def replaced_answers(kept: list[Indexed], texts: ByKey, listed: Statement) -> By
     }
 
 
-def may_be_several(kept: list[Indexed], texts: ByKey, listed: Statement) -> bool:
+def _may_be_several(kept: list[Indexed], texts: ByKey, listed: Statement) -> bool:
     """Whether an answer would be lent under an id that may stand for different problems."""
     if all(record.expected for record in kept):
         return False
@@ -63,7 +63,7 @@ def may_be_several(kept: list[Indexed], texts: ByKey, listed: Statement) -> bool
     return len(statements) > 1 or len({record.expected for record in kept} - {None}) > 1
 
 
-def own_answers(kept: list[Indexed], texts: ByKey, answers: ByKey, listed: Statement) -> ByKey:
+def _own_answers(kept: list[Indexed], texts: ByKey, answers: ByKey, listed: Statement) -> ByKey:
     """A record that lacks an answer takes only the one given in its file or with its text."""
     by_text: dict[str | None, set[str]] = defaultdict(set)
     by_file: dict[int, str | None] = {}
@@ -93,6 +93,8 @@ def own_answers(kept: list[Indexed], texts: ByKey, answers: ByKey, listed: State
     return {record.key: answer_of(record) for record in kept}
 
 
+# The samples of one problem.
+
 # A space between two digits is kept, because "1 1/2" is not "11/2".
 _IDLE_SPACE = re.compile(r"(?<![\d\s])\s+|\s+(?![\d\s])")
 _WHOLE_NUMBER = re.compile(r"0{0,2}(\d{1,18}?)(?:\.0)?")
@@ -114,7 +116,7 @@ def _by_number(records: list[Indexed]) -> dict[int, Indexed]:
     numbered = {r.number: r for r in records if r.number is not None and not r.loss}
     number = 0
     for record in records:
-        # Links count a filtered reply among the samples, so it keeps its number unused.
+        # A filtered reply takes a number too, so that links to later samples stay the same.
         if record.number is None and record.loss != "aborted":
             number += record.gap
             while number in numbered:
@@ -182,14 +184,14 @@ class Joiner:
         arms = [self._numbered(problem_id, by_arm[rank]) for rank in sorted(by_arm)]
         kept = [record for arm in arms for _, record in arm]
         text, texts = self._shared(problem_id, "text", listed.text, kept, lambda f: f.text)
-        replaced = replaced_answers(kept, texts, listed)
+        replaced = _replaced_answers(kept, texts, listed)
         corrected = self._corrected(problem_id, kept, replaced, listed.expected or "", text or "")
         kept = [r._replace(expected=listed.expected) if r.key in replaced else r for r in kept]
         expected, answers = self._shared(
             problem_id, "expected answer", listed.expected, kept, lambda f: f.expected
         )
-        if may_be_several(kept, texts, listed):
-            answers = own_answers(kept, texts, answers, listed)
+        if _may_be_several(kept, texts, listed):
+            answers = _own_answers(kept, texts, answers, listed)
         placed = [
             (self._placing(number, r, texts[r.key], answers[r.key], r.key in corrected), r)
             for arm in arms
@@ -223,9 +225,9 @@ class Joiner:
     def _placing(
         self, number: int, record: Indexed, text: str | None, expected: str | None, corrected: bool
     ) -> Placing:
-        run, arm = self._origins[record.origin].run, self._origins[record.origin].arm
+        report, run, arm, _ = self._origins[record.origin]
         limit = None if run.max_tokens == arm.max_tokens else run.max_tokens
-        scores = self._scales.scores_of(record.grade, self._origins[record.origin].report)
+        scores = self._scales.scores_of(record.grade, report)
         is_void = corrected or scores is not None
         return Placing(arm.id, number, text, expected, limit, is_void, scores or {}, arm.pooled_as)
 
@@ -311,10 +313,9 @@ class Joiner:
 
     def _warn_of_overlap(self, problem_id: str, earlier: Indexed, later: Indexed) -> None:
         """Two runs can share a model or a folder, and would then pass for one arm."""
-        origin = self._origins[later.origin]
-        run, arm = origin.run, origin.arm
-        is_chosen = origin.report.file.arm or (run.arm and run.arm != run.model)
-        is_one_file = self._origins[earlier.origin].report is origin.report
+        report, run, arm, _ = self._origins[later.origin]
+        is_chosen = report.file.arm or (run.arm and run.arm != run.model)
+        is_one_file = self._origins[earlier.origin].report is report
         if is_one_file or is_chosen or arm.id in self._overlaps:
             return
         self._overlaps.add(arm.id)

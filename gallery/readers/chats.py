@@ -22,9 +22,7 @@ from gallery.readers.contents import (
     unread,
 )
 from gallery.readers.source import Object, Report
-from gallery.readers.values import as_name, dig
-
-# A chat as the model's reply in flat text, and as the messages that are shown.
+from gallery.readers.values import as_name, dig, paragraphs
 
 
 class Chat(NamedTuple):
@@ -48,9 +46,12 @@ class Said(NamedTuple):
 class Reply(NamedTuple):
     text: str
     reasoning: str | None = None
-    withheld: bool = False
-    """Some of the reasoning is a summary, or redacted."""
     said: Sequence[Said] = ()
+
+    @property
+    def withheld(self) -> bool:
+        """Some of the reasoning is a summary, or redacted."""
+        return any(piece.withheld for one in self.said for piece in one.pieces)
 
 
 def is_conversation(value: Any) -> bool:
@@ -71,8 +72,7 @@ def read_content(content: Any) -> Reply:
 
 
 def _reply(raw: Any, pieces: list[Piece]) -> Reply:
-    withheld = any(piece.withheld for piece in pieces)
-    return Reply(flat_text(pieces), flat_reasoning(pieces) or None, withheld, [Said(raw, pieces)])
+    return Reply(flat_text(pieces), flat_reasoning(pieces) or None, [Said(raw, pieces)])
 
 
 def chat_of(messages: list[Any], whole: bool = False) -> Chat:
@@ -91,11 +91,38 @@ def whole_chat(messages: list[Any]) -> Chat:
 def ending_in(reply: Any, messages: list[Any], start: int | None = None) -> Chat:
     """Where a record also keeps its last reply apart, that stands for the last in `messages`."""
     end = _last_exchange(messages)[1]
-    reply = reply if speaker(reply) else {"role": "assistant", "content": reply}
     at = end - 1 if end else len(messages)
-    return Chat(
-        [*messages[:at], reply, *messages[at + 1 :]], range(at if start is None else start, at + 1)
-    )
+    messages = [*messages[:at], _as_message(reply), *messages[at + 1 :]]
+    return Chat(messages, range(at if start is None else start, at + 1))
+
+
+def followed_by(reply: Any, messages: list[Any]) -> Chat:
+    """A reply in a field of its own follows the chat, unless it only repeats the chat's last."""
+    message, flat = _as_message(reply), chat_of(messages).flat
+    if flat and read_message(messages[flat[-1]])[:2] == read_message(message)[:2]:
+        return Chat(messages, flat[-1:])
+    return Chat([*messages, message], range(len(messages), len(messages) + 1))
+
+
+def _as_message(reply: Any) -> Any:
+    return reply if speaker(reply) else {"role": "assistant", "content": reply}
+
+
+def before_last_reply(messages: list[Any]) -> list[Any]:
+    start, end = _last_exchange(messages)
+    return messages[:start] if start < end else messages
+
+
+def _last_exchange(messages: list[Any]) -> tuple[int, int]:
+    """The range from after a user's or system message to the model's last message."""
+    speakers = [speaker(message) for message in messages]
+    end = len(speakers)
+    while end and speakers[end - 1] != "assistant":
+        end -= 1
+    start = end
+    while start and speakers[start - 1] not in ("user", "system", None):
+        start -= 1
+    return start, end
 
 
 def read_chat(chat: Chat) -> Reply | None:
@@ -104,21 +131,23 @@ def read_chat(chat: Chat) -> Reply | None:
         Said(raw, pieces_of_message(raw) if isinstance(raw, dict) else [], at in chat.flat)
         for at, raw in enumerate(chat.messages)
     ]
-    withheld = any(piece.withheld for one in said for piece in one.pieces)
     if not chat.flat:
         own = [p.content.text for one in said for p in one.pieces if p.role == "assistant"]
-        return Reply("\n\n".join(own), None, withheld, said) if own else None
+        return Reply("\n\n".join(own), None, said) if own else None
     *steps, last = (said[at] for at in chat.flat)
     thoughts = []
     for step in steps:
         text = _label(step.raw) + flat_text(step.pieces)
         thoughts += [flat_reasoning(step.pieces), text.strip("\n")]
-    reasoning = "\n\n".join(filter(None, (*thoughts, flat_reasoning(last.pieces))))
-    return Reply(flat_text(last.pieces), reasoning or None, withheld, said)
+    reasoning = paragraphs(*thoughts, flat_reasoning(last.pieces))
+    return Reply(flat_text(last.pieces), reasoning or None, said)
 
 
 def _label(message: Any) -> str:
     return "" if (who := speaker(message)) == "assistant" else f"[{who}] "
+
+
+# The messages that a page shows.
 
 
 def messages_of(reply: Reply, apart: str, report: Report) -> list[Message]:
@@ -130,10 +159,11 @@ def messages_of(reply: Reply, apart: str, report: Report) -> list[Message]:
         for index, (role, own) in enumerate(_by_sender(said, pieces)):
             tools |= {p.call_id: p.content.name for p in own if p.call_id and p.content.name}
             contents = [c for p in own if (c := _content(p, tools, report)) is not None]
-            for at, content in enumerate(contents) if speaker(said.raw) == "user" else ():
-                text, system = without_system(content.text)
-                contents[at] = content._replace(text=text)
-                messages += system
+            if speaker(said.raw) == "user":
+                for at, content in enumerate(contents):
+                    text, system = without_system(content.text)
+                    contents[at] = content._replace(text=text)
+                    messages += system
             # The Responses API has reasoning as an item of its own, before what it leads to.
             if role == "assistant" and not said.turn and messages and _only_thinks(messages[-1]):
                 contents[:0] = messages.pop().contents
@@ -144,6 +174,11 @@ def messages_of(reply: Reply, apart: str, report: Report) -> list[Message]:
         stored = Span(0, len(apart)) if (reply.reasoning or "").startswith(apart) else None
         thought = Content("reasoning", apart, stored=stored)
         messages[at] = messages[at]._replace(contents=(thought, *messages[at].contents))
+    return _beyond_flat_text(messages, reply)
+
+
+def _beyond_flat_text(messages: list[Message], reply: Reply) -> list[Message]:
+    """A lone reply is left out if its flat text shows it all, and its prompt unless tools run."""
     spoken = [message for message in messages if message.role != "system"]
     is_single = [one.role for one in spoken] in (["assistant"], ["user", "assistant"])
     if not is_single or spoken[-1].turn:
@@ -247,22 +282,6 @@ def account_for(said: Said, report: Report) -> None:
             )
 
 
-def before_last_reply(messages: list[Any]) -> list[Any]:
-    start, end = _last_exchange(messages)
-    return messages[:start] if start < end else messages
-
-
-def _last_exchange(messages: list[Any]) -> tuple[int, int]:
-    speakers = [speaker(message) for message in messages]
-    end = len(speakers)
-    while end and speakers[end - 1] != "assistant":
-        end -= 1
-    start = end
-    while start and speakers[start - 1] not in ("user", "system", None):
-        start -= 1
-    return start, end
-
-
 # Chats among named agents, in which every message is a turn and `role` says little.
 
 _SPEAKER_KEYS = ("speaker", "agent", "agent_name", "agent_id", "sender", "role_name")
@@ -283,7 +302,7 @@ def is_any_chat(value: Any) -> bool:
 
 
 def is_plainly_group_chat(value: Any) -> bool:
-    """Under a key of any name. Passages and settings have a `name` or a `source` as well."""
+    """A stricter test, for a key of any name: passages and settings have a `name` too."""
     return is_group_chat(value) and not value[0].keys().isdisjoint(("role", *_SPEAKER_KEYS))
 
 
@@ -310,8 +329,7 @@ def read_group_chat(messages: list[Any]) -> Reply:
         thought = thought and f"<think>{thought}</think>\n\n"
         turns.append(f"{name}: {thought}{flat_text(pieces)}")
         said.append(Said(message, pieces, name=name, turn=len(turns)))
-    withheld = any(piece.withheld for one in said for piece in one.pieces)
-    return Reply("\n\n".join(turns), None, withheld, said)
+    return Reply("\n\n".join(turns), None, said)
 
 
 def opening(messages: list[Any]) -> list[Any]:

@@ -15,7 +15,7 @@ from gallery.model.roles import normalised_key
 from gallery.model.samples import COMMENTARY, Content
 from gallery.readers import limits
 from gallery.readers.source import Object, Report
-from gallery.readers.values import as_name, as_text, dig
+from gallery.readers.values import as_list, as_name, as_text, dig, paragraphs
 
 CONTENTS = ("content", "value", "parts", "text", "prompt", "message")
 TOOLS = ("tool", "function", "observation", "ipython")
@@ -70,22 +70,24 @@ def is_parts(value: Any) -> bool:
 def flat_text(pieces: list[Piece]) -> str:
     text = ""
     for piece in pieces:
-        text = text if piece.is_thought else _glued(text, piece.flat)
+        if not piece.is_thought:
+            text = _glued(text, piece.flat)
     return text
 
 
 def flat_reasoning(pieces: list[Piece]) -> str:
-    return "\n\n".join(piece.flat for piece in pieces if piece.is_thought and piece.flat)
+    return paragraphs(*(piece.flat for piece in pieces if piece.is_thought))
 
 
 def _glued(text: str, more: str) -> str:
     """Parts may split a sentence, as citations do, but must not run two words together."""
-    return text + "\n" * bool(text and more[:1].isalnum() and not text[-1].isspace()) + more
+    would_merge = text and more[:1].isalnum() and not text[-1].isspace()
+    return f"{text}\n{more}" if would_merge else text + more
 
 
 def pieces_of_message(message: Object) -> list[Piece]:
     who, body = speaker(message), dig(message, *CONTENTS)
-    if (who is None and body is None) or (who is None and message.get("type") == "reasoning"):
+    if who is None and (body is None or message.get("type") == "reasoning"):
         return _flat_as(_read_part(message), "") if "type" in message else []
     pieces = pieces_of(body)
     if isinstance(body, dict) and who not in TOOLS:
@@ -133,7 +135,7 @@ def _is_text(piece: Piece) -> bool:
 
 
 def _flat_as(pieces: list[Piece], flat: str) -> list[Piece]:
-    """These pieces are one stretch of the flat text."""
+    """The pieces, with `flat` as the flat text of them all. The first of them carries it."""
     return [
         piece._replace(flat="" if at else flat, is_thought=False) for at, piece in enumerate(pieces)
     ]
@@ -144,7 +146,7 @@ def _fenced(value: Any) -> str:
 
 
 def _read_object(body: Object) -> list[Piece]:
-    """Content that only wraps its text. Any other object is the model's own JSON."""
+    """The text of an object that only wraps it. Any other is the model's JSON, and gives none."""
     if body.get("type") in _TEXT_PARTS or isinstance(body.get("parts"), list):
         return pieces_of(body.get("parts") or [body])
     text, thought = dig(body, "answer", "text", "content"), body.get("thought")
@@ -157,15 +159,20 @@ def _reasoning_beside(message: Object, has_other: bool) -> list[Piece]:
     """Servers repeat the reasoning under several keys, so the first that has any is taken."""
     if given := dig(message, "reasoning_content", "reasoning", "thinking"):
         pieces = pieces_of(given)
-        text = "\n\n".join(filter(None, (piece.content.text for piece in pieces)))
+        text = paragraphs(*(piece.content.text for piece in pieces))
         return [Piece(Content("reasoning", text), flat_text(pieces), is_thought=True)]
     keys = ("reasoning", "reasoning_text", "reasoning_details", "thinking_blocks")
     given = None if has_other else next(filter(None, map(message.get, keys)), None)
     if not isinstance(given, list):
         return [Piece(Content("reasoning", as_text(given) or ""))] if given else []
-    whole = [part if isinstance(part, str) else dig(part, "text", "thinking") for part in given]
-    texts = [text or dig(part, "summary") for text, part in zip(whole, given, strict=True)]
-    return [Piece(Content("reasoning", _paragraphs(texts)), withheld=not any(whole))]
+    return [reasoning_in(given)]
+
+
+def reasoning_in(details: list[Any]) -> Piece:
+    """A list such as `reasoning_details`, in which each part has its text or only a summary."""
+    whole = [part if isinstance(part, str) else dig(part, "text", "thinking") for part in details]
+    texts = [text or dig(part, "summary") for text, part in zip(whole, details, strict=True)]
+    return Piece(Content("reasoning", _text_of_parts(texts)), withheld=not any(whole))
 
 
 def _read_part(part: Any) -> list[Piece]:
@@ -175,8 +182,8 @@ def _read_part(part: Any) -> list[Piece]:
     if kind in _REASONING_PARTS or part.get("thought") is True:
         # Redacted reasoning is ciphertext, in the field that otherwise holds the text.
         keys = () if part.get("redacted") else ("reasoning", "thinking", "content", "text")
-        whole = _paragraphs(dig(part, *keys))
-        text = whole or _paragraphs(part.get("summary"))
+        whole = _text_of_parts(dig(part, *keys))
+        text = whole or _text_of_parts(part.get("summary"))
         return [Piece(Content("reasoning", text), text, is_thought=True, withheld=not whole)]
     if kind == "message" or (speaker(part) and "text" not in part):
         pieces = [p._replace(role=p.role or speaker(part)) for p in pieces_of_message(part)]
@@ -242,9 +249,8 @@ def _as_result(holder: Object, pieces: list[Piece]) -> list[Piece]:
     return results
 
 
-def _paragraphs(content: Any) -> str:
-    parts = content if isinstance(content, list) else [content]
-    return "\n\n".join(filter(None, (flat_text(_read_part(part)) for part in parts)))
+def _text_of_parts(content: Any) -> str:
+    return paragraphs(*(flat_text(_read_part(part)) for part in as_list(content)))
 
 
 def _without_blobs(value: Any) -> Any:
@@ -271,7 +277,8 @@ def unread(value: Any, read: Container[str], path: str = "") -> Iterator[tuple[s
                 yield from unread(inner, read, f"{path}.{key}" if path else key)
     elif isinstance(value, str) and (text := value.strip()) and text not in read:
         as_json = json.dumps(text, ensure_ascii=False)[1:-1]
-        yield from () if as_json in read else [(path, text)]
+        if as_json not in read:
+            yield path, text
 
 
 # The bytes of an image that a record holds, or that lies in the input folder. None is fetched.
@@ -286,20 +293,19 @@ _IMAGE_FILE = re.compile(r"\.(?:png|jpe?g|gif|webp)$", re.IGNORECASE)
 
 
 def images_in(value: Any, report: Report) -> list[Content]:
-    """Those in a field such as `image`, which may as well name a container to run in."""
-    items = value if isinstance(value, list) else [value]
-    sources = (dig(item, "bytes", "url", "path", "src") or item for item in items)
-    return [
-        load_image(source, report)
-        for source in sources
-        if isinstance(source, bytes)
-        or (isinstance(source, str) and (_BASE64.match(source) or _REMOTE.match(source)))
-        or (isinstance(source, str) and _IMAGE_FILE.search(source))
-    ]
+    """The images in a field such as `image`. It may instead name a Docker image, and give none."""
+    sources = (dig(item, "bytes", "url", "path", "src") or item for item in as_list(value))
+    return [load_image(source, report) for source in sources if _is_image(source)]
+
+
+def _is_image(source: Any) -> bool:
+    if isinstance(source, str):
+        return bool(_BASE64.match(source) or _REMOTE.match(source) or _IMAGE_FILE.search(source))
+    return isinstance(source, bytes)
 
 
 def load_image(source: str | bytes, report: Report) -> Content:
-    """With its bytes and their suffix as its name, or else with only where it was said to be."""
+    """The image has its bytes, and its format as its name. Failing that, its text is `source`."""
     if isinstance(source, str) and _REMOTE.match(source):
         return Content("image", source, "remote")
     data = source if isinstance(source, bytes) else _image_bytes(source, report)

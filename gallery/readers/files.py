@@ -18,11 +18,12 @@ from gallery.model.samples import Input
 from gallery.readers import advice, limits
 from gallery.readers.json import JSON_LINES
 from gallery.readers.one_file import (
+    HEAD_ROWS,
     NOT_AN_OBJECT,
     first_record,
     open_source,
+    read_listed,
     read_records,
-    read_statements,
 )
 from gallery.readers.opening import result_members, unpacked
 from gallery.readers.record import Record
@@ -164,6 +165,8 @@ def _built(folder: Path) -> set[str]:
     return {inside + name if os.sep in name else f"{folder}{os.sep}{name}" for name in tops}
 
 
+# Reading them all.
+
 _UNREAD = "files that look like results and were not read"
 _FORMATS_HINT = "Give JSON Lines, JSON, CSV, TSV, Parquet, a workbook or an Inspect AI log."
 
@@ -177,7 +180,7 @@ class Reading:
         fields: Fields,
         encoding: str,
         problems: Path | None,
-        skip: Callable[[Path], bool],
+        skip: Skip,
     ) -> None:
         self._inputs, self._problems, self._skip = inputs, problems, skip
         self._fields, self._encoding = fields, encoding
@@ -241,9 +244,11 @@ class Reading:
         """The problems that `--problems` lists."""
         if self._problems is None:
             return []
-        listed, report = read_statements(self._problems, self._fields, self._encoding)
+        listed, report = read_listed(
+            self._problems, self._fields, self._encoding, keep_records=False
+        )
         self._absorb(report)
-        return listed
+        return [row.statement for row in listed]
 
     def _absorb(self, report: Report) -> None:
         self.notices.absorb(report.notices)
@@ -341,7 +346,6 @@ def _nothing_usable(reports: list[Report], notices: Notices) -> GalleryError:
 # Results in a folder that was not given as input.
 
 _MOST_FILES = 200
-_MOST_ROWS = 32
 
 
 def first_result_file(
@@ -361,7 +365,7 @@ def _looks_like_results(file: InputFile) -> bool:
     if any(map(DATA_SUFFIX.search, result_members(file.path))):
         return True
     with suppress(GalleryError, NotResults), open_source(Report(file)) as (source, objects):
-        if next(read_records(source, islice(objects, _MOST_ROWS)), None):
+        if next(read_records(source, islice(objects, HEAD_ROWS)), None):
             return True
         return advice.lacks_role(source) and advice.seems_to_hold_results(source)
     return False

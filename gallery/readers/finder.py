@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 from gallery.messages import quoted
 from gallery.model import roles
-from gallery.model.roles import ROLES
 from gallery.readers import chats, values
 from gallery.readers.contents import is_parts, speaker
 from gallery.readers.scores import add_scores, is_scale
 from gallery.readers.source import Draft, Object, Report, Source
 from gallery.readers.values import (
     ABSENT,
+    as_list,
     as_name,
     as_verdict,
     dig,
@@ -35,7 +35,7 @@ _LAST_WORD = re.compile(r"(\w+)(?:</\w+>|\W)*$")
 def may_be_answers(
     name: str, values: list[Any], expected: list[Any], options: list[Any], completions: list[Any]
 ) -> bool:
-    """The lists hold what the first records have for this field, and for three other roles."""
+    """Whether the field `name` may hold answers. Each list has the first records' values."""
     words = _words(values)
     if name == "verdict":
         # A judge's or a fact checker's verdict is its answer to the question that it was set.
@@ -71,7 +71,7 @@ def _mostly_end_in(words: set[str], completions: list[Any]) -> bool:
 
 
 def _items(values: list[Any]) -> list[Any]:
-    return [item for value in values for item in (value if type(value) is list else [value])]
+    return [item for value in values for item in as_list(value)]
 
 
 def _words(values: list[Any]) -> set[str]:
@@ -137,12 +137,7 @@ def _are_conflicting_keys(answer: object, other: object, name: str) -> bool:
 
 
 def suits(role: str, name: str, examples: list[Any], report: Report) -> bool:
-    items = [
-        item
-        for example in examples
-        for item in (example if isinstance(example, list) else [example])
-        if not values.is_null(item)
-    ]
+    items = [item for item in _items(examples) if not values.is_null(item)]
     if name in ("score", "scores"):
         # A number here may be a reward or a point on a scale.
         if items and all(item in (0, 1, "0", "1") and type(item) is not bool for item in items):
@@ -226,7 +221,7 @@ def _position(source: Source, path: str) -> Object:
     is_plain = path == "@file" and path in source.file.fields.get("id", ())
     position: Object = {
         "@row": source.report.place.position,
-        # Ids are addresses, and these have always kept any suffix but JSON's.
+        # As an id it keeps any suffix but JSON's, because published addresses have it so.
         "@file": file.name.partition(".json")[0] if is_plain else source.file.stem,
     }
     if "@folder" in path or "@path" in path:
@@ -234,6 +229,8 @@ def _position(source: Source, path: str) -> Object:
         position.update({"@folder": parts[-2], "@path": parts})
     return position
 
+
+# The roles of a file's records, by common names and by `--field`.
 
 _MOST_PLANS = 512
 _REQUEST_ID = re.compile(r"(chatcmpl|cmpl|gen|msg|req|resp|batch_req)[-_]\w")
@@ -292,7 +289,7 @@ class FieldFinder:
                 plan.paths.append((role, paths))
             filled = [path for path in paths if self._values(path, record)] or paths
             self._source.report.taken.add(filled[0])
-            if role in ROLES:
+            if role in roles.ROLES:
                 self._source.report.use(role, filled[0])
             plan.claims.extend(equal_claims(role, filled[0], free, record))
         return plan

@@ -16,7 +16,7 @@ from gallery.readers.contents import is_parts
 from gallery.readers.nesting import ARM_KEY, debates_by_question, rows_of_columns, with_chats_joined
 from gallery.readers.opening import lines_of, size_of
 from gallery.readers.source import Contents, NotResults, Object, RawRow, Report, Unusable
-from gallery.readers.values import as_name, dig
+from gallery.readers.values import as_list, as_name, value_for
 
 # JSON values, including what Python's `json` writes beyond the standard.
 
@@ -96,7 +96,7 @@ def rows_of_document(document: Any, report: Report, is_result: Callable[[Object]
     if chats.is_bare_chat(document):
         return Found([document], lone=True)
     if not isinstance(document, dict):
-        return Found(document if isinstance(document, list) else [document])
+        return Found(as_list(document))
     if {"format", "arms", "problems"} <= document.keys():
         raise NotResults("a gallery's own data.json")
     if any(keys <= document.keys() for keys in _OF_ONE_EPISODE) and is_result(document):
@@ -119,16 +119,17 @@ def _in_object(document: Object, report: Report, is_result: Callable[[Object], b
         if _lists_by_id(keyed):
             header = {name: value for name, value in document.items() if key and name != key}
             return Found([record for records in keyed.values() for record in records], header)
+    if any(roles.normalised_key(key) in _OF_ONE_PROBLEM for key in document):
+        return Found([document], lone=True)
     lists = {key: value for key, value in document.items() if _is_record_list(value)}
     results = {key: value for key, value in lists.items() if holds_results(value)}
-    states_problem = any(roles.normalised_key(key) in _OF_ONE_PROBLEM for key in document)
-    if results and not states_problem:
+    if results:
         return _from_lists(results, document, report)
-    if len(lists) == 1 and not states_problem and not is_result(document):
+    if len(lists) == 1 and not is_result(document):
         return _from_lists(lists, document, report)
-    if not states_problem and (deeper := _one_level_down(document, holds_results, report)):
+    if deeper := _one_level_down(document, holds_results, report):
         return deeper
-    for key, keyed in () if states_problem else [(None, document), *document.items()]:
+    for key, keyed in [(None, document), *document.items()]:
         if _is_keyed(keyed) and holds_results(_with_ids(keyed)):
             header = {name: value for name, value in document.items() if name != key}
             return Found(_with_ids(keyed), {} if key is None else header)
@@ -144,7 +145,7 @@ def _one_level_down(
     found = {
         (outer, key): items
         for outer, inner in document.items()
-        if isinstance(inner, dict) and not isinstance(_problem_of(inner), str)
+        if isinstance(inner, dict) and not isinstance(value_for("problem", inner), str)
         for key, items in inner.items()
         if _is_record_list(items)
         and (outer == key == "results" or _asks_several(items))
@@ -158,13 +159,9 @@ def _one_level_down(
     return _from_lists(lists, document, report) if lists else None
 
 
-def _problem_of(record: Object) -> Any:
-    return dig(record, *roles.keys_for("problem", record))
-
-
 def _asks_several(items: list[Any]) -> bool:
     records = (item for item in items if isinstance(item, dict))
-    return len({str(_problem_of(record)) for record in records}) > 1
+    return len({str(value_for("problem", record)) for record in records}) > 1
 
 
 def _is_record_list(value: Any) -> bool:
@@ -184,10 +181,7 @@ def _lists_by_id(value: Any) -> bool:
         return False
     return all(
         _is_record_list(items)
-        and all(
-            isinstance(item, dict) and as_name(dig(item, *roles.keys_for("id", item))) == key
-            for item in items
-        )
+        and all(isinstance(item, dict) and as_name(value_for("id", item)) == key for item in items)
         for key, items in value.items()
     )
 
@@ -237,6 +231,8 @@ def _of_pandas(document: Object) -> list[Object] | None:
         return [{name: column[row] for name, column in columns} for row in range(len(first))]
     return None
 
+
+# A file as JSON Lines or as one document.
 
 JSON_LINES = "JSON Lines"
 

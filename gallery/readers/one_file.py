@@ -41,7 +41,7 @@ from gallery.readers.source import (
     Source,
     Unusable,
 )
-from gallery.readers.statement import Statement, problem_text, statement_of
+from gallery.readers.statement import Statement, join_input, statement_of
 from gallery.readers.tables import read_parquet, read_table, read_workbook
 from gallery.readers.unused import Specimens, field_listing, is_prose, note_unread, texts_of
 
@@ -55,7 +55,7 @@ For slime:
           row = {key: s[key] for key in ("prompt", "response", "reward")}
           row.update(step=dump["rollout_id"], expected=s["label"], finish_reason=s["status"])
           print(json.dumps(row), file=out)"""
-_HEAD_ROWS = 32
+HEAD_ROWS = 32
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 _TABLE_SUFFIXES = {".csv", ".tsv"}
 # A log may start with a bracket too, and records may follow a line of something else.
@@ -70,10 +70,10 @@ def open_source(report: Report) -> Iterator[tuple[Source, Iterator[Object]]]:
         try:
             contents = _contents(stream, start, report)
             rows: Iterator[RawRow] = map(_as_record, contents.rows)
-            first = list(islice(rows, _HEAD_ROWS))
+            first = list(islice(rows, HEAD_ROWS))
             if "completion" not in report.file.fields and is_message_log([r.value for r in first]):
                 chats = list(chats_of_log([*first, *rows]))
-                first, rows = chats[:_HEAD_ROWS], iter(chats[_HEAD_ROWS:])
+                first, rows = chats[:HEAD_ROWS], iter(chats[HEAD_ROWS:])
                 contents = contents._replace(lone=len(chats) == 1)
                 report.layouts.add("a message on each line")
         except GalleryError as error:
@@ -96,7 +96,7 @@ def open_source(report: Report) -> Iterator[tuple[Source, Iterator[Object]]]:
         head = [row.value for row in first if isinstance(row.value, dict)]
         if not head and is_prose([text for row in first for text in texts_of(row.value)]):
             raise NotResults("a list of texts that have no field names", expected=False)
-        yield Source(report.file, report, head, contents.header, contents.lone), objects()
+        yield Source(report, head, contents.header, contents.lone), objects()
 
 
 def read_records(source: Source, objects: Iterator[Object]) -> Iterator[Record]:
@@ -122,7 +122,7 @@ def read_records(source: Source, objects: Iterator[Object]) -> Iterator[Record]:
 def first_record(file: InputFile) -> Record | None:
     """The first sample that reading this file would give, if its first rows give one."""
     with suppress(GalleryError, NotResults), open_source(Report(file)) as (source, objects):
-        return next(read_records(source, islice(objects, _HEAD_ROWS)), None)
+        return next(read_records(source, islice(objects, HEAD_ROWS)), None)
     return None
 
 
@@ -180,15 +180,10 @@ class Listed(NamedTuple):
     line: int | None
 
 
-def read_statements(path: Path, fields: Fields, encoding: str) -> tuple[list[Statement], Report]:
-    """The file's problems, and a report whose `notices` hold its warnings."""
-    listed, report = read_listed(path, fields, encoding, keep_records=False)
-    return [row.statement for row in listed], report
-
-
 def read_listed(
     path: Path, fields: Fields, encoding: str, keep_records: bool = True
 ) -> tuple[list[Listed], Report]:
+    """The file's problems, and a report whose `notices` hold its warnings."""
     report, listed = Report(InputFile(path, fields, encoding=encoding)), []
     if not path.exists():
         raise GalleryError("There is no such file.", "Check the path after --problems.", str(path))
@@ -199,9 +194,7 @@ def read_listed(
                 draft = finder.draft(record)
                 if draft.get("problem") is None:
                     draft["problem"] = draft.get("conversation") or record.get("text")
-                if extra := draft.get("problem_input"):
-                    texts = map(problem_text, (draft["problem"], extra))
-                    draft["problem"] = "\n\n".join(filter(None, texts))
+                join_input(draft)
                 s = statement_of(draft, report)
                 if (s.id or s.text) and (s.text or s.expected or s.category):
                     kept = record if keep_records else {}

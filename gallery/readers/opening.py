@@ -22,8 +22,6 @@ from gallery.model.options import CONFIG_NAME
 from gallery.readers import limits
 from gallery.readers.source import DATA_SUFFIX, Report, stem_of
 
-# Open a file as plain, seekable bytes: decompressed, and UTF-8 if it is text in another encoding.
-
 CHUNK = 1 << 20
 ZIP_MAGIC = b"PK\x03\x04"
 PARQUET_MAGIC = b"PAR1"
@@ -35,6 +33,7 @@ PICKLE = re.compile(rb"\x80[\x02-\x05]|PK\x03\x04.{26}[^/]{1,255}/data\.pkl", re
 
 @contextmanager
 def opened(report: Report) -> Iterator[IO[bytes]]:
+    """Plain, seekable bytes: decompressed, and UTF-8 if the file is text in another encoding."""
     try:
         with ExitStack() as stack:
 

@@ -24,12 +24,6 @@ _LISTED = {"withheld": True} | {
 """What may have a value for each completion, and whether one value can serve them all."""
 
 
-def samples_of(draft: Draft, report: Report) -> list[Draft]:
-    completion = draft.get("completion")
-    several = isinstance(completion, list) and not _is_one_reply(completion)
-    return _unzipped(draft, report) if several else [draft]
-
-
 def _is_one_reply(completion: list[Any]) -> bool:
     if is_parts(completion) or chats.is_group_chat(completion):
         return True
@@ -38,8 +32,11 @@ def _is_one_reply(completion: list[Any]) -> bool:
 
 
 def _unzipped(draft: Draft, report: Report) -> list[Draft]:
-    count = len(draft["completion"])
-    samples = [{**draft, "completion": completion} for completion in draft["completion"]]
+    completions = draft.get("completion")
+    if not isinstance(completions, list) or _is_one_reply(completions):
+        return [draft]
+    count = len(completions)
+    samples = [{**draft, "completion": completion} for completion in completions]
     for role, is_shared in _LISTED.items():
         value = draft.get(role)
         if isinstance(value, list) and len(value) == count:
@@ -78,17 +75,17 @@ _FAILURES = ("error", "errored", "failed", "timeout")
 _INLINE_REASONING = re.compile(r"</think|\[/THINK\]|<think>|<\|channel\|>")
 
 
-def reply_of(draft: Draft, report: Report) -> tuple[chats.Reply, list[Message]]:
+def _reply_of(draft: Draft, report: Report) -> tuple[chats.Reply, list[Message]]:
     value, apart = draft.get("completion"), draft.get("reasoning")
     reply = chats.Reply(value) if isinstance(value, str) else _structured_reply(value)
-    text, inner, withheld, said = reply or chats.Reply("")
+    text, inner, said = reply or chats.Reply("")
     if isinstance(apart, list) and all(isinstance(step, str) for step in apart):
         apart = "\n\n".join(apart)
     elif apart is not None:
         parts = chats.read_content(apart)
-        apart = "\n\n".join(filter(None, (parts.reasoning, parts.text)))
+        apart = values.paragraphs(parts.reasoning, parts.text)
     apart = "" if apart == inner else apart or ""
-    reasoning: str | None = "\n\n".join(filter(None, (apart, inner)))
+    reasoning: str | None = values.paragraphs(apart, inner)
     if apart and draft.get("is_chat"):
         reasoning = apart  # The hash of a chat with such a field covers no other reasoning.
     broke_off = draft.get("finish_reason") == "error"
@@ -97,11 +94,11 @@ def reply_of(draft: Draft, report: Report) -> tuple[chats.Reply, list[Message]]:
         _refuse_if_failed(draft, broke_off, answered=reply is not None)
     if not reasoning or reasoning.isspace() or _is_tagged_within(reasoning, text):
         reasoning, apart = None, ""
-    reply = chats.Reply(text, reasoning, withheld or bool(draft.get("withheld")), said)
+    reply = chats.Reply(text, reasoning, said)
     return reply, chats.messages_of(reply, apart, report) if said else []
 
 
-def hides_reasoning(reply: chats.Reply, tokens: int | None, reasoning_tokens: Any) -> bool:
+def _hides_reasoning(reply: chats.Reply, tokens: int | None, reasoning_tokens: Any) -> bool:
     """Whether reasoning that was billed is absent, or so short that it must be a summary."""
     if not (billed := values.as_count(reasoning_tokens)):
         return False
@@ -160,10 +157,7 @@ def _is_tagged_within(reasoning: str, completion: str) -> bool:
     )
 
 
-# Drafts to records: the one place where values are checked.
-#
-# Besides the roles, a draft may hold what only a tool's format knows: `label`, `withheld`, `stem`,
-# `folder`, `task`, `grade_name` and `code`. A chat adds `is_chat`, `system` and `opening`.
+# Drafts to records.
 
 NO_IDENTITY = "it has neither an id nor a problem text"
 
@@ -213,7 +207,7 @@ def records_of(draft: Draft, report: Report) -> list[Record]:
     """Every usable sample of a draft. The others are reported as skipped."""
     statement = statement_of(draft, report)
     records, gap = [], 0
-    for sample in samples_of(draft, report):
+    for sample in _unzipped(draft, report):
         try:
             records.append(_record(sample, statement, gap, report))
             gap = gap + 1 if records[-1].loss == "aborted" else 0
@@ -229,16 +223,15 @@ def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Rec
     loss = _loss(ending) or _loss(values.ending(get("status")))
     reply, said, why = chats.Reply(""), list[Message](), f"its reply was {loss}"
     try:
-        reply, said = (reply, said) if loss else reply_of(draft, report)
+        if not loss:
+            reply, said = _reply_of(draft, report)
     except Unusable as problem:
         if problem.reason != FAILED or not _BLOCKED.search(str(get("error"))):
             raise
         # As with any failed request, no sample's number is kept for it.
         loss, why = "aborted", "its request was blocked or cancelled"
-    if statement.prompt and all(message.role != "system" for message in said):
-        said = [*statement.prompt.system, *said]
-    if get("system") and all(message.role != "system" for message in said):
-        said = [Message("system", (Content("text", draft["system"]),)), *said]
+    if all(message.role != "system" for message in said):
+        said = [*_system_messages(draft, statement), *said]
     if any(message.role == "system" for message in said):
         report.remark("withheld: system messages, which only --system publishes")
     asked = None if statement.text == statement.published else statement.text
@@ -252,10 +245,11 @@ def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Rec
     read = {name: _READERS[kind](name, get(name), report) for name, kind in _RECORDED.items()}
     if read["tokens"] == 0 and size:
         read["tokens"] = None
+    withheld = reply.withheld or (bool(get("withheld")) and not loss)
     recorded = Recorded(
         cut_off=ending == "cut_off",
         finished=ending == "finished",
-        withheld=reply.withheld or hides_reasoning(reply, read["tokens"], get("reasoning_tokens")),
+        withheld=withheld or _hides_reasoning(reply, read["tokens"], get("reasoning_tokens")),
         scores=scores.numbers(draft["scores"]) if "scores" in draft else {},
         **read,
     )
@@ -272,6 +266,13 @@ def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Rec
         loss=loss,
         grade=None if loss else scores.grade_of(draft, report),
     )
+
+
+def _system_messages(draft: Draft, statement: Statement) -> tuple[Message, ...]:
+    """The prompt's, or else the one that the record has in a field."""
+    if statement.prompt and statement.prompt.system:
+        return statement.prompt.system
+    return (Message("system", (Content("text", draft["system"]),)),) if draft.get("system") else ()
 
 
 def _loss(ending: values.Ending | None) -> Loss | None:

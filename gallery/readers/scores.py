@@ -42,7 +42,7 @@ def add_scores(draft: Draft, record: Object, source: Source) -> None:
 def add_score(draft: Draft, name: str, path: str, value: Any, source: Source) -> None:
     """Take a number, or one for each completion, unless it is already on the page."""
     completion, report = draft.get("completion"), source.report
-    items = value if isinstance(value, list) else [value]
+    items = values.as_list(value)
     if isinstance(completion, list) and completion and isinstance(completion[0], str):
         fits = len(items) == len(completion)
     else:
@@ -160,7 +160,7 @@ def texts(shown: Mapping[str, Any]) -> tuple[tuple[str, str], ...]:
     """One sample's texts. A list has a line for each item."""
     found = []
     for name, value in shown.items():
-        items = [] if value == {} else value if isinstance(value, list) else [value]
+        items = [] if value == {} else values.as_list(value)
         if (text := "\n".join(filter(None, map(values.as_text, items)))).strip():
             found.append((printable(name), printable(text.replace("\r\n", "\n").strip("\n"))))
     return tuple(found)

@@ -13,7 +13,12 @@ from gallery.model.samples import FileReport
 Object = dict[str, Any]
 Fields = Mapping[str, Sequence[str]]
 Draft = dict[str, Any]
-"""Values by role, as the file gave them. `record` says what else a draft may hold."""
+"""Values by role, as the file gave them.
+
+A draft may also hold `scores` and `shown`, and what only a tool's format knows: `verdicts`,
+`label`, `withheld`, `stem`, `folder`, `task`, `grade_name` and `code`. A chat adds `conversation`,
+`is_chat`, `system` and `opening`.
+"""
 
 DATA_SUFFIX = re.compile(
     r"\.(jsonl?|ndjson|[ct]sv|parquet|eval|xls[xmb]?|ods)(\.(gz|zst|xz|bz2))?$", re.IGNORECASE
@@ -147,12 +152,15 @@ class Report(FileReport):
 class Source(NamedTuple):
     """An open file, as a format sees it."""
 
-    file: InputFile
     report: Report
     head: list[Object]
     """The first records, from which the format and the meaning of fields are judged."""
     header: Mapping[str, Any] = {}
     lone: bool = False
+
+    @property
+    def file(self) -> InputFile:
+        return self.report.file
 
 
 Translate = Callable[[Object], Iterable[Draft]]

@@ -9,7 +9,7 @@ from gallery.model.samples import Content, Message
 from gallery.readers import chats
 from gallery.readers.contents import Piece, images_in, load_image, pieces_of_message, speaker
 from gallery.readers.source import Draft, Report
-from gallery.readers.values import as_expected, as_name, as_text
+from gallery.readers.values import as_expected, as_list, as_name, as_text, paragraphs
 
 
 class Prompt(NamedTuple):
@@ -117,17 +117,23 @@ def problem_text(value: Any) -> str | None:
     return text if text and not text.isspace() else None
 
 
+def join_input(draft: Draft) -> None:
+    """Alpaca's records split a problem into an `instruction` and an `input`."""
+    if extra := draft.get("problem_input"):
+        draft["problem"] = paragraphs(problem_text(draft.get("problem")), problem_text(extra))
+
+
 def _read_prompt(value: Any, first: list[Any] | None, report: Report) -> Prompt | None:
     """`first` holds the message that is the problem, where `value` is a chat up to its reply."""
     value = _unwrapped(value)
     if isinstance(value, Templated):
-        # Only beside a user's turn is unmarked text at the start a system message.
+        # Text before the first marker is a system message only if a user's turn follows it.
         is_marked = "user" in map(speaker, value.messages) or "system" in value.text[:60].lower()
         value = value.messages if is_marked else problem_text(value)
     if not chats.is_conversation(value):
         if not (isinstance(value, list) or "<<SYS>>" in str(value)):
             return None
-        parts = value if isinstance(value, list) else [value]
+        parts = as_list(value)
         has_types = any(isinstance(part, dict) for part in parts)
         value = [{"role": "user", "content": parts if has_types else problem_text(value)}]
     turns, system, said = [], [], []
@@ -135,13 +141,11 @@ def _read_prompt(value: Any, first: list[Any] | None, report: Report) -> Prompt 
         pieces = pieces_of_message(message)
         if first is None:
             chats.account_for(chats.Said(message, pieces), report)
-        text, is_system = _words(pieces), speaker(message) == "system"
-        system += (
-            [Message("system", (Content("text", text),))]
-            if is_system
-            else chats.without_system(text)[1]
-        )
-        turns += [] if is_system else [message]
+        if speaker(message) == "system":
+            system.append(Message("system", (Content("text", _words(pieces)),)))
+        else:
+            system += chats.without_system(_words(pieces))[1]
+            turns.append(message)
         if speaker(message) == "user":
             said.append(_words([piece for piece in pieces if not piece.role]))
     shown = [(speaker(one), pieces_of_message(one)) for one in (turns if first is None else first)]
@@ -151,7 +155,7 @@ def _read_prompt(value: Any, first: list[Any] | None, report: Report) -> Prompt 
     pictures = (p.content for _, pieces in shown for p in pieces if p.content.kind == "image")
     return Prompt(
         text or None,
-        "\n\n".join(filter(None, said)),
+        paragraphs(*said),
         tuple(message for message in system if message.contents[0].text.strip()),
         tuple(load_image(picture.text, report) for picture in pictures),
     )

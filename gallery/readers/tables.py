@@ -204,11 +204,11 @@ def _restore_types(row: RawRow, whole: list[str]) -> RawRow:
     if any(map(roles.is_completion, lists)):
         lists += [key for role in _PARALLEL for key in roles.keys_for(role, record)]
     for key in lists:
-        record[key] = _as_list(record[key])
+        record[key] = _list_in(record[key])
     return row
 
 
-def _as_list(cell: str) -> Any:
+def _list_in(cell: str) -> Any:
     """A list in a cell is JSON, or Python's spelling of it."""
     for read in (json.parse, ast.literal_eval):
         try:

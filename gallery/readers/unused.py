@@ -11,7 +11,7 @@ from gallery.readers import chats
 from gallery.readers.contents import is_parts, speaker, unread
 from gallery.readers.source import Draft, Object, Report, Source
 from gallery.readers.statement import problem_text
-from gallery.readers.values import as_number, as_text, dig, flag, steps_joined
+from gallery.readers.values import as_list, as_number, as_text, dig, flag, paragraphs, steps_joined
 
 # What a field of no known name may hold, judged by the words of its name and by its values.
 
@@ -87,7 +87,7 @@ def texts_of(value: Any) -> list[str]:
     if chats.is_conversation(value) and all(isinstance(item, dict) for item in value):
         replies = [message for message in value if speaker(message) == "assistant"]
         texts = (t for one in map(chats.read_message, replies) for t in (one.reasoning, one.text))
-        return ["\n\n".join(filter(None, texts))] if replies else []
+        return [paragraphs(*texts)] if replies else []
     return [text for item in value if isinstance(item, str | list) for text in texts_of(item)]
 
 
@@ -120,6 +120,8 @@ def _leaves(value: Any, path: str, depth: int) -> Iterator[str]:
     elif path:
         yield path
 
+
+# What `gallery check` lists as unused, and warnings where such a field seems to matter.
 
 _INDEX = re.compile(r"\.-?\d+(?=\.|$)")
 _TIMES_LONGER = 3
@@ -164,8 +166,9 @@ def note_unread(report: Report, record: Object, drafts: list[Draft]) -> None:
     joined = "\n".join(taken)
     for path, text in unread(record, taken):
         # A format may take a text apart, or look up what it refers to.
-        if path not in report.unread and len(text) > 3 and not text.startswith("attachment://"):
-            report.unread |= {} if text[-_ENOUGH:] in joined else {path: None}
+        is_text = len(text) > 3 and not text.startswith("attachment://")
+        if is_text and path not in report.unread and text[-_ENOUGH:] not in joined:
+            report.unread[path] = None
 
 
 def account_for_fields(source: Source, records: list[Object], drafts: list[Draft] | None) -> None:
@@ -195,8 +198,8 @@ def account_for_fields(source: Source, records: list[Object], drafts: list[Draft
         return
     if "reasoning" not in source.file.fields:
         _warn_of_longer_text(report, records, drafts)
-    if isinstance(drafts[0].get("completion"), dict):
-        _warn_of_wrapped_reply(report, records[0], drafts[0]["completion"])
+    if isinstance(completion := drafts[0].get("completion"), dict) and not speaker(completion):
+        _warn_of_wrapped_reply(report, records[0], completion)
     if "problem" not in source.file.fields:
         _warn_of_standing_prompt(report, records, drafts)
     for role, meaning in _MEANINGS.items():
@@ -208,12 +211,12 @@ def account_for_fields(source: Source, records: list[Object], drafts: list[Draft
 def _warn_of_wrapped_reply(report: Report, record: Object, completion: Object) -> None:
     """An object is shown as JSON, which suits a structured answer but not an API's response."""
     holder = report.roles["completion"][0]
-    for path in () if speaker(completion) else paths_of([completion]):
+    for path in paths_of([completion]):
         steps = path.split(".")
         for end in range(1, len(steps) + 1):
             inner = ".".join([holder, *steps[:end]])
             value = dig(record, inner)
-            if "assistant" in map(speaker, value if isinstance(value, list) else [value]):
+            if "assistant" in map(speaker, as_list(value)):
                 cause = f"The field {quoted(holder)} holds a message, but is shown whole, as JSON."
                 remedy = f"To show only the reply, add {flag('completion', inner)}"
                 report.warn_of_file("files with wrapped replies", cause, remedy)
@@ -242,10 +245,8 @@ def _warn_of_longer_text(report: Report, records: list[Object], drafts: list[Dra
     # A chat counts as used when it gives the problem, but its replies may still be the trace.
     taken = {origin.partition(" (")[0] for origin in report.roles["completion"]}
     talk = drafts[0].get("conversation")
-    chats = [
-        key for key, value in records[0].items() if talk and value is talk and key not in taken
-    ]
-    spare = (*report.unused, *chats)
+    keys = [key for key, value in records[0].items() if talk and value is talk]
+    spare = (*report.unused, *(key for key in keys if key not in taken))
     candidates = [p for p in spare if may_be_output(p) and not is_judges(p)]
     if not candidates:
         return

@@ -10,11 +10,12 @@ from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from gallery.grade.expected import listed, short_expected
+from gallery.model.roles import keys_for
 from gallery.model.samples import Loss
 
 # Values as files spell them, turned into ids, text, counts and verdicts.
 
-COUNT_LIMIT = 10**18
+_COUNT_LIMIT = 10**18
 
 _VERDICTS = {
     **dict.fromkeys(("true", "t", "yes", "y", "correct", "pass", "passed", "1", "1.0"), True),
@@ -44,6 +45,15 @@ def is_blank(value: Any) -> bool:
     return is_null(value) or (isinstance(value, str) and value.strip().lower() in _BLANKS)
 
 
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def paragraphs(*texts: str | None) -> str:
+    """Those that are not empty, with a blank line between them."""
+    return "\n\n".join(filter(None, texts))
+
+
 def as_text(value: Any) -> str | None:
     if isinstance(value, str):
         return value
@@ -66,7 +76,7 @@ def as_name(value: Any) -> str | None:
 
 def as_count(value: Any) -> int | None:
     if type(value) is int:
-        return value if 0 <= value < COUNT_LIMIT else None
+        return value if 0 <= value < _COUNT_LIMIT else None
     match = None if value is None else _COUNT.fullmatch(as_name(value) or "")
     return int(re.sub(r"\D", "", match[1])) if match else None
 
@@ -147,8 +157,10 @@ class Stepped(NamedTuple):
 
 def split_at_step(name: str) -> Stepped | None:
     """Of several, the last is the step, and the others say where the run began."""
-    *_, found = None, *_STEP.finditer(name)
-    return found and Stepped.around(found, int(found[1]) * (1000 if found[2] else 1))
+    if not (matches := list(_STEP.finditer(name))):
+        return None
+    last = matches[-1]
+    return Stepped.around(last, int(last[1]) * (1000 if last[2] else 1))
 
 
 def as_step(value: Any) -> int | None:
@@ -194,6 +206,11 @@ def dig(value: Any, *paths: str) -> Any:
         if found is not ABSENT and found is not None and found == found:  # NaN is a null
             return found
     return None
+
+
+def value_for(role: str, record: dict[str, Any]) -> Any:
+    """The first value under any of the role's common names."""
+    return dig(record, *keys_for(role, record))
 
 
 def has_any(value: Any, paths: Iterable[str]) -> bool:

@@ -60,11 +60,8 @@ class _Verdicts:
             self._default = next(iter(verdicts), None)
             if self._default and self._given is None:
                 self._report.roles["correct"] = [self._default]
-        for path in self._given or () if self._chosen is None else ():
-            if named := [name for name in verdicts if path in (name, *name.split(","))]:
-                self._chosen = named[0]
-                self._report.use("correct", path)
-                break
+        if self._chosen is None:
+            self._chosen = self._named_among(verdicts)
         source = self._chosen or self._default or ""
         taken = verdicts.get(source)
         if as_verdict(taken) is None and as_number(taken) is None:
@@ -80,10 +77,18 @@ class _Verdicts:
         # Where a row has several completions, its verdicts are those of the first.
         others = len(completion) - 1 if isinstance(completion, list) else 0
         draft["correct"] = [taken, *[None] * others] if others > 0 else taken
-        # Inspect's are found among its scores, by their paths.
+        # Inspect's verdicts need no name here, because `add_scores` finds them by their paths.
         if not source.startswith("scores."):
             draft["grade_name"] = source.removeprefix("metric.")
         return self._chosen is not None
+
+    def _named_among(self, verdicts: Object) -> str | None:
+        for path in self._given or ():
+            for name in verdicts:
+                if path in (name, *name.split(",")):
+                    self._report.use("correct", path)
+                    return name
+        return None
 
     def report(self) -> None:
         taken = self._chosen or self._default

@@ -32,13 +32,13 @@ class Envelope:
 
 
 def _sole_model(source: Source, *paths: str) -> str | None:
-    """A request that was refused names no model. It is of the one that the file's others name."""
+    """A refused request names no model, so it takes the one that all the others name."""
     models = {as_name(dig(record, *paths)) for record in source.head} - {None}
     return models.pop() if len(models) == 1 else None
 
 
 def with_thinking(usage: Any) -> Draft:
-    """The counts of a server such as Gemini, whose thinking is only in `total_tokens`, or none."""
+    """Counts with the thinking that Gemini puts only in `total_tokens`. Empty if there is none."""
     if not isinstance(usage, dict) or not (total := as_count(usage.get("total_tokens"))):
         return {}
     prompt, reply = as_count(usage.get("prompt_tokens")), as_count(usage.get("completion_tokens"))

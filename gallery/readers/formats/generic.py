@@ -1,7 +1,6 @@
 """Records of no particular tool: native, renamed, wide, chat, or with parallel lists."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from gallery.model import roles
 from gallery.readers import chats
@@ -11,9 +10,9 @@ from gallery.readers.formats.apis import with_thinking
 from gallery.readers.formats.run_metadata import run_details, summary_of, verifiers_run
 from gallery.readers.nesting import ARM_KEY, Splitter
 from gallery.readers.source import Draft, InputFile, Object, Report, Source
-from gallery.readers.statement import problem_text
+from gallery.readers.statement import join_input
 from gallery.readers.unused import Specimens, account_for_fields
-from gallery.readers.values import dig
+from gallery.readers.values import dig, value_for
 
 
 class GenericReader:
@@ -21,7 +20,7 @@ class GenericReader:
         self._source = source
         self._splitter = Splitter(source)
         examples = [flat for record in source.head for flat in self._splitter.split(record)]
-        self._spread = Specimens()
+        self._specimens = Specimens()
         self._finder = FieldFinder(source, examples)
         self._system_asks, self._has_examples = _system_asks(examples), _has_examples(examples)
         self._details = {**run_details(summary_of(source)), **run_details(source.header)}
@@ -45,21 +44,18 @@ class GenericReader:
                 self._source.report.roles.pop("step", None)
             if "conversation" in draft:
                 self._read_conversation(draft, flat)
-            if extra := draft.get("problem_input"):
-                draft["problem"] = "\n\n".join(
-                    filter(None, map(problem_text, (draft.get("problem"), extra)))
-                )
+            join_input(draft)
             completion = draft.get("completion")
             if type(completion) is list and completion and isinstance(completion[0], str):
                 self._source.report.layouts.add("parallel lists")
             for role, value in self._details.items():
                 if draft.get(role) is None:
                     draft[role] = value
-            self._spread.offer(flat, draft)
+            self._specimens.offer(flat, draft)
             yield draft
 
     def finish(self) -> None:
-        account_for_fields(self._source, self._spread.records, self._spread.drafts)
+        account_for_fields(self._source, self._specimens.records, self._specimens.drafts)
 
     def _read_conversation(self, draft: Draft, record: Object) -> None:
         """A chat gives the completion and the problem, where no field of their own does."""
@@ -107,16 +103,7 @@ class GenericReader:
             return
         draft["opening"] = chats.opening(messages)
         if isinstance(reply, str) or speaker(reply):
-            draft["completion"] = _with_reply(messages, reply)
-
-
-def _with_reply(messages: list[Any], reply: Any) -> chats.Chat:
-    """A reply in a field of its own follows the chat, unless it only repeats the chat's last."""
-    message = reply if speaker(reply) else {"role": "assistant", "content": reply}
-    flat = chats.chat_of(messages).flat
-    if flat and chats.read_message(messages[flat[-1]])[:2] == chats.read_message(message)[:2]:
-        return chats.Chat(messages, flat[-1:])
-    return chats.Chat([*messages, message], range(len(messages), len(messages) + 1))
+            draft["completion"] = chats.followed_by(reply, messages)
 
 
 def _said(examples: list[Object], role: str) -> list[list[str]]:
@@ -131,23 +118,22 @@ def _said(examples: list[Object], role: str) -> list[list[str]]:
 
 def _system_asks(examples: list[Object]) -> bool:
     """Where every user says the same thing, the system message tells problems apart."""
-    users, systems = (
-        {t for texts in _said(examples, r) for t in texts} for r in ("user", "system")
-    )
+    users = {text for texts in _said(examples, "user") for text in texts}
+    systems = {text for texts in _said(examples, "system") for text in texts}
     return len(users) == 1 and len(systems) > 1
 
 
 def _has_examples(examples: list[Object]) -> bool:
     """Chats that open alike and have different answers open with worked examples."""
     asked = _said(examples, "user")
-    answers = {str(dig(record, *roles.keys_for("expected", record))) for record in examples}
+    answers = {str(value_for("expected", record)) for record in examples}
     openings = {tuple(texts[:-1]) for texts in asked}
     return len(answers) > 1 and len(openings) == 1 and openings != {()}
 
 
 def looks_like_result(record: Object, file: InputFile) -> bool:
     """Does it have a completion, and something that says which problem that belongs to?"""
-    probe = Source(file, Report(file), [record], lone=True)
+    probe = Source(Report(file), [record], lone=True)
     return any(
         draft.get("completion") is not None
         and (draft.get("id") is not None or draft.get("problem") is not None)

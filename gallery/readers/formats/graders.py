@@ -7,7 +7,16 @@ from typing import Any
 from gallery.model import roles
 from gallery.readers.scores import add_score
 from gallery.readers.source import Draft, Format, Object, Source, Translate
-from gallery.readers.values import as_name, as_number, as_text, dig, ending, is_cut_off
+from gallery.readers.values import (
+    as_list,
+    as_name,
+    as_number,
+    as_text,
+    dig,
+    ending,
+    is_cut_off,
+    value_for,
+)
 
 # EvalPlus's `eval_results.json`, with the outcome of two sets of tests for each solution.
 
@@ -179,7 +188,7 @@ def _expected(row: Object, variables: Object) -> Any:
     checks = dig(row, "testCase.assert") or ()
     values = [check.get("value") for check in checks if check.get("type") == "equals"]
     if len(values) != 1:
-        return dig(variables, *roles.keys_for("expected", variables))
+        return value_for("expected", variables)
     variable = _VARIABLE.fullmatch(str(values[0]))
     return variables.get(variable[1]) if variable else values[0]
 
@@ -227,7 +236,7 @@ def _case_study(source: Source) -> Translate:
     resamples = dig(metadata, "resamples") or []
     resampled = {
         as_name(problem_id): resample
-        for resample in (resamples if isinstance(resamples, list) else [resamples])
+        for resample in as_list(resamples)
         for problem_id in dig(resample, "ids") or ()
     }
 

@@ -22,7 +22,7 @@ from gallery.readers.formats.run_metadata import (
 from gallery.readers.scores import add_score
 from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate, Unusable
 from gallery.readers.statement import Templated
-from gallery.readers.values import as_count, as_name, dig
+from gallery.readers.values import as_count, as_list, as_name, dig
 
 # lm-evaluation-harness's `samples_<task>_<time>.jsonl`, with `results_<time>.json` beside it.
 
@@ -39,8 +39,7 @@ def _is_lm_eval(row: Object) -> bool:
 
 
 def _completions(row: Object) -> list[Any]:
-    requests = (request if isinstance(request, list) else [request] for request in row["resps"])
-    return [response for request in requests for response in request]
+    return [response for request in row["resps"] for response in as_list(request)]
 
 
 def _lm_eval(source: Source) -> Translate:
@@ -197,6 +196,7 @@ def _lighteval(source: Source) -> Translate:
         task = as_name(doc.get("task_name")) or (name and name[1])
         number = as_name(doc.get("id"))
         completions = response["text"] or []
+        verdicts, scores = _verdicts_and_scores(_part(row, "metric"))
         yield {
             "id": number and "/".join(filter(None, (task, number))),
             "arm": model,
@@ -208,8 +208,8 @@ def _lighteval(source: Source) -> Translate:
             "reasoning": response.get("reasonings") or None,
             "tokens": _counts(response, pads) if response.get("output_tokens") else None,
             # The metric covers the whole row, so it is a verdict only for a lone sample.
-            "verdicts": _verdicts(_part(row, "metric")) if len(completions) == 1 else {},
-            "scores": _scores(_part(row, "metric")),
+            "verdicts": verdicts if len(completions) == 1 else {},
+            "scores": scores,
             "category": task,
         }
 
@@ -226,19 +226,19 @@ def _model_of_folder(source: Source, time: str) -> str | None:
 
 def _golds(doc: Object) -> list[Any]:
     choices, gold = doc.get("choices") or [], doc.get("gold_index")
-    indices = set(map(as_count, gold if isinstance(gold, list) else [gold]))
+    indices = set(map(as_count, as_list(gold)))
     return [choice for index, choice in enumerate(choices) if index in indices]
 
 
-def _verdicts(metric: Any) -> Object:
-    scores = metric.items() if isinstance(metric, dict) else ()
-    return {f"metric.{name}": v for name, v in scores if _LIGHTEVAL_VERDICT.search(name)}
-
-
-def _scores(metric: Any) -> Object:
-    """Some metrics keep what a figure for the whole task needs, which is no number."""
-    scores = metric.items() if isinstance(metric, dict) else ()
-    return {n: v for n, v in scores if type(v) in (int, float) and not _LIGHTEVAL_VERDICT.search(n)}
+def _verdicts_and_scores(metric: Any) -> tuple[Object, Object]:
+    """A metric that is no number holds what a figure for the whole task needs, and is left out."""
+    verdicts, scores = {}, {}
+    for name, value in metric.items() if isinstance(metric, dict) else ():
+        if _LIGHTEVAL_VERDICT.search(name):
+            verdicts[f"metric.{name}"] = value
+        elif type(value) in (int, float):
+            scores[name] = value
+    return verdicts, scores
 
 
 def _padding(ids: list[int], text: str | None) -> int | None:

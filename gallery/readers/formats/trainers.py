@@ -4,7 +4,7 @@ import html
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import cycle, groupby, pairwise, takewhile
+from itertools import cycle, groupby, pairwise
 from typing import Any
 
 from gallery.model import roles
@@ -14,7 +14,7 @@ from gallery.readers.formats.run_metadata import rows_of
 from gallery.readers.scores import add_score, numbers
 from gallery.readers.source import Draft, Format, Object, Source, Translate
 from gallery.readers.statement import Templated, templated_messages, without_bare_template
-from gallery.readers.values import as_count, as_name, dig
+from gallery.readers.values import as_count, as_name, dig, value_for
 
 # verl's `<step>.jsonl`. Rows have no id and are reordered, so they pair by their prompt.
 
@@ -54,14 +54,12 @@ def _episode(rows: list[Object]) -> chats.Chat:
         _, found, new = row["input"].rpartition(before["output"].strip() or "\0")
         given = without_bare_template(new if found else row["input"])
         turns = given.messages if isinstance(given, Templated) else []
-        start = 0 if found else len(turns) - len(list(takewhile(_is_given, reversed(turns))))
-        messages += turns[start:] or [{"role": "user", "content": new}] * bool(new.strip())
+        if not found:
+            replies = [at for at, turn in enumerate(turns, 1) if turn["role"] == "assistant"]
+            turns = turns[max(replies, default=0) :]
+        messages += turns or ([{"role": "user", "content": new}] if new.strip() else [])
         messages.append({"role": "assistant", "content": row["output"]})
     return chats.whole_chat(messages)
-
-
-def _is_given(message: Object) -> bool:
-    return bool(message["role"] != "assistant")
 
 
 def _verl(source: Source) -> Translate:
@@ -118,7 +116,7 @@ def _verifiers(source: Source) -> Translate:
             "split": split,
             "task": environment,
             "category": environment,
-            "expected": dig(data, *roles.keys_for("expected", data)),
+            "expected": value_for("expected", data),
         }
         agents = {dig(trace, "agent.name") for trace in row["traces"]}
         for trace in row["traces"] or [{}]:
