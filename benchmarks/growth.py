@@ -99,7 +99,7 @@ SHAPES = (
     Shape("N overrides that match nothing", _overrides, (500, 2000)),
     Shape("N verdicts on one problem", _verdicts, (1000, 10_000)),
     Shape("4 problems × N steps × 2 samples", _steps, (100, 400)),
-    Shape("200 samples × N scores", _scores, (50, 200)),
+    Shape("200 samples × N scores", _scores, (15, 60)),
     Shape("200 samples × N labels", _labels, (25, 100)),
     Shape("4 episodes × N messages", _messages, (1000, 4000)),
     Shape("Rebuild of N problems, OUT beside", _problems, (2500, 10_000), rebuilds=True),
