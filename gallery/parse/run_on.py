@@ -15,7 +15,7 @@ from gallery.model.samples import Span
 from gallery.parse.answer import BARE, opening_answer
 from gallery.parse.spans import code_spans, covers, is_blank
 from gallery.parse.stated import ANSWER_WORD, CORRECTS, DOUBT, WORD, split_sentences
-from gallery.parse.tools import ASSISTANT, role, tags_and_roles
+from gallery.parse.tools import ASSISTANT, role, tags_matching
 from gallery.parse.trace import Trace
 
 _ASKER = role("user|system")
@@ -187,7 +187,7 @@ def _ended(trace: Trace, start: int, read_to: Callable[[int], Trace]) -> Iterato
     text = trace.text
     if not trace.blocks or not ("<" in text or "[" in text):
         return
-    for token in islice(tags_and_roles(_END_OF_TURN, text, start), _MOST_SIGNS):
+    for token in islice(tags_matching(_END_OF_TURN, text, start), _MOST_SIGNS):
         at = token.start()
         is_token = covers(trace.markup, at) or (token[0] in _NOT_HIDDEN and "<s>" not in text[1:at])
         is_token = is_token and text[at - 1 : at] not in ("`", '"')

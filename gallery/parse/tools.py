@@ -43,7 +43,9 @@ _OPENER = re.compile(
     re.M,
 )
 _SIGNS = ("<", "```output", "```tool_", "[TOOL_", "Observation", "\ntool")
-_BRACKET_OR_NEWLINE = re.compile(r"[<\[\n]")
+_OPENING_LINE = re.compile(r"\n(?:```(?:tool_)?output|[Oo]bservation|tool|ipython|functions\.)")
+"""Every opener that is not a tag starts such a line."""
+_TAG_STARTS = (re.compile(r"<[^\s\d<]"), re.compile(r"\[[A-Z|]"))
 # Straight after a call, any tag or role brings its result.
 _REPLY = re.compile(rf"\s*<(result|output|response)>|\s*(?:{_TOKEN})?\s*{role('user')}", re.M)
 _NEXT_TURN = re.compile(rf"(?=(?:{_TOKEN})?\s?{ASSISTANT})|\Z", re.M)
@@ -52,7 +54,9 @@ _NEXT_STEP = re.compile(r"(?=\n(?:Thought|Action|Final Answer|Answer|\n))|\Z")
 
 def find_tools(text: str) -> list[ToolText]:
     """In order, without tags that are quoted, talked about or in code."""
-    if not any(map(text.__contains__, _SIGNS)) or not any(tags_and_roles(_OPENER, text)):
+    if not any(map(text.__contains__, _SIGNS)):
+        return []
+    if not _OPENING_LINE.search("\n" + text) and not any(tags_matching(_OPENER, text)):
         return []
     found: list[ToolText] = []
     code, at, unclosed = code_spans(text, 0, len(text)), 0, set[str]()
@@ -79,11 +83,10 @@ def find_tools(text: str) -> list[ToolText]:
     return found
 
 
-def tags_and_roles(pattern: re.Pattern[str], text: str, start: int = 0) -> Iterator[re.Match[str]]:
-    """The matches that start at a bracket or a line. Trying every character is far slower."""
-    marks = _BRACKET_OR_NEWLINE.finditer(text, start)
-    places = [start, *(mark.end() if mark[0] == "\n" else mark.start() for mark in marks)]
-    return filter(None, (pattern.match(text, at) for at in dict.fromkeys(places)))
+def tags_matching(pattern: re.Pattern[str], text: str, start: int = 0) -> Iterator[re.Match[str]]:
+    """The matches that start with a tag or a token. Trying every character is far slower."""
+    places = sorted(tag.start() for kind in _TAG_STARTS for tag in kind.finditer(text, start))
+    return filter(None, (pattern.match(text, at) for at in places))
 
 
 def without_results(text: str, tools: list[ToolText]) -> str:

@@ -71,3 +71,10 @@ def test_what_only_looks_like_a_tool(text):
 )
 def test_a_loop_of_tags_ends(fragment):
     assert_lossless(parse(fragment * (100_000 // len(fragment))))
+
+
+@pytest.mark.parametrize("fence", ["output", "tool_output", "tool_outputs"])
+@pytest.mark.parametrize("gap", ["", "\n"])
+def test_a_fenced_result_is_found_in_a_text_without_any_tag(fence, gap):
+    text = f"Run it.\n```python\nprint(5)\n```\n{gap}```{fence}\n5\n```\nSo it is five."
+    assert [tool.kind for tool in parse(text).tools] == ["result"]
