@@ -116,11 +116,11 @@ export const report = (words) => {
 const nameOf = (arm) => document.getElementById(arm).querySelector("h2 a, bdi").textContent;
 export const notFound = (lost) => lost.map(({ arm, number }) => `Sample ${number} of ${nameOf(arm)} could not be loaded`).join(". ");
 
+const isStep = (name) => [...document.querySelectorAll(".strip a")].some(({ hash }) => `#${name}`.startsWith(hash));
 const reportMissingPlace = () => {
   const [trace, id] = [arms.linkedTrace(), location.hash.slice(1)];
   // steps.js sends a link to a step on to that step's page.
-  const isElsewhere = !trace && [...document.querySelectorAll(".strip a")].some(({ hash }) => location.hash.startsWith(hash));
-  if (!id || linked() || isElsewhere) return;
+  if (!id || linked() || (!trace && isStep(id))) return;
   if (!trace) return report("The linked place is not on this page.");
   const [number] = id.slice(trace.id.length).match(/(?<=^-t)\d+$/) ?? [];
   const last = units.within(trace).reduce((most, unit) => Math.max(most, units.numberOf(unit)), 0);
@@ -241,7 +241,7 @@ addEventListener("beforeunload", save);
 
 // Draws the page that the address names. `place` is where the reader was, if they have been here.
 const arrive = async (place) => {
-  const { named, off } = samples.inAddress();
+  const { named, off, others } = samples.inAddress();
   const lost = await arms.load([...named, ...off]);
   if (!lost) return;
   mishap.remove();
@@ -251,6 +251,8 @@ const arrive = async (place) => {
     const trace = arms.linkedTrace();
     arms.choose("replaceState", arms.columns, lost.some(({ arm }) => arm === trace?.dataset.column) ? trace : linked());
     report(`${notFound(lost)}, so another is shown.`);
+  } else if (named.length && others.some(([name, number]) => number && isStep(name))) {
+    report("This address names a step that has a page of its own. Its cell in the strip leads there.");
   } else {
     reportMissingPlace();
   }

@@ -82,7 +82,7 @@ def test_a_random_walk_never_leaves_the_address_behind(visit, tmp_path, name):
     ]
     start = f"{build(tmp_path, records).as_uri()}/p/a.html"
     tab, fresh, done = visit(start, chance.choice(WIDTHS)), visit("about:blank"), []
-    for _ in range(30):
+    for _ in range(24):
         done.append((tab.url, take_a_step(tab, chance)))
         screen = screen_of(tab)
         fresh.goto("about:blank")

@@ -73,4 +73,4 @@ def test_print_has_the_chosen_arms_and_every_table(visit, address):
     tab.emulate_media(media="print")
     expect(tab.locator(".trace:visible")).to_have_count(2)
     tab.goto(address("samples/index.html"))
-    expect(tab.locator("details table:visible")).to_have_count(tab.locator("details").count())
+    expect(tab.locator("details table:visible")).to_have_count(tab.locator("details table").count())

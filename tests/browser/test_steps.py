@@ -48,3 +48,9 @@ def test_a_link_to_a_step_that_is_not_on_the_page(visit, run_site, link, words):
     address, arms = run_site
     tab = visit(f"{address}/{link.format(middle=arms['rl, step 5'], last=arms['rl, step 10'])}")
     expect(tab.locator(".aimed")).to_have_text(words)
+
+
+def test_an_address_that_names_a_step_beside_one_on_the_page_says_where_it_is(visit, run_site):
+    address, arms = run_site
+    tab = visit(f"{address}/p/a.html?{arms['rl, step 0']}=0&{arms['rl, step 5']}=1")
+    expect(tab.locator(".mishap")).to_contain_text("a page of its own")
