@@ -17,8 +17,6 @@ from gallery.model.samples import Input
 from gallery.model.sidecars import digest
 from gallery.render.urls import slug
 
-# An arm that can be sampled: its settings, and the request for one sample.
-
 _NEUTRAL = {
     "top_p": 1,
     "top_k": -1,
@@ -29,7 +27,7 @@ _NEUTRAL = {
 """Without these, a server's own defaults would sample two arms unalike, or drop trained tags."""
 _AUTOMATIC = (*_NEUTRAL, "seed")
 _NUMBERS = [name for name in _AUTOMATIC if _NEUTRAL.get(name) is not False]
-"""In a request, false leaves one of these out. For a switch, it is a value."""
+"""Setting one of these to false in an arm's request leaves it out."""
 _OWN_KEYS = ("model", "temperature", "max_tokens", "max_completion_tokens", "stop")
 _RESERVED = ("prompt", "messages", "n", "stream", "echo")
 
@@ -56,7 +54,7 @@ class SampledArm:
 
     @property
     def settings(self) -> dict[str, Any]:
-        """All that shapes a sample. The address does not, and may be private."""
+        """All that shapes a sample. The server's address is left out, as it may be private."""
         return {
             "model": self.model,
             "endpoint": self.path,

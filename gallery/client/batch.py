@@ -19,7 +19,7 @@ from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
 from gallery.client.http import Failure, Server
-from gallery.curation.sidecars import KINDS, SidecarEntry, is_cut_off, read_entries
+from gallery.curation.sidecars import KINDS, SidecarEntry, is_partial_line, read_entries
 from gallery.messages import GalleryError, Reporter, count
 from gallery.model.sidecars import FORMAT
 from gallery.output.staging import locked_folder
@@ -118,7 +118,7 @@ def open_journal(path: Path, reporter: Reporter) -> Iterator[Journal]:
 def _mend(path: Path) -> bool:
     with path.open("r+b") as file:
         last = b"".join(deque(file, maxlen=1))
-        if was_cut := is_cut_off(last):
+        if was_cut := is_partial_line(last):
             file.truncate(file.tell() - len(last))
         elif last.rstrip().endswith(b"}") and not last.endswith(b"\n"):
             file.write(b"\n")

@@ -20,7 +20,7 @@ import httpx
 from gallery.messages import GalleryError, one_line, quoted
 from gallery.model.sidecars import digest
 from gallery.readers import chats, limits
-from gallery.readers.contents import is_parts
+from gallery.readers.contents import is_parts, reasoning_in
 from gallery.readers.formats.apis import with_thinking
 from gallery.readers.values import Ending, dig, ending
 
@@ -193,9 +193,7 @@ def _reasoning(message: Any) -> str | None:
         if text := _text(message, key):
             return text
     details = dig(message, "reasoning_details")
-    parts = details if isinstance(details, list) else ()
-    texts = (_text(part, "text") or _text(part, "summary") for part in parts)
-    return "\n\n".join(filter(None, texts)) or None
+    return (reasoning_in(details).content.text or None) if isinstance(details, list) else None
 
 
 def _tokens(usage: Any) -> tuple[int | None, int | None]:
@@ -244,7 +242,10 @@ def map_texts(value: Any, change: Callable[[str, str], Any], name: str = "") -> 
 
 
 def without_keys(request: Any) -> Any:
-    """Any long word may be a key. Its digest still shows a change, as a new key must not."""
+    """A named key is blanked, so that a new key is no change of settings.
+
+    Any other long word may be a key too. It becomes a digest, which still shows a change.
+    """
 
     def hide(text: str, name: str) -> str:
         if _KEY_NAME.search(name):
@@ -277,12 +278,14 @@ class Server:
         given = [("key", self._key), *self._url.params.multi_items()]
         map_texts(request, lambda text, name: given.append((name, text)))
         named = [text for name, text in given if _KEY_NAME.search(name)]
-        self._keys = [self._key] * (len(self._key) >= _SHORTEST_SECRET)
+        self._keys = [self._key] if len(self._key) >= _SHORTEST_SECRET else []
+        """A reply that holds one of these is not kept."""
         self._keys += _KEY_SHAPE.findall(" ".join(named))
         words = _KEY_SHAPE.findall(" ".join(text for _, text in given))
         hidden = {self._url.query.decode(), *named, *words}
         hidden |= {spell(text, safe="") for text in hidden for spell in (quote, quote_plus)}
         self._hidden = sorted((text for text in hidden if len(text) > 3), key=len, reverse=True)
+        """These are taken out of every message."""
         self._timeout = timeout
         self._has_answered = False
         self._in_a_row: Counter[type[Failure]] = Counter()

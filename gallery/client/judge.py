@@ -40,7 +40,9 @@ class Case(NamedTuple):
     question: Question
     verdict: str
     is_made: bool = False
+    """A right response, set against another problem's expected answer."""
     is_posed: bool = False
+    """The response is itself an expected answer."""
 
 
 class _Known(NamedTuple):
@@ -76,7 +78,7 @@ class TrialPicker:
             self._open[asked._replace(response=_as_response(asked.expected))] = None
 
     def cases(self) -> list[Case]:
-        """Empty if there are too few. Always answering one way gets half of them."""
+        """Half are right and half wrong. Empty if there are too few."""
         right = [Case(known.question, "correct") for known in self._known["correct"]]
         wrong = [Case(known.question, "incorrect") for known in self._known["incorrect"]]
         if len(wrong) < len(right):
@@ -111,7 +113,7 @@ def _as_response(expected: str) -> str:
 
 
 def _unlike(answer: str, question: Question, among: Iterable[str]) -> str | None:
-    """An expected answer that is not `answer`, which rightly answers the question."""
+    """Another problem's expected answer that differs from `answer`, which is the right one."""
     others = sorted(among, key=lambda other: digest([question, other]))
     others = [other for other in others if not _overlaps(other, question.expected)]
     surely = (other for other in others if compare(answer, other) is False)
@@ -128,6 +130,8 @@ def _overlaps(first: str, second: str) -> bool:
     first, second = first.casefold(), second.casefold()
     return first in second or second in first
 
+
+# Ask the judge, first in its trial and then about the ungraded samples.
 
 _OPTIONAL = ("response_format", "temperature")
 _UNREADABLE = "unreadable"
@@ -148,6 +152,10 @@ class Judge(NamedTuple):
             "response_format": reply_format,
         }
         return await self.server.ask(CHAT, body, _OPTIONAL)
+
+    def name_in(self, reply: ServerReply) -> str:
+        """What readers are told of the model that gave this reply."""
+        return credit(reply.model or self.model, self.model)
 
 
 class Judged(NamedTuple):
@@ -229,10 +237,8 @@ class _Session:
         """With no cases, this server's earlier trials stand, whether it passed or failed."""
         judge = self._judge
         asked = digest([(case.question.messages, case.verdict) for case in cases])
-        here = (
-            t for t in self._trials if (t.model, t.server) == (judge.model, judge.server.digest)
-        )
-        *_, earlier = None, *here
+        here = (judge.model, judge.server.digest)
+        earlier = next((t for t in reversed(self._trials) if (t.model, t.server) == here), None)
         is_repeat = earlier and (earlier.digest, earlier.max_tokens) == (asked, judge.max_tokens)
         if earlier and (not cases or (is_repeat and standing_of(self._trials, earlier).passed)):
             self._name = earlier.by
@@ -249,11 +255,10 @@ class _Session:
             verdict = ruling.verdict if ruling else "unsure"
             counts["agreed"] += verdict == case.verdict
             counts["posed_agreed"] += verdict == case.verdict and case.is_posed
+            counts["posed_answered"] += case.is_posed
             counts["wrong"] += verdict not in (case.verdict, "unsure")
             counts["cut_off"] += is_cut and not ruling
-            answered.append(case)
 
-        answered: list[Case] = []
         queues = {self._judge.server: [partial(put, case) for case in cases]}
         failures = run_requests(queues, self._judge.parallel, self._reporter, "Trial")
         trial = self._untried()._replace(
@@ -266,7 +271,7 @@ class _Session:
             posed=sum(case.is_posed for case in cases),
             posed_agreed=counts["posed_agreed"],
         )
-        lost_posed = trial.posed - sum(case.is_posed for case in answered)
+        lost_posed = trial.posed - counts["posed_answered"]
         at_best = trial._replace(
             agreed=trial.agreed + failures.total(), posed_agreed=trial.posed_agreed + lost_posed
         )
@@ -317,7 +322,7 @@ class _Session:
     async def _ask(self, question: Question) -> tuple[Ruling | None, bool]:
         """The ruling, if the reply holds one, and whether the reply was cut off."""
         reply = await self._judge.ask(question.messages, REPLY_FORMAT)
-        name = credit(reply.model or self._judge.model, self._judge.model)
+        name = self._judge.name_in(reply)
         if self._name not in (None, name):
             raise GalleryError(
                 f"The server answers as {quoted(name)}, but the judge was {quoted(self._name)}.",

@@ -17,7 +17,7 @@ from gallery.curation.judge import marked_parts, read_object, reply_format
 from gallery.curation.sidecars import home_of
 from gallery.messages import Diagnostic, GalleryError, Warn, count, one_line, quoted
 from gallery.model.samples import Label, Sample
-from gallery.model.sidecars import LABEL_ANSWERS, LABELS, LabelAnswer, credit, digest, public_name
+from gallery.model.sidecars import LABEL_ANSWERS, LABELS, LabelAnswer, digest, public_name
 from gallery.parse import Trace
 from gallery.parse.episode import parse_sample
 from gallery.pipeline.build import Results, open_results
@@ -138,8 +138,7 @@ def label_results(
                 raise
             else:
                 answer, quote = request.read(reply)
-                by = credit(reply.model or judge.model, judge.model)
-                keep(request.pin._replace(answer=answer, quote=quote, by=by))
+                keep(request.pin._replace(answer=answer, quote=quote, by=judge.name_in(reply)))
 
         queues = {judge.server: [partial(put, request) for request in requests]}
         failures = run_requests(queues, judge.parallel, reporter, "Requests")

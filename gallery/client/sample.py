@@ -155,7 +155,7 @@ def _corrected(record: Mapping[str, Any], problems: Problems) -> str | None:
     """The expected answer, if it has changed and the problem has not."""
     if (posed := problems.get(str(record.get("id")))) is None:
         return None
-    _, text, expected, *_ = posed.statement
+    text, expected = posed.statement.text, posed.statement.expected
     is_same = f"\n\n{record.get('problem')}".endswith(f"\n\n{text}")
     return expected if is_same and expected != record.get("expected") else None
 
@@ -199,12 +199,12 @@ def _trigrams(text: str) -> set[str]:
 
 
 def _take_in_changes(folder: Path, problems: Problems, force: bool, reporter: Reporter) -> None:
-    stored, outdated = {}, {}
+    stored, outdated = {}, set()
     for path in sorted(folder.glob("*.jsonl")):
         for record in _drawn_in(path):
             stored[record["id"]] = record["problem"]
             if _corrected(record, problems):
-                outdated[path] = True
+                outdated.add(path)
     if edit := _edit_without_id(stored, problems):
         old, posed = edit[0], problems[edit[1]]
         texts = stored[old], posed.statement.text or ""
@@ -219,7 +219,7 @@ def _take_in_changes(folder: Path, problems: Problems, force: bool, reporter: Re
             )
             raise GalleryError(cause, remedy, posed.file, posed.line)
         reporter.warn(Diagnostic(cause, "--force keeps both.", posed.file, posed.line))
-    for path in outdated:
+    for path in sorted(outdated):
         _correct_answers(path, problems, reporter)
 
 

@@ -5,8 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
-from itertools import islice
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from gallery.messages import Diagnostic, Warn, listed, one_line, suggest
 from gallery.model.options import Options
@@ -269,23 +268,35 @@ def _excerpt(trace: Trace, units: Sequence[Unit]) -> Iterator[Quoted]:
 # Warn of the verdicts and notes in gallery.toml that match nothing.
 
 _MOST_SHOWN = 10
-
-
-class _Unmatched(NamedTuple):
-    pin: Pin
-    line: int | None
-    fault: Fault | None
-    """None for an unknown problem. The search for a near name is slow, and few are shown."""
+_NO_PROBLEM = Fault("matches no problem.", "")
+"""The search for a near name is slow, so its remedy is found only if it is shown."""
 
 
 def report_unmatched(options: Options, rows: Sequence[ProblemRow], warn: Warn) -> None:
     by_id, file = {row.id: row for row in rows}, str(options.config)
-    for kind, find in (("verdicts", _verdicts), ("notes", _notes), ("labelled", _settings)):
-        found = find(options, by_id)
-        for pin, line, fault in islice(found, _MOST_SHOWN):
-            fault = fault or Fault("matches no problem.", suggest(pin.problem, by_id))
-            warn(Diagnostic(f"{_name(pin)} {fault.cause}", fault.remedy, file, line))
-        if rest := sum(1 for _ in found):
+    near = cache(lambda problem: narrowing(by_id[problem].samples))
+    places = {row.id: iter(row.notes) for row in rows if row.notes}
+    seen: set[tuple[str, str, int]] = set()
+
+    def fault_of(pin: Pin) -> Fault | None:
+        if pin.problem not in by_id:
+            return _NO_PROBLEM
+        if isinstance(pin, AuthorNote):
+            place = next(places[pin.problem])
+            return Fault(place.fault, place.remedy) if place.fault else None
+        if isinstance(pin, Override):
+            return override_fault(pin, near(pin.problem)(pin), seen)
+        found = labelled_sample(pin, near(pin.problem)(pin), options.labels)
+        return found if isinstance(found, Fault) else None
+
+    kinds: dict[str, Mapping[Any, int | None]]
+    kinds = {"verdicts": options.verdicts, "notes": options.notes, "labelled": options.labelled}
+    for kind, pins in kinds.items():
+        faults = [(pin, line, fault) for pin, line in pins.items() if (fault := fault_of(pin))]
+        for pin, line, fault in faults[:_MOST_SHOWN]:
+            remedy = suggest(pin.problem, by_id) if fault is _NO_PROBLEM else fault.remedy
+            warn(Diagnostic(f"{_name(pin)} {fault.cause}", remedy, file, line))
+        if rest := len(faults[_MOST_SHOWN:]):
             cause = f"{rest:,} more of the [[{kind}]] blocks have such a fault."
             warn(Diagnostic(cause, "Check that this configuration belongs to this input.", file))
 
@@ -294,31 +305,3 @@ def _name(pin: Pin) -> str:
     arm = f" for '{one_line(pin.arm)}'" if pin.arm else ""
     label = f" '{one_line(pin.label)}'" if isinstance(pin, LabelSetting) else ""
     return f"The {_PIN_NAMES[type(pin)]}{label}{arm} on '{one_line(pin.problem)}'"
-
-
-def _verdicts(options: Options, rows: Mapping[str, ProblemRow]) -> Iterator[_Unmatched]:
-    seen: set[tuple[str, str, int]] = set()
-    near = cache(lambda problem: narrowing(rows[problem].samples))
-    for override, line in options.verdicts.items():
-        if override.problem not in rows:
-            yield _Unmatched(override, line, None)
-        elif fault := override_fault(override, near(override.problem)(override), seen):
-            yield _Unmatched(override, line, fault)
-
-
-def _notes(options: Options, rows: Mapping[str, ProblemRow]) -> Iterator[_Unmatched]:
-    places = {id: iter(row.notes) for id, row in rows.items() if row.notes}
-    for note, line in options.notes.items():
-        if note.problem not in rows:
-            yield _Unmatched(note, line, None)
-        elif (place := next(places[note.problem])).fault:
-            yield _Unmatched(note, line, Fault(place.fault, place.remedy))
-
-
-def _settings(options: Options, rows: Mapping[str, ProblemRow]) -> Iterator[_Unmatched]:
-    near = cache(lambda problem: narrowing(rows[problem].samples))
-    for setting, line in options.labelled.items():
-        row = rows.get(setting.problem)
-        found = row and labelled_sample(setting, near(row.id)(setting), options.labels)
-        if not isinstance(found, SampleRow):
-            yield _Unmatched(setting, line, found)

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from gallery.decoding import SAVE_AS_UTF8, CutCharacter, Undecodable, decoded
 from gallery.inputs import config_path, on_disk
@@ -43,25 +43,21 @@ KINDS: Mapping[str, Any] = {
 }
 
 
-class SidecarLine(NamedTuple):
-    number: int
-    values: dict[str, Any]
-
-
-def read_lines(path: Path, warn: Warn) -> Iterator[SidecarLine]:
+def read_lines(path: Path, warn: Warn) -> Iterator[tuple[int, dict[str, Any]]]:
     """A last line that a kill has cut off is left out. Any other damage is an error."""
     with on_disk(path).open("rb") as file:
         for number, line in enumerate(file, 1):
-            if is_cut_off(line):
+            if is_partial_line(line):
                 cause = "The last line is cut off, and is left out."
                 warn(Diagnostic(cause, "Run the command that wrote it again.", str(path), number))
             elif (values := _object(line, str(path), number)) is not None:
-                yield SidecarLine(number, values)
+                yield number, values
             elif line.strip():
                 raise _damaged(path, number, "it is not a JSON object")
 
 
-def is_cut_off(line: bytes) -> bool:
+def is_partial_line(line: bytes) -> bool:
+    """Whether a kill came while this line was being written."""
     try:
         return line.startswith(b"{") and not line.endswith(b"\n") and _object(line) is None
     except Undecodable as error:
@@ -244,7 +240,7 @@ def _stale_labels(side: Sidecars, rows: Sequence[ProblemRow]) -> Iterator[tuple[
 
 
 def _stale_judgements(side: Sidecars, rows: Sequence[ProblemRow]) -> Iterator[Judgement]:
-    """Verdicts on samples that are ungraded all the same."""
+    """A sample that has a judgement and is still ungraded must have changed since."""
     for row in rows:
         if row.id in side.judgements:
             latest = {(found.arm, found.sample): found for found in side.judgements[row.id]}

@@ -35,7 +35,7 @@ class Names(NamedTuple):
     address: str
     """From everything that was asked."""
     former: str
-    """The same without the images. Links and pins may have it, so it still leads to the sample."""
+    """`address` without the images. Stored links and pins have it, and still find the sample."""
 
 
 class Indexed(NamedTuple):
@@ -67,7 +67,7 @@ class Placing(NamedTuple):
     expected: str | None
     max_tokens: int | None
     is_void: bool
-    """A recorded verdict was given against an answer that `--problems` replaced, or is none."""
+    """Drop the recorded verdict: `--problems` replaced its answer, or it proved to be a score."""
     scores: dict[str, float]
     """What was recorded as a verdict, and proved to be a score."""
     pooled_as: str | None
