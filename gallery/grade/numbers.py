@@ -273,9 +273,11 @@ _SPACE_IN_FORMULA = re.compile(r"(?<!\d) | (?![\d.])")
 # After a number, these count groups, a ratio or a difference, and not the things themselves.
 MULTIPLE = re.compile(
     r"(pair|couple|time(?=s (?:as|the|that|more|less|\w+er)\b)|fold|[Pp]aar|[倍双对]"
-    r"|(?:more|fewer)(?= than)|quarter(?=s of))e?s?"
+    r"|(?:more|fewer)(?= than)|[a-z]{3,12}(?=s of (?:\d|two|three|four|five|six))|quarter(?=s of)"
+    r"|score(?![a-z])(?! points))e?s?"
 )
-_LAST_MULTIPLE = re.compile(rf"\d[ -]?{MULTIPLE.pattern}(?![a-z])\D*$")
+_LAST_MULTIPLE = re.compile(rf"\d[ -]?{MULTIPLE.pattern}(?![a-z])(?: of \d+)?\D*$")
+_PER_EACH = re.compile(r"\d per (?!cent)\D*$")
 _ASKS_A_COUNT = (
     r"(?:\b(?:many|number of|viele?|combien de) (?:(?!in |are |is )[^\s\d]+ ){0,6}?|几|多少)"
 )
@@ -283,6 +285,9 @@ _ASKS_A_COUNT = (
 
 def _is_another_count(text: str, expected: str, problem: str) -> bool:
     """Three pairs of socks are not 3 socks, unless pairs are what the problem counts."""
+    if _PER_EACH.search(text) and " per " not in expected:
+        asked = question(problem).lower()
+        return "how many" in asked and not re.search(r"\b(?:per|each|every|an?|average)\b", asked)
     found = _LAST_MULTIPLE.search(in_digits(text))
     if found is None or found[1] in expected:
         return False
