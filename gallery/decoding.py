@@ -1,4 +1,4 @@
-"""Bytes to text, strictly. A byte order mark decides the encoding, or else the name given."""
+"""Bytes to text, strictly, and back. A byte order mark decides the encoding, or else its name."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -69,3 +69,8 @@ def refuse_wide_text(start: bytes, file: str, remedy: str) -> None:
         raise Undecodable(cause, SAVE_AS_UTF8, file, 1)
     cause = "This line holds NUL bytes, as UTF-16 without a byte order mark does."
     raise Undecodable(cause, remedy, file, 1)
+
+
+def encode(text: str) -> bytes:
+    """UTF-8 has no form for a lone surrogate, so it is written as an escape, as in JSON."""
+    return text.encode("utf-8", "backslashreplace")

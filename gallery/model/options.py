@@ -14,7 +14,6 @@ from urllib.parse import urlsplit
 import webencodings
 
 from gallery.model.samples import AuthorNote, CheckerName, Label, LabelSetting, Override
-from gallery.model.utf8 import encode
 
 CONFIG_NAME = "gallery.toml"
 
@@ -74,7 +73,10 @@ def _share(share: float) -> float:
 
 def _place_by_hash(problem: str) -> float:
     """From 0 up to 1. It decides which published links exist, so it must never change."""
-    return int.from_bytes(hashlib.sha256(encode(problem)).digest()[:6]) / 2**48
+    return (
+        int.from_bytes(hashlib.sha256(problem.encode("utf-8", "backslashreplace")).digest()[:6])
+        / 2**48
+    )
 
 
 def _encoding(name: str) -> str:

@@ -12,21 +12,19 @@ from pathlib import Path
 from gallery.messages import Diagnostic, GalleryError, Warn, listed
 from gallery.output.manifest import (
     MANIFEST_NAME,
-    Existing,
-    FileHashes,
-    Size,
-    folder_of,
-    manifest_text,
-    read_manifest,
-)
-from gallery.output.staging import (
     STAGING_PREFIX,
     Content,
+    Existing,
+    FileHashes,
     Files,
+    Size,
     digest,
     digest_of_pieces,
+    folder_of,
     hashes_of,
     locked_folder,
+    manifest_text,
+    read_manifest,
     stage_all,
     staged_path,
 )

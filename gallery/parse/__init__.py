@@ -8,7 +8,6 @@ from gallery.model.samples import Block, Span
 from gallery.parse.answer import Answer, after_block, find_answer, with_rivals, without_echo
 from gallery.parse.run_on import find_run_on
 from gallery.parse.sections import Layout, lay_out
-from gallery.parse.spans import trim
 from gallery.parse.tools import ToolText, find_tools, without_results
 from gallery.parse.trace import Trace
 from gallery.parse.turns import (
@@ -19,7 +18,7 @@ from gallery.parse.turns import (
     split_tagged_turns,
     split_turns,
 )
-from gallery.scan import Offsets
+from gallery.scan import Offsets, trim
 
 __all__ = ["Trace", "parse"]
 

@@ -4,7 +4,6 @@ import re
 from typing import NamedTuple
 
 from gallery.model.samples import Span
-from gallery.parse.spans import span_of
 from gallery.parse.stated import (
     CORRECTS,
     DECLINES,
@@ -27,6 +26,7 @@ from gallery.parse.stated import (
     unescaped,
     without_confidence,
 )
+from gallery.scan import span_of
 
 # Finds the result in a response that never says which part is its answer.
 

@@ -12,10 +12,9 @@ from itertools import count, groupby, pairwise
 
 from gallery.model.samples import COMMENTARY, Block, Content, Message, Sample, Span, Turns
 from gallery.parse import parse
-from gallery.parse.spans import trim
 from gallery.parse.tools import ToolText, without_results
 from gallery.parse.trace import Passage, Trace, Unit
-from gallery.scan import Paragraphs
+from gallery.scan import Paragraphs, trim
 
 _SIGN_OFF = "TERMINATE"
 """AutoGen's agents end a chat with this word."""

@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from gallery.model.samples import Span
-from gallery.parse.spans import code_spans, covers, is_blank
+from gallery.scan import code_spans, covers, is_blank
 
 # What the words of a label say about it. All lists are in lower case.
 

@@ -13,10 +13,10 @@ from typing import Literal, NamedTuple
 
 from gallery.model.samples import Span
 from gallery.parse.answer import BARE, opening_answer
-from gallery.parse.spans import code_spans, covers, is_blank
 from gallery.parse.stated import ANSWER_WORD, CORRECTS, DOUBT, WORD, split_sentences
 from gallery.parse.tools import ASSISTANT, role, tags_matching
 from gallery.parse.trace import Trace
+from gallery.scan import code_spans, covers, is_blank
 
 _ASKER = role("user|system")
 _END_OF_TURN = re.compile(

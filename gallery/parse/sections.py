@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
 from gallery.model.samples import Span
-from gallery.parse.spans import code_spans, covers, is_blank, trim
+from gallery.scan import code_spans, covers, is_blank, trim
 
 # Find the tags and special tokens that could give a trace its structure.
 

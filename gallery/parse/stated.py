@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 from gallery.model.samples import Span
-from gallery.parse.spans import span_of
+from gallery.scan import span_of
 
 # Lines and sentences, as the search for an answer sees them.
 

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from gallery.model.samples import Span
 from gallery.parse.sections import Tag, is_mention
-from gallery.parse.spans import code_spans, covers, trim
+from gallery.scan import code_spans, covers, trim
 
 
 class ToolText(NamedTuple):

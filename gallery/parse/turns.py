@@ -11,8 +11,8 @@ from gallery.parse.labels import (
     is_heading,
     mentions_panel_role,
 )
-from gallery.parse.spans import code_spans, covers, is_blank, trim
 from gallery.parse.speakers import find_speakers, is_in_problem, reads_as_speech, signals_debate
+from gallery.scan import code_spans, covers, is_blank, trim
 
 # Split a debate whose turns are marked by names, and recognise one that has no tags.
 

@@ -24,8 +24,7 @@ from gallery.model.options import Options
 from gallery.model.samples import Arm, Inventory, Problem, ProblemRow
 from gallery.model.sidecars import Sidecars
 from gallery.output.folder import OutputFolder, open_output
-from gallery.output.manifest import NEAR_SITE_LIMIT, check_size
-from gallery.output.staging import STAGING_PREFIX, Files
+from gallery.output.manifest import NEAR_SITE_LIMIT, STAGING_PREFIX, Files, check_size
 from gallery.pairing.gather import gather
 from gallery.pairing.store import ProblemStore
 from gallery.pipeline.cache import CACHE_NAME, Cache, IntactFiles
@@ -36,7 +35,7 @@ from gallery.readers.files import first_result_file
 from gallery.render import urls
 from gallery.render.site import Site
 from gallery.render.theme_files import assets, theme_files
-from gallery.stats.figures import MUCH_UNGRADED
+from gallery.stats.arms import MUCH_UNGRADED
 from gallery.stats.notes import HOW_TO_SETTLE
 from gallery.stats.study import Study, summarise
 

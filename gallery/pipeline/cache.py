@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 
 import xxhash
 
+from gallery.decoding import encode
 from gallery.model.samples import LabelValue, PlacedNote, ProblemRow, Quoted, Recorded, SampleRow
-from gallery.model.utf8 import encode
 from gallery.output.folder import OutputFolder
-from gallery.output.manifest import Existing, Size
-from gallery.output.staging import Files
+from gallery.output.manifest import Existing, Files, Size
 from gallery.pipeline.plan import Job, Result, Task
 from gallery.pipeline.search import Chunk, plan_chunks, stage_chunk
 from gallery.processes import CHILD_GONE, Child, processes_allowed, serve

@@ -37,7 +37,7 @@ from gallery.model.samples import (
     step_label,
 )
 from gallery.model.sidecars import Judgement, LabelAnswer, Sidecars
-from gallery.output.staging import Files
+from gallery.output.manifest import Files
 from gallery.readers.opening import packed_config
 from gallery.render.site import Site, Surroundings, describe_site
 from gallery.render.urls import slug

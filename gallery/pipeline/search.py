@@ -12,7 +12,7 @@ from typing import NamedTuple
 from gallery.model.options import Options
 from gallery.model.samples import Inventory
 from gallery.output.folder import OutputFolder
-from gallery.output.staging import Files
+from gallery.output.manifest import Files
 from gallery.pipeline.plan import Job, Task
 from gallery.render.search import MOST_MEGABYTES, chunk_of, chunk_script, stream_of
 from gallery.render.urls import slug

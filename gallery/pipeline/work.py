@@ -9,7 +9,7 @@ from gallery.assess.tokens import TokenCounter
 from gallery.curation.match import place_note
 from gallery.grade import Grader
 from gallery.model.samples import ProblemRow
-from gallery.output.staging import Files, stage_all
+from gallery.output.manifest import Files, stage_all
 from gallery.pairing.store import ProblemStore
 from gallery.pipeline.plan import Batch, Job, Result, Task
 from gallery.pipeline.search import leave_piece

@@ -11,11 +11,10 @@ from gallery.model.samples import Label, ProblemRow, Recorded, SampleRow
 from gallery.render import urls
 from gallery.render.site import Site
 from gallery.stats.arms import ArmFigures
-from gallery.stats.estimators import share_interval
+from gallery.stats.estimators import gaps_between, share_interval
 from gallery.stats.figures import Figures, Run
 from gallery.stats.labels import arm_data
 from gallery.stats.pairs import OUTCOMES, PairFigures
-from gallery.stats.scores import gaps_between
 from gallery.stats.study import Study
 
 DATA_FORMAT = 1

@@ -37,7 +37,7 @@ from gallery.render.maps import map_key, row_map
 from gallery.render.search import MOST_MEGABYTES, chunk_of
 from gallery.render.site import Site, SiteArm
 from gallery.render.snippets import boilerplate, gist, plain_text, short_answer
-from gallery.render.strips import Steps, Strip, lines_of
+from gallery.render.views import Steps, Strip, lines_of
 from gallery.stats.figures import Run, by_category
 from gallery.stats.runs import spaced
 from gallery.stats.study import Study

@@ -26,11 +26,13 @@ from gallery.render.episode import image_files, images_html
 from gallery.render.sample import SampleView, turn_html
 from gallery.render.site import Page, Site, SiteArm, Surroundings
 from gallery.render.snippets import preview
-from gallery.render.strips import Steps, Strip, lines_of
 from gallery.render.templates import Templates
 from gallery.render.views import (
+    Steps,
+    Strip,
     answer_markup,
     judges_of,
+    lines_of,
     problem_view,
     says_ungraded,
     shown_notes,

@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from gallery.assess.assessor import Assessed
 from gallery.assess.landmarks import Loop
+from gallery.decoding import encode
 from gallery.markup import code_html, parted_html, to_html
 from gallery.model.samples import (
     AuthorNote,
@@ -23,7 +24,6 @@ from gallery.model.samples import (
     SampleRow,
     Span,
 )
-from gallery.model.utf8 import encode
 from gallery.parse.episode import Episode
 from gallery.parse.trace import BOX_TOKEN, Passage, Trace, Unit
 from gallery.render import urls

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 import xxhash
 
 from gallery.assess.assessor import Assessed
-from gallery.model.utf8 import encode
+from gallery.decoding import encode
 from gallery.parse import Trace
 from gallery.render import urls
 from gallery.render.site import Site

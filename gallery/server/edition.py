@@ -11,10 +11,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from gallery.decoding import encode
 from gallery.messages import Diagnostic
 from gallery.model.samples import ProblemRow
-from gallery.model.utf8 import encode
-from gallery.output.staging import Content
+from gallery.output.manifest import Content
 from gallery.pipeline.build import advice_on_ungraded, plan_work, read_input
 from gallery.pipeline.cache import problem_keys
 from gallery.pipeline.plan import Invocation

@@ -19,11 +19,13 @@ from gallery.model.samples import (
 )
 from gallery.stats.estimators import (
     Interval,
+    Mean,
+    Scored,
     pass_curve,
+    scored,
     share_interval,
     weighted_mean,
 )
-from gallery.stats.scores import Mean, Scored, scored
 
 BANDS = ("never", "sometimes", "always")
 MUCH_UNGRADED = 0.05

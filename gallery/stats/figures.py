@@ -13,10 +13,9 @@ from gallery.model.samples import (
     SampleRow,
     first_draws,
 )
-from gallery.stats.arms import MUCH_UNGRADED as MUCH_UNGRADED
 from gallery.stats.arms import ArmFigures, WithinBudget, budget_curve
+from gallery.stats.estimators import gaps_between
 from gallery.stats.pairs import PairFigures, ScoreGap, compare
-from gallery.stats.scores import gaps_between
 
 # A training run, whose steps are arms.
 

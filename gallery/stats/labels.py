@@ -10,9 +10,8 @@ from typing import Any, NamedTuple
 from gallery.messages import count, isolated, listed, percent_range, points_range, printable
 from gallery.model.samples import FEWEST_CHECKED, Arm, Label, LabelValue, ProblemRow, SampleRow
 from gallery.stats.arms import MUCH_UNGRADED, ArmFigures, Estimate
-from gallery.stats.estimators import Interval, share_interval
+from gallery.stats.estimators import Interval, Scored, gaps_between, share_interval
 from gallery.stats.figures import Figures, Run
-from gallery.stats.scores import Scored, gaps_between
 from gallery.stats.tables import Table, make_table, share
 
 LONGER = "A longer trace has more chances to match, so a rate may differ through length alone."

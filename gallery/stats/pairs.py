@@ -17,13 +17,13 @@ from gallery.stats.arms import (
 )
 from gallery.stats.estimators import (
     Difference,
+    Gap,
     Interval,
     mean_difference,
     pass_curve,
     quartiles,
     sign_test,
 )
-from gallery.stats.scores import Gap
 
 OUTCOMES = ("both", "only_a", "only_b", "neither")
 LENGTH_GROUPS = ("all", "both_correct", "only_a", "only_b", "neither")
