@@ -126,9 +126,10 @@ def _chart(site: Site, study: Study, trend: Trend, is_lead: bool) -> Chart:
         else measure.caption or _CAPTIONS[measure.name],
         "The shading is its 95% interval." * any(each.band for each in lines),
         (
-            "Unknown labels count as no, and on a dashed line yes."
+            "Where over 5% are unknown, the solid line counts them no, and the dashed yes."
             if measure.caption
-            else "Ungraded samples count as wrong, and on a dashed line right."
+            else "Where over 5% are ungraded, the solid line counts them wrong, "
+            "and the dashed right."
         )
         * any(each.ceiling for each in lines),
         "Lengths include estimates from the text."
