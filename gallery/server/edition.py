@@ -119,7 +119,9 @@ class Edition:
         keys = [self.keys[task.id] for task in tasks]
         with self._lock:
             if name not in made or made[name][0] != keys:
-                made[name] = keys, chunk_script(name, (self._runner.open(t).piece() for t in tasks))
+                # Only the text is wanted, and a problem without pages is quicker to open.
+                opened = (self._runner.open(task._replace(has_pages=False)) for task in tasks)
+                made[name] = keys, chunk_script(name, (one.piece() for one in opened))
             return made[name][1]
 
     def sum_up(self, known: dict[str, ProblemRow], on_progress: Callable[[float], None]) -> Summary:
