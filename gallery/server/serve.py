@@ -20,9 +20,8 @@ from gallery.pipeline.build import naming_disk_faults
 from gallery.pipeline.plan import Invocation, start
 from gallery.readers.opening import packed_config
 from gallery.render import urls
-from gallery.server.edition import Edition, Reading
 from gallery.server.http import PreviewServer
-from gallery.server.preview import Preview
+from gallery.server.preview import Edition, Preview, Reading
 
 _POLL_SECONDS = 0.25
 

@@ -97,7 +97,7 @@ def test_a_problem_can_be_read_and_reviewed_before_the_figures_are_ready(visit, 
         """The figures wait until a file appears."""
         script = (
             "import os, time; from gallery.cli.app import run\n"
-            "from gallery.server.edition import Edition; real = Edition.sum_up\n"
+            "from gallery.server.preview import Edition; real = Edition.sum_up\n"
             "def held(*given):\n"
             f"    while not os.path.exists({str(tmp_path / 'go')!r}): time.sleep(0.02)\n"
             "    return real(*given)\n"
