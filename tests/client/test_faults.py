@@ -142,10 +142,12 @@ def test_keys_in_a_request_or_a_query_are_sent_and_nothing_else(cli, server, pro
     table = f'[arms.a]\nurl = "{server.url}?key=in%2Fthe%2Bquery"\nmodel = "m"\nrequest = {request}'
     out.mkdir()
     (out / "gallery.toml").write_text(table)
-    server.answer = lambda asked: (
-        error(400, f"{asked.path} {asked.body} {keys[2]}") if "is 0" in asked.text else reply(asked)
-    )
     kept = cli("sample", problems, out).said + (out / "a.jsonl").read_text()
+    # An error that names the key ends a run at once, so it comes after the samples are stored.
+    server.answer = lambda asked: error(400, f"{asked.path} {asked.body} {keys[2]}")
+    refused = cli("sample", problems, out, "--samples", 2)
+    assert refused.status == 1 and "HTTP 400" in refused.said
+    kept += refused.said
     assert not any(key in kept for key in [*keys, "%2Fthe"]) and '"effort": "low"' in kept
     assert server.asked[0].body["api_key"] == keys[0] and "query" in server.asked[0].path
     server.answer = reply

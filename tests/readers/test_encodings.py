@@ -118,7 +118,7 @@ def test_settings_and_prompts_are_to_be_saved_as_utf8(tmp_path, encoding, line):
 def test_a_sidecar_may_be_cut_off_but_not_damaged(tmp_path):
     warnings = []
     path = write(tmp_path / "gallery.judgements", '{"a": "é"}\n{"a": "é'.encode("utf-8-sig")[:-1])
-    assert [line.values for line in read_lines(path, warnings.append)] == [{"a": "é"}]
+    assert [values for _, values in read_lines(path, warnings.append)] == [{"a": "é"}]
     assert [warning.line for warning in warnings] == [2]
     write(path, '{}\n{"a": "é"}'.encode("cp1252"))
     with pytest.raises(GalleryError, match="judgements:2: This line is not UTF-8"):
