@@ -45,6 +45,8 @@ class Arm:
     """The arm that it is a part of when steps are not told apart, if that is another."""
     asked_for: str | None = None
     """The name that a server was asked for, where `model` is the one that it answered as."""
+    mixed_temperatures: tuple[float, ...] = ()
+    """Those of its samples, where they differ."""
 
 
 def step_label(run: str | None, step: int | None) -> str:

@@ -147,7 +147,8 @@ def _describe_arm(name: str, runs: Sequence[ArmDetails], notices: Notices) -> Ar
         )
         remedy = "Leave out ARM= to keep them apart, or add --field arm= if they are one."
         notices.add(DOUBTS, cause, remedy)
-    if len(temperatures := sorted({run.temperature for run in runs} - {None}, key=str)) > 1:
+    temperatures = sorted({run.temperature for run in runs if run.temperature is not None})
+    if len(temperatures) > 1:
         cause = (
             f"The arm {quoted(name)} joins samples of {len(temperatures)} temperatures, "
             f"such as {temperatures[0]:g} and {temperatures[1]:g}."
@@ -168,6 +169,7 @@ def _describe_arm(name: str, runs: Sequence[ArmDetails], notices: Notices) -> Ar
         _only(run.temperature for run in runs if run.temperature is not None),
         _only(run.max_tokens for run in usual if run.max_tokens),
         asked_for=asked_for,
+        mixed_temperatures=tuple(temperatures) if len(temperatures) > 1 else (),
     )
 
 

@@ -1,7 +1,7 @@
 """The caveats that the data raises by itself."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from gallery.messages import count, isolated, listed, percent
@@ -92,8 +92,10 @@ def raise_notes(
 ) -> list[Note]:
     # Samples are counted by run, and only the arms that are compared can be unlike each other.
     left_out = _left_out(figures, rows, inventory, options)
+    ranged = {arm.arm.run or arm.arm.id for arm in figures.arms if arm.scores and arm.is_ranged}
+    pooled = _pooled(figures)
     compared, figures = figures.compared, figures.whole_runs
-    notes = [Note("data", text) for text in (*_coverage(compared), *left_out)]
+    notes = [Note("data", text) for text in (*pooled, *_coverage(compared), *left_out)]
     if corrected := sum(file.corrected for file in inventory.files):
         text = (
             f"The expected answer of {count(corrected, 'problem')} was corrected after the run. "
@@ -110,7 +112,7 @@ def raise_notes(
         if unjudged := listed(arm.name for arm in figures.arms if not arm.scores):
             text = f"No answer of {unjudged} was judged right or wrong, so no accuracy is shown."
             notes.append(Note("data", text))
-        notes += [*_ungraded(figures), *_many_pairs(compared)]
+        notes += [*_ungraded(figures, ranged), *_many_pairs(compared)]
         notes += [Note("accuracy", text) for text in _sampling(compared)]
         notes += [Note("accuracy", text) for text in _grading(figures, options.regrade)]
     notes += [Note("data", text) for text in judge_notes(figures.samples, side)]
@@ -185,6 +187,16 @@ def _left_out(
         )
 
 
+def _pooled(figures: Figures) -> Iterator[str]:
+    mixes = (
+        f"{arm.name} ({listed(f'{value:g}' for value in arm.arm.mixed_temperatures)})"
+        for arm in figures.arms
+        if arm.arm.mixed_temperatures
+    )
+    if names := listed(mixes):
+        yield f"The figures pool samples that were drawn at different temperatures for {names}."
+
+
 def _coverage(figures: Figures) -> Iterator[str]:
     if not figures.arms:
         return
@@ -245,10 +257,11 @@ def _many_pairs(figures: Figures) -> Iterator[Note]:
         )
 
 
-def _ungraded(figures: Figures) -> Iterator[Note]:
+def _ungraded(figures: Figures, ranged_ids: Collection[str]) -> Iterator[Note]:
+    """A run is among `ranged_ids` if any of its steps is shown as a range."""
     judged = {sample.arm for arm in figures.arms if arm.scores for sample in arm.samples}
     found = _spread(figures, lambda sample: sample.verdict == "ungraded" and sample.arm in judged)
-    ranged = [arm for arm in figures.arms if arm.scores and arm.is_ranged]
+    ranged = [arm for arm in figures.arms if arm.arm.id in ranged_ids]
     if ranged:
         whose = "" if len(ranged) == len(figures.arms) else f" of {listed(a.name for a in ranged)}"
         text = (

@@ -121,3 +121,15 @@ def test_each_arm_stands_by_its_own_depth(tmp_path):
     ]
     notes = " ".join(data_of(build(tmp_path, records))["notes"])
     assert "stops at k = 8 for deep and k = 4 for shallow" in notes
+
+
+@pytest.mark.parametrize("second", [0, 0.7])
+def test_readers_are_told_of_pooled_temperatures(tmp_path, second):
+    notes = data_of(build(tmp_path, [record(temperature=t) for t in (0, second)]))["notes"]
+    assert any("temperatures for panel (0 and 0.7)" in note for note in notes) == bool(second)
+
+
+def test_a_run_with_one_doubtful_step_is_said_to_have_a_range(tmp_path):
+    records = [record(str(n), step=step) for n in range(10) for step in range(4)]
+    records[0]["completion"] = "Hard to say."
+    assert "is a range" in " ".join(data_of(build(tmp_path, records))["notes"])
