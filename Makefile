@@ -1,6 +1,8 @@
 PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
+# Without bytecode, each of the commands that tests and benchmarks start would compile the package.
+unexport PYTHONDONTWRITEBYTECODE
 
 SITE_SCRIPTS := $(patsubst %,static/js/%.js,scheme overview problem steps quoting embed)
 SERVER_SCRIPTS := $(patsubst %,gallery/server/browser/%.js,reload review)
