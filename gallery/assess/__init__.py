@@ -1,1 +1,1 @@
-"""A problem to its row: parse, count and grade."""
+"""A problem to its row: parse, count, grade, find landmarks and label."""

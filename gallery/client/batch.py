@@ -22,7 +22,7 @@ from gallery.client.http import Failure, Server
 from gallery.curation.sidecars import KINDS, SidecarEntry, is_partial_line, read_entries
 from gallery.messages import GalleryError, Reporter, count
 from gallery.model.sidecars import FORMAT
-from gallery.output.manifest import locked_folder
+from gallery.output.folder import locked_folder
 
 # Append to a file of JSON lines, so that a kill or a second run loses and doubles nothing.
 

@@ -86,12 +86,13 @@ def _width(mathml: str) -> float:
     return _SYMBOL_EMS * len(_TAG.sub("", mathml)) + _OPERATOR_EMS * spaced
 
 
-# About the number of symbols that fit on a line of a phone.
+# Typesetting.
+
 LONG = 18
+"""About the number of symbols that fit on a line of a phone."""
 
 _CACHED_LENGTH = 200
 _CONVERTER = LatexToMathML(fancy_error=False, allow_unreliable_rendering=True)
-_TAG = re.compile(r"<[^>]*+>")
 _RAW_NAME = re.compile("(?<=>)[<&](?=\u0338?</)")
 _FORBIDDEN = re.compile(r"<[^>]*?(?: id=| href=|color:)")
 

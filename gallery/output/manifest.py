@@ -5,10 +5,7 @@ import json
 import os
 import re
 import stat
-import sys
-import time
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, NewType
@@ -18,66 +15,6 @@ import xxhash
 
 from gallery.decoding import encode
 from gallery.messages import Diagnostic, GalleryError, Warn, file_size
-
-# Where a build's files wait, and the lock that keeps other builds out meanwhile.
-
-# One build at a time in a folder. The system frees the lock however the process ends.
-
-_RETRY_SECONDS = 0.05
-
-
-@contextmanager
-def locked_folder(folder: Path, on_wait: Callable[[], None], keep: bool = True) -> Iterator[None]:
-    """Create the folder and hold it. If the work fails, the folders created are taken back."""
-    own = [] if keep else [folder]
-    unwanted = own + [p for p in (folder, *folder.parents) if p not in own and not p.exists()]
-    waiting = False
-    while (handle := _try_lock(folder)) is None:
-        if not waiting:
-            on_wait()
-            waiting = True
-        time.sleep(_RETRY_SECONDS)
-    try:
-        yield
-        unwanted = own
-    finally:
-        with suppress(OSError):
-            for path in unwanted:
-                path.rmdir()
-        os.close(handle)
-
-
-if sys.platform == "win32":
-
-    def _try_lock(folder: Path) -> int | None:
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            return os.open(folder / ".gallery-lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
-        except FileExistsError:
-            return None
-
-else:
-    import fcntl
-
-    def _try_lock(folder: Path) -> int | None:
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            handle = os.open(folder, os.O_RDONLY)
-        except FileNotFoundError:
-            return None  # Its holder has just removed it.
-        try:
-            fcntl.flock(handle, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            os.close(handle)
-            return None
-        except OSError:
-            pass  # Some network file systems cannot lock a folder; building there still works.
-        with suppress(FileNotFoundError):
-            if os.path.samestat(os.fstat(handle), folder.stat()):
-                return handle
-        os.close(handle)  # Its holder has removed it, and another process may have made it anew.
-        return None
-
 
 # Files wait in a staging folder inside OUT, so that each takes its place in one rename.
 
@@ -135,8 +72,6 @@ def _write(path: str, content: Content) -> str:
             file.write(data)
     return hasher.hexdigest()
 
-
-# What the tool wrote in OUT, and what OUT holds now.
 
 # A site's size, and a warning before it outgrows GitHub Pages.
 

@@ -1,1 +1,1 @@
-"""The build: plan, cache, share out and commit. Start at flow.py."""
+"""The build: plan, cache, share out and commit. Start at build.py."""

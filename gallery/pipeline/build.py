@@ -381,12 +381,13 @@ def open_results(run: Invocation) -> Iterator[Results]:
     with tempfile.TemporaryDirectory(prefix="gallery-") as scratch:
         database = Path(scratch) / "records.sqlite"
         inventory = read_input(run, database, run.reporter.warn)
-        _, _, side, arms, job, tasks = plan_work(run, inventory, database, None)
+        planned = plan_work(run, inventory, database, None)
+        job = planned.job
         run.reporter.settle(run.options.strict)
         with (
             closing(ProblemStore(database)) as store,
             closing(Grader(job.checker, job.regrade)) as grader,
         ):
-            limits = {arm.id: arm.max_tokens for arm in arms}
+            limits = {arm.id: arm.max_tokens for arm in planned.arms}
             assessor = Assessor(grader, TokenCounter(job.tokenizer_json), limits)
-            yield Results(tasks, store, assessor, side)
+            yield Results(planned.tasks, store, assessor, planned.side)

@@ -117,7 +117,7 @@ class Result(NamedTuple):
     files: Files
 
 
-# From what was read and what was configured, to a Job and its Tasks.
+# The arms as the site shows them, and then the Job and its Tasks.
 
 _PLACE = re.compile(r"(.+)-(?:[tm][1-9][0-9]*|answer)")
 _STEP = re.compile(r"(\D*)([0-9]{1,9})")

@@ -18,8 +18,6 @@ from gallery.render.problem import problem_files
 from gallery.render.search import packed_piece, searched_text
 from gallery.render.templates import Templates
 
-# Load, assess and render a batch of problems.
-
 
 class Opened(NamedTuple):
     """A problem that has been assessed. Its files are rendered one by one, as they are taken."""
