@@ -58,6 +58,12 @@ def _verdicts(folder: Path, size: int) -> None:
     (folder / "gallery.toml").write_text("".join(map(block.format, range(size))), "utf-8")
 
 
+def _pooled_verdicts(folder: Path, size: int) -> None:
+    """The verdicts number the samples across the steps, as they did before the arm was split."""
+    _verdicts(folder, size)
+    _write(folder / "run.jsonl", (_record(0, 0, n) | {"step": n % 4} for n in range(size)))
+
+
 def _steps(folder: Path, size: int) -> None:
     cells = product(range(size), range(4), range(2))
     _write(folder / "run.jsonl", (_record(p, 0, s + n) | {"step": s} for s, p, n in cells))
@@ -98,6 +104,7 @@ SHAPES = (
     Shape("N arms × N categories", _arms, (25, 50)),
     Shape("N overrides that match nothing", _overrides, (500, 2000)),
     Shape("N verdicts on one problem", _verdicts, (1000, 10_000)),
+    Shape("N verdicts on an arm split into steps", _pooled_verdicts, (1000, 10_000)),
     Shape("4 problems × N steps × 2 samples", _steps, (100, 400)),
     Shape("200 samples × N scores", _scores, (15, 60)),
     Shape("200 samples × N labels", _labels, (25, 100)),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from gallery.assess.assessor import Assessed
-from gallery.curation.match import Fault, labelled_sample, narrowing
+from gallery.curation.match import Fault, Roster, labelled_sample
 from gallery.messages import GalleryError, quoted, shorten
 from gallery.model.samples import Label, LabelSetting, LabelValue, Sample, Span
 from gallery.model.sidecars import LabelAnswer, digest
@@ -35,7 +35,10 @@ class OwnText:
         words = quote.translate(_STRAIGHT).strip().strip('"…').split()
         if not _TWO_LETTERS.search("".join(words)):
             return None
-        found = re.search(r"\s+".join(map(re.escape, words)), self.text.translate(_STRAIGHT))
+        pattern = r"\s+".join(map(re.escape, words))
+        if pattern.isascii() and pattern.isalpha():
+            pattern = rf"(?<![A-Za-z]){pattern}(?![A-Za-z])"  # "yes" is not quoted from "eyes".
+        found = re.search(pattern, self.text.translate(_STRAIGHT))
         return found and Span(*found.span())
 
     def yes_at(self, span: Span, by: str) -> LabelValue:
@@ -81,11 +84,11 @@ class Labeller:
             return assessed
         # The latest holds, but a request that came to nothing replaces no answer.
         latest = {(a.hash, a.question): a for a in sorted(answers, key=lambda a: a.is_answer)}
-        near = narrowing([item.row for item in assessed])
+        roster = Roster([item.row for item in assessed])
         by_hand = {
             (setting.label, row.arm, row.number): setting
             for setting in settings
-            if not isinstance(row := labelled_sample(setting, near(setting), self.labels), Fault)
+            if not isinstance(row := labelled_sample(setting, roster, self.labels), Fault)
         }
         labelled = []
         for item in assessed:

@@ -2,10 +2,12 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
-from typing import Any, NamedTuple, TypeVar
+from functools import cached_property
+from itertools import count, product
+from operator import attrgetter
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from gallery.messages import Diagnostic, Warn, listed, one_line, suggest
 from gallery.model.options import Options
@@ -32,6 +34,7 @@ Pin = Override | AuthorNote | LabelSetting
 _PIN_NAMES = {Override: "verdict", AuthorNote: "note", LabelSetting: "label"}
 P = TypeVar("P", Override, AuthorNote)
 S = TypeVar("S", Sample, SampleRow)
+_Key = tuple[str | int | None, ...]
 
 
 class Fault(NamedTuple):
@@ -40,52 +43,85 @@ class Fault(NamedTuple):
     remedy: str
 
 
-def pinned_sample(pin: Pin, samples: Sequence[S]) -> S | Fault:
-    """Without a sample number it is the sample that has the hash, or else the arm's first."""
-    if pin.arm and any(sample.pooled_as == pin.arm for sample in samples):
-        return _pinned_step(pin, [s for s in samples if pin.arm in (s.arm, s.pooled_as)])
-    own = [sample for sample in samples if pin.arm in (None, sample.arm)]
-    if not own:
-        return Fault("matches no arm of it.", suggest(pin.arm or "", (s.arm for s in samples)))
-    named = [sample for sample in own if pin.sample in (None, sample.number)]
-    if not named:
-        numbers = listed(str(sample.number) for sample in own)
-        return Fault("matches no sample.", f"Its samples are {numbers}.")
-    for sample in named:
-        if pin.hash is None or pin.hash.lower() == sample.hash:
+class Roster(Generic[S]):
+    """The samples of one problem, indexed so that many pins do not each try them all."""
+
+    def __init__(self, samples: Sequence[S]) -> None:
+        self.samples: Sequence[S] = samples
+        self._unmatched: dict[str | None, Fault] = {}
+
+    def pinned(self, pin: Pin) -> S | Fault:
+        """Without a sample number it is the sample that has the hash, or else the arm's first."""
+        arm, number, hash = pin.arm, pin.sample, pin.hash and pin.hash.lower()
+        # Records without a step keep the arm's name, and a pin that fits one of them means it.
+        if sample := self._first.get((arm, number, hash)):
             return sample
-    what = _PIN_NAMES[type(pin)]
-    return Fault(
-        "is ignored: the trace has changed, and its hash no longer matches.",
-        f'Read the trace again. If the {what} holds, set hash = "{named[0].hash}".',
-    )
+        if arm in self._pools:
+            return self._pools[arm].pinned(number, hash)
+        if named := self._first.get((arm, number, None)):
+            return Fault(
+                "is ignored: the trace has changed, and its hash no longer matches.",
+                f"Read the trace again. If the {_PIN_NAMES[type(pin)]} holds, "
+                f'set hash = "{named.hash}".',
+            )
+        if arm not in self._unmatched:
+            self._unmatched[arm] = self._no_sample_of(arm)
+        return self._unmatched[arm]
+
+    def _no_sample_of(self, arm: str | None) -> Fault:
+        if arm in self.by_arm:
+            numbers = (str(sample.number) for sample in self.by_arm[arm])
+            return Fault("matches no sample.", f"Its samples are {listed(numbers)}.")
+        return Fault("matches no arm of it.", suggest(arm or "", filter(None, self.by_arm)))
+
+    @cached_property
+    def by_arm(self) -> Mapping[str | None, Sequence[S]]:
+        """None stands for any arm."""
+        arms: dict[str | None, list[S]] = {None: list(self.samples)}
+        for sample in self.samples:
+            arms.setdefault(sample.arm, []).append(sample)
+        return arms
+
+    @cached_property
+    def _first(self) -> Mapping[_Key, S]:
+        return _first_by(
+            ((sample.arm, sample.number, sample.hash), sample) for sample in self.samples
+        )
+
+    @cached_property
+    def _pools(self) -> "Mapping[str | None, _Pool[S]]":
+        pools: dict[str, list[S]] = {s.pooled_as: [] for s in self.samples if s.pooled_as}
+        for sample in self.samples:
+            pools.get(sample.pooled_as or sample.arm, []).append(sample)
+        return {arm: _Pool(samples) for arm, samples in pools.items()}
 
 
-def narrowing(samples: Sequence[S]) -> Callable[[Pin], Sequence[S]]:
-    """Gives the few samples that a pin could name, so that many pins do not each try them all."""
-    pooled = {sample.pooled_as for sample in samples}
-    index: defaultdict[object, list[S]] = defaultdict(list)
-    for sample in (sample for sample in samples if sample.arm not in pooled):
-        index[sample.arm, sample.number].append(sample)
-        index[sample.arm, sample.hash].append(sample)
-    return lambda pin: index.get((pin.arm, pin.hash if pin.sample is None else pin.sample), samples)
+class _Pool(Generic[S]):
+    """The samples of an arm that is split into steps. A pin may number them across the steps."""
+
+    def __init__(self, samples: Sequence[S]) -> None:
+        numbered = (sample for sample in samples if sample.pooled_number is not None)
+        in_order = sorted(numbered, key=attrgetter("pooled_number"))
+        self._across: Mapping[_Key, S] = _first_by(((s.pooled_number, s.hash), s) for s in in_order)
+        self._within: Mapping[_Key, S] = _first_by(((s.number, s.hash), s) for s in samples)
+        arms = listed(dict.fromkeys(sample.arm for sample in samples))
+        self._fault = Fault("matches no sample of any step.", f"The steps are the arms {arms}.")
+
+    def pinned(self, number: int | None, hash: str | None) -> S | Fault:
+        """The number settles only what the hash does not."""
+        sample = self._across.get((number, hash))
+        if hash and not sample:
+            sample = self._within.get((number, hash)) or self._within.get((None, hash))
+        return sample or self._fault
 
 
-def _pinned_step(pin: Pin, samples: Sequence[S]) -> S | Fault:
-    """The pin names an arm that is split into steps. Its number settles what its hash does not."""
-    alike = [sample for sample in samples if (pin.hash or sample.hash).lower() == sample.hash]
-    own = [
-        sample for sample in alike if sample.arm == pin.arm and pin.sample in (None, sample.number)
-    ]
-    numbered = {s.pooled_number: s for s in alike if s.pooled_number is not None}
-    number = min(numbered, default=0) if pin.sample is None else pin.sample
-    # Records without a step keep the arm's name, and a pin that fits one of them means it.
-    if own or number in numbered:
-        return own[0] if own else numbered[number]
-    if pin.hash and alike:
-        return next((sample for sample in alike if sample.number == pin.sample), alike[0])
-    arms = listed(dict.fromkeys(sample.arm for sample in samples))
-    return Fault("matches no sample of any step.", f"The steps are the arms {arms}.")
+def _first_by(keyed: Iterable[tuple[_Key, S]]) -> dict[_Key, S]:
+    """The first sample under each key, where None in place of any part matches every value."""
+    first: dict[_Key, S] = {}
+    for key, sample in keyed:
+        for loose in product(*((part, None) for part in key)):
+            first.setdefault(loose, sample)
+    return first
 
 
 def with_moves_followed(options: Options, inventory: Inventory) -> Options:
@@ -116,9 +152,9 @@ def is_open(sample: SampleRow) -> bool:
     return sample.disputed or (sample.verdict == "ungraded" and sample.graded_by != "override")
 
 
-def judged_sample(override: Override, samples: Sequence[S]) -> S | Fault:
+def judged_sample(override: Override, roster: Roster[S]) -> S | Fault:
     """A verdict also lapses with the expected answer that it was given against."""
-    sample = pinned_sample(override, samples)
+    sample = roster.pinned(override)
     if isinstance(sample, Fault) or override.expected_hash is None:
         return sample
     if override.expected_hash.lower() == sample.expected_hash:
@@ -132,8 +168,8 @@ def judged_sample(override: Override, samples: Sequence[S]) -> S | Fault:
 def match_overrides(
     overrides: Sequence[Override], samples: Sequence[Sample]
 ) -> dict[tuple[str, int], Override]:
-    near = narrowing(samples if overrides else [])
-    pinned = ((judged_sample(override, near(override)), override) for override in overrides)
+    roster = Roster(samples)
+    pinned = ((judged_sample(override, roster), override) for override in overrides)
     return {
         (sample.arm, sample.number): override
         for sample, override in pinned
@@ -141,28 +177,28 @@ def match_overrides(
     }
 
 
-def override_fault(
-    override: Override, samples: Sequence[SampleRow], seen: set[tuple[str, str, int]]
+def _override_fault(
+    override: Override, roster: Roster[SampleRow], seen: set[tuple[str, str, int]]
 ) -> Fault | None:
     """`seen` gathers the samples that earlier overrides have settled."""
-    sample = judged_sample(override, samples)
+    sample = judged_sample(override, roster)
     if isinstance(sample, Fault):
         return sample
     key = (override.problem, sample.arm, sample.number)
     if key in seen:
         return Fault("replaces an earlier one for the same sample.", "Remove one of them.")
     seen.add(key)
-    count = sum(other.arm == sample.arm for other in samples)
-    if override.sample is None and override.hash is None and count > 1:
+    siblings = len(roster.by_arm[sample.arm])
+    if override.sample is None and override.hash is None and siblings > 1:
         return Fault(
-            f"names no sample, so of {count} it applies only to the first.",
+            f"names no sample, so of {siblings} it applies only to the first.",
             f"Add sample = {sample.number}.",
         )
     return None
 
 
 def labelled_sample(
-    setting: LabelSetting, samples: Sequence[SampleRow], labels: Collection[Label]
+    setting: LabelSetting, roster: Roster[SampleRow], labels: Collection[Label]
 ) -> SampleRow | Fault:
     """A person's answer also lapses with the question that it was given to."""
     label = next((label for label in labels if label.name == setting.label), None)
@@ -173,7 +209,7 @@ def labelled_sample(
         return Fault("is ignored: a pattern decides it.", "Remove the block.")
     if setting.question not in (None, label.question):
         return Fault("is ignored: the question has changed.", "Answer it again, or remove it.")
-    return pinned_sample(setting, samples)
+    return roster.pinned(setting)
 
 
 # Match a judge's verdicts to the samples that it saw.
@@ -202,29 +238,36 @@ def note_key(note: AuthorNote) -> str:
     return hashlib.sha256(ascii(note).encode()).hexdigest()[:8]
 
 
-def noted_sample(note: AuthorNote, samples: Sequence[SampleRow]) -> SampleRow | Fault | None:
+def noted_sample(note: AuthorNote, roster: Roster[SampleRow]) -> SampleRow | Fault | None:
     """None for a note on the prompt."""
     if note.arm is None and note.hash is None:
         if note.sample is None and note.turn is None:
             return None
-        if len({sample.arm for sample in samples}) > 1:
-            return Fault("names no arm.", f'Add one, such as arm = "{samples[0].arm}".')
-    return pinned_sample(note, samples)
+        if len(roster.by_arm[arm := roster.samples[0].arm]) < len(roster.samples):
+            return Fault("names no arm.", f'Add one, such as arm = "{arm}".')
+    return roster.pinned(note)
 
 
-def place_note(
-    note: AuthorNote, traces: Sequence[tuple[SampleRow, Trace]], max_samples: int | None
+def place_notes(
+    notes: Sequence[AuthorNote], traces: Sequence[tuple[SampleRow, Trace]], max_samples: int | None
+) -> list[PlacedNote]:
+    roster, counts = Roster([row for row, _ in traces]), defaultdict[str, Iterator[int]](count)
+    found = {(row.arm, row.number): (next(counts[row.arm]), trace) for row, trace in traces}
+
+    def place(note: AuthorNote) -> PlacedNote:
+        sample = noted_sample(note, roster)
+        if isinstance(sample, SampleRow):
+            return _placed(note, sample, *found[sample.arm, sample.number], max_samples)
+        return _unplaced(sample) if sample else PlacedNote()
+
+    return list(map(place, notes))
+
+
+def _placed(
+    note: AuthorNote, sample: SampleRow, position: int, trace: Trace, max_samples: int | None
 ) -> PlacedNote:
-    samples = [row for row, _ in traces]
-    sample = noted_sample(note, samples)
-    if sample is None:
-        return PlacedNote()
-    if isinstance(sample, Fault):
-        return _unplaced(sample)
-    position = [other for other in samples if other.arm == sample.arm].index(sample)
     if max_samples is not None and position >= max_samples:
         return _unplaced(Fault("is on a sample that has no page.", "Raise --max-samples."))
-    _, trace = traces[samples.index(sample)]
     if note.turn and not trace.units_in(Turns(note.turn.last, note.turn.last)):
         last = max((unit.number for unit in trace.units), default=0)
         remedy = f"Its turns and paragraphs run from 1 to {last}."
@@ -273,8 +316,7 @@ _NO_PROBLEM = Fault("matches no problem.", "")
 
 
 def report_unmatched(options: Options, rows: Sequence[ProblemRow], warn: Warn) -> None:
-    by_id, file = {row.id: row for row in rows}, str(options.config)
-    near = cache(lambda problem: narrowing(by_id[problem].samples))
+    by_id, file = {row.id: Roster(row.samples) for row in rows}, str(options.config)
     places = {row.id: iter(row.notes) for row in rows if row.notes}
     seen: set[tuple[str, str, int]] = set()
 
@@ -285,8 +327,8 @@ def report_unmatched(options: Options, rows: Sequence[ProblemRow], warn: Warn) -
             place = next(places[pin.problem])
             return Fault(place.fault, place.remedy) if place.fault else None
         if isinstance(pin, Override):
-            return override_fault(pin, near(pin.problem)(pin), seen)
-        found = labelled_sample(pin, near(pin.problem)(pin), options.labels)
+            return _override_fault(pin, by_id[pin.problem], seen)
+        found = labelled_sample(pin, by_id[pin.problem], options.labels)
         return found if isinstance(found, Fault) else None
 
     kinds: dict[str, Mapping[Any, int | None]]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from gallery.assess.assessor import Assessor, problem_row
 from gallery.assess.labels import Labeller
 from gallery.assess.tokens import TokenCounter
-from gallery.curation.match import place_note
+from gallery.curation.match import place_notes
 from gallery.grade import Grader
 from gallery.model.samples import ProblemRow
 from gallery.output.manifest import Files, stage_all
@@ -57,7 +57,7 @@ class BatchRunner:
         assessed = self._assessor.assess(problem, task.overrides, task.judgements, task.has_pages)
         assessed = self._labeller.label(task.id, assessed, task.answers, task.settings)
         traces = [(item.row, item.trace) for item in assessed] if task.notes else []
-        places = [place_note(note, traces, job.site.max_samples) for note in task.notes]
+        places = place_notes(task.notes, traces, job.site.max_samples)
         row = problem_row(problem, assessed)._replace(notes=places or ())
         notes = {note: at for note, at in zip(task.notes, places, strict=True) if not at.fault}
         made = problem_files(job.site, self._templates, problem, assessed, task.surroundings, notes)

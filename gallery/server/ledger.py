@@ -19,7 +19,7 @@ from gallery.curation.edit_config import (
     rewrite,
     toml_string,
 )
-from gallery.curation.match import Fault, narrowing, note_key, pinned_sample
+from gallery.curation.match import Fault, Roster, note_key
 from gallery.decoding import encoding_of, text_of
 from gallery.messages import GalleryError
 from gallery.model.options import Options
@@ -88,13 +88,13 @@ class Ledger:
         pin = {"problem": row.id, "arm": sample.arm, "sample": sample.number, "hash": sample.hash}
         values = pin | {"label": label.name, "question": label.question, "answer": answer}
         after = {key: value for key, value in values.items() if value is not None}
+        roster = Roster(row.samples)
 
         def is_own(block: TomlBlock) -> bool:
             """It is in force for this sample, or is for an earlier trace in its place."""
             old = LabelSetting(**_read(LabelledTable.model_validate(block), LabelSetting))
             return (old.problem, old.label) == (row.id, label.name) and (
-                (old.arm, old.sample) == (sample.arm, sample.number)
-                or pinned_sample(old, row.samples) == sample
+                (old.arm, old.sample) == (sample.arm, sample.number) or roster.pinned(old) == sample
             )
 
         def decide(blocks: Sequence[TomlBlock]) -> Change:
@@ -197,16 +197,16 @@ def _verdict_block(
     in_force: list[TomlBlock] = []
     blank: list[TomlBlock] = []
     stale: list[TomlBlock] = []
-    near = narrowing(row.samples)
+    roster = Roster(row.samples)
     for block in blocks:
         if str(block["problem"]) != row.id:
             continue
         pin = Override(**_read(VerdictTable.model_validate(block), Override))
-        found = pinned_sample(pin, near(pin))
+        found = roster.pinned(pin)
         if found == sample:
             (in_force if block["verdict"] else blank).append(block)
         elif isinstance(found, Fault) and pin.arm == sample.arm:
-            is_alone = pin.sample is None and len(row.of(pin.arm)) == 1
+            is_alone = pin.sample is None and len(roster.by_arm[pin.arm]) == 1
             if is_alone or pin.sample == sample.number:
                 stale.append(block)
     return next(reversed(in_force or blank or stale), None)

@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
-from gallery.curation.match import Fault, is_open, judged_sample, narrowing, note_key, noted_sample
+from gallery.curation.match import Fault, Roster, is_open, judged_sample, note_key, noted_sample
 from gallery.markup import answer_html, author_html, to_html
 from gallery.messages import VERDICT_NAMES, GalleryError
 from gallery.model.options import Options
@@ -180,9 +180,9 @@ def place(site: Site, row: ProblemRow, sample: SampleRow | None) -> Json:
 
 
 def _problem_state(site: Site, row: ProblemRow, written: Written) -> Json:
-    own = (_note(row, note) for note in written.notes if note.problem == row.id)
-    near = narrowing(row.samples)
-    pinned = ((judged_sample(v, near(v)), v) for v in written.verdicts if v.problem == row.id)
+    roster = Roster(row.samples)
+    own = (_note(roster, note) for note in written.notes if note.problem == row.id)
+    pinned = ((judged_sample(v, roster), v) for v in written.verdicts if v.problem == row.id)
     reasons = {(s.arm, s.number): v.note for s, v in pinned if not isinstance(s, Fault)}
     return {
         "slug": urls.slug(row.id),
@@ -228,9 +228,9 @@ def _sample_state(site: Site, item: _Shown, reasons: Mapping[tuple[str, int], st
     }
 
 
-def _note(row: ProblemRow, note: AuthorNote) -> Json | None:
+def _note(roster: Roster[SampleRow], note: AuthorNote) -> Json | None:
     """None for a note whose sample is gone, of which the build warns."""
-    sample = noted_sample(note, row.samples)
+    sample = noted_sample(note, roster)
     if isinstance(sample, Fault):
         return None
     return {

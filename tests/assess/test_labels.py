@@ -3,6 +3,10 @@
 import pytest
 from support import broken_links, build, contents, data_of, page, record, run, text_of, write_jsonl
 
+from gallery.assess.labels import OwnText
+from gallery.model.samples import Sample
+from gallery.parse.episode import parse_sample
+
 WAITS = "[[labels]]\nname = 'waits'\npattern = '(?i)\\bwait\\b'\n"
 WAITING = "<think>Add them.\n\nWait, check.</think>It is \\boxed{5}."
 CALL = {"id": "1", "type": "function", "function": {"name": "add", "arguments": "{}"}}
@@ -43,6 +47,14 @@ def test_a_pattern_is_matched_only_in_what_the_model_wrote_on_this_problem(tmp_p
     assert own.cssselect("[data-map] .is-labelled")[0].get("href") == "#panel-t2"
     assert text_of(own, ".card [data-label]") == "waits Wait by pattern"
     assert not broken_links(site)
+
+
+@pytest.mark.parametrize(
+    ("quote", "is_found"), [("yes", False), ("eye", False), ("eyes", True), ("眼睛", True)]
+)
+def test_one_word_is_not_quoted_from_inside_another(quote, is_found):
+    sample = Sample("a", 0, "Two eyes. 两只眼睛看")
+    assert bool(OwnText(sample, parse_sample(sample, False)).find(quote)) == is_found
 
 
 def test_rates_are_by_problem_and_by_verdict_and_a_rebuild_follows_the_pattern(tmp_path):

@@ -4,6 +4,8 @@ import pytest
 from support import build, record
 
 import gallery
+from gallery.curation.match import Fault, Roster
+from gallery.model.samples import AuthorNote, Sample
 
 TWO_ARMS = [record("stones", "panel"), record("stones", "thinking")]
 
@@ -52,3 +54,31 @@ def test_many_verdicts_that_match_nothing_are_counted(tmp_path, capsys):
     warned = capsys.readouterr().err
     assert warned.count("warning:") == 11
     assert "490 more of the [[verdicts]]" in warned
+
+
+@pytest.mark.parametrize("pooled_as", [None, "panel"])
+def test_pins_do_not_each_try_every_sample(pooled_as):
+    class Counted(list):
+        passes = 0
+
+        def __iter__(self):
+            self.passes += 1
+            return super().__iter__()
+
+    def passes_for(pins):
+        samples = Counted(
+            Sample(f"panel-step-{n}" if pooled_as else "panel", n, f"Trace {n}")._replace(
+                pooled_as=pooled_as, pooled_number=n if pooled_as else None
+            )
+            for n in range(50)
+        )
+        roster = Roster(samples)
+        for n in range(pins):
+            assert roster.pinned(AuthorNote("a", "So.", arm="panel", sample=n)) is samples[n]
+            for wrong in ({"sample": 50 + n}, {"hash": f"{n:08}"}):
+                assert isinstance(
+                    roster.pinned(AuthorNote("a", "So.", arm="panel", **wrong)), Fault
+                )
+        return samples.passes
+
+    assert passes_for(50) == passes_for(1)
