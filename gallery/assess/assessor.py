@@ -9,7 +9,16 @@ from gallery.assess.shape import Shape, shape_of
 from gallery.assess.tokens import TokenCounter
 from gallery.curation.match import judgement_of, match_overrides
 from gallery.grade import Grader, answer_keys
-from gallery.model.samples import Override, Problem, ProblemRow, Sample, SampleRow, Verdict, exceeds
+from gallery.model.samples import (
+    Override,
+    Problem,
+    ProblemRow,
+    Sample,
+    SampleRow,
+    Verdict,
+    exceeds,
+    flat_hash,
+)
 from gallery.model.sidecars import Judgement
 from gallery.parse import Trace
 from gallery.parse.episode import parse_sample
@@ -49,12 +58,12 @@ class Assessor:
         matched = match_overrides(overrides, problem.samples)
         by_hash = defaultdict(list)
         for judgement in judgements:
-            by_hash[judgement.hash].append(judgement)
+            by_hash[flat_hash(judgement.hash)].append(judgement)
         assessed = [
             self._assess_sample(
                 sample,
                 matched.get((sample.arm, sample.number)),
-                by_hash[sample.hash] if judgements else (),
+                by_hash[flat_hash(sample.hash)] if judgements else (),
                 has_pages,
             )
             for sample in problem.samples

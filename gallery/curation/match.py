@@ -23,6 +23,8 @@ from gallery.model.samples import (
     Sample,
     SampleRow,
     Turns,
+    flat_hash,
+    is_hash,
 )
 from gallery.model.sidecars import Judgement, digest
 from gallery.parse.episode import Episode
@@ -116,10 +118,14 @@ class _Pool(Generic[S]):
 
 
 def _first_by(keyed: Iterable[tuple[_Key, S]]) -> dict[_Key, S]:
-    """The first sample under each key, where None in place of any part matches every value."""
+    """The first sample under each key, where None in place of any part matches every value.
+
+    A key ends in a hash, whose first part matches too.
+    """
     first: dict[_Key, S] = {}
-    for key, sample in keyed:
-        for loose in product(*((part, None) for part in key)):
+    for (*place, hash), sample in keyed:
+        hashes = {hash, flat_hash(str(hash)), None}
+        for loose in product(*((part, None) for part in place), hashes):
             first.setdefault(loose, sample)
     return first
 
@@ -225,7 +231,8 @@ def judgement_of(sample: Sample, judgements: Sequence[Judgement]) -> Judgement |
     if not judgements:
         return None
     hash, question = sample.hash, question_digest(sample)
-    return next((j for j in reversed(judgements) if (j.hash, j.question) == (hash, question)), None)
+    own = (j for j in reversed(judgements) if j.question == question and is_hash(j.hash, hash))
+    return next(own, None)
 
 
 # Place the author's notes: on a prompt, on a sample's card, or beside its turns.

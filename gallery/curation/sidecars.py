@@ -10,7 +10,7 @@ from typing import Any
 from gallery.decoding import SAVE_AS_UTF8, CutCharacter, Undecodable, decoded
 from gallery.inputs import config_path, on_disk
 from gallery.messages import Diagnostic, GalleryError, Warn, count, listed, one_line, quoted
-from gallery.model.samples import Input, Inventory, ProblemRow, first_draws
+from gallery.model.samples import Input, Inventory, ProblemRow, first_draws, is_hash
 from gallery.model.sidecars import (
     DISPERSION,
     FORMAT,
@@ -247,7 +247,11 @@ def _stale_judgements(side: Sidecars, rows: Sequence[ProblemRow]) -> Iterator[Ju
             unsure = {found.hash for found in latest.values() if found.verdict == "unsure"}
             for sample in row.samples:
                 found = latest.get((sample.arm, sample.number))
-                if found and sample.graded_by is None and sample.hash not in unsure:
+                if (
+                    found
+                    and sample.graded_by is None
+                    and not any(is_hash(hash, sample.hash) for hash in unsure)
+                ):
                     yield found
 
 

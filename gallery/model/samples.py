@@ -161,11 +161,20 @@ class Sample(NamedTuple):
 
     @property
     def hash(self) -> str:
-        """Users paste this into gallery.toml, so its definition must never change."""
-        text = self.completion
-        if self.reasoning:
-            text = f"{self.reasoning}\0{text}"
-        return _short_hash(text)
+        """Users paste this into gallery.toml, so its definition must never change.
+
+        Episodes often end alike, so theirs has a second part, which covers every message.
+        """
+        flat = _short_hash("\0".join([*filter(None, [self.reasoning]), self.completion]))
+        if not self.is_episode or any(message.turn for message in self.messages):
+            return flat
+        said = (
+            f"{message.role}\0{one.kind}\0{one.name}\0{one.text}{one.data.hex()}"
+            for message in self.messages
+            if message.role != "system"
+            for one in message.contents
+        )
+        return f"{flat}-{_short_hash(chr(0).join(said))}"
 
     @property
     def expected_hash(self) -> str:
@@ -175,6 +184,16 @@ class Sample(NamedTuple):
 
 def _short_hash(text: str) -> str:
     return hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:8]
+
+
+def flat_hash(hash: str) -> str:
+    """The part of a sample's hash that covers its flat text."""
+    return hash.partition("-")[0]
+
+
+def is_hash(given: str, hash: str) -> bool:
+    """What was stored before episodes were shown whole has only the first part of their hash."""
+    return given.lower() in (hash, flat_hash(hash))
 
 
 class Moved(NamedTuple):

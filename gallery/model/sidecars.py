@@ -10,6 +10,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from gallery.model.samples import flat_hash
+
 JUDGEMENTS = "gallery.judgements"
 DISPERSION = "gallery.dispersion"
 LABELS = "gallery.labels"
@@ -159,10 +161,10 @@ class Sidecars:
         both = {id: [*own, *self.judgements.get(id, ())] for id, own in self.suggestions.items()}
         return replace(self, judgements={**self.judgements, **both})
 
-    def spread_of(self, problem: str, hashes: Iterable[str]) -> Dispersed | None:
+    def spread_of(self, problem: str, hashes: Sequence[str]) -> Dispersed | None:
         """The traces identify it, as ARM=PATH may give their arm another name in each command."""
-        traces = traces_digest(hashes)
-        return next((s for s in self.spreads.get(problem, ()) if s.traces == traces), None)
+        traces = traces_digest(hashes), traces_digest(map(flat_hash, hashes))
+        return next((s for s in self.spreads.get(problem, ()) if s.traces in traces), None)
 
 
 def digest(value: object) -> str:

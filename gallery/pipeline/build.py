@@ -21,7 +21,7 @@ from gallery.curation.sidecars import read_side_files, report_stale
 from gallery.grade import Grader
 from gallery.messages import Diagnostic, GalleryError, Warn, count, extent, file_size, one_line
 from gallery.model.options import Options
-from gallery.model.samples import Arm, Inventory, Problem, ProblemRow
+from gallery.model.samples import Arm, Inventory, Problem, ProblemRow, flat_hash
 from gallery.model.sidecars import Sidecars
 from gallery.output.folder import OutputFolder, open_output
 from gallery.output.manifest import NEAR_SITE_LIMIT, STAGING_PREFIX, Files, check_size
@@ -344,9 +344,9 @@ def _published(lines: Iterable[str]) -> Iterator[dict[str, Any]]:
 def _moved(published: list[dict[str, Any]], row: ProblemRow) -> Iterator[dict[str, Any]]:
     # Short traces often repeat, and a twin of a replaced trace is not that trace.
     gone = Counter((old["arm"], old["hash"]) for old in published)
-    gone -= Counter((sample.arm, sample.hash) for sample in row.samples)
-    by_number = {(sample.arm, sample.number): sample.hash for sample in row.samples}
-    firsts = {sample.arm: sample.hash for sample in reversed(row.samples)}
+    gone -= Counter((sample.arm, flat_hash(sample.hash)) for sample in row.samples)
+    by_number = {(sample.arm, sample.number): flat_hash(sample.hash) for sample in row.samples}
+    firsts = {sample.arm: flat_hash(sample.hash) for sample in reversed(row.samples)}
     for old in published:
         if old["url"] and (old["arm"], old["hash"]) not in gone:
             # A sample is linked by its number, and an arm's first also by the problem's page.

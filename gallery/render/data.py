@@ -7,7 +7,7 @@ from typing import Any
 
 import orjson
 
-from gallery.model.samples import Label, ProblemRow, Recorded, SampleRow
+from gallery.model.samples import Label, ProblemRow, Recorded, SampleRow, flat_hash
 from gallery.render import urls
 from gallery.render.site import Site
 from gallery.stats.arms import ArmFigures
@@ -77,7 +77,8 @@ def _problem(site: Site, row: ProblemRow) -> dict[str, Any]:
             "arm": sample.arm,
             "sample": sample.number,
             "url": site.sample_url(row.id, sample),
-            "hash": sample.hash,
+            "hash": flat_hash(sample.hash),
+            **({"episode_hash": sample.hash} if flat_hash(sample.hash) != sample.hash else {}),
             "answer": sample.answer,
             "verdict": sample.verdict,
             "graded_by": sample.graded_by,

@@ -267,3 +267,32 @@ def test_episodes_pair_whatever_their_tools_said_and_keep_their_links_and_pins(t
     tree = page(site / "p" / f"{former}.html")
     assert text_of(tree, ".noted #m-t2") == "It was blue."
     assert roles(tree) == ["user", "assistant", "tool", "assistant"] and broken_links(site) == []
+
+
+def test_a_new_pin_tells_episodes_that_end_alike_apart(tmp_path):
+    def episodes(*orders):
+        talks = (
+            [
+                say("user", "Help."),
+                say("assistant", did),
+                say("user", "Ta."),
+                say("assistant", "Bye"),
+            ]
+            for did in orders
+        )
+        return [{"id": "a", "arm": "m", "problem": "Help.", "messages": talk} for talk in talks]
+
+    def verdicts(config, *orders):
+        [problem] = data_of(build(tmp_path, episodes(*orders), config))["problems"]
+        return [sample["verdict"] for sample in problem["samples"]]
+
+    [problem] = data_of(build(tmp_path, episodes("Refunded.", "Refused.")))["problems"]
+    first, second = problem["samples"]
+    assert first["hash"] == second["hash"] and first["episode_hash"] != second["episode_hash"]
+    block = run("check", tmp_path / "in", "--verdicts").stdout.split("\n\n")[-1]
+    numbered = block.replace('verdict = ""', 'verdict = "incorrect"')
+    assert verdicts(numbered, "Refunded.", "Refused.") == ["ungraded", "incorrect"]
+    assert verdicts(numbered, "Refused.", "Refunded.") == ["ungraded", "ungraded"]
+    unnumbered = numbered.replace("sample = 1\n", "")
+    assert verdicts(unnumbered, "Refunded.", "Refused.") == ["ungraded", "incorrect"]
+    assert verdicts(unnumbered, "Refunded.", "Waited.") == ["ungraded", "ungraded"]
