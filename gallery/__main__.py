@@ -1,7 +1,9 @@
 """The `gallery` command."""
 
+import _thread
 import signal
 import sys
+import threading
 from contextlib import suppress
 
 from gallery.version import __version__
@@ -18,9 +20,20 @@ def main() -> None:
 
         collect_garbage_rarely()
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # So that staged files are removed.
+        sys.unraisablehook = _signal_again
         run()
     except KeyboardInterrupt:
         sys.exit(130)
+
+
+def _signal_again(ignored: "sys.UnraisableHookArgs") -> None:
+    """Python drops what a finaliser raises, so a signal that came during one is sent again."""
+    stops: dict[object, signal.Signals]
+    stops = {SystemExit: signal.SIGTERM, KeyboardInterrupt: signal.SIGINT}
+    if stop := stops.get(ignored.exc_type):
+        threading.Timer(0.1, _thread.interrupt_main, [stop]).start()
+    else:
+        sys.__unraisablehook__(ignored)
 
 
 if __name__ == "__main__":

@@ -24,6 +24,8 @@ from gallery.server.http import PreviewServer
 from gallery.server.preview import Edition, Preview, Reading
 
 _POLL_SECONDS = 0.25
+_STOP_SECONDS = 0.05
+"""How soon the web server notices that it should stop."""
 
 Snapshot = dict[str, tuple[int, int]]
 
@@ -125,7 +127,7 @@ def serve(
                 _start_review(preview, arguments, flags.get("config"))
             builder = _Builder(arguments, flags, preview, Path(scratch))
             builder.build()
-            threading.Thread(target=server.serve_forever, daemon=True).start()
+            threading.Thread(target=server.serve_forever, args=[_STOP_SECONDS], daemon=True).start()
             print(f"Serving http://127.0.0.1:{server.server_port}/ (Ctrl-C to stop)", flush=True)
             builder.summer.start()
             try:

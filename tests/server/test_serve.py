@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+import signal
 import socket
 import sys
 from urllib.request import urlopen
@@ -154,6 +155,33 @@ def test_without_review_nothing_can_be_written(site, tmp_path):
     assert site.post({"action": "undo"})[0] == 403
     assert site.get("/_preview/review")[0] == 404
     assert [path.name for path in tmp_path.iterdir()] == ["run.jsonl"]
+
+
+SIGNAL_WHILE_TIDYING = """
+import shutil, signal, sys
+from gallery.__main__ import main
+
+def rmtree(*args, real=shutil.rmtree, **options):
+    if not sent:
+        sent.append(stop)
+        signal.raise_signal(stop)
+    real(*args, **options)
+
+shutil.rmtree, stop, sent = rmtree, int(sys.argv.pop(1)), []
+signal.signal(signal.SIGINT, signal.default_int_handler)
+main()
+"""
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_is_obeyed_even_while_an_old_reading_is_deleted(serve, tmp_path, stop):
+    def launch(*arguments):
+        return [sys.executable, "-c", SIGNAL_WHILE_TIDYING, str(stop.value), *map(str, arguments)]
+
+    write_jsonl(tmp_path / "run.jsonl", [record()])
+    site = serve(tmp_path, launch=launch)
+    write_jsonl(tmp_path / "more.jsonl", [record("b")])
+    assert site.process.wait(20) == (143 if stop == signal.SIGTERM else 0)
 
 
 def test_a_busy_port_gets_a_clear_message(tmp_path):
