@@ -315,7 +315,7 @@ def _excerpt(trace: Trace, units: Sequence[Unit]) -> Iterator[Quoted]:
             return
 
 
-# Warn of the verdicts and notes in gallery.toml that match nothing.
+# Warn of the verdicts, notes and labels in gallery.toml that match nothing.
 
 _MOST_SHOWN = 10
 _NO_PROBLEM = Fault("matches no problem.", "")
@@ -348,6 +348,12 @@ def report_unmatched(options: Options, rows: Sequence[ProblemRow], warn: Warn) -
         if rest := len(faults[_MOST_SHOWN:]):
             cause = f"{rest:,} more of the [[{kind}]] blocks have such a fault."
             warn(Diagnostic(cause, "Check that this configuration belongs to this input.", file))
+    for label, line in options.labels.items():
+        values = (sample.labels[label.name] for row in rows for sample in row.samples)
+        if label.question and not any(value.by for value in values):
+            cause = f"The label '{one_line(label.name)}' has no answers, so the site leaves it out."
+            remedy = "Run gallery label INPUT --url URL --model NAME to ask its question."
+            warn(Diagnostic(cause, remedy, file, line))
 
 
 def _name(pin: Pin) -> str:

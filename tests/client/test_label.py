@@ -73,11 +73,13 @@ def test_a_limit_takes_the_same_traces_and_answers_lapse_with_what_was_asked(lab
     records = [record(f"p{n}") for n in range(20)]
     write_jsonl(out / "run.jsonl", records)
     server.answer = saying("Then check.")
-    label("--limit", 5)
+    assert "gallery.toml:1: The label 'doubts' has no answers" in run("check", out).stderr
+    assert "warning" not in label("--limit", 5).said
     label("--limit", 5)
     asked = {line["problem"] for line in read_jsonl(out / "gallery.labels")}
     assert len(server.asked) == 5 and asked != {f"p{n}" for n in range(5)}
-    assert "not asked about are left out" in built(out)[1]
+    _, shown, warned = built(out)
+    assert "not asked about are left out" in shown and not warned
     label()
     assert len(server.asked) == 20
 
