@@ -10,8 +10,6 @@ from typer import Argument, BadParameter, Option
 from gallery.cli.flags import Inputs, parse_fields
 from gallery.messages import GalleryError, Reporter, count, one_line
 
-# The flags of the commands that ask a model server.
-
 PARALLEL = 8
 TIMEOUT = 1800.0
 
@@ -27,9 +25,6 @@ ReplyTokens = Annotated[
 Timeout = Annotated[
     float, Option(metavar="SECONDS", min=0.01, help="The time limit of one request.")
 ]
-
-
-# `gallery sample`: its arguments, and what it prints.
 
 
 class Redo(StrEnum):
@@ -85,8 +80,7 @@ def sample(
     quiet: Annotated[bool, Option("--quiet", help="Print no progress.")] = False,
 ) -> None:
     """Ask a model server for samples of each problem."""
-    from gallery.client import arms, prompts, sample
-    from gallery.client.arms import sampled_arm
+    from gallery.client import arms, batch, prompts, sample
 
     names = arm or []
     if bool(url) != bool(model):
@@ -112,7 +106,7 @@ def sample(
         tables = arms.lone_table(url, model, names, flags)
     else:
         tables = arms.configured_tables(options, names, flags)
-    sampled = [sampled_arm(name, table, timeout, reporter.warn) for name, table in tables.items()]
+    sampled = [arms.sampled_arm(*named, timeout, reporter.warn) for named in tables.items()]
     for each in sampled:
         if (folder / each.file_name).resolve() == problems.resolve():
             cause = "An arm's samples would be written into the problems file."
@@ -121,16 +115,15 @@ def sample(
             arms.warn_of_contradictions(options, each, reporter.warn)
     listed = prompts.read_problems(problems, options.fields, options.encoding, reporter.warn)
     order = sample.Order(samples, bool(redo), parallel, force)
-    results = sample.sample(listed, sampled, folder, order, reporter)
+    results, failures = sample.sample(listed, sampled, folder, order, reporter)
+    for path, added, cut_off in (r for r in results if r.added and not reporter.quiet):
+        cut = f", {cut_off:,} of them cut off" if cut_off else ""
+        print(f"Added {count(added, 'sample')} to {one_line(str(path))}{cut}.")
+    if failures:
+        raise batch.failures_error(failures)
     if not reporter.quiet:
-        for path, added, cut_off in (result for result in results if result.added):
-            cut = f", {cut_off:,} of them cut off" if cut_off else ""
-            print(f"Added {count(added, 'sample')} to {one_line(str(path))}{cut}.")
         words = ["gallery", "build", folder, "site", *(("--config", config) if config else ())]
         print(f"To make the site, run: {one_line(shlex.join(map(str, words)))}")
-
-
-# `gallery judge`: its arguments, and what it prints.
 
 
 def judge(
@@ -168,9 +161,6 @@ def judge(
     )
 
 
-# `gallery label`: its arguments, and what it prints.
-
-
 def label(
     flags: dict[str, Any],
     inputs: Inputs,
@@ -199,9 +189,6 @@ def label(
         print(f"{name}: {tally['yes']:,} yes, {tally['no']:,} no and {unknown:,} unknown.")
     use = f"Builds will read {one_line(str(path))}. To check it, run gallery serve --review."
     print(use if tallies else "Nothing is left to label.")
-
-
-# `gallery dispersion`: its arguments, and what it prints.
 
 
 def dispersion(

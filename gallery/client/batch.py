@@ -39,10 +39,6 @@ class Journal:
         self.path = path
         self._added: list[_Added] = []
 
-    @property
-    def added(self) -> int:
-        return len(self._added)
-
     def entries(self) -> list[SidecarEntry]:
         return list(read_entries(self.path, lambda _: None)) if self.path.exists() else []
 

@@ -48,10 +48,10 @@ class ServerReply(NamedTuple):
     text: str
     reasoning: str | None
     finish_reason: str | None
-    tokens: int | None
-    reasoning_tokens: int | None
-    model: str | None
-    stopped_at: str | None
+    tokens: int | None = None
+    reasoning_tokens: int | None = None
+    model: str | None = None
+    stopped_at: str | None = None
     """The stop string that ended it, if the server names one."""
     refused: tuple[str, ...] = ()
     """The parameters that the request had to do without."""
@@ -85,6 +85,10 @@ class PromptRefusal(Refusal):
     most_in_a_row = math.inf
 
 
+class Filtered(PromptRefusal):
+    """The model replied, and a filter withheld what it wrote."""
+
+
 def read_response(
     response: httpx.Response, content: bytes, host: str, redact: Callable[[str], str]
 ) -> ServerReply:
@@ -107,7 +111,7 @@ def read_response(
     elif response.is_success:
         finish = redact(_text(dig(body, "choices.0"), "finish_reason") or "")
         if _ending(finish) == "filtered":
-            raise PromptRefusal(f"The reply was blocked: the finish reason is {quoted(finish)}.")
+            raise Filtered(f"The reply was blocked: the finish reason is {quoted(finish)}.")
         what = f"the finish reason is {quoted(finish)}" if _ending(finish) == "aborted" else said
         raise Failure(f"A 200 response held no usable reply: {what or 'it is empty'}")
     cause = f"HTTP {response.status_code}" + (f": {said}" if said else "")

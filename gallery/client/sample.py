@@ -3,7 +3,7 @@
 import itertools
 import json
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gallery.client.arms import SampledArm
-from gallery.client.batch import Journal, as_line, failures_error, open_journal, run_requests
-from gallery.client.http import ServerReply, map_texts, without_keys
+from gallery.client.batch import Journal, as_line, open_journal, run_requests
+from gallery.client.http import Failure, Filtered, ServerReply, map_texts, without_keys
 from gallery.client.prompts import Problems, Prompt
 from gallery.curation.sidecars import read_lines
 from gallery.messages import (
@@ -29,6 +29,9 @@ from gallery.model.sidecars import digest, public_name
 from gallery.readers.values import as_count, as_name, dig, is_cut_off
 
 # What an arm's file holds already, and so which samples are still to be drawn.
+
+_FAILED, _FILTERED = "aborted", "content_filter"
+"""The finish reasons of lines that hold no sample. A build counts them in the site's notes."""
 
 
 class Draw(NamedTuple):
@@ -61,12 +64,17 @@ class Holdings:
         self._questions: dict[str, tuple[str, Any]] = {}
         self.served: _Served | None = None
         """What the server called the model when it last answered."""
+        self.failed: set[Draw] = set()
+        """The requests that were given up. They hold no place, so they are made again."""
         for line, record in read_lines(path, warn) if path.exists() else ():
             problem, number = as_name(record.get("id")), as_count(record.get("sample"))
             if problem is None or number is None or record.get("arm", arm.name) != arm.name:
                 cause = f"This is not a numbered sample of the arm '{one_line(arm.name)}'."
                 raise GalleryError(cause, "Choose another folder or arm name.", str(path), line)
-            self._add(problem, number, record)
+            if record.get("finish_reason") == _FAILED:
+                self.failed.add(Draw(problem, number))
+            else:
+                self._add(problem, number, record)
 
     def _add(self, problem: str, number: int, record: Mapping[str, Any]) -> None:
         limit, tokens = as_count(record.get("max_tokens")) or 0, as_count(record.get("tokens"))
@@ -125,6 +133,9 @@ class Holdings:
             firsts = {drawn.number for drawn in own if drawn.is_first and drawn.cut_off}
             draws += [Draw(problem, next(numbers), first) for first in sorted(firsts - settled)]
         return draws
+
+    def has(self, draw: Draw) -> bool:
+        return any(drawn.number == draw.number for drawn in self._drawn[draw.problem])
 
     @property
     def limit(self) -> int:
@@ -227,6 +238,7 @@ def _take_in_changes(folder: Path, problems: Problems, force: bool, reporter: Re
 
 _LONGEST_SHOWN = 600
 _OR_FORCE = "To keep them apart, use another folder or arm name. To mix them, add --force."
+_NOT_AGAIN = "It is not drawn again, as a second try for only some samples would flatter the arm."
 
 
 class Order(NamedTuple):
@@ -244,7 +256,8 @@ class Sampled(NamedTuple):
 
 def sample(
     problems: Problems, arms: Sequence[SampledArm], folder: Path, order: Order, reporter: Reporter
-) -> list[Sampled]:
+) -> tuple[list[Sampled], Counter[str]]:
+    """What each arm gained, and the causes of the requests that failed."""
     prompts = {arm.name: arm.wording.prompts(problems) for arm in arms}
     _take_in_changes(folder, problems, order.force, reporter)
     with ExitStack() as stack:
@@ -263,10 +276,8 @@ def sample(
         queues = {run.arm.server: [partial(run.draw, draw) for draw in run.draws] for run in runs}
         failures = run_requests(queues, order.parallel, reporter, "Samples")
         for run in runs:
-            run.journal.sort_added()
-    if failures:
-        raise failures_error(failures)
-    return [Sampled(run.journal.path, run.journal.added, run.cut_off) for run in runs]
+            run.finish()
+    return [Sampled(run.journal.path, run.added, run.cut_off) for run in runs], failures
 
 
 class _ArmRun:
@@ -285,7 +296,8 @@ class _ArmRun:
         self._held = held = Holdings(journal.path, arm, prompts, reporter.warn)
         self._check_for_changes()
         self.draws = (held.cut_off if order.redo_cut_off else held.missing)(order.samples)
-        self.cut_off = 0
+        self.added = self.cut_off = 0
+        self._failed: set[Draw] = set()
         self._doubted: set[str] = set()
 
     @property
@@ -328,7 +340,16 @@ class _ArmRun:
 
     async def draw(self, draw: Draw) -> None:
         body = self._body(draw)
-        reply = await self.arm.server.ask(self.arm.path, body, self.arm.optional)
+        try:
+            reply = await self.arm.server.ask(self.arm.path, body, self.arm.optional)
+        except Failure as failure:
+            if draw.redraw_of is not None:
+                raise  # A redraw is in no figure, so its loss is in none either.
+            if not isinstance(failure, Filtered):
+                self._failed.add(draw)
+                raise
+            self._store(draw, ServerReply("", None, _FILTERED))
+            raise Failure(f"{failure} {_NOT_AGAIN}") from None
         # Some servers ignore the name that they are asked for, so only theirs shows a change.
         name, before = (reply.model or self.arm.model).strip(), self._held.served
         served = _Served(public_name(name), digest(name))
@@ -336,9 +357,8 @@ class _ArmRun:
             was = "another of that name" if before.name == served.name else quoted(before.name)
             self._mix(f"The server answers as {quoted(served.name)}, and did as {was}.")
         self._held.served = served
-        seed = None if "seed" in reply.refused else body.get("seed")
-        record = self._record(draw, reply, seed, served)
-        self.journal.append(record, (self._ranks[draw.problem], draw.number))
+        self._store(draw, reply, served, None if "seed" in reply.refused else body.get("seed"))
+        self.added += 1
         self.cut_off += is_cut_off(reply.finish_reason)
         for doubt in _doubts(self.arm, reply):
             if doubt.remedy not in self._doubted:
@@ -346,9 +366,20 @@ class _ArmRun:
                 self._reporter.warn(doubt)
         self._reporter.settle(strict=False)  # A run may take hours, so a warning cannot wait.
 
-    def _record(
-        self, draw: Draw, reply: ServerReply, seed: int | None, served: _Served
-    ) -> dict[str, Any]:
+    def finish(self) -> None:
+        """Leave one line for each request that has failed and has not been made good since."""
+        path, made = self.journal.path, set(self.draws)
+        if not path.exists():
+            return  # Nothing has come of this arm, so there is no figure to qualify.
+        for draw in self._failed:
+            self._store(draw, ServerReply("", None, _FAILED))
+        self.journal.sort_added()
+        if outdated := {draw for draw in self._held.failed if draw in made or self._held.has(draw)}:
+            self.journal.rewrite(_without_first_failures(path, outdated))
+
+    def _store(
+        self, draw: Draw, reply: ServerReply, served: _Served | None = None, seed: int | None = None
+    ) -> None:
         arm, problem = self.arm, self._problems[draw.problem].statement
         prompt = self._prompts[draw.problem]
         record = {
@@ -367,8 +398,8 @@ class _ArmRun:
             "finish_reason": reply.finish_reason,
             "resampled": None if draw.redraw_of is None else "an earlier draw was cut off",
             "redraw_of": draw.redraw_of,
-            "model": served.name,
-            "served": None if served.digest == digest(served.name) else served.digest,
+            "model": served and served.name,
+            "served": served.digest if served and served.digest != digest(served.name) else None,
             "sent": prompt.digest,
             "temperature": arm.temperature,
             "max_tokens": arm.max_tokens,
@@ -376,7 +407,17 @@ class _ArmRun:
             "settings": arm.settings,
             "refused": reply.refused or None,
         }
-        return {name: value for name, value in record.items() if value is not None}
+        values = {name: value for name, value in record.items() if value is not None}
+        self.journal.append(values, (self._ranks[draw.problem], draw.number))
+
+
+def _without_first_failures(path: Path, draws: set[Draw]) -> Iterator[bytes]:
+    for _, record in read_lines(path, lambda _: None):
+        draw = Draw(record["id"], record["sample"])
+        if record.get("finish_reason") == _FAILED and draw in draws:
+            draws.remove(draw)
+        else:
+            yield as_line(record)
 
 
 def _doubts(arm: SampledArm, reply: ServerReply) -> Iterator[Diagnostic]:

@@ -339,6 +339,7 @@ class Reading:
 def _nothing_usable(reports: list[Report], notices: Notices) -> GalleryError:
     skipped = sum(report.skips.total() for report in reports)
     lines = [str(diagnostic).partition("\n")[0] for diagnostic in notices.folded()[:4]]
+    lines = lines or [f"The first is skipped because {why}." for why in list(reports[0].skips)[:1]]
     cause = f"There is no usable record: {messages.count(skipped, 'record')} had to be skipped."
     return GalleryError(cause, "\n".join(lines) or _FORMATS_HINT, reports[0].path)
 

@@ -254,7 +254,9 @@ def _record(draft: Draft, statement: Statement, gap: int, report: Report) -> Rec
         **read,
     )
     shown = scores.texts(draft["shown"]) if "shown" in draft else ()
-    if loss:
+    if loss == "filtered":
+        report.skips[why] += 1  # Nothing can mend it, so it is counted without a warning.
+    elif loss:
         report.skip(Unusable(why))
     return Record(
         place=report.place,

@@ -11,9 +11,15 @@ from functools import partial
 
 import pytest
 from stand_in import Answer, error, reply, serving
-from support import command, read_jsonl, wait_until, write_jsonl
+from support import command, data_of, read_jsonl, wait_until, write_jsonl
 
 KEY = "sk-0123456789abcdef"
+
+
+def samples_in(out):
+    """Without the lines that only count a lost reply."""
+    return [record for record in read_jsonl(out / "m.jsonl") if record["completion"]]
+
 
 FAILURES = {
     "500": lambda asked: error(500, "Oops"),
@@ -58,6 +64,47 @@ def test_one_failing_problem_leaves_the_rest(sample, server, out, status, tries)
     assert [record["id"] for record in read_jsonl(out / "m.jsonl")] == ["p1", "p2", "p0"]
 
 
+@pytest.fixture
+def notes(cli, out, tmp_path):
+    def of_site(*flags):
+        assert cli("build", out, tmp_path / "site", *flags).status == 0
+        return " ".join(data_of(tmp_path / "site")["notes"])
+
+    return of_site
+
+
+@pytest.mark.parametrize("failure", ["aborted", "500"])
+def test_a_failed_request_is_counted_until_it_is_made_good(sample, server, out, notes, failure):
+    def failing(*texts):
+        server.answer = lambda asked: (FAILURES[failure] if asked.text[8] in texts else reply)(
+            asked
+        )
+
+    failing("0", "1")
+    assert "Added 1 sample" in sample().said and "aborted: 2 of m" in notes()
+    failing("0")
+    assert sample().status == 1 and "aborted: 1 of m" in notes()
+    assert len(read_jsonl(out / "m.jsonl")) == 3 and "BAD" not in (out / "m.jsonl").read_text()
+    last = [record for record in read_jsonl(out / "m.jsonl") if not record["completion"]]
+    failing()
+    assert sample().status == 0 and "aborted" not in notes("--strict")
+    # A run that is killed leaves the line of a request that it has made good.
+    write_jsonl(out / "m.jsonl", [*last, *read_jsonl(out / "m.jsonl")])
+    assert sample().status == 0 and len(read_jsonl(out / "m.jsonl")) == len(samples_in(out)) == 3
+
+
+def test_a_filtered_reply_is_counted_and_never_drawn_again(sample, server, out, notes):
+    server.answer = lambda asked: reply(
+        asked, finish="content_filter" if "is 0" in asked.text else "stop"
+    )
+    ran = sample("--samples", 2)
+    assert ran.status == 1 and "2 × The reply was blocked" in ran.said and "Added 4" in ran.said
+    server.answer = reply
+    assert sample("--samples", 2).status == 0 and len(server.asked) == 6
+    assert sample("--samples", 3).status == 0 and len(samples_in(out)) == 7
+    assert "aborted: 2 of m" in notes("--strict")
+
+
 def test_a_server_that_always_fails_is_given_up(sample, server, out):
     server.answer = FAILURES["500"]
     assert "20 requests in a row" in sample("--samples", 100, "--parallel", 1).said
@@ -68,7 +115,7 @@ def test_prompts_that_are_too_long_do_not_block_the_rest(sample, server, out):
     too_long = error(400, "'max_tokens' or 'max_completion_tokens' exceeds the context length")
     server.answer = lambda asked: too_long if len(server.asked) < 30 else reply(asked)
     assert "29 requests failed" in sample("--samples", 10, "--parallel", 1).said
-    assert len(read_jsonl(out / "m.jsonl")) == 1
+    assert len(samples_in(out)) == 1
 
 
 @pytest.mark.parametrize(
@@ -108,7 +155,7 @@ def test_prompts_that_are_always_refused_leave_the_rest(sample, server, problems
     write_jsonl(problems, [{"problem": f"{'Good' if n > 29 else 'Bad'} {n}"} for n in range(32)])
     server.answer = lambda asked: (refusal if "Bad" in asked.text else reply)(asked)
     assert "30 requests failed" in sample("--parallel", 1).said
-    assert len(read_jsonl(out / "m.jsonl")) == 2 and len(server.asked) == 32
+    assert len(samples_in(out)) == 2 and len(server.asked) == 32
 
 
 def test_prompts_that_always_break_the_server_leave_the_rest(sample, server, problems, out):
@@ -116,7 +163,7 @@ def test_prompts_that_always_break_the_server_leave_the_rest(sample, server, pro
     write_jsonl(problems, [{"problem": f"{'Good' if n > 20 else 'Bad'} {n}"} for n in range(42)])
     server.answer = lambda asked: (FAILURES["500"] if "Bad" in asked.text else reply)(asked)
     assert sample("--parallel", 1).status == 1
-    assert len(read_jsonl(out / "m.jsonl")) == 21
+    assert len(samples_in(out)) == 21
 
 
 @pytest.mark.parametrize("extra", [1, 2_000_000], ids=["once read", "while it streams"])
@@ -125,7 +172,7 @@ def test_a_reply_past_the_limit_on_a_trace_is_not_stored(sample, server, out, mo
     server.answer = lambda asked: reply(asked, "é" * (1000 + extra * ("is 0" in asked.text)))
     ran = sample()
     assert ran.status == 1 and "over the limit" in ran.said and len(server.asked) == 3
-    assert [record["id"] for record in read_jsonl(out / "m.jsonl")] == ["p1", "p2"]
+    assert [record["id"] for record in samples_in(out)] == ["p1", "p2"]
 
 
 def test_a_full_disk_names_the_file_and_leaves_whole_lines(server, problems, out):
