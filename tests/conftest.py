@@ -26,6 +26,15 @@ settings.load_profile("seeded")
 # the examples change with every edit and with the choice of tests, whatever the seed.
 providers._get_local_constants = lambda: providers._local_constants
 
+# Chromium draws an address bar's menus for each new context, which costs more than our page does.
+# This list replaces Playwright's own, so the rest are the ones that it turns off.
+UNWANTED_FEATURES = (
+    "WebUIOmniboxPopup WebUIOmniboxAimPopup AimEnabled AvoidUnnecessaryBeforeUnloadCheckSync "
+    "DestroyProfileOnBrowserClose HttpsUpgrades HttpsFirstBalancedModeAutoEnable LensOverlay "
+    "MediaRouter NetworkTimeServiceQuerying OptimizationHints PaintHolding PreconnectToSearch "
+    "ThirdPartyStoragePartitioning"
+)
+
 
 def pytest_collection_finish():
     """Every build collects garbage, and would otherwise walk all that the suite has imported."""
@@ -63,7 +72,8 @@ def browser(require):
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     require(chromium, "put Chromium on PATH to run the browser tests")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        flags = ["--disable-quic", f"--disable-features={UNWANTED_FEATURES.replace(' ', ',')}"]
+        yield playwright.chromium.launch(executable_path=chromium, args=flags)
 
 
 @pytest.fixture
@@ -104,4 +114,5 @@ def hosted(samples_site):
 
 @pytest.fixture(params=["sub-path", "file"])
 def base(request, samples_site, hosted):
+    """For what a page fetches or stores, which works differently from file://."""
     return hosted if request.param == "sub-path" else samples_site.as_uri()
