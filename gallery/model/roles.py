@@ -35,7 +35,7 @@ TABLE = {
         "problem",
         """problem question problem_text question_text problem_statement question_content
         query prompt prompt_text user_prompt origin_prompt instruction input input_text inputs
-        body.messages body.input body.prompt params.messages request.messages
+        body.messages body.input body.prompt params.messages request.messages request.contents
         responses_create_params.input problems questions prompts input.text instance.input.text
         info.task.instruction""",
     ),
@@ -54,7 +54,7 @@ TABLE = {
         completion_text response_text output_text llm_response llm_output assistant_response
         completions responses outputs generations model_responses model_outputs
         generated_responses generated_texts reply assistant model_answer model_solution
-        generated_solution prediction predictions""",
+        generated_solution prediction predictions predict""",
     ),
     "reasoning": Role(
         "sample",
@@ -73,7 +73,7 @@ TABLE = {
         """tokens completion_tokens output_tokens tokens_completion usage.completion_tokens
         usage.output_tokens response_tokens generated_tokens num_output_tokens
         num_completion_tokens num_generated_tokens n_tokens num_tokens token_count token_ids
-        eval_count tokens.completion tokens.output""",
+        eval_count meta_info.completion_tokens tokens.completion tokens.output""",
         read_as="count",
     ),
     "finish_reason": Role(
@@ -141,7 +141,7 @@ PROBLEM_IDS = ("unique_id", "problem_id", "question_id", "prompt_id", "task_id")
 EQUAL_CLAIMS = {
     "id": ("id", "problem_id", "question_id", "prompt_id"),
     "completion": tuple(
-        name for name in COMMON["completion"] if not name.startswith(("model_answer", "prediction"))
+        name for name in COMMON["completion"] if not name.startswith(("model_answer", "predict"))
     ),
     "expected": COMMON["expected"][: COMMON["expected"].index("answer") + 1],
     "correct": COMMON["correct"],

@@ -42,7 +42,7 @@ class Arm:
     step: int | None = None
     """Each step of a training run is an arm. Both of these are set, or neither."""
     pooled_as: str | None = None
-    """The arm that it is a part of when steps are not told apart, if that is another."""
+    """The arm that it is a part of when steps and runs are not told apart, if that is another."""
     asked_for: str | None = None
     """The name that a server was asked for, where `model` is the one that it answered as."""
     mixed_temperatures: tuple[float, ...] = ()

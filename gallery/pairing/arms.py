@@ -6,13 +6,14 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import combinations, takewhile
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from gallery.messages import GalleryError, Notices, quoted
 from gallery.model.samples import Arm, step_label
 from gallery.model.sidecars import last_part
+from gallery.pairing.store import Overlaps
 from gallery.readers import limits
 from gallery.readers.record import ArmDetails
 from gallery.readers.source import InputFile, Report
@@ -20,6 +21,8 @@ from gallery.readers.values import Stepped, split_at_step, split_named
 
 T = TypeVar("T")
 DOUBTS = "doubts about pairing"
+# Inspect AI puts its provider before the path, as in `hf//home/me/model`.
+_LOCAL_PATH = re.compile(r"(?:[\w-]+/)?(?:[~.]*[/\\]|[A-Za-z]:[/\\])")
 
 
 class Origin(NamedTuple):
@@ -32,41 +35,82 @@ class Origin(NamedTuple):
     """The arm's place among the arms."""
 
 
+class Part(NamedTuple):
+    """The records of one file that say the same of their arm."""
+
+    report: Report
+    run: ArmDetails
+    numbers: set[int | None]
+    """Those of its first draws, without replies that were filtered or aborted."""
+
+
 def origins_of(
-    parts: Collection[tuple[Report, ArmDetails]],
+    parts: Sequence[Part],
     lone_problems: Mapping[Path, str | None],
+    overlaps: Overlaps,
     notices: Notices,
 ) -> list[Origin]:
-    """The arm of each part of the input: those records of a file that say the same of their arm."""
-    stems = {
-        report.file.path: report.file.stem if run.stem is None else run.stem
-        for report, run in parts
-        if not (report.file.arm or run.arm)
-    }
-    aliases = {report.file.path: run.folder for report, run in parts if run.folder}
-    from_paths = _names_from_paths(stems, lone_problems, aliases)
-    sources = [
-        _Named(report.file, run, report.file.arm or run.arm or from_paths[report.file.path])
-        for report, run in parts
-    ]
-    slots = _slots_of(sources)
-    details: dict[_Slot, list[ArmDetails]] = defaultdict(list)
-    for slot, (report, run) in zip(slots, parts, strict=True):
-        details[slot].append(run)
+    """The arm of each part of the input."""
+    slots = _slots_of(_with_names(parts, lone_problems))
+    for slot, (report, run, _) in zip(slots, parts, strict=True):
         if slot.step != run.step:
             report.use("step", "(the name of the file or a folder)")
+    variants = _variants(slots, parts, _traits(parts, lone_problems), overlaps)
+    slots = _split(slots, variants)
+    variant_of = dict(zip(slots, variants, strict=True))
+    details: dict[_Slot, list[ArmDetails]] = defaultdict(list)
+    for slot, part in zip(slots, parts, strict=True):
+        details[slot].append(part.run)
     runs = _grouped(details, lambda slot: slot.run or slot)
     limit_arms([own[0].run or own[0].id for own in runs], from_paths=True)
     limit_steps({slot.step for slot in details if slot.step is not None})
     _check_names((slot.id for slot in details), notices)
+    public = _public_names([name for slot in details for name in (slot.id, slot.run) if name])
     arms: dict[_Slot, tuple[Arm, int]] = {}
     for own in runs:
         for slot in sorted(own, key=lambda slot: slot.step or 0):
             arm = _describe_arm(slot.id, details[slot], notices)
-            is_one_of_many = len(own) > 1 or slot.pooled_as
-            label = step_label(slot.run, slot.step) if is_one_of_many else arm.label
-            arms[slot] = replace(arm, label=label, **slot._asdict()), len(arms)
-    return [Origin(*part, *arms[slot]) for slot, part in zip(slots, parts, strict=True)]
+            label, run_name = (
+                public.get(arm.label, arm.label),
+                slot.run and public.get(slot.run, slot.run),
+            )
+            if run_name and (len(own) > 1 or slot.pooled_as):
+                label = step_label(run_name, slot.step)
+            elif variant := variant_of[slot]:
+                name = slot.pooled_as or slot.id
+                label = f"{public.get(name, name)} ({variant})"
+            known = slot._replace(run=run_name)._asdict()
+            arms[slot] = replace(arm, label=label, **known), len(arms)
+    return [Origin(p.report, p.run, *arms[slot]) for slot, p in zip(slots, parts, strict=True)]
+
+
+def _public_names(names: Iterable[str]) -> dict[str, str]:
+    """Of a model's local path, readers are shown only as much as tells it from the others."""
+    paths = {name: Path(name.replace("\\", "/")) for name in names if _LOCAL_PATH.match(name)}
+    endings = _shortest_endings(set(paths.values()))
+    return {name: endings[path] or name for name, path in paths.items()}
+
+
+def _with_names(parts: Sequence[Part], lone_problems: Mapping[Path, str | None]) -> list["_Named"]:
+    stems = {
+        report.file.path: report.file.stem if run.stem is None else run.stem
+        for report, run, _ in parts
+        if not (report.file.arm or run.arm)
+    }
+    aliases = {report.file.path: run.folder for report, run, _ in parts if run.folder}
+    names = _names_from_paths(stems, lone_problems, aliases)
+    # A batch's refused requests are in a file of their own, which names no model.
+    answered = {report.file.path for report, run, numbers in parts if numbers or run.is_resampled}
+    for path in names.keys() - answered:
+        beside = (
+            p.run.arm for p in parts if p.numbers and p.report.file.path.parent == path.parent
+        )
+        model = _only(beside)
+        names[path] = model or names[path]
+    return [
+        _Named(report.file, run, report.file.arm or run.arm or names[report.file.path])
+        for report, run, _ in parts
+    ]
 
 
 def _names_from_paths(
@@ -148,17 +192,11 @@ def _describe_arm(name: str, runs: Sequence[ArmDetails], notices: Notices) -> Ar
         remedy = "Leave out ARM= to keep them apart, or add --field arm= if they are one."
         notices.add(DOUBTS, cause, remedy)
     temperatures = sorted({run.temperature for run in runs if run.temperature is not None})
-    if len(temperatures) > 1:
-        cause = (
-            f"The arm {quoted(name)} joins samples of {len(temperatures)} temperatures, "
-            f"such as {temperatures[0]:g} and {temperatures[1]:g}."
-        )
-        remedy = "To keep them apart, use ARM=PATH or --field arm=model+temperature"
-        notices.add(DOUBTS, cause, remedy)
     usual = [run for run in runs if not run.is_resampled]
     label = _only(run.label for run in runs)
     label = label if label and label.endswith(f" {name}") else name
     model = _only(run.model for run in runs if run.model)
+    model = last_part(model) if model and _LOCAL_PATH.match(model) else model
     asked_for = next((run.asked_for for run in runs if run.asked_for), None)
     if model and asked_for and name == last_part(asked_for):
         label = last_part(model)  # An arm named after its model must name the one that answered.
@@ -184,8 +222,6 @@ _DIGITS = re.compile(r"(?<![\d.])\d{1,18}(?!\.?\d)")
 
 
 class _Named(NamedTuple):
-    """The records of one file that say the same of their arm."""
-
     file: InputFile
     details: ArmDetails
     name: str
@@ -357,3 +393,111 @@ class _Distinct:
         """The name, with a number after it if it is taken."""
         self._uses[name] += 1
         return name if self._uses[name] == 1 else self.claim(f"{name}-{self._uses[name]}")
+
+
+# Runs that share a name, such as one model at two temperatures or under two prompts.
+
+_Traits = tuple[tuple[str, ...], ...]
+"""Words for a part's settings, and then for its path from the file's name upwards."""
+
+_SETTINGS = 3
+_MOST_LIMITS = 4
+"""A file with more has a limit for each problem, such as what the context leaves."""
+_WORD = re.compile(r"[^\W_](?:[^\W_]|[ _=.:+-](?=\d))*")
+_SHARD = re.compile(
+    r"(?<![a-z])(?:(?:seed|rs|shard|part|rank|gpu|chunk|worker|batch|split|rep(?:eat)?|trial|epoch"
+    r"|attempt|(?:sample|result|output|generation|rollout)s?)[ _=.-]?\d{1,5}|retry\d*|resumed?"
+    r"|^\d{1,2}$|\d+[_-]?of[_-]?\d+)(?![a-z]|\.?\d)",
+    re.IGNORECASE,
+)
+
+
+def _traits(parts: Sequence[Part], lone_problems: Collection[Path]) -> list[_Traits]:
+    """Shards and seeds of one run have the same traits, and a redraw has its file's limit."""
+    paths = [Path(os.path.abspath(part.report.path)) for part in parts]  # noqa: PTH100
+    files_in = Counter(folder for path in set(paths) for folder in path.parents)
+    usual = defaultdict[object, dict[int | None, None]](dict)
+    for report, run, _ in parts:
+        usual[report, run.arm].update({} if run.is_resampled else {run.max_tokens: None})
+    traits = []
+    for (report, run, _), path in zip(parts, paths, strict=True):
+        file, known = report.file, usual[report, run.arm]
+        limit = next(iter(known), None) if run.is_resampled else run.max_tokens
+        settings = (
+            () if run.temperature is None else (f"temperature {run.temperature:g}",),
+            (f"limit {limit}",) if limit and len(known) <= _MOST_LIMITS else (),
+            (last_part(run.model),) if run.model else (),
+        )
+        stem = file.stem if run.stem is None else run.stem
+        names = [stem, *(folder.name for folder in path.parents), path.suffix]
+        if file.path in lone_problems:  # What names one record names no run.
+            names = ["", *(folder.name * (files_in[folder] > 1) for folder in path.parents)]
+        if file.fields.get("arm") or report.roles.get("arm") == ["arm"]:
+            names = []  # The user chose this name, so only its settings can contradict it.
+        words = (tuple(_WORD.findall(_SHARD.sub("", name))) for name in names)
+        traits.append(() if file.arm else (*settings, *words))
+    return traits
+
+
+def _differences(one: _Traits, other: _Traits) -> set[tuple[int, str]]:
+    """The words that differ at the first level where any do. An unknown setting does not."""
+    for level, (mine, theirs) in enumerate(zip(one, other, strict=False)):
+        if (words := {*mine} ^ {*theirs}) and (level >= _SETTINGS or (mine and theirs)):
+            return {(level, word) for word in words}
+    return set()
+
+
+def _variants(
+    slots: Sequence[_Slot], parts: Sequence[Part], traits: Sequence[_Traits], overlaps: Overlaps
+) -> list[str]:
+    """For each part, the words that tell its run from others of the same name, if there are any.
+
+    Parts that answer the same problems are separate runs, unless one goes on with the other's
+    sample numbers. So are training batches beside problems that come back at every step.
+    """
+    alike = list(zip(slots, traits, strict=True))
+    rivals = [own for own in _grouped(dict.fromkeys(alike), lambda one: one[0]) if len(own) > 1]
+    if not rivals:
+        return [""] * len(slots)
+    numbers = defaultdict[object, set[int | None]](set)
+    for one, part in zip(alike, parts, strict=True):
+        numbers[one] |= part.numbers
+    sizes, shared, recurring = Counter[object](), Counter[frozenset[object]](), set[object]()
+    for origins, ids in overlaps.items():
+        met = {alike[origin] for origin in origins}
+        sizes.update(dict.fromkeys(met, len(ids)))
+        for own in _grouped(met, lambda one: one[0]):
+            shared.update(dict.fromkeys(map(frozenset, combinations(own, 2)), len(ids)))
+        for own in _grouped(met, lambda one: one[0].run or one[0]):
+            recurring.update(own if len({slot.step for slot, _ in own}) > 1 else ())
+    telling = defaultdict[object, set[tuple[int, str]]](set)
+    for one, other in (pair for own in rivals for pair in combinations(own, 2)):
+        words = _differences(one[1], other[1]) if numbers[one] and numbers[other] else set()
+        is_setting = any(level < _SETTINGS for level, _ in words)
+        repeats = 2 * shared[frozenset((one, other))] >= min(sizes[one], sizes[other]) > 0
+        goes_on = None not in numbers[one] | numbers[other] and not numbers[one] & numbers[other]
+        is_held_out = (one in recurring) != (other in recurring) and not is_setting
+        if is_held_out or (repeats and (is_setting or not goes_on)):
+            telling[one[0].run or one[0]] |= words
+    return [
+        " ".join(
+            word
+            for level, words in enumerate(own)
+            for word in words
+            if (level, word) in telling[slot.run or slot]
+        )
+        for slot, own in alike
+    ]
+
+
+def _split(slots: Sequence[_Slot], variants: Sequence[str]) -> list[_Slot]:
+    """The first of an arm's runs keeps its id, so that adding another moves no link."""
+    ids, firsts = _Distinct(slot.id for slot in slots), dict[_Slot, str]()
+    split = {}
+    for slot, variant in dict.fromkeys(zip(slots, variants, strict=True)):
+        own = slot._replace(run=f"{slot.run}/{variant}") if slot.run and variant else slot
+        if firsts.setdefault(slot, variant) != variant:
+            name = ids.claim("-".join([slot.id, *variant.split()]))
+            own = own._replace(id=name, pooled_as=slot.pooled_as or slot.id)
+        split[slot, variant] = own
+    return [split[key] for key in zip(slots, variants, strict=True)]

@@ -11,14 +11,16 @@ from xxhash import xxh3_128_digest
 
 from gallery.messages import GalleryError, Warn, quoted
 from gallery.model.samples import Input, Inventory, Moved, ProblemEntry
-from gallery.pairing.arms import DOUBTS, Origin, limit_arms, limit_steps, origins_of
-from gallery.pairing.join import Joiner, squeezed
+from gallery.pairing.arms import DOUBTS, Origin, Part, limit_arms, limit_steps, origins_of
+from gallery.pairing.join import Joiner, are_unlike, squeezed
 from gallery.pairing.store import Indexed, Names, Placed, StoreWriter
 from gallery.readers.files import Reading
 from gallery.readers.record import ArmDetails
 from gallery.readers.source import Report
 from gallery.readers.statement import Statement
 from gallery.readers.values import split_at_step
+
+_MOST_COMPARED = 8
 
 
 def gather(
@@ -80,6 +82,7 @@ class _Pairing:
         """By a record's key, its `Names.former`, if that leads to just one problem."""
         self._longest = Counter[int]()
         """The highest recorded count of tokens, by origin."""
+        self._numbers = defaultdict[int, set[int | None]](set)
 
     def collect(self, on_progress: Callable[[int], None] | None) -> Inventory:
         statements = self._reading.statements()
@@ -87,8 +90,10 @@ class _Pairing:
         if not self._runs:
             raise self._reading.no_samples()
         self._keep_tasks_apart()
+        self._drop_restarted_ids()
         self._give_ids(statements)
-        origins = origins_of(self._runs, self._lone_problems, self._notices)
+        parts = [Part(*key, self._numbers[origin]) for key, origin in self._runs.items()]
+        origins = origins_of(parts, self._lone_problems, self._store.overlaps(), self._notices)
         joiner = Joiner(origins, self._notices)
         entries = tuple(self._store_problems(joiner, origins, self._by_id(statements)))
         if not entries:
@@ -150,6 +155,8 @@ class _Pairing:
             key, digest = self._store.add_sample(record.sample)
             origin = self._runs.setdefault((report, record.run), len(self._runs))
             self._longest[origin] = max(self._longest[origin], record.sample.recorded.tokens or 0)
+            if not (record.loss or record.run.is_resampled):
+                self._numbers[origin].add(record.number)
             stored = Indexed(
                 key=key,
                 digest=digest,
@@ -179,18 +186,42 @@ class _Pairing:
         tasks = [run.task for _, run in self._runs]
         if len(set(tasks) - {None}) < 2:
             return
-        renamed = [
-            (record.key, f"{task}/{problem_id}")
-            for problem_id in self._store.problem_ids()
-            for record in self._store.records(problem_id)
-            if (task := tasks[record.origin])
-        ]
+        every = self._store.identified()
+        renamed = [(r.key, f"{task}/{id}") for id, r in every if (task := tasks[r.origin])]
         self._store.set_ids(renamed)
         self._notices.add(
             DOUBTS,
             "The runs are of several environments, so each id starts with its environment's name.",
             "A site of one environment has plain ids. To keep its links, build it on its own.",
         )
+
+    def _drop_restarted_ids(self) -> None:
+        """A file that gives an earlier file's ids to other problems is paired by text."""
+        reports = [report for report, _ in self._runs]
+        compared, unlike = Counter[Report](), Counter[Report]()
+        for origins, ids in self._store.overlaps().items():
+            wanted = (compared[reports[origin]] < _MOST_COMPARED for origin in sorted(origins)[1:])
+            for problem_id in ids[:_MOST_COMPARED] if any(wanted) else ():
+                records = list(self._store.records(problem_id))
+                asked = {reports[r.origin]: r for r in reversed(records) if r.text and r.expected}
+                for report, record in list(asked.items())[:-1]:
+                    compared[report] += 1
+                    unlike[report] += are_unlike(next(reversed(asked.values())), record)
+        # One changed problem shows nothing, and different questions may have one answer by chance.
+        restarted = {report for report, n in unlike.items() if n > max(1, compared[report] / 2)}
+        if not restarted or "id" in reports[0].file.fields:
+            return
+        keys = [
+            r.key for _, r in self._store.identified() if r.text and reports[r.origin] in restarted
+        ]
+        self._store.set_ids((key, None) for key in keys)
+        for report in sorted(restarted, key=reports.index):
+            self._notices.add(
+                "files whose ids start again",
+                "An earlier file has these ids for other problems, so these are paired by text.",
+                "To keep the ids, add --field id=@file+PATH with the id's field as PATH.",
+                report.path,
+            )
 
     def _give_ids(self, statements: list[Statement]) -> None:
         """A record without an id takes that of one with the same text, or derives one."""
@@ -213,10 +244,9 @@ class _Pairing:
         if not wanted:
             return
         known: dict[str, dict[str, None]] = defaultdict(dict)
-        for problem_id in self._store.problem_ids():
-            for record in self._store.records(problem_id):
-                if record.text or record.names:
-                    known[paired_by(record.names, record.text)][problem_id] = None
+        for problem_id, record in self._store.identified():
+            if record.text or record.names:
+                known[paired_by(record.names, record.text)][problem_id] = None
         for statement in statements:
             if statement.id and statement.text:
                 known[paired_by(_names(statement), statement.text)][statement.id] = None

@@ -97,6 +97,7 @@ def _own_answers(kept: list[Indexed], texts: ByKey, answers: ByKey, listed: Stat
 
 # A space between two digits is kept, because "1 1/2" is not "11/2".
 _IDLE_SPACE = re.compile(r"(?<![\d\s])\s+|\s+(?![\d\s])")
+_WORD = re.compile(r"\w+")
 _WHOLE_NUMBER = re.compile(r"0{0,2}(\d{1,18}?)(?:\.0)?")
 
 
@@ -109,6 +110,18 @@ def _compared(text: str) -> str:
     """AIME's answers are written 073 in one file and 73 in another."""
     whole = _WHOLE_NUMBER.fullmatch(text)
     return whole[1] if whole else squeezed(text)
+
+
+def are_unlike(one: Indexed, other: Indexed) -> bool:
+    """Whether they ask different questions, and not one in another prompt, language or order."""
+    first, second = (set(_WORD.findall(record.text or "")) for record in (one, other))
+    if first <= second or second <= first or not (one.expected and other.expected):
+        return False
+    return not _is_same_answer(one.expected, other.expected, one.text or "")
+
+
+def _is_same_answer(one: str, other: str, text: str) -> bool:
+    return _compared(one) == _compared(other) or bool(compare(one, other, text))
 
 
 def _by_number(records: list[Indexed]) -> dict[int, Indexed]:
@@ -170,7 +183,6 @@ class Joiner:
         self._origins = origins
         self._notices = notices
         self._scales = _Scales([origin.report for origin in origins], notices)
-        self._overlaps: set[str] = set()
         self.duplicates = 0
         self.lost: defaultdict[str, Counter[str]] = defaultdict(Counter)
 
@@ -207,7 +219,7 @@ class Joiner:
     ) -> set[int]:
         """The records that were graded against another answer than `--problems` gives."""
         old = {answer for answer in replaced.values() if answer}
-        wrong = {a for a in old if _compared(a) != _compared(right) and not compare(a, right, text)}
+        wrong = {a for a in old if not _is_same_answer(a, right, text)}
         if not wrong:
             return set()
         first = next(record for record in kept if replaced.get(record.key) in wrong)
@@ -256,10 +268,6 @@ class Joiner:
             missed = len({record.number for record in lost} - {None})
             missed += sum(record.number is None for record in lost)
             self.lost[self._origins[lost[0].origin].arm.id][problem_id] = missed
-        for record in records:
-            is_placed = record.number is None and record.loss != "aborted"
-            if is_placed and record.origin != records[0].origin:
-                self._warn_of_overlap(problem_id, records[0], record)
         return sorted(item for item in _by_number(records).items() if not item[1].loss)
 
     def _shared(
@@ -308,23 +316,6 @@ class Joiner:
             f"{quoted(self._origins[later.origin].arm.id)} is also in {self._place(earlier)}. "
             "The later one is used.",
             "To keep both, name separate runs with ARM=PATH, or renumber with --field sample=",
-            later,
-        )
-
-    def _warn_of_overlap(self, problem_id: str, earlier: Indexed, later: Indexed) -> None:
-        """Two runs can share a model or a folder, and would then pass for one arm."""
-        report, run, arm, _ = self._origins[later.origin]
-        is_chosen = report.file.arm or (run.arm and run.arm != run.model)
-        is_one_file = self._origins[earlier.origin].report is report
-        if is_one_file or is_chosen or arm.id in self._overlaps:
-            return
-        self._overlaps.add(arm.id)
-        self._warn(
-            "arms drawn from overlapping files",
-            f"Problem {quoted(problem_id)} is also in {self._place(earlier)}, and both files are "
-            f"read as samples of the arm {quoted(arm.id)}.",
-            "Give each file as ARM=PATH: with one name if that is right, or with two if not.\n"
-            "If the files are different data sets that share ids, pair by text with --field id=",
             later,
         )
 

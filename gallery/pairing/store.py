@@ -8,6 +8,7 @@ writes and reads these files.
 import io
 import pickle
 import sqlite3
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -22,7 +23,7 @@ _SCHEMA = """
 PRAGMA page_size = 32768;
 PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
-CREATE TABLE records (key INTEGER PRIMARY KEY, problem_id BLOB, record BLOB);
+CREATE TABLE records (key INTEGER PRIMARY KEY, problem_id BLOB, origin INTEGER, record BLOB);
 CREATE TABLE problems (id BLOB PRIMARY KEY, problem BLOB, keys BLOB);
 """
 
@@ -75,6 +76,8 @@ class Placing(NamedTuple):
 
 
 Placed = list[tuple[Placing, Indexed]]
+Overlaps = dict[frozenset[int], list[str]]
+"""The ids of the problems that exactly these origins have samples of."""
 
 
 def _pack(value: object) -> bytes:
@@ -104,11 +107,14 @@ class StoreWriter:
         return key, xxh3_128_digest(packed)
 
     def add_records(self, records: Iterable[tuple[str | None, Indexed]]) -> None:
-        rows = ((r.key, _id_bytes(problem_id), pickle.dumps(r[:])) for problem_id, r in records)
-        self._database.executemany("INSERT INTO records VALUES (?, ?, ?)", rows)
-        self._database.execute("CREATE INDEX by_problem ON records (problem_id)")
+        rows = (
+            (r.key, _id_bytes(problem_id), None if r.loss else r.origin, pickle.dumps(r[:]))
+            for problem_id, r in records
+        )
+        self._database.executemany("INSERT INTO records VALUES (?, ?, ?, ?)", rows)
+        self._database.execute("CREATE INDEX by_problem ON records (problem_id, origin)")
 
-    def set_ids(self, id_by_key: Iterable[tuple[int, str]]) -> None:
+    def set_ids(self, id_by_key: Iterable[tuple[int, str | None]]) -> None:
         rows = ((_id_bytes(problem_id), key) for key, problem_id in id_by_key)
         self._database.executemany("UPDATE records SET problem_id = ? WHERE key = ?", rows)
 
@@ -118,10 +124,23 @@ class StoreWriter:
         found = self._database.execute(query)
         return (packed.decode("utf-8", "surrogatepass") for (packed,) in found if packed)
 
+    def overlaps(self) -> Overlaps:
+        query = "SELECT problem_id, group_concat(DISTINCT origin) FROM records GROUP BY problem_id"
+        found: Overlaps = defaultdict(list)
+        for packed, origins in self._database.execute(query):
+            if packed and origins:
+                own = frozenset(map(int, origins.split(",")))
+                found[own].append(packed.decode("utf-8", "surrogatepass"))
+        return found
+
     def records(self, problem_id: str | None) -> Iterator[Indexed]:
         query = "SELECT record FROM records WHERE problem_id IS ? ORDER BY key"
         rows = self._database.execute(query, (_id_bytes(problem_id),))
         return (Indexed._make(pickle.loads(packed)) for (packed,) in rows)
+
+    def identified(self) -> Iterator[tuple[str, Indexed]]:
+        """Every record that has a problem's id, with that id."""
+        return ((id, record) for id in self.problem_ids() for record in self.records(id))
 
     def add_problem(self, problem: Problem, placed: Placed) -> str:
         """`problem` has no samples yet. Return a digest of all that `load` will give."""

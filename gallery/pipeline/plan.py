@@ -130,6 +130,8 @@ def arrange_arms(inventory: Inventory, options: Options, warn: Warn) -> list[Arm
     """
     found = {arm.id: arm for arm in inventory.arms}
     names = {arm.id: [n for n in (arm.pooled_as, arm.run, arm.id) if n] for arm in inventory.arms}
+    # Where two runs shared a name, the table of that name is the first one's alone.
+    names |= {a.id: [a.id] for a in inventory.arms if a.pooled_as in found and not a.run}
     known = {name for own in names.values() for name in own}
     # An arm with a server may not be sampled yet.
     for name in (n for n in options.arms if n not in known and n not in options.sampling):

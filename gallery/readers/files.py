@@ -45,8 +45,10 @@ Skip = Callable[[Path], bool]
 
 _MANIFEST = ".gallery-manifest.json"
 _OWN_FILES = ("gallery.toml", *sidecars.NAMES)
+# A checkpoint's vocabulary has every word as a key, `question` and `response` among them.
 _IGNORED_FILE = re.compile(
-    r"~\$|.*\.html?$|(readme|licen[cs]e|copying|notice|cname)(\.md|\.txt|\.rst)?$", re.IGNORECASE
+    r"~\$|.*\.html?$|(vocab|tokenizer)\.json$|(readme|licen[cs]e|copying|notice|cname)(\.md|\.txt|\.rst)?$",
+    re.IGNORECASE,
 )
 _COPY = re.compile(r"~$|\.(bak|backup|orig|old|save|te?mp|log)[\d._-]*$", re.IGNORECASE)
 
@@ -255,6 +257,8 @@ class Reading:
         self._origins.update((role, path) for role in report.roles for path in report.roles[role])
 
     def _keep(self, source: Source) -> None:
+        for refusal in source.report.refusals.values():
+            raise refusal
         self._absorb(source.report)
         self._first_used = self._first_used or source
         self._used_paths.add(source.file.path)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from gallery.messages import quoted
+from gallery.messages import one_line, quoted
 from gallery.model import roles
 from gallery.readers import chats, values
 from gallery.readers.contents import is_parts, speaker
@@ -78,7 +78,9 @@ def _words(values: list[Any]) -> set[str]:
     return {word.lower().removesuffix(".0") for word in map(as_name, _items(values)) if word}
 
 
-# Fields with an equal claim to a role. Where they differ, the user is told which was taken.
+# Fields with an equal claim to a role. Where they differ, the user must choose or is told.
+
+_WHOLE_REPLY = re.compile(r"raw|full|model|generated|llm", re.IGNORECASE)
 
 
 class EqualClaim(NamedTuple):
@@ -103,34 +105,44 @@ def equal_claims(
     return [EqualClaim(role, taken, other) for other in claims if other != taken]
 
 
-def warn_if_differing(claim: EqualClaim, record: Object, report: Report) -> bool:
+def report_if_differing(claim: EqualClaim, record: Object, report: Report) -> bool:
     role, taken, other = claim
     read = {"correct": values.as_verdict, "expected": values.as_expected}.get(role)
     first, second = map(read or values.as_name, (dig(record, taken), dig(record, other)))
     if first is None or second is None or first == second:
         return False
-    if role in ("completion", "problem") and str(second) in str(first):
-        return False
-    if (
-        role == "expected"
-        and roles.is_second_key(other)
-        and not _are_conflicting_keys(first, second, other)
-    ):
-        return False
-    report.warn(
-        f"choices between fields for {role}",
-        f"The fields {quoted(taken)} and {quoted(other)} differ, and either could be "
-        f"the role {role}. Using {quoted(taken)}.",
-        f"Choose with {flag(role, taken)} or {flag(role, other)}",
-    )
+    is_open = False
+    if role == "completion":
+        if " ".join(str(second).split()) in " ".join(str(first).split()):
+            return False
+        # A name such as `raw_output` settles it, and so does a plain one beside `draft_output`.
+        is_named = _WHOLE_REPLY.match(taken) and not _WHOLE_REPLY.match(other)
+        is_open = roles.is_completion(other) and not is_named
+    elif role == "expected":
+        is_open = _are_conflicting_keys(first, second, other) and other.lower() != "answer"
+        if roles.is_second_key(other) and not is_open:
+            return False
+    cause = f"The fields {quoted(taken)} and {quoted(other)} differ, and either could be the role"
+    remedy = f"Choose with {flag(role, taken)} or {flag(role, other)}"
+    if is_open:
+        lines = [
+            f"  {one_line(path, 60)}: {one_line(str(value)[:500], 70)}"
+            for path, value in ((taken, first), (other, second))
+        ]
+        report.refuse(role, f"{cause} {role}.", "\n".join([*lines, remedy]))
+    else:
+        report.warn(
+            f"choices between fields for {role}", f"{cause} {role}. Using {quoted(taken)}.", remedy
+        )
     return True
 
 
 def _are_conflicting_keys(answer: object, other: object, name: str) -> bool:
-    """Only two different numbers conflict. A `label` of 0 or 1 may be a verdict instead."""
+    """Only two numbers or two letters conflict. A `label` of 0 or 1 may be a verdict instead."""
     numbers = {values.as_number(answer), values.as_number(other)}
     is_flag = roles.normalised_key(name) == "label" and other in ("0", "1")
-    return len(numbers - {None}) == 2 and "," not in f"{answer}{other}" and not is_flag
+    are_numbers = len(numbers - {None}) == 2 and "," not in f"{answer}{other}"
+    return (are_numbers and not is_flag) or bool(re.fullmatch("[A-J] [A-J]", f"{answer} {other}"))
 
 
 # Whether a field that has a role's name also has the values for it.
@@ -264,7 +276,9 @@ class FieldFinder:
         for role, paths in plan.paths:
             draft[role] = dig(record, *paths)
         for claim in plan.claims:
-            if claim not in self._doubts and warn_if_differing(claim, record, self._source.report):
+            if claim not in self._doubts and report_if_differing(
+                claim, record, self._source.report
+            ):
                 self._doubts.add(claim)
         for role in self._source.file.fields:
             if (value := given_value(self._source, record, role)) is not ABSENT:
@@ -388,15 +402,24 @@ class FieldFinder:
             # A text that never changes, beside one that does, is a standing instruction.
             found["problem"] = {name: path for name, path in problems.items() if variety[name] > 1}
         name, path = next(iter(found["id"].items()), ("", ""))
-        if name in roles.ROW_COUNTERS and "id" not in self.settled:
-            texts = max(variety.values(), default=0)
-            if texts and self._variety(path, record) >= 2 * texts and self._first_doubt(path):
-                self._source.report.warn_of_file(
-                    "ids that may count rows",
-                    f"The same problem text comes under several values of {quoted(path)}, "
-                    "and each is taken for a problem of its own.",
-                    "If they are samples of one problem, pair by text with --field id=",
-                )
+        texts = max(variety.values(), default=0)
+        is_counter = name in roles.ROW_COUNTERS and "id" not in self.settled
+        if not (is_counter and texts and self._variety(path, record) >= 2 * texts):
+            return
+        # One text with several answers, or with pictures or options, may be several problems.
+        answers = [self._variety(own, record) for own in found["expected"].values()][:1]
+        if not (found["images"] or found["options"]) and (
+            answers[0] <= texts if answers else texts > 1
+        ):
+            found["id"] = {}
+            self._source.report.remark(f"The field {path} counts samples, so it is not the id.")
+        elif self._first_doubt(path):
+            self._source.report.warn_of_file(
+                "ids that may count rows",
+                f"The same problem text comes under several values of {quoted(path)}, "
+                "and each is taken for a problem of its own.",
+                "If they are samples of one problem, pair by text with --field id=",
+            )
 
     def _first_doubt(self, *about: str) -> bool:
         is_first = about not in self._doubts

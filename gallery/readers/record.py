@@ -71,6 +71,8 @@ NO_COMPLETION = "it has no completion"
 
 _MOST_TOKENS = re.compile(r"[A-Za-z]{1,8}|[^ ]")
 _ERROR_TEXT = re.compile(r"\W{0,2}(?:API ?)?(?:error|exception)(?:[:\]>]| code|$)", re.IGNORECASE)
+_RAISED = re.compile(r"(?:Error: )?Error code: [45]\d\d - ")
+"""How the errors of OpenAI's and Anthropic's clients print, which scripts save as the reply."""
 _FAILURES = ("error", "errored", "failed", "timeout")
 _INLINE_REASONING = re.compile(r"</think|\[/THINK\]|<think>|<\|channel\|>")
 
@@ -89,6 +91,8 @@ def _reply_of(draft: Draft, report: Report) -> tuple[chats.Reply, list[Message]]
     if apart and draft.get("is_chat"):
         reasoning = apart  # The hash of a chat with such a field covers no other reasoning.
     broke_off = draft.get("finish_reason") == "error"
+    if _RAISED.match(text):
+        draft["error"] = text
     is_error_text = draft.get("error") and _ERROR_TEXT.match(text)
     if broke_off or is_error_text or (not text and not (reasoning and "completion" in draft)):
         _refuse_if_failed(draft, broke_off, answered=reply is not None)

@@ -13,7 +13,9 @@ from gallery.model.options import named_field
 from gallery.readers import values
 from gallery.readers.source import Draft, Object, Report, Source
 
-_NAME = re.compile(r"(.*?)[\s._/-]*(?:(?<!under)score|reward)s?", re.IGNORECASE | re.DOTALL)
+_NAME = re.compile(
+    r"(.*?)[\s._/-]*(?:(?<!under)score|reward)s?(?:_func)?", re.IGNORECASE | re.DOTALL
+)
 _OF_ANOTHER = re.compile(
     r"(ref(erence)?|base(line)?)(.?(model|policy))?|chosen|rejected"
     r"|m(ax|in)(imum|.?possible)?|best|worst|(group|batch)(.?(mean|avg|std))?",

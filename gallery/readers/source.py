@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gallery.inputs import as_given
-from gallery.messages import Notices
+from gallery.messages import GalleryError, Notices
 from gallery.model.options import named_field
 from gallery.model.samples import FileReport
 
@@ -123,6 +123,8 @@ class Report(FileReport):
         """Every path that was read, whether for a role or for a detail such as the temperature."""
         self.unread: dict[str, None] = {}
         """The paths of texts that were not read, inside fields that were."""
+        self.refusals: dict[str, GalleryError] = {}
+        """By role, a choice between fields that nothing settles. A mere look at a file goes on."""
 
     def use(self, role: str, origin: str) -> None:
         origins = self.roles.setdefault(role, [])
@@ -141,6 +143,9 @@ class Report(FileReport):
 
     def warn_of_file(self, kind: str, cause: str, remedy: str = "") -> None:
         self.notices.add(kind, cause, remedy, self.path)
+
+    def refuse(self, role: str, cause: str, remedy: str) -> None:
+        self.refusals.setdefault(role, GalleryError(cause, remedy, self.path, self.place.line))
 
     def skip(self, problem: Unusable) -> None:
         self.skips[problem.reason] += 1

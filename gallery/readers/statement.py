@@ -9,7 +9,7 @@ from gallery.model.samples import Content, Message
 from gallery.readers import chats
 from gallery.readers.contents import Piece, images_in, load_image, pieces_of_message, speaker
 from gallery.readers.source import Draft, Report
-from gallery.readers.values import as_expected, as_list, as_name, as_text, paragraphs
+from gallery.readers.values import as_expected, as_list, as_name, as_text, list_in, paragraphs
 
 
 class Prompt(NamedTuple):
@@ -91,6 +91,15 @@ _EDGE_TOKEN = re.compile(
     r"</?s>|<[be]os>|<end_of_turn>|<\|(?:im_end|eot_id|end|endoftext|begin_of_text)\|>"
     r"|<｜(?:begin|end)▁of▁sentence｜>"
 )
+_MAY_BE_CHAT = re.compile(r"\[\{|\[gMASK\]|<\||(?:system|user)\n")
+_LATER_TURNS = (
+    re.compile(rf"<\|\w+\|>{_NAME}<\|(?:header_end|im_middle|end_of_role)\|>"),
+    re.compile(rf"\[gMASK\]<sop><\|{_NAME}\|>|<\|{_NAME}\|>"),
+    # Without its special tokens, Llama 3 has a blank line after a role, and nothing before it.
+    re.compile(rf"(?<![ >]){_NAME}\n\n(?=.*assistant\n\n\Z|\Z)", re.DOTALL),
+    _BARE_TURN,
+)
+_END_TOKENS = re.compile(r"\s*<\|(?:eot|end_of_text)\|>\s*\Z")
 _INSTRUCTION_SPEAKERS = {"inst": "user", "/inst": "assistant"}
 
 
@@ -125,7 +134,7 @@ def join_input(draft: Draft) -> None:
 
 def _read_prompt(value: Any, first: list[Any] | None, report: Report) -> Prompt | None:
     """`first` holds the message that is the problem, where `value` is a chat up to its reply."""
-    value = _unwrapped(value)
+    value = _disguised_chat(value) or _unwrapped(value)
     if isinstance(value, Templated):
         # Text before the first marker is a system message only if a user's turn follows it.
         is_marked = "user" in map(speaker, value.messages) or "system" in value.text[:60].lower()
@@ -159,6 +168,23 @@ def _read_prompt(value: Any, first: list[Any] | None, report: Report) -> Prompt 
         tuple(message for message in system if message.contents[0].text.strip()),
         tuple(load_image(picture.text, report) for picture in pictures),
     )
+
+
+def _disguised_chat(value: Any) -> list[Any]:
+    """The messages of a prompt in a form that `problem_text`, which cannot change, leaves whole."""
+    text = value.text if isinstance(value, Templated) else value
+    if not isinstance(text, str) or not _MAY_BE_CHAT.match(text):
+        return []
+    if text.startswith("[{"):
+        messages = list_in(text)
+        return messages if chats.is_conversation(messages) else []
+    for marker in _LATER_TURNS:
+        messages = _split(text, marker)
+        if marker.match(text.removeprefix("<|begin_of_text|>")) and "user" in map(
+            speaker, messages
+        ):
+            return [one | {"content": _END_TOKENS.sub("", one["content"])} for one in messages]
+    return []
 
 
 def _words(pieces: list[Piece]) -> str:

@@ -1,6 +1,5 @@
 """Rows from tables: CSV, TSV, workbooks and Parquet."""
 
-import ast
 import csv
 import io
 import re
@@ -13,11 +12,11 @@ from gallery import messages
 from gallery.decoding import NAME_THE_ENCODING, decoded
 from gallery.messages import GalleryError, missing_extra, one_line, quoted
 from gallery.model import roles
-from gallery.readers import json, limits
+from gallery.readers import limits
 from gallery.readers.nesting import ARM_KEY
 from gallery.readers.opening import DAMAGE, ZIP_MAGIC, allowance, lines_of, open_zip, peek
 from gallery.readers.source import Contents, NotResults, Object, RawRow, Report, Unusable
-from gallery.readers.values import as_text
+from gallery.readers.values import as_text, list_in
 
 # Rows from CSV and TSV, as spreadsheets and pandas save them.
 
@@ -34,6 +33,7 @@ _LISTS = frozenset(
     for name in (*roles.CONVERSATIONS, *roles.COMMON["completion"], "options", "choices")
     if name.endswith("s") or name in roles.CONVERSATIONS
 )
+_CHAT = re.compile(r"""\[\{.*?(["'])role\1: ?\1assistant\1""", re.DOTALL)
 _PARALLEL = ("correct", "tokens", "finish_reason", "reasoning", "sample")
 
 
@@ -199,26 +199,16 @@ def _restore_types(row: RawRow, whole: list[str]) -> RawRow:
     lists = [
         key
         for key, cell in record.items()
-        if cell[:1] == "[" and roles.normalised_key(key) in _LISTS
+        if cell[:1] == "["
+        and (
+            roles.normalised_key(key) in _LISTS or (roles.is_completion(key) and _CHAT.match(cell))
+        )
     ]
     if any(map(roles.is_completion, lists)):
         lists += [key for role in _PARALLEL for key in roles.keys_for(role, record)]
     for key in lists:
-        record[key] = _list_in(record[key])
+        record[key] = list_in(record[key])
     return row
-
-
-def _list_in(cell: str) -> Any:
-    """A list in a cell is JSON, or Python's spelling of it."""
-    for read in (json.parse, ast.literal_eval):
-        try:
-            value = read(cell)
-        except (Unusable, ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            continue
-        # NumPy prints no commas, and Python would read its strings as one.
-        if isinstance(value, list) and (len(value) != 1 or not re.search(r"['\"]\s+['\"]", cell)):
-            return value
-    return cell
 
 
 # Rows from workbooks, through the optional python-calamine.

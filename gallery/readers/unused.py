@@ -232,12 +232,13 @@ def _warn_of_standing_prompt(report: Report, records: list[Object], drafts: list
     for path in prompts if problem else ():
         texts = list(dict.fromkeys(texts_at(records, path)))
         if len(texts) > 1 and is_prose(texts) and not may_be_output(path):
-            report.warn_of_file(
-                "files with one problem text",
-                f"The records share one problem text, while the unused {quoted(path)} varies.",
-                f"It starts: {one_line(texts[0][:500], 70)}\n"
-                f"If that is the problem, add {flag('problem', path)}",
-            )
+            cause = f"The records share one problem text, while the unused {quoted(path)} varies."
+            remedy = f"It starts: {one_line(texts[0][:500], 70)}\n"
+            remedy += f"If that is the problem, add {flag('problem', path)}"
+            if "id" in report.roles or len({str(draft.get("expected")) for draft in drafts}) == 1:
+                report.warn_of_file("files with one problem text", cause, remedy)
+            else:
+                report.refuse("problem", cause, remedy)
             return
 
 

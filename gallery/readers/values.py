@@ -1,5 +1,6 @@
 """Find a value in a record by its path, and read it as an id, text, count or verdict."""
 
+import ast
 import json
 import math
 import re
@@ -66,6 +67,19 @@ def as_text(value: Any) -> str | None:
     if isinstance(value, dict | list | bool):
         return json.dumps(value, ensure_ascii=False, default=str)
     return str(value)
+
+
+def list_in(text: str) -> Any:
+    """The list that a text spells in JSON or in Python, or else the text."""
+    for read in (json.JSONDecoder(strict=False).decode, ast.literal_eval):
+        try:
+            value = read(text)
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            continue
+        # NumPy prints no commas, and Python would read its strings as one.
+        if isinstance(value, list) and (len(value) != 1 or not re.search(r"['\"]\s+['\"]", text)):
+            return value
+    return text
 
 
 def as_name(value: Any) -> str | None:

@@ -4,7 +4,7 @@ import pytest
 from fixtures.gathering import read, refusal, write
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import write_jsonl
+from support import data_of, run, write_jsonl
 
 from gallery.cli.check import describe
 from gallery.model.samples import Arm, Input, Problem, Recorded, Sample
@@ -134,11 +134,103 @@ def test_arm_names_in_order_of_priority(tmp_path):
     assert len(result.samples) == 7
 
 
-def test_runs_that_merge_into_one_arm_are_reported(tmp_path):
-    for name in ("hot", "cold"):
-        write_jsonl(tmp_path / f"{name}.jsonl", [record(model="mockllm")])
-    [warning] = read(tmp_path).warnings
-    assert "ARM=PATH" in warning
+def answers(path, ids="ab", **fields):
+    return write_jsonl(path, [record(id, f"{path.name} {id}", **fields) for id in ids])
+
+
+@pytest.mark.parametrize(
+    ("files", "labels"),
+    [
+        ({"cold": {}, "hot": {}}, {"m": "m (cold)", "m-hot": "m (hot)"}),
+        ({"cot/r": {}, "plain/r": {}}, {"m": "m (cot)", "m-plain": "m (plain)"}),
+        ({"p_1": {}, "p_2": {}}, {"m": "m (p_1)", "m-p_2": "m (p_2)"}),
+        (
+            {"cot_aime": {}, "cot_gsm": {"ids": "cd"}, "raw_aime": {}, "raw_gsm": {"ids": "cd"}},
+            {"m": "m (cot)", "m-raw": "m (raw)"},
+        ),
+        (
+            {"seed0": {"max_tokens": 8, "sample": 0}, "seed1": {"max_tokens": 9, "sample": 1}},
+            {"m": "m (limit 8)", "m-limit-9": "m (limit 9)"},
+        ),
+        (
+            {"a": {"arm": "m", "temperature": 0}, "b": {"arm": "m", "temperature": 1}},
+            {"m": "m (temperature 0)", "m-temperature-1": "m (temperature 1)"},
+        ),
+        # Shards, seeds, tasks and a run that goes on are one arm, and so is a name that was chosen.
+        ({"x": {}, "y": {"ids": "cd"}}, {"m": "m"}),
+        ({"x": {"max_tokens": 8}, "y": {"ids": "cd", "max_tokens": 9}}, {"m": "m"}),
+        ({"x": {"ids": "abc"}, "y": {"ids": "cde"}}, {"m": "m"}),
+        ({"out_seed0": {}, "out_seed1": {"temperature": 1}}, {"m": "m"}),
+        ({"seed=1/r": {}, "seed=2/r": {}}, {"m": "m"}),
+        ({"x": {"sample": 0}, "y": {"sample": 1}}, {"m": "m"}),
+        ({"x": {"arm": "m"}, "y": {"arm": "m"}}, {"m": "m"}),
+        ({"x": {"max_tokens": 8}, "y": {"max_tokens": 9, "resampled": "cut"}}, {"m": "m"}),
+    ],
+)
+def test_runs_of_one_model_are_separate_arms_and_its_parts_are_one(tmp_path, files, labels):
+    for name, fields in files.items():
+        answers(tmp_path / f"{name}.jsonl", model="m", **fields)
+    result = read(tmp_path)
+    assert ({arm.id: arm.label for arm in result.inventory.arms}, result.warnings) == (labels, [])
+    assert read(Input(tmp_path, "one")).arms == ["one"]
+
+
+@pytest.mark.parametrize(
+    ("second", "ids", "runs"),
+    [
+        ("b", ["ab", "ab"], ["rl/a", "rl/a", "rl/b", "rl/b"]),
+        ("batch", ["cd", "ef"], ["rl/a", "rl/a", "rl/batch", "rl/batch"]),
+        ("other_task", ["cd", "cd"], ["rl", "rl"]),
+        ("a_seed2", ["ab", "ab"], ["rl", "rl"]),
+    ],
+)
+def test_files_of_one_step_are_pooled_only_as_parts_of_one_run(tmp_path, second, ids, runs):
+    for step, own in enumerate(ids, 1):
+        answers(tmp_path / f"rl/step_{step}/a.jsonl")
+        answers(tmp_path / f"rl/step_{step}/{second}.jsonl", own)
+    arms = read(tmp_path / "rl").inventory.arms
+    assert [arm.run for arm in arms] == runs
+    assert [arm.id for arm in arms[:2]] == ["step_1", "step_2"]
+
+
+def test_a_verdict_follows_its_sample_out_of_a_pooled_arm(tmp_path):
+    for name in ("cold", "hot"):
+        answers(tmp_path / f"in/{name}.jsonl", "a", model="m")
+    pin = '[[verdicts]]\nproblem = "a"\narm = "m"\nsample = 1\nverdict = "correct"\n'
+    write(tmp_path / "in/gallery.toml", f"[arms.m]\ntemperature = 0.5\n{pin}")
+    run("build", tmp_path / "in", tmp_path / "site", "--strict", check=True)
+    data = data_of(tmp_path / "site")
+    found = [(one["arm"], one["verdict"]) for one in data["problems"][0]["samples"]]
+    assert found == [("m", "ungraded"), ("m-hot", "correct")]
+    assert [arm["temperature"] for arm in data["arms"]] == [0.5, None]
+
+
+def test_ids_that_start_again_do_not_join_different_problems(tmp_path):
+    for task, word in (("sums", "plus"), ("times", "times")):
+        rows = [
+            record(n, model="m", problem=f"{n} {word} 7?", expected=f"{task}{n}") for n in range(3)
+        ]
+        write_jsonl(tmp_path / f"{task}.jsonl", rows)
+    result = read(tmp_path)
+    assert (result.arms, len(result.problems), list(result.problems)[:3]) == (["m"], 6, [*"012"])
+    assert "paired by text" in result.warnings[0]
+    assert len(read(tmp_path, id="id").problems) == 3
+
+
+def test_a_models_local_path_is_not_shown(tmp_path):
+    for name in "ab":
+        answers(tmp_path / f"{name}.jsonl", model=f"/home/me/{name}/final")
+    shown = [(arm.label, arm.model) for arm in read(tmp_path).inventory.arms]
+    assert shown == [("a/final", "final"), ("b/final", "final")]
+
+
+def test_refusals_in_a_file_of_their_own_count_against_the_model_beside_them(tmp_path):
+    answers(tmp_path / "output.jsonl", model="m")
+    answers(tmp_path / "errors.jsonl", "c", finish_reason="content_filter")
+    assert read(tmp_path).inventory.lost == {"m": {"c": 1}}
+
+
+def test_arms_that_a_given_name_joins_are_reported(tmp_path):
     wide = write_jsonl(tmp_path / "both.jsonl", [record(arm="a"), record(arm="b")])
     assert "joins 2 arms" in read(Input(wide, "one")).warnings[0]
 
@@ -150,7 +242,7 @@ def test_arms_that_share_nothing_are_reported(tmp_path):
 
 def test_a_limit_is_the_arms_only_if_its_samples_agree(tmp_path):
     limits = [("a", 10), ("a", 10), ("b", 10), ("b", 20)]
-    rows = [record(arm=arm, max_tokens=limit) for arm, limit in limits]
+    rows = [record(at, arm=arm, max_tokens=limit) for at, (arm, limit) in enumerate(limits)]
     result = read(write_jsonl(tmp_path / "x.jsonl", rows))
     assert result.inventory.arms == (Arm("a", "a", max_tokens=10), Arm("b", "b"))
     assert result.column("max_tokens") == [None, None, 10, 20]

@@ -6,6 +6,8 @@ import pytest
 from fixtures.gathering import read, refusal, write
 from support import write_jsonl
 
+from gallery.model.samples import Input
+
 
 @pytest.fixture
 def lines(tmp_path):
@@ -79,13 +81,33 @@ def test_expected_answers(lines, fields, expected):
     assert (result.column("expected"), result.warnings) == ([expected], [])
 
 
-def test_rival_fields_are_reported_only_if_they_differ(lines):
+def test_rival_fields_are_refused_if_they_differ(lines):
     assert read(lines({"id": 1, "response": "a", "output": "a"})).warnings == []
     path = lines(*[{"id": 1, "response": "a", "output": "b"}] * 5)
-    [warning] = read(path).warnings
-    assert "--field completion=output" in warning
+    assert "response: a\n" in (error := refusal(path)) and "--field completion=output" in error
     chosen = read(path, completion="output")
     assert (chosen.column("completion")[0], chosen.warnings) == ("b", [])
+
+
+@pytest.mark.parametrize(
+    ("fields", "taken"),
+    [
+        ({"response": "So it is\n5.", "output": "it is 5"}, "So it is\n5."),
+        ({"raw_output": "Five.", "response": "5"}, "Five."),
+        ({"response": "5", "output": "So it is 5."}, None),
+        ({"response": "5", "responses": ["5", "6"]}, None),
+        ({"response": "5", "answer": "5", "gt": "4"}, None),
+        ({"response": "5", "answer": "5", "label": 4}, None),
+        ({"response": "B", "answer": "B", "gt": "C"}, None),
+        ({"response": "5", "answer": "5", "gold": "4"}, "5"),
+    ],
+)
+def test_a_choice_of_field_is_made_only_where_something_settles_it(lines, fields, taken):
+    path = lines(*[{"id": 1, "response": "x"}] * 40, {"id": 2, **fields})
+    if taken:
+        assert read(path).column("completion")[-1] == taken
+    else:
+        assert "run.jsonl:41: The fields" in refusal(path)
 
 
 def test_a_requests_id_gives_way_to_the_problems(lines):
@@ -275,10 +297,73 @@ def test_the_question_is_found_beside_a_standing_instruction(lines):
         "<|begin_of_text|><|start_header_id|>user<|end_header_id|>\n\nQ?<|eot_id|>",
         "<｜begin▁of▁sentence｜>Be brief.<｜User｜>Q?<｜Assistant｜>",
         "<s>[INST] Q? [/INST]",
+        "system\nBe brief.\nuser\nQ?\nassistant\n",
+        "system\n\nToday: 1 May\n\nHelp the user\n\nBe brief.user\n\nQ?assistant\n\n",
+        "[gMASK]<sop><|system|>\nBe brief.<|user|>\nQ?<|assistant|>",
+        "<|begin_of_text|><|header_start|>system<|header_end|>\n\nBe brief.<|eot|>"
+        "<|header_start|>user<|header_end|>\n\nQ?<|eot|>",
+        "<|im_system|>system<|im_middle|>Be brief.<|im_end|><|im_user|>user<|im_middle|>Q?",
+        "<|start_of_role|>user<|end_of_role|>Q?<|end_of_text|>\n",
+        '[{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Q?"}]',
+        "[{'role': 'system', 'content': 'Be brief.'}, {'role': 'user', 'content': 'Q?'}]",
     ],
 )
 def test_chat_templates_are_unwrapped(lines, prompt):
     assert read(lines({"prompt": prompt, "output": "x"})).column("problem") == ["Q?"]
+
+
+@pytest.mark.parametrize("prompt", ["system\nof two equations", '[{"a": 1}] has how many keys?'])
+def test_a_text_that_starts_like_a_chat_is_kept(lines, prompt):
+    assert read(lines({"prompt": prompt, "output": "x"})).column("problem") == [prompt]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        {
+            "choices": [
+                {"message": {"content": "5", "reasoning": "Hm"}, "finish_reason": "length"}
+            ],
+            "usage": {"completion_tokens": 7},
+        },
+        {
+            "message": {"role": "assistant", "content": "5", "thinking": "Hm"},
+            "done": True,
+            "done_reason": "length",
+            "eval_count": 7,
+        },
+        {
+            "candidates": [
+                {
+                    "content": {"parts": [{"text": "Hm", "thought": True}, {"text": "5"}]},
+                    "finishReason": "MAX_TOKENS",
+                }
+            ],
+            "usageMetadata": {"candidatesTokenCount": 3, "thoughtsTokenCount": 4},
+        },
+    ],
+)
+def test_a_whole_response_in_any_field_gives_its_reply(lines, body):
+    result = read(lines({"id": 1, "raw_response": body}))
+    assert result.column("completion", "reasoning", "tokens", "cut_off") == [("5", "Hm", 7, True)]
+
+
+def test_a_clients_error_is_no_reply(lines):
+    texts = ["Error code: 429 - {'error': 'slow down'}", "Error code: 429 means too many requests."]
+    result = read(lines(*({"id": 1, "response": text} for text in texts)))
+    assert (result.column("completion"), result.inventory.skipped) == (texts[1:], 1)
+
+
+def test_a_checkpoints_vocabulary_is_no_sample(lines, tmp_path):
+    write(tmp_path / "checkpoint-1/vocab.json", {"id": 1, "question": 2, "response": 3})
+    assert len(read(lines({"id": 1, "response": "x"}).parent).samples) == 1
+
+
+def test_samples_that_an_index_counts_are_of_one_problem(lines):
+    rows = ({"idx": n, "question": f"Q{n // 4}", "gold": n // 4, "output": "x"} for n in range(8))
+    assert [len(one.samples) for one in read(lines(*rows)).problems.values()] == [4, 4]
+    rows = ({"idx": n, "question": "What is shown?", "gold": n, "output": "x"} for n in range(8))
+    assert len(read(lines(*rows)).problems) == 8
 
 
 def test_options_are_added_unless_the_text_has_them(lines):
@@ -301,8 +386,7 @@ def test_one_object_per_file(tmp_path):
 @pytest.mark.parametrize(
     ("fields", "flag"),
     [
-        ({"answer": "5", "gt": "4"}, "expected=gt"),
-        ({"answer": "5", "label": 4}, "expected=label"),
+        ({"answer": "5", "gold": "4"}, "expected=answer"),
         ({"answer": "5", "label": 1}, None),
         ({"answer": "1/2", "gt": "0.5"}, None),
         ({"baseline_response": "other"}, "completion=baseline_response"),
@@ -342,9 +426,10 @@ def test_an_index_is_not_taken_for_the_option_that_spells_it(lines):
     assert "counting from 0 or from 1" in read(lines(record)).column("expected")[0]
 
 
-def test_mixed_temperatures_are_named(lines):
+def test_temperatures_are_pooled_only_under_a_given_name(lines):
     path = lines(*({"id": 1, "model": "m", "temperature": t, "output": "R"} for t in (0, 0.7)))
-    assert "such as 0 and 0.7" in read(path).warnings[0]
+    assert read(path).arms == ["m", "m-temperature-0.7"]
+    assert read(Input(path, "m")).inventory.arms[0].mixed_temperatures == (0, 0.7)
     apart = read(path, arm="model+temperature")
     assert (apart.arms, apart.warnings) == (["m_0", "m_0.7"], [])
 

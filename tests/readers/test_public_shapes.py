@@ -251,7 +251,7 @@ def test_a_short_answer_beside_steps_or_agents_is_noticed(tmp_path, name, trace)
 
 def test_an_answer_that_differs_from_a_plainer_key_is_noticed(tmp_path):
     path = write_jsonl(tmp_path / "a.jsonl", [ROWS[1] | {"answer": 3, "correct_solution": 2}])
-    assert "--field expected=correct_solution" in read(path).warnings[0]
+    assert "--field expected=correct_solution" in refusal(path)
 
 
 def test_advice_finds_a_prompt_of_messages(tmp_path):

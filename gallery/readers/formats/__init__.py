@@ -159,4 +159,5 @@ class ToolReader:
 
     def finish(self) -> None:
         self._verdicts.report()
+        self._source.report.refusals.pop("completion", None)  # The format settles that choice.
         account_for_fields(self._source, self._source.head, None)

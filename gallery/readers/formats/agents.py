@@ -105,6 +105,8 @@ def _inspect(source: Source) -> Translate:
         key: dig(header, *(f"{config}.{key}" for config in _CONFIGS))
         for key in ("temperature", "max_tokens")
     }
+    # The log of a retry has the same task id, and so is the same run.
+    settings["stem"] = as_name(dig(header, "eval.task_id"))
     scorers = list(max((sample.get("scores") or {} for sample in source.head), key=len))
 
     def translate(sample: Object) -> Iterator[Draft]:

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from gallery.model import roles
+from gallery.readers.contents import speaker
 from gallery.readers.finder import FieldFinder
 from gallery.readers.source import Draft, Format, Object, Source, Translate
 from gallery.readers.values import as_count, as_name, dig
@@ -49,11 +51,7 @@ def with_thinking(usage: Any) -> Draft:
 
 # OpenAI Batch and vLLM results, and any record that holds such a response body.
 
-_UNFINISHED = ("cancelled", "queued", "in_progress")
-_REASONING_TOKENS = (
-    "usage.completion_tokens_details.reasoning_tokens",
-    "usage.output_tokens_details.reasoning_tokens",
-)
+_UNFINISHED = ("failed", "cancelled", "queued", "in_progress")
 
 
 def _is_body(value: Any) -> bool:
@@ -89,35 +87,49 @@ def _openai(source: Source) -> Translate:
         error = dig(record, "error", "response.body.error", "response.error")
         draft["model"] = dig(body, "model") or draft.get("model") or (None if body else usual)
         draft["arm"] = draft.get("arm") or draft["model"]
-        if body is None or status not in (None, 200) or body.get("status") == "failed":
+        if body is None or status not in (None, 200):
             yield {**draft, "error": error or f"status {status or 'unknown'}"}
-            return
-        if body.get("status") in _UNFINISHED:
-            yield {**draft, "error": f"its status is {body['status']}"}
-            return
-        usage = {
-            "tokens": dig(body, "usage.completion_tokens", "usage.output_tokens"),
-            "reasoning_tokens": dig(body, *_REASONING_TOKENS),
-            **with_thinking(body.get("usage")),
-        }
-        if "choices" not in body:
-            yield {**draft, **usage, **_from_responses_api(body)}
-            return
-        choices = sorted(body["choices"], key=lambda choice: as_count(choice.get("index")) or 0)
-        if len(choices) > 1:
-            source.report.remark(
-                "A token count that covers several choices is not given to any of them."
-            )
-            usage = {"reasoning_tokens": [usage["reasoning_tokens"]] * len(choices)}
-        reasons = [choice.get("finish_reason") for choice in choices]
-        yield {
-            **draft,
-            **usage,
-            "completion": list(map(_choice_reply, choices)),
-            "finish_reason": reasons,
-        }
+        else:
+            yield draft | _from_body(body, source)
 
     return translate
+
+
+def from_response(value: Object, source: Source) -> Draft:
+    """The reply and its counts, if this is a whole response from OpenAI, Gemini or Ollama."""
+    if speaker(value.get("message")) and "done" in value:
+        choice = {"message": value["message"], "finish_reason": value.get("done_reason")}
+        value = {"choices": [choice], "usage": {"completion_tokens": value.get("eval_count")}}
+    elif isinstance(value.get("candidates"), list) and "usageMetadata" in value:
+        counts = ("candidatesTokenCount", "thoughtsTokenCount")
+        reply, thought = (dig(value["usageMetadata"], key) or 0 for key in counts)
+        choices = [
+            {"message": one.get("content"), "finish_reason": one.get("finishReason")}
+            for one in value["candidates"]
+        ]
+        usage = {"completion_tokens": reply + thought, "reasoning_tokens": thought}
+        value = {"choices": choices, "usage": usage}
+    return _from_body(value, source) if _is_body(value) else {}
+
+
+def _from_body(body: Object, source: Source) -> Draft:
+    if body.get("status") in _UNFINISHED:
+        return {"completion": None, "error": body.get("error") or f"its status is {body['status']}"}
+    usage = {
+        "tokens": dig(body, "usage.completion_tokens", "usage.output_tokens"),
+        "reasoning_tokens": dig(body, *roles.COMMON["reasoning_tokens"], "usage.reasoning_tokens"),
+        **with_thinking(body.get("usage")),
+    }
+    if "choices" not in body:
+        return usage | _from_responses_api(body)
+    choices = sorted(body["choices"], key=lambda choice: as_count(choice.get("index")) or 0)
+    if len(choices) > 1:
+        source.report.remark(
+            "A token count that covers several choices is not given to any of them."
+        )
+        usage = {"reasoning_tokens": [usage["reasoning_tokens"]] * len(choices)}
+    reasons = [choice.get("finish_reason") for choice in choices]
+    return usage | {"completion": list(map(_choice_reply, choices)), "finish_reason": reasons}
 
 
 def _choice_reply(choice: Object) -> Any:

@@ -6,7 +6,7 @@ from gallery.model import roles
 from gallery.readers import chats
 from gallery.readers.contents import speaker
 from gallery.readers.finder import FieldFinder
-from gallery.readers.formats.apis import with_thinking
+from gallery.readers.formats.apis import from_response, with_thinking
 from gallery.readers.formats.run_metadata import run_details, summary_of, verifiers_run
 from gallery.readers.nesting import ARM_KEY, Splitter
 from gallery.readers.source import Draft, InputFile, Object, Report, Source
@@ -48,6 +48,9 @@ class GenericReader:
             completion = draft.get("completion")
             if type(completion) is list and completion and isinstance(completion[0], str):
                 self._source.report.layouts.add("parallel lists")
+            elif type(completion) is dict:
+                found = from_response(completion, self._source).items()
+                draft |= {k: v for k, v in found if k == "completion" or draft.get(k) is None}
             for role, value in self._details.items():
                 if draft.get(role) is None:
                     draft[role] = value

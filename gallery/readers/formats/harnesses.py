@@ -1,15 +1,13 @@
 """Benchmark harnesses: lm-evaluation-harness, lighteval, evalscope and OpenCompass."""
 
-import ast
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import suppress
 from itertools import dropwhile, zip_longest
 from typing import Any
 
 from gallery.messages import quoted
-from gallery.readers import chats, json
+from gallery.readers import chats
 from gallery.readers.contents import speaker
 from gallery.readers.formats.apis import Envelope
 from gallery.readers.formats.run_metadata import (
@@ -20,9 +18,9 @@ from gallery.readers.formats.run_metadata import (
     stem_of_run,
 )
 from gallery.readers.scores import add_score
-from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate, Unusable
+from gallery.readers.source import Draft, Format, NotResults, Object, Source, Translate
 from gallery.readers.statement import Templated
-from gallery.readers.values import as_count, as_list, as_name, dig
+from gallery.readers.values import as_count, as_list, as_name, dig, list_in
 
 # lm-evaluation-harness's `samples_<task>_<time>.jsonl`, with `results_<time>.json` beside it.
 
@@ -97,10 +95,8 @@ def _target(row: Object) -> Any:
     """A list of accepted answers is written as Python text, unlike the document's own text."""
     target = row.get("target")
     own = row["doc"].values() if isinstance(row["doc"], dict) else ()
-    if isinstance(target, str) and target.startswith(("['", '["')) and target not in own:
-        with suppress(ValueError, SyntaxError, RecursionError):
-            return ast.literal_eval(target)
-    return target
+    is_list = isinstance(target, str) and target.startswith(("['", '["')) and target not in own
+    return list_in(str(target)) if is_list else target
 
 
 def _task_and_run(source: Source) -> tuple[str | None, Draft]:
@@ -134,11 +130,8 @@ def _problem(row: Object) -> Draft:
     prompt = dig(row, "arguments.gen_args_0.arg_0", "arguments.0.0")
     if isinstance(prompt, list) and len(prompt) == 1 and isinstance(prompt[0], str):
         prompt = prompt[0]
-    if isinstance(prompt, str) and prompt.startswith("[{"):
-        with suppress(Unusable):
-            messages = json.parse(prompt)
-            prompt = messages if chats.is_conversation(messages) else prompt
-    return {"problem": prompt}
+    messages = list_in(prompt) if isinstance(prompt, str) and prompt.startswith('[{"') else None
+    return {"problem": messages if chats.is_conversation(messages) else prompt}
 
 
 def _lettered(doc: Object) -> list[Any]:

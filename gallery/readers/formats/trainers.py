@@ -11,7 +11,7 @@ from gallery.model import roles
 from gallery.readers import chats
 from gallery.readers.finder import FieldFinder
 from gallery.readers.formats.run_metadata import rows_of
-from gallery.readers.scores import add_score, numbers
+from gallery.readers.scores import add_score, add_scores, numbers
 from gallery.readers.source import Draft, Format, Object, Source, Translate
 from gallery.readers.statement import Templated, templated_messages, without_bare_template
 from gallery.readers.values import as_count, as_name, dig, value_for
@@ -77,7 +77,7 @@ def _verl(source: Source) -> Translate:
         if is_graded := isinstance(row.get("acc"), bool):
             source.report.use("correct", "acc")
             source.report.taken.add("acc")
-        yield {
+        draft = {
             "problem": without_bare_template(rows[0]["input"]),
             "expected": dig(row, "gts.ground_truth", "gts.target", "gts"),
             "completion": _episode(rows) if len(rows) > 1 else row["output"],
@@ -85,6 +85,11 @@ def _verl(source: Source) -> Translate:
             "step": row["step"],
             "label": f"Step {row.get('step')}",
         }
+        add_scores(draft, row, source)
+        # Each key that the reward function returned has a field.
+        for key in (key for key in row if _is_reward(key, row) and key != "acc"):
+            add_score(draft, key, key, row[key], source)
+        yield draft
 
     return translate
 
