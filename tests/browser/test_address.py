@@ -1,9 +1,10 @@
 """Whatever a reader has done, the screen is what its address shows when opened afresh."""
 
 import random
+from functools import cache
 
 import pytest
-from support import build, record
+from support import build, data_of, record
 
 STEPS = "\n\n".join(f"Step {n} follows from the one before it." for n in range(30))
 ARMS = {
@@ -66,7 +67,6 @@ def take_a_step(tab, chance):
     elif controls := tab.locator(f":is({kind}):visible").all():
         control = chance.choice(controls)
         kind = control.evaluate("control => control.outerHTML")
-        control.focus()
         control.press("Space" if kind.startswith("<input") else "Enter")
     return kind
 
@@ -80,16 +80,26 @@ def test_a_random_walk_never_leaves_the_address_behind(visit, tmp_path, name):
         for arm in ARMS[name]
         for _ in range(3)
     ]
-    start = f"{build(tmp_path, records).as_uri()}/p/a.html"
+    site = build(tmp_path, records)
+    start = f"{site.as_uri()}/p/a.html"
+    if name == "two runs":
+        _, middle, last, *_ = (arm["id"] for arm in data_of(site)["arms"])
+        start += f"?{middle}=1&{last}="
     tab, fresh, done = visit(start, chance.choice(WIDTHS)), visit("about:blank"), []
+
+    @cache
+    def afresh(address, width):
+        fresh.goto("about:blank")
+        fresh.set_viewport_size({"width": width, "height": 800})
+        fresh.goto(address)
+        screen = screen_of(fresh)
+        fresh.evaluate("sessionStorage.clear(), localStorage.clear()")
+        return screen
+
     for _ in range(24):
         done.append((tab.url, take_a_step(tab, chance)))
         screen = screen_of(tab)
-        fresh.goto("about:blank")
-        fresh.set_viewport_size(tab.viewport_size)
-        fresh.goto(screen["address"])
-        assert screen == screen_of(fresh), done
-        fresh.evaluate("sessionStorage.clear(), localStorage.clear()")
+        assert screen == afresh(screen["address"], tab.viewport_size["width"]), done
         assert screen["rows"] == screen["traces"] != [] and screen["mishaps"] == []
         if name == "two runs":
             assert set(screen["cells"]) == {trace.split()[0] for trace in screen["traces"]}

@@ -56,12 +56,13 @@ def test_picking_a_sample_does_not_move_the_page(visit, hosted, width):
     assert tab.evaluate("scrollY") > 0
 
 
-@pytest.mark.parametrize("number", ["<b>9", "9", "../two-dice"])
-def test_a_sample_that_does_not_exist_is_said_so(visit, base, number):
-    tab = visit(f"{base}/p/two-dice.html?panel={number}#panel-t2")
-    expect(tab.locator(".mishap")).to_contain_text(f"Sample {number} of Panel debate could not")
-    assert tab.url == f"{base}/p/two-dice.html#panel"
-    expect(tab.locator("#panel")).to_be_visible()
+def test_a_sample_that_does_not_exist_is_said_so(visit, base):
+    tab = visit("about:blank")
+    for number in ("<b>9", "9", "../two-dice"):
+        tab.goto(f"{base}/p/two-dice.html?panel={number}#panel-t2")
+        expect(tab.locator(".mishap")).to_contain_text(f"Sample {number} of Panel debate could not")
+        assert tab.url == f"{base}/p/two-dice.html#panel"
+        expect(tab.locator("#panel")).to_be_visible()
 
 
 def test_a_sample_that_fails_to_load_leaves_the_current_one(visit, hosted):

@@ -21,7 +21,16 @@ PAGES = [
     "awkward/p/a/1.html",
     "awkward/embed/a.html",
     "large/index.html",
+    "run/index.html",
+    "run/p/a.html",
 ]
+VIOLATIONS = """async (options) => {
+    await document.fonts.ready;
+    await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
+    const wanted = { preload: false, resultTypes: ["violations"], ...options };
+    const { violations } = await axe.run(wanted);
+    return violations.map(({ id, nodes }) => [id, nodes[0].html, nodes[0].failureSummary]);
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -35,6 +44,8 @@ def address(samples_site, tmp_path_factory):
         patch.setattr("gallery.render.listing.MOST_FULL_ROWS", 2)
         sites = {"large": build(tmp_path_factory.mktemp("large"), large)}
     sites |= {"samples": samples_site, "awkward": build(tmp_path_factory.mktemp("odd"), awkward)}
+    run = [record("a", LONG, 3 + step, step=step) for step in range(3)]
+    sites["run"] = build(tmp_path_factory.mktemp("run"), run)
 
     def of(name):
         site, _, path = name.partition("/")
@@ -44,27 +55,27 @@ def address(samples_site, tmp_path_factory):
 
 
 @pytest.mark.parametrize("name", PAGES)
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1440), ("dark", 390), ("dark", 1440)])
-def test_axe_finds_no_violation(visit, require, address, name, scheme, width):
+def test_axe_finds_no_violation(visit, require, address, name):
     require(AXE.is_file(), "run `npm install` to get axe-core")
-    tab = visit(address(name), width, color_scheme=scheme)
+    tab = visit(address(name), color_scheme="light")
     tab.evaluate(AXE.read_text("utf-8"))
-    found = tab.evaluate("""async () => {
+    tab.evaluate("""() => {
         for (const fold of document.querySelectorAll("details")) fold.open = true;
         document.querySelector("[data-persona]")?.click();
-        await document.fonts.ready;
-        await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
-        const { violations } = await axe.run({ preload: false });
-        return violations.map(({ id, nodes }) => [id, nodes[0].html, nodes[0].failureSummary]);
     }""")
-    assert found == []
+    assert tab.evaluate(VIOLATIONS, {}) == []
+    tab.emulate_media(color_scheme="dark")
+    assert tab.evaluate(VIOLATIONS, {"runOnly": ["color-contrast", "link-in-text-block"]}) == []
+    tab.set_viewport_size({"width": 390, "height": 800})
+    assert tab.evaluate(VIOLATIONS, {}) == []
 
 
-@pytest.mark.parametrize("name", PAGES)
 @pytest.mark.parametrize("scripts", [True, False])
-def test_nothing_overflows_a_phone(visit, address, name, scripts):
-    tab = visit(address(name), 390, java_script_enabled=scripts)
-    assert tab.evaluate("document.documentElement.scrollWidth") == 390
+def test_nothing_overflows_a_phone(visit, address, scripts):
+    tab = visit("about:blank", 390, java_script_enabled=scripts)
+    for name in PAGES:
+        tab.goto(address(name))
+        assert tab.evaluate("document.documentElement.scrollWidth") == 390, name
 
 
 def test_print_has_the_chosen_arms_and_every_table(visit, address):

@@ -45,8 +45,8 @@ def test_search_covers_ids_prompts_and_answers(visit, base):
     expect(tab.locator("output")).to_have_text("1 of 12 shown")
 
 
-def test_sorting_crosses_categories_and_can_be_undone(visit, base):
-    tab = visit(f"{base}/index.html")
+def test_sorting_crosses_categories_and_can_be_undone(visit, hosted):
+    tab = visit(f"{hosted}/index.html")
     given = shown(tab)
     for order, figure, descending in (("longest", "length", True), ("ratio-low", "ratio", False)):
         tab.get_by_label("Sort").select_option(order)

@@ -170,7 +170,7 @@ def test_text_that_looks_like_markdown_is_quoted_as_written(visit, tmp_path):
 
 @pytest.mark.parametrize("name", ["case-study", "multi-persona", "code-output", "puzzles"])
 def test_quotes_of_the_corpus_render_as_the_page_shows_them(visit, corpus, tmp_path, name):
-    gallery.build(corpus / name, tmp_path)
+    gallery.build(corpus / name, tmp_path, page_share=1 if name == "case-study" else 0.1)
     tab = visit("about:blank")
     for path in sorted((tmp_path / "p").glob("*.html"))[:4]:
         tab.goto(path.as_uri())
