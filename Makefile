@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # Without bytecode, each of the commands that tests and benchmarks start would compile the package.
 unexport PYTHONDONTWRITEBYTECODE
 
-SITE_SCRIPTS := $(patsubst %,static/js/%.js,scheme overview problem steps quoting embed)
+SITE_SCRIPTS := $(patsubst %,static/js/%.js,scheme overview problem steps share trail highlight embed)
 SERVER_SCRIPTS := $(patsubst %,gallery/server/browser/%.js,reload review)
 BUNDLES := static/bundles gallery/server/browser/bundles
 # Browsers refuse modules on file://, so each entry point becomes one classic script.

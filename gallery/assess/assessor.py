@@ -124,14 +124,19 @@ class Assessor:
 
 def _among_siblings(problem: Problem, assessed: list[Assessed]) -> list[Assessed]:
     """Give each row its place among its arm's samples, and its vote."""
-    keys = answer_keys([item.row.answer for item in assessed], problem.expected, problem.text)
+    rows = [item.row for item in assessed]
+    # Reading answers is slow, and only siblings, or arms of which none is right, are compared.
+    has_siblings = len({row.arm for row in rows}) < len(rows)
+    is_needed = has_siblings or all(row.verdict != "correct" for row in rows)
+    answers = [row.answer for row in rows if is_needed]
+    keys = answer_keys(answers, problem.expected, problem.text)
     votes: dict[str, int] = {}
     seen = Counter[str]()
     placed = []
     for item in assessed:
         row = item.row
-        has_vote = row.answer and row.verdict != "no_answer"
-        vote = votes.setdefault(keys[row.answer or ""], len(votes)) if has_vote else None
+        answer = row.answer if row.verdict != "no_answer" else None
+        vote = votes.setdefault(keys.get(answer, answer), len(votes)) if answer else None
         placed.append(replace(item, row=row._replace(position=seen[row.arm], vote=vote)))
         seen[row.arm] += 1
     return placed

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from gallery.model.samples import SampleRow, Score, first_draws
 from gallery.render.site import SiteArm
 from gallery.render.urls import slug
-from gallery.stats.arms import band, vote_credit
+from gallery.stats.arms import band, commonest_answers, vote_credit
 from gallery.stats.figures import Run
 from gallery.stats.pairs import pair_outcome
 
@@ -101,23 +101,14 @@ def _joint_flags(
         if samples[1:]:
             if pair := _right_and_wrong(samples) or _differing_ungraded(samples):
                 yield "mixed", pair
-            if (commonest := commonest_answer(samples)) and vote_credit(samples) == 0:
-                yield "outvoted", commonest[:1]
+            if (commonest := commonest_answers(samples)) and vote_credit(samples) == 0:
+                yield "outvoted", commonest[0][:1]
     if pair := _differing_ungraded([sample for own in by_arm.values() for sample in own]):
         yield "differ", pair
     for name, runs in changed_in.items():
         for run in runs[:1]:
             ends = (by_arm[arm.arm.id] for arm in (run.steps[0], run.steps[-1]))
             yield name, [max(own, key=lambda sample: sample.verdict == "correct") for own in ends]
-
-
-def commonest_answer(samples: Sequence[SampleRow]) -> list[SampleRow]:
-    """The samples that give it."""
-    voters: dict[int, list[SampleRow]] = defaultdict(list)
-    for sample in samples:
-        if sample.vote is not None:
-            voters[sample.vote].append(sample)
-    return max(voters.values(), key=len, default=[])
 
 
 def _right_and_wrong(samples: Sequence[SampleRow]) -> _Pair | None:

@@ -27,7 +27,6 @@ from gallery.render.filters import (
     FLAG_NAMES,
     Tags,
     bands,
-    commonest_answer,
     label_flag,
     outcome,
     outcome_names,
@@ -37,7 +36,8 @@ from gallery.render.maps import map_key, row_map
 from gallery.render.search import MOST_MEGABYTES, chunk_of
 from gallery.render.site import Site, SiteArm
 from gallery.render.snippets import boilerplate, gist, plain_text, short_answer
-from gallery.render.views import Steps, Strip, lines_of
+from gallery.render.views import Steps, Strip, judges_of, lines_of
+from gallery.stats.arms import commonest_answers
 from gallery.stats.figures import Run, by_category
 from gallery.stats.runs import spaced
 from gallery.stats.study import Study
@@ -86,6 +86,8 @@ class Item(NamedTuple):
     cells: dict[str, Cell]
     attempts: int
     """How many arms have the problem."""
+    judges: str
+    """The models that gave any of its verdicts."""
     outcome: str
     bands: str
     flags: list[str]
@@ -244,6 +246,7 @@ class _Lister:
             expected=short_answer(expected, _ANSWER_WIDTH * 2) if expected else None,
             cells={own[0].arm: self._cell(row, own) for own in attempts if self.has_cells},
             attempts=len(attempts),
+            judges=judges_of([sample for own in attempts for sample in own]),
             outcome=outcome(scores),
             bands=bands(scores),
             flags=sorted({name.rstrip("+") for own in tags.values() for name in own}),
@@ -264,7 +267,7 @@ class _Lister:
                 if (kind := (arm, sample.verdict, *own)) not in kinds:
                     drawn = row_map(sample, self._width(sample.length)) if any(own.values()) else ""
                     place = [self._places[arm], sample.number, sample.position, len(samples)]
-                    kinds[kind] = [*place, sample.verdict, own, str(drawn)]
+                    kinds[kind] = [*place, sample.verdict, own, str(drawn), judges_of([sample])]
         return list(kinds.values())
 
     def _strips(self, problem: str, shown: Mapping[str, list[SampleRow]]) -> list[Strip]:
@@ -280,9 +283,9 @@ class _Lister:
             for sample in with_redraws
             if len(with_redraws) <= (1 if self.compact else MOST_MARKS_IN_A_CELL)
         ]
-        commonest = [] if self.compact else commonest_answer(samples)
+        commonest = [] if self.compact else next(iter(commonest_answers(samples)), [])
         length = median_length(samples)
-        bar = self._width(length)
+        bar, flags = self._width(length), [] if self.compact else _flags(with_redraws)
         return Cell(
             arm=arm,
             marks=marks,
@@ -294,7 +297,7 @@ class _Lister:
             bar=bar,
             mean=next((m for name in self.score_names[:1] for m in _means(name, [samples])), None),
             map=row_map(_middling(samples), bar) if length and not self.compact else None,
-            flags=[] if self.compact else _flags(with_redraws),
+            flags=list(filter(None, [*flags, judges_of(with_redraws)])),
         )
 
     def _ratio(self, lengths: list[float]) -> str:
@@ -320,7 +323,6 @@ def _flags(samples: list[SampleRow]) -> list[str]:
         "broke format": sum(s.well_formed is False and not s.truncated for s in samples),
         "disputed": sum(sample.disputed for sample in samples),
         "resampled": sum(sample.recorded.is_redraw for sample in samples),
-        **Counter(f"judged by {s.credit}" for s in samples if s.graded_by == "judge"),
     }
     several = len(samples) > 1
     return [f"{number} {name}" if several else name for name, number in counts.items() if number]

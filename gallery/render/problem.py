@@ -31,7 +31,7 @@ from gallery.render.views import (
     Steps,
     Strip,
     answer_markup,
-    judges_of,
+    credited,
     lines_of,
     problem_view,
     says_ungraded,
@@ -115,9 +115,7 @@ class ArmAnswers:
         noted: Collection[tuple[str | None, int]],
     ) -> None:
         """`noted` has the arm and number of noted samples."""
-        self.arm, self.summary = site.arms[rows[0].arm], tally(site, rows)
-        if judges := judges_of(rows):
-            self.summary += f" ({judges})"
+        self.arm, self.summary = site.arms[rows[0].arm], credited(tally(site, rows), rows)
         self._slug, self._rows, self._noted = urls.slug(problem_id), rows, noted
         self._shown = len(rows[: site.max_samples])
         self._home = site.sample_page(problem_id, rows[0])
@@ -147,10 +145,9 @@ class ArmAnswers:
             for kind, own in grouped.items()
         ]
         groups.sort(key=lambda group: -group.size)
-        unshown = len(rows) - self._shown
         first, shown = rows[0].number, self._shown
         return AnswerCounts(
-            self.arm, self.summary, groups, first, shown, unshown, is_partial, self._home
+            self.arm, self.summary, groups, first, shown, len(rows) - shown, is_partial, self._home
         )
 
     def _pick(self, position: int, from_own_page: bool) -> Pick:
@@ -173,7 +170,8 @@ def differing_pair(rows: Sequence[SampleRow]) -> list[str]:
     for verdict in ("incorrect", "no_answer"):
         if right and (wrong := next((row for row in rows if row.verdict == verdict), None)):
             return [right.arm, wrong.arm]
-    # Two right answers do not differ, however each is written.
+    # Two right answers do not differ, however each is written, and a missing one says nothing.
+    rows = stated if (stated := [row for row in rows if row.vote is not None])[1:] else rows
     answers = [right if row.verdict == "correct" else row.vote for row in rows]
     others = [row for row, answer in zip(rows, answers, strict=True) if answer != answers[0]]
     return [row.arm for row in [*rows[:1], *(others or rows[1:])][:2]]
@@ -217,6 +215,11 @@ def problem_files(
     yield pages.embed()
     if site.has_previews:
         yield pages.image()
+
+
+def _is_prose(item: Assessed) -> bool:
+    sample, blocks = item.sample, item.trace.blocks
+    return not (sample.messages or sample.images or any(block.content for block in blocks))
 
 
 class _Pages:
@@ -274,6 +277,9 @@ class _Pages:
         """The arms on the problem's own page, where a run shows its first step and its last."""
         self._problem, self._images = problem_view(problem, surroundings), problem.images
         self._prompt = preview(problem.text or "", 280)
+        is_pair = len(assessed) == len(self._rows) <= 2 and not self._runs
+        self._is_plain = is_pair and not problem.images and all(map(_is_prose, assessed))
+        """Its pages need none of the styles that only site.css has."""
 
     def sample_pages(self) -> Iterator[tuple[str, str]]:
         firsts = [Column(self._site.arms[arm], self.views[arm][0]) for arm in self._front]
@@ -395,6 +401,7 @@ class _Pages:
             first_pair=" ".join(map(urls.slug, pair)),
             notes=shown_notes(self._templates, self._prompt_notes, urls.root_of(path)),
             has_margin=self._has_margin,
+            is_plain=self._is_plain,
         )
 
     def _page(

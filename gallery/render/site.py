@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import cycle
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -21,13 +20,18 @@ class SiteArm(NamedTuple):
     id: str
     label: str
     slug: str
-    colour: str
-    """A class that sets the custom property `--arm`."""
+    line: int
+    """The steps of a run share this number, and every other arm has its own."""
     model: str | None
     temperature: float | None
     max_tokens: int | None
     run: str | None
     step: int | None
+
+    @property
+    def colour(self) -> str:
+        """A class that sets the custom property `--arm`."""
+        return f"arm-{self.line % ARM_COLOURS + 1}"
 
     @property
     def hook(self) -> Markup:
@@ -121,15 +125,13 @@ class Surroundings(NamedTuple):
 def describe_site(
     arms: Sequence[Arm], options: Options, is_gradable: bool, problems: Iterable[str]
 ) -> Site:
-    # The steps of a run share its colour and its place in the title.
-    lines = {(arm.run, None if arm.run else arm.id): arm.run or arm.label for arm in arms}
-    colours = dict(zip(lines, cycle(range(1, ARM_COLOURS + 1))))
+    lines: dict[str | Arm, int] = {}
     shown = {
         arm.id: SiteArm(
             id=arm.id,
             label=arm.label,
             slug=urls.slug(arm.id),
-            colour=f"arm-{colours[arm.run, None if arm.run else arm.id]}",
+            line=lines.setdefault(arm.run or arm, len(lines)),
             model=arm.model if arm.model != arm.label else None,
             temperature=arm.temperature,
             max_tokens=arm.max_tokens,
@@ -138,7 +140,8 @@ def describe_site(
         )
         for arm in arms
     }
-    title = printable(options.title or "") or _default_title(list(lines.values()))
+    names = [line if isinstance(line, str) else line.label for line in lines]
+    title = printable(options.title or "") or _default_title(names)
     return Site(
         title,
         shown,

@@ -11,18 +11,15 @@ _PACKAGE = Path(__file__).parent.parent
 # A wheel has templates/ and static/ inside the package; a checkout has them beside it.
 BUILT_IN = _PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent
 
-_COMMON_STYLES = "colours base badges text math code map found"
-_PROBLEM_STYLES = "problem trace episode notes share steps"
-_OVERVIEW_STYLES = "overview figures list"
-
-# The files that make each stylesheet, in order. site.css has every style, since a theme's own
-# base.html may link to it from any page.
+# The files that make each stylesheet, in order. site.css has every style, and problem.css only
+# those of a plain comparison, which is the page that most links lead to.
 _STYLESHEETS = {
-    "site.css": f"{_COMMON_STYLES} {_OVERVIEW_STYLES} {_PROBLEM_STYLES} embed print",
-    "problem.css": f"{_COMMON_STYLES} {_PROBLEM_STYLES} print",
+    "site.css": "colours base badges text math code map overview figures list "
+    "problem choices trace episode notes steps embed print",
+    "problem.css": "colours base badges text math code map problem trace notes print",
 }
-_FOR_DEVELOPERS = re.compile(rb"^[ \t]*(?:/\*(?:[^*]|\*(?!/))*\*/\n|\n)|^[ \t]+", re.MULTILINE)
-"""Lines of comment, blank lines and indentation, which no reader needs to download."""
+_FOR_DEVELOPERS = re.compile(rb"/\*.*?\*/\s*|;?\s+(?=})|\s+(?={)|(?<=[{};:,])\s+", re.DOTALL)
+"""Comments and white space, which no reader needs to download. No built-in string holds these."""
 
 
 def _files_under(folder: Path) -> dict[str, Path]:

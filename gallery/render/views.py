@@ -95,6 +95,11 @@ def judges_of(rows: Sequence[SampleRow]) -> str:
     )
 
 
+def credited(result: str, rows: Sequence[SampleRow]) -> str:
+    judges = judges_of(rows)
+    return f"{result} ({judges})" if judges else result
+
+
 def says_ungraded(site: Site, rows: Sequence[SampleRow]) -> bool:
     """Not where nothing could be graded, or where scores are all that these samples have."""
     is_judged = any(row.verdict in ("correct", "incorrect") for row in rows)
@@ -258,9 +263,9 @@ class Strip(NamedTuple):
 
 def lines_of(site: Site, arms: Iterable[str]) -> list[list[SiteArm]]:
     """The steps of each run together, and every other arm by itself."""
-    lines: dict[tuple[str | None, str | None], list[SiteArm]] = {}
+    lines: dict[int, list[SiteArm]] = {}
     for arm in site.in_order(arms):
-        lines.setdefault((arm.run, None if arm.run else arm.id), []).append(arm)
+        lines.setdefault(arm.line, []).append(arm)
     return list(lines.values())
 
 
@@ -278,7 +283,7 @@ class Steps:
         self._site, self._problem = site, problem
         self._rows = [rows[arm.id] for arm in arms]
         counted = [first_draws(own) for own in self._rows]
-        self._results = [tally(site, own) for own in counted]
+        self._results = [credited(tally(site, own), own) for own in counted]
         self._fills = [
             round(100 * c / graded) if graded else None for graded, c in map(score, counted)
         ]

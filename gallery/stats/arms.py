@@ -257,16 +257,21 @@ def _spent(sample: SampleRow) -> int:
     return min(tokens, sample.max_tokens or tokens)
 
 
-def vote_credit(samples: Sequence[SampleRow]) -> float | None:
-    """How far the commonest answer is correct, with a tie shared. None if it is ungraded."""
+def commonest_answers(samples: Sequence[SampleRow]) -> list[list[SampleRow]]:
+    """The samples that give each of the answers with the most votes."""
     voters = defaultdict(list)
     for sample in samples:
         if sample.vote is not None:
             voters[sample.vote].append(sample)
-    if not voters:
+    most = max(map(len, voters.values()), default=0)
+    return [group for group in voters.values() if len(group) == most]
+
+
+def vote_credit(samples: Sequence[SampleRow]) -> float | None:
+    """How far the commonest answer is correct, with a tie shared. None if it is ungraded."""
+    leaders = list(map(score, commonest_answers(samples)))
+    if not leaders:
         return 0.0 if score(samples).graded and not score(samples).correct else None
-    most = max(map(len, voters.values()))
-    leaders = [score(group) for group in voters.values() if len(group) == most]
     if all(found.graded for found in leaders):
         return sum(map(share_correct, leaders)) / len(leaders)
     return None

@@ -38,7 +38,7 @@ export const pairFor = (aimed) => {
 
 // If not all fit, the linked trace stays, and then the first named. A phone shows only the foremost.
 const layOut = (aimed) => {
-  const named = [...new Set(samples.inAddress().named.map(samples.traceAt))];
+  const named = [...new Set(samples.inAddress().named.map(samples.traceAt))].filter(Boolean);
   let wanted = named.length ? named : pairFor(aimed);
   if (!samples.isMany && !named.some((trace) => trace.matches(".twin"))) wanted = [...named, ...allTraces()];
   const ranked = [...new Set([aimed, ...wanted.filter((trace) => trace.dataset.sample), ...wanted])].filter(Boolean).slice(0, room());

@@ -1,4 +1,4 @@
-// The reader's choice of arms and samples: the bar above the traces, the pickers and the cards.
+// The reader's choice of arms, samples and speakers: the bar above the traces, the pickers and the cards.
 import * as arms from "./arms.js";
 import { linked, make } from "./page.js";
 import * as places from "./places.js";
@@ -7,8 +7,8 @@ import * as samples from "./samples.js";
 // The bar above the traces: it names the problem, and chooses among the arms.
 
 const bar = document.querySelector(".switch");
-const links = [...bar.querySelectorAll("[data-switch]")];
-links.slice(0, 9).forEach((link, index) => (link.dataset.key = index + 1));
+const row = bar.querySelector(".arms");
+[...row.children].slice(0, 9).forEach((link, index) => (link.dataset.key = index + 1));
 const opening = document.querySelector(".prompt.text p:not(.code-info)")?.cloneNode(true);
 if (opening) {
   const where = bar.querySelector(".where");
@@ -24,21 +24,22 @@ const traceOf = (link) => document.getElementById(link.dataset.switch);
 
 addEventListener("sampleschange", () => {
   for (const link of bar.querySelectorAll(".twin")) link.remove();
-  for (const { id, dataset } of [...document.querySelectorAll(".trace.twin")].reverse()) {
-    const first = links.find((link) => link.dataset.switch === dataset.column);
-    first.after(make("a", { className: `${first.className} twin`, href: `#${id}` }, `sample ${dataset.sample}`));
-    first.nextSibling.dataset.switch = id;
+  for (const trace of document.querySelectorAll(".trace.twin")) {
+    const name = trace.id === trace.dataset.column ? trace.querySelector("h2 a").textContent : `sample ${trace.dataset.sample}`;
+    const link = make("a", { className: `${trace.className.match(/arm-\d+/)} twin`, href: `#${trace.id}` }, name);
+    link.dataset.switch = trace.id;
+    const before = [...row.children].findLast((other) => traceOf(other).compareDocumentPosition(trace) & Node.DOCUMENT_POSITION_FOLLOWING);
+    row.insertBefore(link, before ? before.nextSibling : row.firstChild);
   }
 });
 
 addEventListener("armschange", () => {
-  const all = [...bar.querySelectorAll("[data-switch]")];
+  const all = [...row.children];
   for (const link of all) {
     link.ariaCurrent = arms.shown.includes(traceOf(link)) ? "true" : null;
     link.classList.toggle("unchosen", !arms.columns.includes(traceOf(link)));
   }
   const link = all.find(({ ariaCurrent }) => ariaCurrent);
-  const row = link.parentElement;
   row.scrollLeft = link.offsetLeft - row.offsetLeft - (row.clientWidth - link.offsetWidth) / 2;
   // Side by side, the shorter trace's answer is already in view at its end.
   bar.parentElement.querySelector("[data-key=a]")?.removeAttribute("data-key");
@@ -79,7 +80,7 @@ addEventListener("scroll", fadeIn, { passive: true });
 
 // Picking a sample changes its arm's card and trace in place. Two of one arm can be compared.
 
-const pickers = [...document.querySelectorAll("[data-picks]")];
+const pickers = () => document.querySelectorAll("[data-picks]");
 const linksOf = (picker) => [...picker.querySelectorAll("[data-pick]")];
 const columnsOf = (arm) => arms.columns.filter((trace) => trace.dataset.column === arm);
 
@@ -109,7 +110,7 @@ const pick = (link, arm) => change(link, [{ arm, number: link.dataset.pick }], (
 // A trace beside another arm's, as that was last picked.
 function besideOthers(trace) {
   const { column: arm } = trace.dataset;
-  if (!samples.isMany) return samples.arms.map((other) => (other === arm ? trace : document.getElementById(other)));
+  if (!samples.isMany && !samples.isGuest(arm)) return samples.arms.map((other) => (other === arm ? trace : document.getElementById(other)));
   const picked = samples.inAddress().off.map(samples.traceAt);
   return [trace, [...picked, ...arms.pairFor()].find((other) => other.dataset.column !== arm)];
 }
@@ -133,35 +134,37 @@ const compare = (button, picker) => {
   change(button, pairToCompare(picker, first).map(({ number }) => ({ arm, number })), (...pair) => [pair, pair[1]]);
 };
 
-for (const picker of pickers) {
-  for (const link of linksOf(picker)) link.title = `Sample ${link.dataset.pick}${link.title && ", which has a note"}`;
-  if (linksOf(picker).length > 1) {
-    const button = make("button", { type: "button", className: "compare", onclick: () => compare(button, picker) }, "Compare two");
-    button.title = "Read two samples of this arm side by side";
-    picker.querySelector("h3").after(button);
+addEventListener("sampleschange", () => {
+  for (const picker of [...pickers()].filter(({ onclick }) => !onclick)) {
+    for (const link of linksOf(picker)) link.title = `Sample ${link.dataset.pick}${link.title && ", which has a note"}`;
+    if (linksOf(picker).length > 1) {
+      const button = make("button", { type: "button", className: "compare", onclick: () => compare(button, picker) }, "Compare two");
+      button.title = "Read two samples of this arm side by side";
+      picker.querySelector("h3").after(button);
+    }
+    picker.onclick = (event) => {
+      const link = event.target.closest("[data-pick]");
+      if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
+      event.preventDefault();
+      pick(link, picker.dataset.picks);
+    };
   }
-  picker.addEventListener("click", (event) => {
-    const link = event.target.closest("[data-pick]");
-    if (!link || event.ctrlKey || event.metaKey || event.shiftKey) return;
-    event.preventDefault();
-    pick(link, picker.dataset.picks);
-  });
-}
+});
 
 // Past two arms the cards are the rows of a table, and a row chooses its arm's column.
 
 const table = document.querySelector(".cards.many");
 addEventListener("sampleschange", () => {
-  for (const row of table?.querySelectorAll(".card:not(:has(> input))") ?? []) {
-    row.prepend(make("input", { type: "checkbox", ariaLabel: `Show ${row.querySelector("h2").textContent}` }));
+  for (const card of table?.querySelectorAll(".card:not(:has(> input))") ?? []) {
+    card.prepend(make("input", { type: "checkbox", ariaLabel: `Show ${card.querySelector("h2").textContent}` }));
   }
 });
 table?.addEventListener("click", ({ target }) => {
-  const row = target.closest(".card");
+  const card = target.closest(".card");
   const isPlain = target.matches("input") || (getSelection().isCollapsed && !target.closest("a, button, details, .note, .aside"));
-  if (!row || !isPlain) return;
-  if (arms.narrow.matches) row.querySelector("h2 a")?.click();
-  else toggle(arms.traceOf(row));
+  if (!card || !isPlain) return;
+  if (arms.narrow.matches) card.querySelector("h2 a")?.click();
+  else toggle(arms.traceOf(card));
 });
 
 // Keeps the cards, the pickers and the strips of steps true to the traces.
@@ -174,7 +177,7 @@ addEventListener("armschange", () => {
     card.classList.toggle("on-screen", arms.shown.includes(trace));
     for (const box of card.querySelectorAll(":scope > input")) box.checked = arms.shown.includes(trace);
   }
-  for (const picker of pickers) {
+  for (const picker of pickers()) {
     const arm = picker.dataset.picks;
     const numbers = columnsOf(arm).map((trace) => trace.dataset.sample);
     picker.classList.toggle("on-screen", isShown(arm));
@@ -184,4 +187,27 @@ addEventListener("armschange", () => {
     if (all) all.search = new URLSearchParams(arms.columns.map(samples.columnOf).map(({ arm, number }) => [arm, number]));
   }
   for (const cell of document.querySelectorAll(".steps .strip a")) cell.ariaCurrent = isShown(cell.hash.slice(1)) ? "true" : null;
+});
+
+// A click on a speaker picks out their turns. The cast is plain text until a script can act on it.
+addEventListener("sampleschange", () => {
+  for (const member of document.querySelectorAll("span[data-persona]")) {
+    const { className, title, childNodes, dataset } = member;
+    const button = make("button", { type: "button", className, title, ariaPressed: false }, ...childNodes);
+    button.dataset.persona = dataset.persona;
+    member.replaceWith(button);
+  }
+});
+
+addEventListener("click", ({ target }) => {
+  const button = target.closest("[data-persona]");
+  if (!button) return;
+  const trace = button.closest(".trace");
+  const persona = button.ariaPressed === "true" ? null : button.dataset.persona;
+  for (const other of trace.querySelectorAll("[data-persona]")) {
+    other.ariaPressed = other.dataset.persona === persona;
+  }
+  for (const turn of trace.querySelectorAll("[data-speaker]")) {
+    turn.classList.toggle("picked", turn.dataset.speaker === persona);
+  }
 });

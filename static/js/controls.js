@@ -1,5 +1,5 @@
 // The keys, the help and the colour switch. They need a script, so no page carries their markup.
-import { isShortcut, keysAreOn, make, remembered } from "./page.js";
+import { isShortcut, keysAreOn, make, makeDialog, remembered } from "./page.js";
 
 // A key acts on the element that lists it in data-key.
 addEventListener("keydown", (event) => {
@@ -11,14 +11,6 @@ addEventListener("keydown", (event) => {
   if (target.matches("input")) target.focus();
   else target.click();
 });
-
-export const makeDialog = (id, title, ...children) => {
-  const close = make("button", { type: "button", className: "button", onclick: () => dialog.close() }, "Close");
-  const dialog = make("dialog", { id }, make("h2", { id: `${id}-title` }, title), ...children, close);
-  dialog.setAttribute("aria-labelledby", `${id}-title`);
-  document.body.append(dialog);
-  return dialog;
-};
 
 const ON_A_PROBLEM = [
   ["n j →", "Next problem"], ["p k ←", "Previous problem"], ["1 2 3", "Choose an arm"],

@@ -2,7 +2,6 @@
 import { elementOf, make } from "./page.js";
 import * as units from "./units.js";
 
-const WORDS = ".trace [data-part], .prompt.text";
 // A prompt that is folded whole has its start repeated above the fold.
 const OURS = ".pin, .actions, .about, .margin, .note, header, summary, button, .prompt > p:has(+ .fold:last-child)";
 const INDIVISIBLE = "math, table, .speaker";
@@ -47,7 +46,7 @@ const selectedWords = (scope) => {
     const node = walker.currentNode;
     const start = node === selected.startContainer ? selected.startOffset : 0;
     const end = node === selected.endContainer ? selected.endOffset : node.length;
-    if (!node.data.slice(start, end).trim() || !node.parentElement.closest(WORDS) || !selected.intersectsNode(node)) continue;
+    if (!node.data.slice(start, end).trim() || !node.parentElement.closest(units.WORDS) || !selected.intersectsNode(node)) continue;
     const whole = node.parentElement.closest("table") ?? node.parentElement.closest(INDIVISIBLE);
     if (!range) {
       range = new Range();
@@ -60,15 +59,8 @@ const selectedWords = (scope) => {
   return range;
 };
 
-// The trace or prompt in which the reader has selected something.
-export const selectedIn = () => {
-  const { isCollapsed, anchorNode, focusNode } = getSelection();
-  const words = [anchorNode, focusNode].map((node) => elementOf(node)?.closest(`${WORDS}, .trace .text`)).find(Boolean);
-  return isCollapsed ? null : words?.closest(".trace, .prompt");
-};
-
 export const selected = () => {
-  const scope = selectedIn();
+  const scope = units.selectedIn();
   const range = scope && selectedWords(scope);
   if (!range) return null;
   const [start, end] = [range.startContainer, range.endContainer].map(elementOf);

@@ -1,31 +1,7 @@
-// Highlights in a trace: one persona's turns, and the words that a search found or a label quotes.
+// Marks the words in a trace that a search found or a label quotes. problem.js loads it where there are any.
 import * as match from "./match.js";
-import { linked, make } from "./page.js";
-import * as places from "./places.js";
+import { linked } from "./page.js";
 import * as units from "./units.js";
-
-// The cast is plain text until a script can act on it.
-addEventListener("sampleschange", () => {
-  for (const member of document.querySelectorAll("span[data-persona]")) {
-    const { className, title, childNodes, dataset } = member;
-    const button = make("button", { type: "button", className, title, ariaPressed: false }, ...childNodes);
-    button.dataset.persona = dataset.persona;
-    member.replaceWith(button);
-  }
-});
-
-addEventListener("click", ({ target }) => {
-  const button = target.closest("[data-persona]");
-  if (!button) return;
-  const trace = button.closest(".trace");
-  const persona = button.ariaPressed === "true" ? null : button.dataset.persona;
-  for (const other of trace.querySelectorAll("[data-persona]")) {
-    other.ariaPressed = other.dataset.persona === persona;
-  }
-  for (const turn of trace.querySelectorAll("[data-speaker]")) {
-    turn.classList.toggle("picked", turn.dataset.speaker === persona);
-  }
-});
 
 // A formula is matched by its TeX, and marked whole.
 const markFound = async (query, only) => {
@@ -88,7 +64,7 @@ const markFound = async (query, only) => {
 };
 
 const parameters = new URLSearchParams(location.search);
-if (parameters.has("_q") && parameters.has("_in")) places.ready.then(() => markFound(parameters.get("_q")));
+if (parameters.has("_q") && parameters.has("_in")) markFound(parameters.get("_q"));
 
 // A link to a label's paragraph shows which of its words were quoted.
 const markQuoted = () => {
@@ -97,5 +73,5 @@ const markQuoted = () => {
     if (unit && quote.closest("a").hash === `#${unit.id}`) markFound(quote.textContent.replace(/…$/, ""), unit);
   }
 };
-places.ready.then(markQuoted);
+markQuoted();
 addEventListener("hashchange", markQuoted);

@@ -10,8 +10,8 @@ let loading;
 
 const load = () => (loading ??= loadScript("assets/matches.js").catch(() => {}).then(() => {
   list.rows.forEach((row, at) => {
-    row.samples = (window.galleryMatches?.[at] ?? []).map(([arm, number, position, siblings, verdict, tags, map]) =>
-      ({ arm: arms[arm], number, position, siblings, verdict, tags, map }));
+    row.samples = (window.galleryMatches?.[at] ?? []).map(([arm, number, position, siblings, verdict, tags, map, judge]) =>
+      ({ arm: arms[arm], number, position, siblings, verdict, tags, map, judge }));
   });
 }));
 
@@ -79,11 +79,12 @@ const addressOf = (row, samples, state) => {
 };
 
 const lineOf = (row, sample, state) => {
-  const { arm, number, siblings, verdict, map } = sample;
+  const { arm, number, siblings, verdict, map, judge } = sample;
   const source = make("span", { className: "arm-name" }, arm.label, siblings > 1 && make("small", {}, ` sample ${number}`));
   const flags = list.flagsOf(state).filter((flag) => flag !== "ungraded" && flag in sample.tags && !row.samples.some(tagged(`${flag}+`)));
   const facts = make("span", { className: "matched" },
     (verdict !== "ungraded" || list.isJudged) && make("span", { className: `badge ${verdict}` }, VERDICTS[verdict]),
+    judge && make("span", { className: "flag" }, judge),
     ...flags.map((flag) => make("span", { className: "flag" }, list.nameOfFlag(flag))),
     // A map is made by the build, and holds no text of the input.
     placeOf(sample, state) && make("span", { className: "drawn", innerHTML: map }));

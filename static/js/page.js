@@ -7,6 +7,14 @@ export const make = (tag, properties, ...children) => {
   return element;
 };
 
+export const makeDialog = (id, title, ...children) => {
+  const close = make("button", { type: "button", className: "button", onclick: () => dialog.close() }, "Close");
+  const dialog = make("dialog", { id }, make("h2", { id: `${id}-title` }, title), ...children, close);
+  dialog.setAttribute("aria-labelledby", `${id}-title`);
+  document.body.append(dialog);
+  return dialog;
+};
+
 export const elementOf = (node) => (node instanceof Element ? node : node?.parentElement);
 
 // The element that the address points to.
@@ -16,6 +24,10 @@ export const linked = () => document.getElementById(location.hash.slice(1));
 export const loadScript = (src) => new Promise((onload, onerror) => {
   document.head.append(make("script", { src, onload, onerror }));
 });
+
+// Another of the site's bundles, which lie beside this one.
+const ownScript = document.currentScript?.src;
+export const loadBundle = (name) => loadScript(new URL(`${name}.js`, ownScript));
 
 // A page opened from file:// cannot fetch or measure its neighbour, but can ask it in a hidden frame.
 // The neighbour knows what is wanted by the frame's name.

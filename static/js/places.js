@@ -113,8 +113,7 @@ export const report = (words) => {
   mishap.replaceChildren(words, dismiss);
   reading.before(mishap);
 };
-const nameOf = (arm) => document.getElementById(arm).querySelector("h2 a, bdi").textContent;
-export const notFound = (lost) => lost.map(({ arm, number }) => `Sample ${number} of ${nameOf(arm)} could not be loaded`).join(". ");
+export const notFound = (lost) => lost.map(({ arm, number }) => `${number && `Sample ${number} of `}${samples.nameOf(arm)} could not be loaded`).join(". ");
 
 const isStep = (name) => [...document.querySelectorAll(".strip a")].some(({ hash }) => `#${name}`.startsWith(hash));
 const reportMissingPlace = () => {
@@ -124,7 +123,7 @@ const reportMissingPlace = () => {
   if (!trace) return report("The linked place is not on this page.");
   const [number] = id.slice(trace.id.length).match(/(?<=^-t)\d+$/) ?? [];
   const last = units.within(trace).reduce((most, unit) => Math.max(most, units.numberOf(unit)), 0);
-  const name = nameOf(trace.dataset.column);
+  const name = samples.nameOf(trace.dataset.column);
   report(number ? `This trace of ${name} has no paragraph or turn ${number}. It has ${last}.` : `The linked place is not in this trace of ${name}.`);
 };
 
@@ -241,7 +240,7 @@ addEventListener("beforeunload", save);
 
 // Draws the page that the address names. `place` is where the reader was, if they have been here.
 const arrive = async (place) => {
-  const { named, off, others } = samples.inAddress();
+  const { named, off } = samples.inAddress();
   const lost = await arms.load([...named, ...off]);
   if (!lost) return;
   mishap.remove();
@@ -251,8 +250,6 @@ const arrive = async (place) => {
     const trace = arms.linkedTrace();
     arms.choose("replaceState", arms.columns, lost.some(({ arm }) => arm === trace?.dataset.column) ? trace : linked());
     report(`${notFound(lost)}, so another is shown.`);
-  } else if (named.length && others.some(([name, number]) => number && isStep(name))) {
-    report("This address names a step that has a page of its own. Its cell in the strip leads there.");
   } else {
     reportMissingPlace();
   }

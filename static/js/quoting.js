@@ -1,4 +1,4 @@
-// Turns an excerpt into a quote. It is a bundle of its own, which share.js loads when it is wanted.
+// Turns an excerpt into a quote.
 import { make } from "./page.js";
 
 // The Markdown renders as the same words, with its formulas as TeX.
@@ -138,7 +138,7 @@ function markdown(element) {
   }).join("");
 }
 
-const markdownQuote = (content, { source, link }) =>
+export const markdownQuote = (content, { source, link }) =>
   quoted(`${markdown(content)}\n\n— [${escaped(oneLine(source))}](${link.replaceAll("(", "%28").replaceAll(")", "%29")})`);
 
 // The HTML needs no stylesheet.
@@ -186,7 +186,7 @@ const styled = (element, style) => {
   return element;
 };
 
-const htmlQuote = (content, { source, link, details }) => {
+export const htmlQuote = (content, { source, link, details }) => {
   const quote = make("blockquote", { cite: link, dir: "auto" }, ...(content.matches(".turn") ? [content] : content.childNodes));
   for (const label of quote.querySelectorAll("h3")) label.replaceWith(make("p", { className: "label" }, label.textContent));
   for (const code of quote.querySelectorAll("pre code")) code.replaceChildren(code.textContent);
@@ -208,5 +208,3 @@ const htmlQuote = (content, { source, link, details }) => {
   // In a post's source, a blank line would end the HTML, and {{ or {% would start a template's tag.
   return figure.outerHTML.replace(/\n(?=\s*\n)|\{(?=[{%#])/g, (character) => `&#${character.codePointAt(0)};`);
 };
-
-window.galleryQuoting = { markdownQuote, htmlQuote };

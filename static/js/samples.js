@@ -9,7 +9,10 @@ const partsOf = (arm, page = document) => [...page.querySelectorAll(`[data-colum
 const numberOf = (part) => part.dataset.sample ?? "";
 export const pickerOf = (arm) => main.querySelector(`[data-picks="${CSS.escape(arm)}"]`);
 // A link reads "#3". Pages hold many, and do not spend bytes on saying the number twice.
-for (const link of main.querySelectorAll(".picks a")) link.dataset.pick = link.textContent.slice(1);
+const numberPicks = (scope) => {
+  for (const link of scope.querySelectorAll(".picks a")) link.dataset.pick = link.textContent.slice(1);
+};
+numberPicks(main);
 
 // Each arm's samples that are at hand, by number. The one that the page was built with is also "".
 const held = new Map([...main.querySelectorAll(".trace")].map(({ id: arm }) => {
@@ -19,36 +22,49 @@ const held = new Map([...main.querySelectorAll(".trace")].map(({ id: arm }) => {
 
 export const arms = [...held.keys()];
 
+// Any other step in the strips is a guest, which is in the page only while the address names it.
+const cells = new Map([...main.querySelectorAll(".steps .strip a")].map((cell) => [cell.hash.slice(1), cell]));
+export const isGuest = (arm) => cells.has(arm) && !arms.includes(arm);
+const guestPickers = new Map();
+
 export const isLender = window.name === LENDING && location.protocol === "file:";
 if (isLender) parent.postMessage(main.outerHTML, "*");
 const borrow = (address) => askInFrame(LENDING, address);
 const download = (address) => fetch(address).then((reply) => reply.text());
 
-const isStep = (arm) => Boolean(pickerOf(arm)?.hasAttribute("data-step"));
+const isStep = (arm) => isGuest(arm) || Boolean(pickerOf(arm)?.hasAttribute("data-step"));
+
+const pageWith = (arm, number) => {
+  if (!number) return cells.get(arm).href.replace(/#.*/, "");
+  const mayExist = isGuest(arm) || pickerOf(arm).querySelector(`[data-pick="${CSS.escape(number)}"], [data-all-samples]`);
+  if (!mayExist || !/^-?\d+$/.test(number)) throw new Error("No such sample");
+  if (!isStep(arm) && number === pickerOf(arm).dataset.first) return problemPage;
+  return problemPage.replace(/\.html$/, `/${isStep(arm) ? `${arm}.` : ""}${number}.html`);
+};
 
 const fetchSample = async (arm, number) => {
-  const picker = pickerOf(arm);
-  const mayExist = picker.querySelector(`[data-pick="${CSS.escape(number)}"], [data-all-samples]`);
-  if (!mayExist || !/^-?\d+$/.test(number)) throw new Error("No such sample");
-  const ownPage = problemPage.replace(/\.html$/, `/${isStep(arm) ? `${arm}.` : ""}${number}.html`);
-  const page = number === picker.dataset.first && !isStep(arm) ? problemPage : ownPage;
-  const html = await (location.protocol === "file:" ? borrow : download)(page);
-  const parts = partsOf(arm, new DOMParser().parseFromString(html, "text/html"));
-  if (numberOf(parts[0]) !== number) throw new Error("No such sample");
+  const page = pageWith(arm, number);
+  const lender = new DOMParser().parseFromString(await (location.protocol === "file:" ? borrow : download)(page), "text/html");
+  const parts = partsOf(arm, lender);
+  if (![numberOf(parts[0]), ""].includes(number)) throw new Error("No such sample");
   // A turn's link must show the same words without scripts, so it too leads to the sample's page.
-  for (const link of parts.flatMap((part) => [...part.querySelectorAll("a.pin, a[href]:not([href^='#'])")])) {
-    link.href = new URL(link.getAttribute("href"), page);
+  for (const link of lender.querySelectorAll("a.pin, a[href]:not([href^='#'])")) link.href = new URL(link.getAttribute("href"), page);
+  for (const image of lender.images) image.src = new URL(image.getAttribute("src"), page);
+  if (isGuest(arm) && !guestPickers.has(arm)) {
+    numberPicks(lender);
+    guestPickers.set(arm, lender.querySelector("[data-picks]"));
   }
-  return { parts, page };
+  // A guest may be asked for both with its number and without.
+  const own = held.get(arm);
+  if (!own.has(numberOf(parts[0]))) own.set(numberOf(parts[0]), { parts, page });
+  own.set(number, own.get(numberOf(parts[0])));
 };
 
 // Resolves to whether the sample is now at hand.
 export const load = async ({ arm, number }) => {
-  const own = held.get(arm);
-  if (!own.has(number)) {
-    await fetchSample(arm, number).then((sample) => own.has(number) || own.set(number, sample), () => {});
-  }
-  return own.has(number);
+  if (!held.has(arm)) held.set(arm, new Map());
+  if (!held.get(arm).has(number)) await fetchSample(arm, number).catch(() => {});
+  return held.get(arm).has(number);
 };
 
 // Ids must not repeat, so those of an arm's further column start with "arm.3" and not with "arm".
@@ -62,42 +78,56 @@ const rename = (parts, name) => {
   }
 };
 
-// A sample that is not at hand gives way to the one that the page was built with.
-const partsAt = ({ arm, number }) => (held.get(arm).get(number) ?? held.get(arm).get("")).parts;
-export const traceAt = (column) => partsAt(column).at(-1);
+// A sample that is not at hand gives way to the one that the page was built with, if there is one.
+const partsAt = ({ arm, number }) => (held.get(arm)?.get(number) ?? held.get(arm)?.get(""))?.parts;
+export const traceAt = (column) => partsAt(column)?.at(-1);
 
-// Makes these the arm's samples in the page.
+// Puts elements where their arm belongs among others of their kind: a step before all later ones.
+const order = [...new Set([...arms.filter((arm) => !cells.has(arm)), ...cells.keys()])];
+const insert = (arm, elements, kind) => {
+  const others = [...main.querySelectorAll(kind)];
+  const later = others.find(({ dataset }) => order.indexOf(dataset.column ?? dataset.picks) > order.indexOf(arm));
+  if (later) later.before(...elements);
+  else others.at(-1)?.after(...elements);
+};
+
+// Makes these the arm's samples in the page. A column that it was not built with is a "twin".
 const put = (arm, columns) => {
-  const wanted = [...new Set(columns.map(partsAt))];
+  const wanted = [...new Set(columns.map(partsAt))].filter(Boolean);
   const present = partsOf(arm);
   const traces = present.filter((part) => part.matches(".trace"));
   if (traces.length === wanted.length && wanted.every((parts, index) => parts.at(-1) === traces[index])) return false;
   wanted.forEach((parts, index) => {
     rename(parts, index ? `${arm}.${numberOf(parts[0])}` : arm);
-    for (const part of parts) part.classList.toggle("twin", index > 0);
+    for (const part of parts) part.classList.toggle("twin", index > 0 || isGuest(arm));
   });
   for (const kind of [".card", ".trace"]) {
     const [now, next] = [present, wanted.flat()].map((parts) => parts.filter((part) => part.matches(kind)));
     const spot = new Text();
-    now[0]?.before(spot);
+    if (now.length) now[0].before(spot);
+    else insert(arm, [spot], `${kind}[data-column]`);
     for (const part of now) part.remove();
     spot.replaceWith(...next);
   }
+  const picker = guestPickers.get(arm);
+  if (!wanted.length) picker?.remove();
+  else if (picker && !main.contains(picker)) insert(arm, [picker], "[data-picks]");
   return true;
 };
 
 let isArranged = false;
 // Puts in the samples that an address names, on screen or off.
 export const arrange = ({ named, off }) => {
-  const changes = arms.map((arm) => {
+  const changes = [...held.keys()].map((arm) => {
     const own = named.filter((column) => column.arm === arm);
-    return put(arm, own.length ? own : [off.find((column) => column.arm === arm) ?? { arm, number: "" }]);
+    return put(arm, own.length || isGuest(arm) ? own : [off.find((column) => column.arm === arm) ?? { arm, number: "" }]);
   });
   if (!isArranged || changes.includes(true)) dispatchEvent(new Event("sampleschange"));
   isArranged = true;
 };
 
 export const columnOf = ({ dataset }) => ({ arm: dataset.column, number: dataset.sample ?? "" });
+export const nameOf = (arm) => (isGuest(arm) ? cells.get(arm).title.split(":")[0] : builtWith(arm).querySelector("h2 a, bdi").textContent);
 const pageOf = (trace) => held.get(trace.dataset.column).get(numberOf(trace)).page;
 export const builtWith = (arm) => traceAt({ arm, number: "" });
 
@@ -107,15 +137,15 @@ export const builtWith = (arm) => traceAt({ arm, number: "" });
 const OFF = ".off";
 export const isMany = arms.length > 2;
 // An arm goes by its slug or by its exact name.
-const armNamed = (name) => arms.find((arm) =>
-  arm === name || (builtWith(arm).dataset.arm ?? pickerOf(arm)?.dataset.name) === name);
+const armNamed = (name) => (isGuest(name) ? name : arms.find((arm) =>
+  arm === name || (builtWith(arm).dataset.arm ?? pickerOf(arm)?.dataset.name) === name));
 
 export const inAddress = ({ search } = location) => {
   const found = { named: [], off: [], others: [] };
   for (const [name, number] of new URLSearchParams(search)) {
     const [arm, offArm] = [armNamed(name), name.endsWith(OFF) && armNamed(name.slice(0, -OFF.length))];
     if (arm) found.named.push({ arm, number });
-    else if (offArm) found.off.push({ arm: offArm, number });
+    else if (arms.includes(offArm)) found.off.push({ arm: offArm, number });
     else found.others.push([name, number]);
   }
   return found;

@@ -25,7 +25,7 @@ const follow = ({ problems }) => {
   addStep(problems[at + 1], "next", "n j ArrowRight", [make("span", {}, "Next"), " →"]);
 };
 
-if (carried.length && home) {
+if (home) {
   for (const link of [home, ...document.querySelectorAll(".onward .all")]) Object.assign(link, { search: filter, hash: home.hash });
   document.querySelector(".onward .all")?.lastChild.replaceWith(" Back to the list");
   const order = JSON.parse(rememberedInTab.get("order"));

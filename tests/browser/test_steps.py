@@ -50,7 +50,23 @@ def test_a_link_to_a_step_that_is_not_on_the_page(visit, run_site, link, words):
     expect(tab.locator(".aimed")).to_have_text(words)
 
 
-def test_an_address_that_names_a_step_beside_one_on_the_page_says_where_it_is(visit, run_site):
+def test_any_step_can_be_read_beside_another(visit, run_site):
     address, arms = run_site
-    tab = visit(f"{address}/p/a.html?{arms['rl, step 0']}=0&{arms['rl, step 5']}=1")
-    expect(tab.locator(".mishap")).to_contain_text("a page of its own")
+    first, middle, last = (arms[f"rl, step {step}"] for step in (0, 5, 10))
+    tab = visit(f"{address}/p/a/{middle}.1.html")
+    traces = tab.locator(".trace:visible")
+    tab.get_by_label("Step to set beside it").select_option(last)
+    expect(traces).to_contain_text(["Try 5-1.", "Try 10-0."])
+    expect(tab.locator(".card:visible h2 a")).to_have_text(["rl, step 5", "rl, step 10"])
+    expect(tab.locator(".spread:visible h3 bdi")).to_have_text(["rl, step 5", "rl, step 10"])
+    tab.locator(f"[data-picks='{middle}'] [data-pick='0']").click()
+    expect(traces).to_contain_text(["Try 5-0.", "Try 10-0."])
+    tab.get_by_label("Step to set beside it").select_option(first)
+    expect(traces).to_contain_text(["Try 0-0.", "Try 5-0."])
+    tab.go_back()
+    expect(traces).to_contain_text(["Try 5-0.", "Try 10-0."])
+    expect(tab.get_by_label("Step to set beside it")).to_have_value(last)
+
+    tab.goto(f"{address}/p/a.html?{first}=0&{middle}=7")
+    expect(tab.locator(".mishap")).to_contain_text("Sample 7 of Step 5 could not be loaded")
+    expect(traces).to_contain_text(["Try 0-0.", "Try 10-0."])

@@ -4,7 +4,6 @@ import gzip
 import json
 import re
 import shutil
-import statistics
 
 import pytest
 from support import ROOT, broken_links, contents, data_of, page, run, text_of
@@ -68,7 +67,7 @@ def test_reading_one_problem_transfers_at_most_35_kb(site):
         files = [path, *(path.parent / name for name in assets)]
         return sum(len(gzip.compress(file.read_bytes(), 6)) for file in files)
 
-    assert statistics.median(map(transferred, (site / "p").glob("*.html"))) <= 35_000
+    assert max(map(transferred, (site / "p").glob("*.html"))) <= 35_000
 
 
 def test_the_guide_rebuilds_the_users_folder_in_place(corpus, tmp_path):
