@@ -18,6 +18,7 @@ from gallery.grade.numbers import (
     has_right_form,
     is_mentioned,
     names_in,
+    numerals,
     same_value,
     sole_value,
 )
@@ -38,10 +39,11 @@ from gallery.grade.text import (
     same_text,
 )
 from gallery.grade.units import is_unit, read_unit
-from gallery.model.samples import CheckerName, Outcome, Override, Sample, Verdict
+from gallery.model.samples import CheckerName, Outcome, Override, Sample, Span, Verdict
 from gallery.model.sidecars import UNTRIED, Judgement
 from gallery.parse import Trace
-from gallery.parse.answer import Answer, ends_in_blank_box, without_echo
+from gallery.parse.answer import Answer, ends_in_blank_box, is_used, replaces, without_echo
+from gallery.parse.stated import CORRECTS, SUPPOSITION, without_confidence
 
 # The built-in checker. True and False are certain; None leaves the sample ungraded.
 
@@ -216,7 +218,12 @@ if TYPE_CHECKING:
 
 _CLOSING_LINES = 300
 _NEXT_CHOICE = re.compile(r"\W*\n\W*[A-J](?:[.)]|$)", re.M)
-_DESCRIBES = re.compile(r"[a-z]+ ")
+_DESCRIBES = re.compile(
+    r"(?:[a-z]+ ){0,3}?(?:an?|the|to|of|for|in|on|by|as|not|[a-z]+(?:ly|ed))\b "
+)
+_NUMBER = re.compile(r"(?<![\w.,^/{-])-?\d+(?:[.,/]\d+)*")
+_ENDS_A_CLAIM = re.compile(r"[^\d\n.。=:]{0,40}(?:[.。\n]|\Z)")
+_SAYS_MORE = re.compile(r"\d|\w[.?。？]")
 _GOES_ON = re.compile(r"\b(?:Therefore|Thus|Hence|So|Then)\b.*")
 
 
@@ -293,7 +300,7 @@ def _is_contested(answer: Answer, result: bool, expected: str, problem: str) -> 
     for rival in dict.fromkeys(answer.rivals):
         other = compare(rival, expected, problem)
         # "The answer is an integer" describes the answer, and does not give another.
-        is_remark = answer.text in rival or (
+        is_remark = is_used(answer.text, rival) or (
             _DESCRIBES.match(rival) and not _DESCRIBES.match(answer.text)
         )
         if other is (not result) or (other is None and not is_remark):
@@ -332,6 +339,31 @@ def _ask(math_verify: "MathVerify", answer: str, written: str, problem: str) -> 
     return result and has_right_form(text, expected.text, problem)
 
 
+def _is_left_standing(number: str, trace: Trace, answer: Answer, problem: str) -> bool:
+    """Whether a sentence of the response arrives at this number, and nothing uses or rejects it.
+
+    That may be the model's answer, and the other an aside or the answer to another problem.
+    """
+    text = without_confidence(trace.text)
+    if not _NUMBER.fullmatch(number) or number not in text or number in numerals(problem):
+        return False
+    response = next(block.body for block in trace.blocks if block.part == "response")
+    # An answer block outranks all that leads up to it.
+    start = trace.answer_block.end if trace.answer_block else response.start
+    found = [one for one in _NUMBER.finditer(text, start) if one[0] == number]
+    claim = _ENDS_A_CLAIM.match(text, found[-1].end()) if found else None
+    if claim is None:
+        return False
+    said = Span(found[-1].start(), claim.end())
+    if said.start > answer.span.end:
+        return not (
+            CORRECTS.search(claim[0]) or SUPPOSITION.search(text, answer.span.end, said.start)
+        )
+    # An answer that comes straight after it is meant to replace it.
+    says_more = _SAYS_MORE.search(text, said.end, answer.span.start)
+    return bool(says_more) and not replaces(text, said, answer.span)
+
+
 def _second_look(trace: Trace, answer: Answer, written: str, problem: str) -> bool | None:
     """Before calling an answer incorrect, read what surrounds it."""
     if trace.truncated and trace.answer_block and not trace.text[trace.answer_block.end :].strip():
@@ -346,6 +378,8 @@ def _second_look(trace: Trace, answer: Answer, written: str, problem: str) -> bo
     if is_unit(answer.unit.lstrip("\\")):
         return compare(f"{answer.text} {answer.unit}", written, problem)
     expected = read_expected(written, problem)
+    if _is_left_standing(expected.text, trace, answer, problem):
+        return None
     if answer.declared:
         # What was called the answer may have been only a step.
         goes_on = _GOES_ON.search(trace.text, answer.span.end, answer.span.end + _CLOSING_LINES)

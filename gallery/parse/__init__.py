@@ -8,6 +8,7 @@ from gallery.model.samples import Block, Span
 from gallery.parse.answer import Answer, after_block, find_answer, with_rivals, without_echo
 from gallery.parse.run_on import find_run_on
 from gallery.parse.sections import Layout, lay_out
+from gallery.parse.stated import DIGIT
 from gallery.parse.tools import ToolText, find_tools, without_results
 from gallery.parse.trace import Trace
 from gallery.parse.turns import (
@@ -23,6 +24,8 @@ from gallery.scan import Offsets, trim
 __all__ = ["Trace", "parse"]
 
 _FINAL_ANSWER = re.compile(r"final answer\W{0,2}:", re.I)
+_IS_FINAL = re.compile(r"final answer|consensus|we (?:all )?agree", re.I)
+_OPENS_WITH_NAME = re.compile(r"\W{0,3}[A-Z][a-z]+\W{0,2}:\W{0,3} [A-Z]")
 _BOX_OPENER, _BOX_CLOSER = "<|begin_of_box|>", "<|end_of_box|>"
 
 
@@ -77,7 +80,7 @@ def _around_tools(own: Trace, tools: list[ToolText]) -> Answer | None:
     if later[0].span.start < answer.span.end and not answer.declared:
         return None
     closing = find_answer(own.text[later[-1].span.end :])
-    return answer._replace(rivals=(*answer.rivals, closing.text)) if closing else answer
+    return answer.against(closing.text) if closing else answer
 
 
 def _read(text: str, layout: Layout, problem: str | None, cut_off: bool) -> Trace:
@@ -93,11 +96,8 @@ def _read(text: str, layout: Layout, problem: str | None, cut_off: bool) -> Trac
     if answer and layout.answer_block:
         start = next((block.body.start for block in blocks if block.part == "response"), 0)
         answer = after_block(text, with_rivals(text, answer, start), layout.answer_block.end)
-    elif answer and is_untagged and any(block.speaker for block in blocks):
-        # The last speaker is only one voice. A final answer settles all but another final answer.
-        final = None if blocks[-1].speaker else _FINAL_ANSWER.search(text, 0, answer.span.start)
-        if final or blocks[-1].speaker:
-            answer = with_rivals(text, answer, final.start() if final else 0)
+    elif answer and is_untagged:
+        answer = _among_voices(text, answer, blocks, problem or "")
     return Trace(
         text=text,
         blocks=tuple(blocks),
@@ -107,6 +107,26 @@ def _read(text: str, layout: Layout, problem: str | None, cut_off: bool) -> Trac
         well_formed=layout.has_whole_debate and bool(tagged) if layout.has_panel_tags else None,
         answer_block=layout.answer_block,
     )
+
+
+def _among_voices(text: str, answer: Answer, blocks: list[Block], problem: str) -> Answer:
+    """No speaker overrules another. A final answer settles all but another final answer."""
+    if len(blocks) == 1 and _OPENS_WITH_NAME.match(text):
+        # Bare names are too weak a sign to show as turns, but their claims still count.
+        blocks = split_turns(text, blocks[0].body, find_turns(text, blocks[0].body, problem), [])
+    last_turns = {block.speaker: block.body for block in blocks if block.speaker}
+    if not last_turns:
+        return answer
+    if _IS_FINAL.search(text, blocks[-1].body.start) or not blocks[-1].speaker:
+        final = _FINAL_ANSWER.search(text, 0, answer.span.start)
+        return with_rivals(text, answer, final.start()) if final else answer
+    claims = (find_answer(text[slice(*turn)]) for turn in last_turns.values())
+    return answer.against(*(claim.text for claim in claims if claim and _is_claim(claim)))
+
+
+def _is_claim(answer: Answer) -> bool:
+    """Without a figure, a short turn such as "Agreed." is no answer."""
+    return answer.declared or bool(DIGIT.search(answer.text))
 
 
 def _blocks(text: str, layout: Layout, problem: str) -> list[Block]:

@@ -10,11 +10,14 @@ from gallery.parse.stated import (
     DIGIT,
     DOUBT,
     GRID,
+    HESITATES,
     ITEM,
     LETTER_OR_DIGIT,
     RULE,
     TAKES_IT_BACK,
+    WALK,
     WORD,
+    WRONG,
     boxed_span,
     commitments,
     is_part_of_formula,
@@ -43,13 +46,12 @@ _ASIDE = re.compile(
     re.I,
 )
 _CHECK = re.compile(r"[\W_]{0,9}(?:to|let'?s|let me) (?:double[- ])?(?:check|verify)\b", re.I)
-_OPTION = re.compile(r"[\s*]{0,9}(?:Option )?\(?[A-J][.):]")
+_OPTION = re.compile(r"[\s*]{0,9}(?:Option )?\(?[A-J](?:[.):]|$)")
 _BOLD_OPENING = re.compile(r"\s{0,9}(?!To |We |Let)[^*\n.]{1,150} \*\*[^*\n]{1,60}\*\*\.(?!\d)")
 _OPENING_CHOICE = re.compile(
-    r"\s{0,9}\*{0,2}\(?(?!I\s)([A-J])(?:[.)]\**(?: [^\n]{1,150})?|\**) *(?:\n|\Z)"
+    r"\s{0,9}\*{0,2}\(?(?!I\s)([A-J])(?:(?:[.)]|,(?= because))\**(?: [^\n]{1,150})?|\**) *(?:\n|\Z)"
 )
 _LABEL = re.compile(r"(?<![\w'°])([A-J])(?:[.):]|\W* is (?:the )?(?:correct|right|best))")
-_SECOND_THOUGHT = re.compile(r"(?:But |No, )?(?:wait|actually|hmm|oops)", re.I)
 _REJECTS = re.compile(r"\b(?:not|wrong|incorrect|false)\b", re.I)
 _ENDS_IN_DISPLAY = re.compile(r"(\$\$|\\\])\s*(?:[a-z]+ ?){0,2}\.?$")
 _CLOSING_TAG = re.compile(r"<(solution|output|result)>\s*+(.{1,200}?)\s*</\1>\Z", re.I)
@@ -83,7 +85,7 @@ def _before_check(tail: str) -> str:
 def _opening_choice(response: str) -> str | None:
     """A first line such as "C. Paris", unless the response goes through the options."""
     choice = _OPENING_CHOICE.match(response)
-    if choice is None or len(response) > _TAIL or _REJECTS.search(choice[0]):
+    if not choice or len(response) > _TAIL or _REJECTS.search(choice[0]) or WALK.match(response):
         return None
     second_thought = CORRECTS if BARE.match(response) else DOUBT
     if set(_LABEL.findall(response)) - {choice[1]} or second_thought.search(response):
@@ -125,11 +127,11 @@ def _closing_sentence(tail: str, whole: bool) -> str | None:
         return value
     sentences = [one for one in split_sentences(lines[-1]) if one and not _ASIDE.match(one)]
     for sentence in reversed(sentences):
-        if sentence.endswith(("?", ":")):
+        if sentence.endswith(("?", "？", ":")):
             return None
         if _reads_as_result(sentence):
             return trimmed(sentence)
-        if _SECOND_THOUGHT.match(sentence):
+        if HESITATES.search(sentence, 0, 20):
             return None
     return trimmed(lines[0].strip()) if whole and sentences and len(lines) == 1 else None
 
@@ -164,30 +166,44 @@ def _reads_as_result(sentence: str) -> bool:
 _SHORTEST_ECHO = 20
 _MOST_BLOCKS = 20
 
-# A first line that is only a choice or a number.
+# A first line that is only a choice, a number or a truth value, or a number that ends a sentence.
 BARE = re.compile(
-    r"[\s*($]{0,9}(?!1[.)]\s)([A-J]|-?\d[\d.,/]*(?<![.,]))[*).$%]{0,4}[ \r]*(?:\n|\Z)"
+    r"[\s*($【选]{0,9}(?!1[.)]\s)([A-JＡ-Ｊ]|-?\d[\d.,/]*(?<![.,])|(?i:true|false|yes|no))"
+    r"(?:[*).$%】。]{0,4}[ \r]*(?:\n|\Z)|(?<=\d)\. (?=[A-Z]))"
 )
 _BLOCK = re.compile(r"<answer>\s*+((?:(?!</?answer>).){1,2000}?)\s*</answer>", re.I | re.S)
 _FINAL = re.compile(r"\b(?:final|endgültig)|最终|最終", re.I)
 _TENTATIVE = re.compile(r"\b(?:at first|initial|I thought|guess|might|maybe|perhaps)", re.I)
-_QUESTION = re.compile(r"[?？]|\n\(?A[.)．].*\n\(?B[.)．]")
-_CONDITION = re.compile(r"\b(?:if|unless|assuming|wenn|falls|si|если)\b|如果", re.I)
-_AFTERTHOUGHT = re.compile(
-    rf"\s*(?:(?:but|however),? )?(?:{_CONDITION.pattern}|(?:had|with(?:out)?) .* would )", re.I
+SETS_A_TASK = re.compile(
+    r"[?？؟]|\n\(?A[.)．].*\n\(?B[.)．]"
+    r"|(?:Find|Compute|Calculate|Determine|Evaluate|Simplify|Solve|Express|Round)\b"
+    r"|, (?:find|compute|calculate|determine)\b"
 )
-_SENTENCE_BREAK = re.compile(r"\n|(?<=[.!?]) |(?<=。)")
-_NEXT_OPTION = re.compile(r"^\W{0,4}([A-J])[.):]", re.M)
-# Straight after an answer, these withdraw it or put another value in its place.
-_DISOWNS = re.compile(
-    r"\W{0,9}(?:\w{2,8},? ){0,2}?"
-    r"(?:I (?:can(?:not|['’]t)|won['’]t) (?:confirm|verify) (?:th\w+|it)[.,]"
-    r"|th(?:at|is)(?:['’]s| is| seems| can(?:not|['’]t) be)"
-    r"(?: wrong| incorrect| not (?:right|correct)|(?<=be) right)"
-    r"|das ist falsch|c['’]est faux|es incorrecto|это неверно|不对|我?算?错了)"
-    r"|\W{0,9}(?:or maybe|oops|edit:|on second thought)[^.\n]*\d",
+_CONDITION = re.compile(
+    r"\b(?:if|unless|assuming|suppos\w+|in case|otherwise|alternatively|wenn|falls|si|если"
+    r"|(?:under|on|in) (?:the other|another) (?:reading|interpretation|case))\b|如果",
     re.I,
 )
+_AFTERTHOUGHT = re.compile(
+    rf"[\s(]*(?:(?:but|however|what),? )?"
+    rf"(?:{_CONDITION.pattern}|should |(?:had|with(?:out)?) .* would )",
+    re.I,
+)
+# A sentence that opens with "Then" completes the one before it.
+_SENTENCE_BREAK = re.compile(r"\n|(?<=[.!?]) (?!Then\b)|(?<=。)")
+_NEXT_OPTION = re.compile(r"^\W{0,4}([A-J])[.):]", re.M)
+# Straight after an answer, these withdraw it, whether its own speaker says them or the next.
+_NEXT_WORDS = r"(?:</answer>)?\W{0,9}(?P<label>(?<=\W)[\w ]{1,20}\W{0,2}[:：]\W{0,3})??"
+_DISOWNS = re.compile(
+    rf"{_NEXT_WORDS}(?:(?:no|nein|non|нет|いや)[,，、]|not quite|(?:\w{{2,10}}[,，]? ?){{0,2}}?"
+    rf"(?:{WRONG}|I (?:disagree|(?:can(?:not|['’]t)|won['’]t) (?:confirm|verify) (?:th\w+|it)[.,])"
+    r"|which I could(?: not|n['’]t)|das ist falsch|c['’]est faux|es incorrecto|это неверно"
+    r"|不对|我?算?错了))",
+    re.I,
+)
+_OBJECTS = re.compile(rf"{_NEXT_WORDS}(?:but|however)\b(?!,? (?:if|note)\b)", re.I)
+_AFFIRMS = re.compile(r"(?<=\.) (?:Yes|Correct|Right|Good)\W*\Z")
+_DENIES = re.compile(r"(?:no|false|invalid|incorrect|wrong)\b", re.I)
 _DRAFT = r"scratch_?pad|reason|[Aa]nalysis|reflection|\w{1,12}_(?:think|thinking|thought)"
 _DRAFT_TAG = re.compile(rf"(?<!`)<({_DRAFT})>(?!.*</\1>)", re.S)
 # These end reasoning that is shown as part of the response. An answer before one is a draft.
@@ -223,6 +239,9 @@ class Answer(NamedTuple):
     def meaning(self) -> str:
         return unescaped(self.text) if self.escaped else self.text
 
+    def against(self, *rivals: str) -> "Answer":
+        return self._replace(rivals=(*self.rivals, *rivals)) if rivals else self
+
     def moved(self, by: int) -> "Answer":
         return Answer(self.text, Span(self.span.start + by, self.span.end + by), *self[2:])
 
@@ -242,12 +261,12 @@ def find_answer(response: str, *, tagged: bool = False, cut_off: bool = False) -
         return _declared(response, cut_off=False) or Answer(response, Span(0, len(response)), True)
     rest = _END_OF_DRAFT.split(response)[-1]
     rest = rest if rest.strip() else response
-    answer = _untagged(rest.removesuffix("[END FINAL RESPONSE]"), cut_off)
+    answer = _untagged(rest.removesuffix("[END FINAL RESPONSE]").removesuffix("</answer>"), cut_off)
     if answer is None or _is_declined(rest, answer):
         return None
     is_draft = _DRAFT_TAG.search(rest, 0, answer.span.start)
-    doubted = bool(is_draft) or _is_withdrawn(rest[answer.span.end :])
-    return with_rivals(rest, answer._replace(doubted=doubted)).moved(len(response) - len(rest))
+    answer = _in_hindsight(answer._replace(doubted=bool(is_draft)), rest[answer.span.end :])
+    return with_rivals(rest, answer).moved(len(response) - len(rest))
 
 
 def after_block(text: str, answer: Answer, end: int) -> Answer:
@@ -260,15 +279,16 @@ def after_block(text: str, answer: Answer, end: int) -> Answer:
         for block in list(_BLOCK.finditer(rest))[-_MOST_BLOCKS:]
         if (found := find_answer(block[1], tagged=True))
     ]
-    if blocks and _replaces(text, [answer, *blocks][-2].span, blocks[-1].span):
+    if blocks and replaces(text, [answer, *blocks][-2].span, blocks[-1].span):
         return after_block(text, blocks[-1], blocks[-1].span.end)
     rivals = [one.text for one in blocks] + [rest[slice(*span)] for span in commitments(rest)]
-    doubted = _is_withdrawn(rest.removeprefix("</answer>"))
-    return answer._replace(rivals=(*answer.rivals, *rivals), doubted=doubted)
+    return _in_hindsight(answer.against(*rivals), rest)
 
 
 def opening_answer(text: str) -> Span | None:
     """A first line that is a number or a choice, and does not start a walk through the options."""
+    if WALK.match(text):
+        return None
     if bare := BARE.match(text):
         return Span(*bare.span(1))
     choice = _OPENING_CHOICE.match(text)
@@ -278,8 +298,20 @@ def opening_answer(text: str) -> Span | None:
     return None if following and following[1] != "A" else Span(*choice.span(1))
 
 
-def _is_withdrawn(following: str) -> bool:
-    return bool(_DISOWNS.match(following) or TAKES_IT_BACK.search(following))
+def _in_hindsight(answer: Answer, following: str) -> Answer:
+    """An answer that is taken back is in doubt. So is one questioned, until a result follows."""
+    # After a denial, "that is wrong" agrees with it, and after a choice it may judge another.
+    disowns = None if _DENIES.match(answer.text) else _DISOWNS.match(following)
+    is_of_an_option = disowns and disowns["label"] and _OPTION.match(answer.text)
+    if TAKES_IT_BACK.search(following) or (disowns and not is_of_an_option):
+        return answer._replace(doubted=True)
+    hesitation = HESITATES.search(following)
+    if not (turn := hesitation or _OBJECTS.match(following)):
+        return answer
+    result = _closing_result(_AFFIRMS.sub("", following[turn.start() :][-_TAIL:]), whole=False)
+    if result and (hesitation or DIGIT.search(result)):
+        return answer.against(result)
+    return answer._replace(doubted=True) if hesitation else answer
 
 
 def _is_declined(text: str, answer: Answer) -> bool:
@@ -302,9 +334,9 @@ def with_rivals(text: str, answer: Answer, start: int = 0) -> Answer:
     rivals = [
         text[slice(*span)]
         for span in spans
-        if span and span.end <= own.start and not _replaces(text, span, own)
+        if span and span.end <= own.start and not replaces(text, span, own)
     ]
-    return answer._replace(rivals=(*answer.rivals, *rivals))
+    return answer.against(*rivals)
 
 
 def _lead_up(text: str, at: int) -> str:
@@ -312,21 +344,31 @@ def _lead_up(text: str, at: int) -> str:
     return _SENTENCE_BREAK.split(text[max(0, at - 150) : at])[-1]
 
 
-def _replaces(text: str, first: Span, second: Span) -> bool:
+def replaces(text: str, first: Span, second: Span) -> bool:
     """Whether the text itself says that the second answer stands, and not the first."""
     gap = text[first.end : second.start]
     if _CONDITION.search(_lead_up(gap, len(gap))):
         return False
     # A question in between may be a new problem, and whatever follows it is then about that.
-    if question := _QUESTION.search(gap):
+    if question := SETS_A_TASK.search(gap):
         *before, asked = _SENTENCE_BREAK.split(gap[: question.start()])
-        return bool(any(map(CORRECTS.search, before)) or CORRECTS.match(asked))
+        return bool(any(map(_corrects, before)) or CORRECTS.match(asked))
     first_said = text[max(0, first.start - 40) : first.end]
     # The first value was a step if no working follows it, or if the working uses it.
-    is_step = not DIGIT.search(gap) or text[slice(*first)] in gap
+    is_step = not DIGIT.search(gap) or is_used(text[slice(*first)], gap[:_HEAD])
     is_final = is_step and _FINAL.search(gap[-150:]) and not _FINAL.search(first_said)
-    is_corrected = CORRECTS.search(gap, 0, _HEAD) or (is_step and CORRECTS.search(gap))
+    is_corrected = _corrects(gap if is_step else gap[:_HEAD])
     return bool(is_final or is_corrected or _TENTATIVE.search(first_said))
+
+
+def _corrects(text: str) -> bool:
+    """A fault that is only supposed, as in "even if it is wrong", corrects nothing."""
+    cues = CORRECTS.finditer(text)
+    return any(not _CONDITION.search(_lead_up(text, cue.start())) for cue in cues)
+
+
+def is_used(value: str, working: str) -> bool:
+    return re.search(rf"(?<![\w.]){re.escape(value)}(?!\w|\.\d)", working) is not None
 
 
 def _untagged(response: str, cut_off: bool) -> Answer | None:
@@ -335,7 +377,7 @@ def _untagged(response: str, cut_off: bool) -> Answer | None:
     if cut_off:
         # A first line that is nothing but an answer was complete before the limit came.
         span = opening_answer(response) if "\n" in response.lstrip() else None
-        is_kept = span and not _SECOND_THOUGHT.search(response)
+        is_kept = span and not HESITATES.search(response)
         return Answer(response[slice(*span)], span, False) if span and is_kept else None
     if ends_in_blank_box(response):
         return None

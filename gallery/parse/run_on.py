@@ -12,27 +12,31 @@ from itertools import islice, pairwise
 from typing import Literal, NamedTuple
 
 from gallery.model.samples import Span
-from gallery.parse.answer import BARE, opening_answer
-from gallery.parse.stated import ANSWER_WORD, CORRECTS, DOUBT, WORD, split_sentences
+from gallery.parse.answer import BARE, CONCLUSION, SETS_A_TASK, opening_answer
+from gallery.parse.sections import is_mention
+from gallery.parse.stated import ANSWER_WORD, CORRECTS, DOUBT, WORD
 from gallery.parse.tools import ASSISTANT, role, tags_matching
 from gallery.parse.trace import Trace
 from gallery.scan import code_spans, covers, is_blank
 
 _ASKER = role("user|system")
+# The start of another document ends this one too.
 _END_OF_TURN = re.compile(
-    r"<[|｜](?:im_end|end_?of_?(?:text|turn)|end▁of▁sentence|eo[st](?:_id)?|return)[|｜]>"
-    r"|<\|end\|>(?!<\|\w+\|>assistant)"
-    rf"|<end_of_turn>|<turn\|>|<(?:seed:)?eos>|\[\|endofturn\|\]|</s>|\[INST\]|{_ASKER}"
-    r"|<\|END_OF_TURN_TOKEN\|>"
+    r"<[|｜]?(?i:(?:end|begin|start)[_▁]?of[_▁]?(?:text|sentence|prompt)|(?:seed:)?[be]os"
+    r"|end_?of_?(?:turn|utterance)(?:_token)?|(?:im|role)_end|eo[stm]_id|eot)[|｜]?>"
+    r"|<\|return\|>|<\|end\|>(?!<\|\w+\|>assistant)|<turn\|>|</s>|<s>(?!.*</s>)"
+    rf"|\[(?:\|endofturn\||INST|EOS)\]|{_ASKER}"
 )
-_NOT_HIDDEN = ("</s>", "[INST]", "<|END_OF_TURN_TOKEN|>")
-_TEMPLATE = re.compile(rf"\s*(?:<[^<>\s]+>\s*)??{_ASKER}.*?{ASSISTANT}", re.S | re.M)
+_TEMPLATE = re.compile(
+    rf"(?:\s*<[^<>\s]+>){{0,3}}?\s*(?:{_ASKER}.*?{ASSISTANT}|\[INST\].*?\[/INST\])",
+    re.S | re.M,
+)
 _SPEAKS_AGAIN = re.compile(rf"\s*{ASSISTANT}")
 _REOPENS = re.compile(r"<(?:(?<=\n<)|(?<=: <))(?:think|mul?tipersonaDebate)>")
 _LABEL = re.compile(
-    r"[ \t>#*_]{0,8}(?:(?P<bracket>[\[【])|(?<=# )(?P<heading>))?"
+    r"[ \t>#*_]{0,8}(?:(?P<bracket>[\[【]|<(?=user>|question>))|(?<=# )(?P<heading>))?"
     r"(?P<name>[^\W\d_]{1,20}(?: [^\W\d_]{1,20})?) ?\d{0,3}"
-    r"(?(bracket)[\]】][:：]?|[*_ ]{0,3}(?:[:：]|(?(heading)$|(?!))))[*\s]*"
+    r"(?(bracket)[\]】>][:：]?|[*_ ]{0,3}(?:[:：]|(?(heading)$|(?!))))[*\s]*"
 )
 # Files often record the bare problem, without the roles that its prompt gave the two sides.
 _ROLES, _ASKERS = ("user", "human"), ("question", "problem", "q")
@@ -42,6 +46,7 @@ _LINE = re.compile(
     r"|(?!(?:(?<=[.!?。>}$])|(?<=[.!?。>}$A-J\d] ))(?:User|Human|Question): )[UHQ])*+"
 )
 _OPTION = re.compile(r"\(?([A-J])[.)．、:] ?(.*)")
+_SECOND_OPTION = re.compile(r"\s\(?B[.)．、]")
 _WORD = re.compile(r"[\u3040-\ud7ff]|[^\W\u3040-\ud7ff]+")
 _NUMERAL = re.compile(r"\d+")
 _ASKS = re.compile(r"[?？؟]")
@@ -54,16 +59,23 @@ _FEW_WORDS = re.compile(r"(?=.{1,60}\Z)(?:(?:\S+ ){0,5}\S*[^\s.:：!]|(?:\S+ ){0
 _TERM = re.compile(r"\d+|[\u3040-\ud7ff]|(?<![\\\w])[^\W\d_]{4,5}")
 # The line goes on with a solution: it is a formula, an item or a lead-in, or it argues.
 _CONTINUES = re.compile(
-    r"(?!\d+\. [^*]*[.?] \w)(?:\W|(?-i:[a-z])|[!-~]*\d|\S+(?: \w+)? ?=)"
+    r"(?!\d+\. [^*]*[.?] \w|Let \$)(?:\W|(?-i:[a-z])|[!-~]*\d|\S+(?: \w+)? ?=)"
     r"|.*:\W*$|.*\b(?:we|let['’]s|one (?:can|finds))\b"
     r"|(?:so|thus|hence|therefore|then|next|now|since|because|first|finally|step|this|these|that"
     r"|here|however|but|wait|also|note|moreover|let me|to|using|checking)\b",
     re.I,
 )
-_INTRODUCES = re.compile(r"\W*(?:I will|I['’]ll|Let|We|First|Step|Given|To)\b|\D*!$")
+# Where an end token was dropped, not even a space may part one text from the next.
+_BETWEEN_SENTENCES = re.compile(
+    r"[.?!}`\]$>](?<!\b[A-Z].)(?<!^\d.)(?<!\b[A-Z][a-z].) ?(?=[A-Z][a-z ])"
+    r"|#(?<=####) \d+ ?(?=[A-Z][a-z ])|[。？](?=.)",
+    re.M,
+)
+_INTRODUCES = re.compile(r"\W*(?:I will|I['’]ll|Let|We|First|Step|Given|To)\b|\D*(?:!$|\bneed to)")
 _SHORTEST_HEADER = 20
 _RECENT = 3000
-_LINES_AHEAD = 100
+_MOST_PASSAGES = 100
+_LONGEST_TASK = 400
 _MOST_SIGNS = 12
 """The text is parsed again for each sign, so a loop of them must not be followed to its end."""
 
@@ -133,65 +145,99 @@ def find_run_on(
     if stops:
         return RunOn(end)
     subjects = islice(_new_subjects(trace, lines, _form(prompt)), _MOST_SIGNS)
-    return doubt or next((RunOn(at, False) for at in subjects if _has_result(read_to(at))), None)
+    for at, is_plain in () if doubt else subjects:
+        if (before := read_to(at)).answer != trace.answer and _has_result(before, prompt, is_plain):
+            return RunOn(at, is_sure=False)
+    return doubt
 
 
-def _new_subjects(trace: Trace, lines: list[re.Match[str]], form: _Form) -> Iterator[int]:
-    """Lines that may pose a problem without a label, and that come before the answer.
+def _new_subjects(
+    trace: Trace, lines: list[re.Match[str]], form: _Form
+) -> Iterator[tuple[int, bool]]:
+    """Where a problem may be posed without a label, and whether a task is plainly set there.
 
-    Such a line is mostly in new words, and what follows is more about it than about the problem.
+    Such a passage is mostly in new words, and the text from there to the answer is less about
+    the real problem than the text before it was.
     """
-    answer = trace.found_answer
-    if answer is None or len(lines) < 2 or answer.span.start < lines[1].start():
+    text, answer = trace.text, trace.answer_span
+    if answer is None:
         return
-    turns = _turn_starts(trace)
-    terms = [_terms(line[0]) for line in lines]
-    said = _terms(trace.text[: lines[0].start()][-_RECENT:])
-    for at, (before, line) in enumerate(pairwise(lines), 1):
-        said |= terms[at - 1]
-        lead_up = line[0][: max(0, answer.span.start + 1 - line.start())]
-        if line.end() > answer.span.start and len(split_sentences(lead_up)) < 2:
+    yield from ((line.start(), True) for line in lines[1:] if line[0].strip() in form.frame)
+    for start, end in islice(_passages(trace, lines, answer.start), _MOST_PASSAGES):
+        task = SETS_A_TASK.search(text, start, min(answer.start, max(end, start + _LONGEST_TASK)))
+        if not task and "=" in text[start:end]:
+            continue
+        terms = _terms(text[start:end])
+        if _share(terms, form.terms) > 0.5:
+            continue
+        said = _terms(text[max(0, start - _RECENT) : start])
+        new = terms - said - form.terms
+        if _share(terms, new) < 0.5:
+            continue
+        later = _terms(text[end : min(answer.end, end + _RECENT)])
+        if _share(form.terms, later | terms) >= max(_share(form.terms, said), 0.25):
+            continue
+        # A step of the working may bring new words too, but it uses the result before it.
+        result = "".join(_NUMERAL.findall(text, max(0, start - 100), start)[-1:])
+        figures, words = sum(map(str.isdigit, new)), sum(map(str.isalpha, new))
+        if result in _NUMERAL.findall(text, start, end + 100) and len(new) < 6:
+            continue
+        is_apart = words and len(new) > 2 and result not in later and trace.answer not in terms
+        is_apart = is_apart and _share(later, said | form.terms) <= 0.5
+        if task or is_apart:
+            brings_data = is_apart and (figures or _labelled(text[start:end])[0])
+            is_plain = bool(brings_data or (task and task.start() < end))
+            yield start, is_plain and text[start - 1] == "\n"
+
+
+def _passages(trace: Trace, lines: list[re.Match[str]], answer: int) -> Iterator[Span]:
+    """The rest of the line, from each sentence before the answer's that continues no solution."""
+    text, turns = trace.text, _turn_starts(trace)
+    for at, line in enumerate(lines):
+        if line.start() >= answer:
             return
-        if line[0].strip() in form.frame:
-            yield line.start()
-        new, asks = terms[at] - said - form.terms, bool(_ASKS.search(line[0]))
-        words = sum(map(str.isalpha, new))
-        is_new = _share(terms[at], new) >= (0.4 if asks else 0.6) and (words or asks)
-        if not is_new or line.start() in turns:
-            continue
-        if _CONTINUES.match(line[0]) or before[0].rstrip("* \r").endswith(tuple(":：,=")):
-            continue
-        # A short step of the working may bring new words too, but it uses the result before it.
-        later = set[str]().union(*terms[at + 1 : at + _LINES_AHEAD])
-        result = "".join(_NUMERAL.findall(before[0])[-1:])
-        if (result in terms[at] or result in later) and len(new) < 6 and not asks:
-            continue
-        kept = _share(form.terms, later)
-        if kept > _share(form.terms, said) > 0 or len(later - said - form.terms) < 0.4 * len(later):
-            continue
-        brings_data = "=" not in line[0] and len(new) > words
-        if _share(terms[at], later) > kept or (kept < 0.1 and (asks or brings_data)):
-            yield line.start()
+        is_led_to = not at or lines[at - 1][0].rstrip("* \r").endswith(tuple(":：,="))
+        gaps = _BETWEEN_SENTENCES.finditer(text, line.start(), min(line.end(), answer + 2))
+        starts = [line.start(), *(gap.end() for gap in gaps)]
+        end = starts.pop() if line.end() > answer else line.end()
+        for start, stop in list(pairwise([*starts, end]))[is_led_to:]:
+            if start not in turns and not _CONTINUES.match(text, start, stop):
+                yield Span(start, end)
 
 
-def _has_result(before: Trace) -> bool:
-    """Whether the text has named its answer, or has just reached something that reads as one."""
+def _has_result(before: Trace, prompt: str, is_any_enough: bool) -> bool:
+    """Whether the text has named its answer or just concluded, or else has reached a value."""
     answer = before.found_answer
     if answer is None or answer.declared:
         return answer is not None
-    is_last = len(before.text) - answer.span.end < 40
-    return is_last and not _INTRODUCES.match(answer.text)
+    last_lines = before.text[-200:].rstrip().split("\n")[-3:]
+    is_any_enough = is_any_enough or any(map(CONCLUSION.match, last_lines))
+    if len(before.text) - answer.span.end >= 40:
+        return False
+    if (
+        CONCLUSION.match(answer.text)
+        or _FEW_WORDS.fullmatch(before.text.strip())
+        or not WORD.search(before.text)
+    ):
+        return not _INTRODUCES.match(answer.text)
+    # A sentence with only the problem's own figures repeats or translates it.
+    has_own_figure = not set(_NUMERAL.findall(answer.text)) <= set(_NUMERAL.findall(prompt))
+    is_whole = answer.span.start < 3 and len(answer.text) < 80
+    is_value = "=" in answer.text or (has_own_figure and not _INTRODUCES.match(answer.text))
+    return is_value and (is_any_enough or is_whole)
 
 
 def _ended(trace: Trace, start: int, read_to: Callable[[int], Trace]) -> Iterator[int]:
     text = trace.text
     if not trace.blocks or not ("<" in text or "[" in text):
         return
+    last = trace.blocks[-1].body.end
     for token in islice(tags_matching(_END_OF_TURN, text, start), _MOST_SIGNS):
         at = token.start()
-        is_token = covers(trace.markup, at) or (token[0] in _NOT_HIDDEN and "<s>" not in text[1:at])
-        is_token = is_token and text[at - 1 : at] not in ("`", '"')
-        if not is_token or is_blank(text, start, at) or trace.blocks[-1].body.end <= token.end():
+        is_text = is_mention(text, *token.span()) or covers(code_spans(text, 0, len(text)), at)
+        is_struck = token[0] == "</s>" and "<s>" in text[1:at]
+        is_inside = max(start, trace.blocks[0].body.start) < at < token.end() < last
+        if is_text or is_struck or not is_inside or is_blank(text, start, at):
             continue
         # Some models close their reasoning as a turn, and answer in the next.
         if not _SPEAKS_AGAIN.match(text, token.end()) or read_to(at).response:
@@ -245,7 +291,7 @@ def _closes_a_question(lines: list[str], at: int, label: str, form: _Form) -> _K
         end += 1
     if _option(stem)[0]:
         return None
-    if end - at < 2 and not (end > at and " B. " in lines[at]):
+    if end - at < 2 and not (end > at and _SECOND_OPTION.search(lines[at])):
         is_asked = label == form.closing != "" and _ASKS.search(stem) and not DOUBT.match(stem)
         return "form" if is_asked else None
     # Options that add remarks to the problem's own are a walk through them.

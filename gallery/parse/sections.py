@@ -86,7 +86,7 @@ def find_tags(text: str, start: int, end: int) -> list[Tag]:
         tags = _without_overlaps(sorted(tags + others))
     if not tags:
         return tags
-    tags = [tag for tag in tags if not is_mention(text, tag)]
+    tags = [tag for tag in tags if not is_mention(text, tag.start, tag.end)]
     return _outside_code(text, _resolve_synonyms(text, tags), start, end)
 
 
@@ -142,14 +142,15 @@ def _without_overlaps(tags: list[Tag]) -> list[Tag]:
     return kept
 
 
-def is_mention(text: str, tag: Tag) -> bool:
-    before = text[tag.start - 1 : tag.start]
+def is_mention(text: str, start: int, end: int) -> bool:
+    """Whether the tag at this place is quoted or talked about."""
+    before = text[start - 1 : start]
     if before in ("`", '"', "'"):
-        return text.startswith(before, tag.end)
-    if before != " " or (tag.kind == "answer" and tag.closes):
+        return text.startswith(before, end)
+    if before != " " or text[start:end].lower() == "</answer>":
         return False
-    follows_word = text[max(0, tag.start - 2) : tag.start].strip() != ""
-    return follows_word and _TALKED_ABOUT.match(text, tag.end) is not None
+    follows_word = text[max(0, start - 2) : start].strip() != ""
+    return follows_word and _TALKED_ABOUT.match(text, end) is not None
 
 
 def _outside_code(text: str, tags: list[Tag], start: int, end: int) -> list[Tag]:

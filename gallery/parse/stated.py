@@ -23,16 +23,25 @@ DOUBT = re.compile(
 SUPPOSITION = re.compile(
     r"\b(?:if|had|without|otherwise|unless)\b(?:[^.\n]|\.\d){0,150}\bwould\b[^.\n]{0,40}$", re.I
 )
+WRONG = (
+    r"th(?:at|is)(?:['’]s| is| was| seems) (?:wrong|incorrect|an? (?:mistake|error)"
+    r"|not (?:right|correct|it\b))|th(?:at|is) (?:can|does)(?: ?not|n?['’]t) (?:be right|work)"
+)
 TAKES_IT_BACK = re.compile(
-    r"\b(?:no, sorry|sorry, (?:no|I meant?)|(?:scratch|ignore) that(?=[.,!])|correction(?=:)"
-    r"|I (?:retract|take (?:that|it) back)|(?:wait|oops|actually|no),"
-    r" (?:no, )?(?:th(?:at|is)(?:['’]s| is) (?:wrong|incorrect|not (?:right|correct))"
-    r"|I (?:made an? (?:mistake|error)|was wrong)))\b",
+    r"\b(?:no, sorry|sorry, (?:no|I meant?)|(?:scratch|ignore|disregard) that(?: answer)?(?=[.,!])"
+    r"|correction(?=:)|my mistake|(?<!if )I (?:retract|take (?:that|it) back|was wrong|misread"
+    rf"|forgot|made an? (?:mistake|error))|(?:wait|oops|actually|no), (?:{WRONG}))\b",
+    re.I,
+)
+_WAIT = r"wait(?! (?:for|until|in|at|times?|an? (?!sec|min|mom)\w+|\d+)\b)"
+HESITATES = re.compile(
+    rf"\b(?:{_WAIT}|hmm+|oops|actually(?=,| it\b)|hold on|I meant?(?=,? \W?\d)|or maybe|edit(?=:)"
+    r"|on (?:second thought|reflection))\b|等等[，,]",
     re.I,
 )
 # Between two answers, these say that the second is meant to replace the first.
 CORRECTS = re.compile(
-    r"\b(?:wait|hmm+|actually|oops|sorry|hold on|mistake|error|slip|wrong|incorrect"
+    rf"\b(?:{_WAIT}|hmm+|actually|oops|sorry|hold on|mistake|error|slip|wrong|incorrect"
     r"|correct(?:ion|ed|ing)|re-?(?:check|consider|calculat|evaluat|examin|count)\w*|scratch that"
     r"|fehler|falsch|erreur|faux|errore?|ошиб\w+)\b|不对|错了|等等|更正",
     re.I,
@@ -40,7 +49,9 @@ CORRECTS = re.compile(
 DECLINES = re.compile(
     r"(?:not|n['’]t|unable|no way|refuse|decline) (?:\w+ ){0,3}?(?:confirm|verify|say|tell|claim"
     r"|sure|certain|know|think|believe|guarantee|conclude)\b(?:(?!\b(?:but|so)\b)[^.,;:!?\n])*$"
-    r"|\bI doubt\b[^.,;\n]*$",
+    r"|\b(?:I doubt|no evidence that|least likely answer|(?:user|you|hint|key|someone)"
+    r" (?:claim|say|said|suggest)\w*(?= (?:that )?(?:the answer|it\b|\W)))[^.,;\n]*$"
+    r"|\b(?:box|format),? (?:like|such as|e\.g\.,?) \S*$",
     re.I,
 )
 _SENTENCE_END = re.compile(
@@ -277,12 +288,12 @@ _ABOUT_THE_ANSWER = re.compile(
     r"|verified|confirmed|already|in |the same|expected|required|given|supposed)",
     re.I,
 )
-_RETRACTION = re.compile(r"\b(?:wait|hmm+|actually,|hold on|my mistake|correction)", re.I)
 _SETS_OUT = re.compile(r"\b(?:[Ll]et|[Ww]e|First|Step|Given|To \w+)\b")
 _EXPLAINS = re.compile(r"[\W_]{0,20}(?:explanation|reason|note|check|verif|why)", re.I)
-_WALK = re.compile(r"\W{0,4}A(?:[.):*].*)?\s+\W{0,4}B(?:[.):*\n]|\Z)")
+WALK = re.compile(r"\W{0,4}A(?:[.):*].*)?\s+\W{0,4}B(?:[.):*\n]|\Z)")
 _LONGEST_REMARK = 150
 _FENCED = re.compile(r'("""|```)(?:[a-z]+\n)?(.*?)(?:\1|\Z)', re.S)
+_PROGRAM = re.compile(r"```(?:py|c\b|cpp|java|js\b|r\b|ruby|rust|go\b|bash|sh\b)")
 _DISPLAY = re.compile(r" {0,9}(?:\$\$.+?\$\$|\\\[.+?\\\])", re.S)
 _LEADS_ON = re.compile(r"(?:[:：=]|\b(?:is|are|be))[*\s]{0,9}$")
 
@@ -367,7 +378,7 @@ def _value_after(text: str, mention: re.Match[str]) -> str | None:
     if tag := _TAG_VALUE.match(text, end):
         return tag[1].strip()
     before = text[max(0, start - 80) : start].rpartition("\n")[2]
-    if _NOT_ASSERTED.search(before):
+    if _NOT_ASSERTED.search(before) or _PROGRAM.match(text, max(0, text.rfind("```", 0, start))):
         return None
     opens_line = _HEADING_START.fullmatch(before)
     label = _LABEL_END.match(text, end) or (opens_line and _HEADING_END.match(text, end))
@@ -384,7 +395,7 @@ def _labelled(text: str) -> str | None:
     """What follows "Answer:", unless that heads a whole worked solution."""
     value = _passage(text)
     rest = text[text.find(value) + len(value) :]
-    if TAKES_IT_BACK.search(rest) or _WALK.match(text.lstrip()):
+    if TAKES_IT_BACK.search(rest) or WALK.match(text.lstrip()):
         return None
     if not DIGIT.search(rest) or _EXPLAINS.match(rest):
         return value
@@ -400,12 +411,12 @@ def _predicate(text: str) -> str | None:
     describes = value[:1].islower() and len(WORD.findall(value)) > 1 and DIGIT.search(rest)
     if (
         describes
-        or _WALK.match(text.lstrip())
+        or WALK.match(text.lstrip())
         or value.endswith("?")
         or _ABOUT_THE_ANSWER.match(value)
     ):
         return None
-    return None if _RETRACTION.search(rest) or TAKES_IT_BACK.search(rest) else value
+    return None if HESITATES.search(rest) or TAKES_IT_BACK.search(rest) else value
 
 
 def _passage(text: str) -> str:

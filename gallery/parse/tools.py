@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from gallery.model.samples import Span
-from gallery.parse.sections import Tag, is_mention
+from gallery.parse.sections import is_mention
 from gallery.scan import code_spans, covers, trim
 
 
@@ -33,12 +33,12 @@ _RESULT = r"(?:tool|function|search|execution|(?:llm-)?code)[_-](?:response|resu
 _OPENER = re.compile(
     r"<(?P<call>(?:tool|function)_(?:calls?|use)|search)(?: [^<>\n]{1,200})?>"
     r"|<(?P<code>code|python)>(?=(?:[^<]|<(?!/?(?P=code)>))++</(?P=code)>"
-    r"\s*+<(?:output|result|interpreter)>)"
+    r"\s*+(?:<(?:output|result|interpreter)>|```output))"
     rf"|<(?P<result>(?i:{_RESULT}|information|observation|interpreter|documents|retrieved)"
     r"|(?<=```\n<)output(?=>[^<]*</output>\s*\w))(?: [^<>\n]{1,200})?>"
     r"|(?P<special><｜tool▁(?:call|output)▁begin｜>|\[TOOL_RESULTS\]"
-    rf"|<\|(?:begin_)?{_RESULT}\|>)"
-    r"|(?<=```\n)\n?(?P<fence>```(?:tool_)?outputs?\n)"
+    rf"|<\|(?:begin_(?:of_)?)?(?:{_RESULT}|documents)\|>)"
+    r"|(?:(?<=```\n)|(?<=>\n))\n?(?P<fence>```(?:tool_)?outputs?\n)"
     rf"|(?P<role>{_TOOL})(?!\s*<tool_)|^(?P<step>Observation ?\d*:)",
     re.M,
 )
@@ -46,8 +46,13 @@ _SIGNS = ("<", "```output", "```tool_", "[TOOL_", "Observation", "\ntool")
 _OPENING_LINE = re.compile(r"\n(?:```(?:tool_)?output|[Oo]bservation|tool|ipython|functions\.)")
 """Every opener that is not a tag starts such a line."""
 _TAG_STARTS = (re.compile(r"<[^\s\d<]"), re.compile(r"\[[A-Z|]"))
-# Straight after a call, any tag or role brings its result.
-_REPLY = re.compile(rf"\s*<(result|output|response)>|\s*(?:{_TOKEN})?\s*{role('user')}", re.M)
+# Straight after a call, a role, a label or any tag but the model's own brings its result.
+_REPLY = re.compile(
+    r"\s*<(?!\w*(?:think|thought|reason|reflect|plan|answer|final|solution|call))(?P<tag>\w+)>"
+    r"|\s*(?P<step>(?i:observation|(?:tool )?(?:output|result|response)):)"
+    rf"|\s*(?:{_TOKEN})?\s*{role('user')}",
+    re.M,
+)
 _NEXT_TURN = re.compile(rf"(?=(?:{_TOKEN})?\s?{ASSISTANT})|\Z", re.M)
 _NEXT_STEP = re.compile(r"(?=\n(?:Thought|Action|Final Answer|Answer|\n))|\Z")
 
@@ -63,9 +68,11 @@ def find_tools(text: str) -> list[ToolText]:
     while opener := _OPENER.search(text, at):
         start, at = opener.span()
         is_quoted = covers(code, start) and not opener["fence"]
-        if is_quoted or is_mention(text, Tag(start, at, "token")):
+        if is_quoted or is_mention(text, start, at):
             continue
-        if opener["step"] and "\nAction" not in "\n" + text[max(0, start - 1000) : start]:
+        follows_call = found and found[-1].kind == "call" and _visible(text, found[-1].span.end)
+        has_action = opener["step"] and "\nAction" in "\n" + text[max(0, start - 1000) : start]
+        if opener["step"] and not (has_action or follows_call == start):
             continue
         if not (ending := _ending(text, opener, unclosed)):
             continue
@@ -74,9 +81,10 @@ def find_tools(text: str) -> list[ToolText]:
             found.append(_result(text, Span(start, at), body, found))
             continue
         found.append(ToolText("call", Span(start, at), body))
-        if (reply := _REPLY.match(text, at)) and not _OPENER.match(text, _visible(text, reply)):
-            closer = re.compile(rf"</{reply[1]}>|\Z") if reply[1] else _NEXT_TURN
-            ending = _search(closer, text, reply.end())
+        reply = _REPLY.match(text, at)
+        if reply and not any(_OPENER.match(text, _visible(text, one)) for one in (at, reply.end())):
+            closer = re.compile(rf"</{reply['tag']}>|\Z") if reply["tag"] else _NEXT_TURN
+            ending = _search(_NEXT_STEP if reply["step"] else closer, text, reply.end())
             body = trim(text, reply.end(), ending.start)
             found.append(_result(text, trim(text, at, ending.end), body, found))
             at = ending.end
@@ -122,8 +130,8 @@ def _result(text: str, span: Span, body: Span, earlier: list[ToolText]) -> ToolT
     return ToolText("result", Span(start, _search(_AFTER, text, span.end).end), body)
 
 
-def _visible(text: str, after: re.Match[str]) -> int:
-    return trim(text, after.end(), min(len(text), after.end() + 20)).start
+def _visible(text: str, start: int) -> int:
+    return trim(text, start, min(len(text), start + 20)).start
 
 
 def _search(pattern: re.Pattern[str], text: str, start: int) -> Span:

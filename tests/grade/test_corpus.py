@@ -14,14 +14,14 @@ from gallery.parse import parse
 MEASURED = {
     "case-study": (21, 0, 19),
     "qwen-math-samples": (789, 9, 2),
-    "math500-models": (297, 0, 13),
-    "multi-persona": (488, 68, 4),
+    "math500-models": (298, 0, 12),
+    "multi-persona": (490, 68, 2),
     "society-of-thought": (20, 0, 0),
     "lm-eval": (22, 1, 1),
     "evalscope": (24, 0, 0),
     "bbh": (198, 0, 12),
-    "code-output": (151, 135, 14),
-    "puzzles": (1122, 73, 335),
+    "code-output": (152, 134, 14),
+    "puzzles": (1121, 73, 336),
 }
 
 

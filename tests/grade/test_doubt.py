@@ -72,6 +72,23 @@ CODE = "What does this Python code print?\nprint(3 > 2)"
             "ungraded",
         ),
         ('I will add.\n<tool_call>{"sum": 12}</tool_call>', "ungraded", "ungraded"),
+        ("\\boxed{12}\nWait, that doesn't work.", "ungraded", "ungraded"),
+        ("\\boxed{12}\nWait, let me check: 3 * 4 = 12. Yes.", "correct", "incorrect"),
+        ("\\boxed{12}\n\nLet me know if I made a mistake.", "correct", "incorrect"),
+        ("The answer is 12. The posts must wait for 10 days.", "correct", "incorrect"),
+        ("The answer is 12. Alternatively, the answer is 14.", "ungraded", "ungraded"),
+        ("The user claims the answer is 12.", "ungraded", "ungraded"),
+        ("I will put it in a box, like \\boxed{12}.", "ungraded", "ungraded"),
+        ("```python\n# The answer is 12\nprint(2 * 7)\n```", "ungraded", "ungraded"),
+        ("The answer is 12.</answer>", "correct", "incorrect"),
+        ("Ann: The answer is 12.\nBob: The answer is 14.", "ungraded", "ungraded"),
+        ("Expert 1: I count 12 posts.\nExpert 2: No, I count 14 posts.", "ungraded", "ungraded"),
+        ("Expert 1: The answer is 12.\nExpert 2: That is wrong.", "ungraded", "ungraded"),
+        (
+            "Expert 1: I get 12.\nExpert 2: I get 14.\nExpert 1: You are right, the answer is 14.",
+            "incorrect",
+            "correct",
+        ),
     ],
 )
 def test_a_response_with_several_answers(text, of_12, of_14):

@@ -75,6 +75,12 @@ RUNS_ON = [
     (BUNS, "It is \\boxed{24}.\n✂user\nAre you sure?\nassistant\nSorry, \\boxed{25}.", "24"),
     (BUNS, "It is \\boxed{24}.✂<|endoftext|>The square is \\boxed{169}.", "24"),
     (BUNS, "It is 24.✂</s>The square is \\boxed{169}.", "24"),
+    *(
+        (BUNS, f"The answer is 24.✂{token} The answer is 9.", "24")
+        for token in ("<|begin_of_text|>", "<bos>", "<s>", "[EOS]", "<end_of_utterance>")
+    ),
+    (BUNS, "The answer is 24.\n✂<user>What is 7 * 9?</user>\nThe answer is 63.", "24"),
+    (f"{NAIL}\nAnswer:", "Ｂ\n✂哪种动物会游泳？\nA．猫 B．狗 C．鱼\n答案：C", "B"),
     (BUNS, "24✂<|im_end|>\n<|im_start|>user\nMore<|im_end|>\n<|im_start|>assistant\n9", "24"),
     (BUNS, "24✂<|eot_id|><|start_header_id|>assistant<|end_header_id|>The answer is 9.", "24"),
     (BUNS, f"{DEBATE} ✂User: What is 7 * 9? Assistant: {NEXT_DEBATE}", "24"),
@@ -113,6 +119,7 @@ STAYS = [
     (GRIDS, "The examples:\nInput: 1 2\nOutput: 3\nInput: 4 4\nOutput: 8\nAnswer: 16", "16"),
     ("Ann saves $3 twice daily. And weekly?", "3*2 = 6\nSeven days is 7.\n6*7 = 42\n#### 42", "42"),
     (BUNS, "It has 4 rows.\nWhat operation do we need?\nMultiplication.\nThe answer is 24.", "24"),
+    (BUNS, "First, count the rows. There are 4. Compute the product. It is 24.", "24"),
     (BUNS, "P: (1, 2)\nQ: (3, 9)\nThe answer is 24.", "24"),
     (BUNS, "Let me think. There are 4 rows.\nAssistant: The answer is 24.", "24"),
     (BUNS, "Follow up: How many rows?\nIntermediate answer: 4\nSo the final answer is: 24", "24"),
@@ -196,6 +203,10 @@ def test_an_invented_question_never_earns_a_badge(text):
         (BUNS, "Cela fait 24.\n\nCalculez le produit de 3 et 7.\nLe produit est 21.", "21"),
         (BUNS, "24 buns.\n\nSara reads 3 pages on 7 days. How many?\n<answer>21</answer>", "24"),
         ("4乘6等于多少？", "等于24。\n\n小明有3袋苹果，每袋7个，共有几个？\n共有21个。", "21"),
+        (BUNS, "24. A crate has 3 jars. How many jars are in 9 crates? The answer is 27.", "24"),
+        (BUNS, "#### 24Sara has 9 pens and loses 2. How many are left?\n#### 7", "24"),
+        (BUNS, "There are 24.A train goes 60 km in 2 hours. Find its speed. It is 30.", "24"),
+        (NAIL, "A\nB\nC\nD", "A"),
         (GRIDS, "I see 2 examples.\nInput: 1 2\nOutput: 3\nAnswer: 16", "16"),
         (f"{NAIL}\nAnswer:", f"A hammer does.\nWhich pet barks?\n{PETS}\nAnswer: C", "B"),
         (f"{NAIL}\nAnswer:", f"B Which pet barks?\n{PETS}\nAnswer: C", "B"),

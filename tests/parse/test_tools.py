@@ -22,6 +22,9 @@ EXCHANGES = [
     f'<function_calls>ask</function_calls><function_results id="1">{SAID}</function_results>',
     f"<｜tool▁call▁begin｜>ask<｜tool▁call▁end｜><｜tool▁output▁begin｜>{SAID}<｜tool▁output▁end｜>",
     f"<code>ask</code>\n<output>{SAID}</output>",
+    f"{CALL}\n<calculator>{SAID}</calculator>",
+    f"{CALL}\nResult: {SAID}\n\n",
+    f"<|begin_of_documents|>{SAID}<|end_of_documents|>",
     f"[TOOL_RESULTS]{SAID}[/TOOL_RESULTS]",
     f"```python\nask\n```\n```output\n{SAID}\n```\n",
     f"Action: ask\nObservation: {SAID}\nThought: that is another bridge.\n",
@@ -43,7 +46,7 @@ def test_a_result_is_shown_but_is_not_the_models(exchange):
 
 def test_a_tools_answer_block_is_not_the_answer():
     text = "<information><answer>9</answer></information><answer>4</answer>"
-    assert parse(text).answer == "4"
+    assert parse(text).answer == parse(f"{CALL}\n<answer>4</answer>").answer == "4"
 
 
 def test_a_result_that_was_cut_off():
