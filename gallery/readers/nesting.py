@@ -198,7 +198,7 @@ class Splitter:
         is_sample = key in self._arms or self._is_sample(value, vaguely=arm is None)
         if is_sample and not (arm is None and speaker(value)):
             return [(arm, value)]
-        if not is_holder or name in _ALWAYS_FLAT or speaker(value):
+        if not is_holder or name in _ALWAYS_FLAT or speaker(value) or speaker(value.get("message")):
             return []
         if name not in _HOLDERS and all(isinstance(v, str | list | None) for v in value.values()):
             return [(inner, {"completion": text}) for inner, text in value.items()]

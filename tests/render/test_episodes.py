@@ -5,7 +5,7 @@ import json
 
 import pytest
 from fixtures.gathering import write
-from support import broken_links, build, contents, data_of, page, run, text_of, write_jsonl
+from support import broken_links, build, contents, data_of, page, record, run, text_of, write_jsonl
 
 PNG = b"\x89PNG\r\n\x1a\n"
 
@@ -296,3 +296,10 @@ def test_a_new_pin_tells_episodes_that_end_alike_apart(tmp_path):
     unnumbered = numbered.replace("sample = 1\n", "")
     assert verdicts(unnumbered, "Refunded.", "Refused.") == ["ungraded", "incorrect"]
     assert verdicts(unnumbered, "Refunded.", "Waited.") == ["ungraded", "ungraded"]
+
+
+def test_a_lone_chat_among_plain_records_is_not_taken_for_worked_examples(tmp_path):
+    said = zip(("user", "assistant") * 2, ("Hi.", "Hello.", "Add 2.", "Done."), strict=True)
+    chat = {"id": "chat", "messages": [{"role": role, "content": text} for role, text in said]}
+    tree = page(build(tmp_path, [record(), chat]) / "p" / "chat.html")
+    assert (text_of(tree, ".prompt"), len(tree.cssselect("[data-role]"))) == ("Hi.", 4)

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from support import build, data_of, page, record, run, text_of
+from support import build, data_of, page, record, run, text_of, write_jsonl
 
 CUT = {"completion": "<think>So", "finish_reason": "length"}
 LIMITS = "[arms.long]\nmax_tokens = 4096\n[arms.short]\nmax_tokens = 4096\n"
@@ -125,7 +125,9 @@ def test_each_arm_stands_by_its_own_depth(tmp_path):
 
 @pytest.mark.parametrize("second", [0, 0.7])
 def test_readers_are_told_of_pooled_temperatures(tmp_path, second):
-    notes = data_of(build(tmp_path, [record(temperature=t) for t in (0, second)]))["notes"]
+    path = write_jsonl(tmp_path / "run.jsonl", [record(temperature=t) for t in (0, second)])
+    run("build", f"panel={path}", tmp_path / "site", check=True)
+    notes = data_of(tmp_path / "site")["notes"]
     assert any("temperatures for panel (0 and 0.7)" in note for note in notes) == bool(second)
 
 

@@ -128,9 +128,9 @@ def _system_asks(examples: list[Object]) -> bool:
 
 def _has_examples(examples: list[Object]) -> bool:
     """Chats that open alike and have different answers open with worked examples."""
-    asked = _said(examples, "user")
-    answers = {str(value_for("expected", record)) for record in examples}
-    openings = {tuple(texts[:-1]) for texts in asked}
+    with_chats = [one for one in examples if chats.is_conversation(dig(one, *roles.CONVERSATIONS))]
+    answers = {str(value_for("expected", record)) for record in with_chats}
+    openings = {tuple(texts[:-1]) for texts in _said(with_chats, "user")}
     return len(answers) > 1 and len(openings) == 1 and openings != {()}
 
 
