@@ -9,7 +9,7 @@ from dataclasses import replace
 from markdown_it import MarkdownIt
 from rich.cells import cell_len
 
-from gallery.messages import extent, one_line
+from gallery.messages import one_line
 from gallery.stats import tables
 from gallery.stats.labels import LONGER
 from gallery.stats.notes import HOW_TO_SETTLE, needs_verdicts
@@ -24,7 +24,7 @@ _ENTITIES = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;"}
 def as_text(title: str, study: Study, caveats: Sequence[str]) -> str:
     columns = shutil.get_terminal_size((100, 24)).columns
     width = min(columns, 100)
-    parts = [f"{one_line(title)}\n{extent(study.rows)}"]
+    parts = [f"{one_line(title)}\n{study.extent}"]
     parts += [textwrap.fill(one_line(finding), width) for finding in _findings(study)]
     for table in _tables(study):
         lines = [
@@ -47,7 +47,7 @@ def as_text(title: str, study: Study, caveats: Sequence[str]) -> str:
 def as_markdown(title: str, study: Study, caveats: Sequence[str]) -> str:
     parts = [
         f"## {_escaped(title)}",
-        f"{extent(study.rows)}.",
+        f"{study.extent}.",
         *map(_escaped, _findings(study)),
     ]
     for table in _tables(study):
@@ -61,7 +61,7 @@ def as_markdown(title: str, study: Study, caveats: Sequence[str]) -> str:
 
 
 def _findings(study: Study) -> list[str]:
-    return [*(f"{name}, {text}" for name, text in leads(study)), *findings(study)]
+    return [*("{}, {} {}".format(*lead).rstrip() for lead in leads(study)), *findings(study)]
 
 
 def _notes(study: Study) -> list[str]:

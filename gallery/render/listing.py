@@ -139,8 +139,8 @@ class Listing(NamedTuple):
 
 def list_problems(site: Site, study: Study) -> Listing:
     lister, arms = _Lister(site, study), list(site.arms.values())
-    groups = []
-    for category, rows in by_category(site.with_pages(study.rows)).items():
+    listed, groups = site.with_pages(study.rows), []
+    for category, rows in by_category(listed).items():
         blurb = study.blurbs.get(category or "")
         items = [lister.item(row) for row in rows]
         shown = Markup(to_html(blurb)) if blurb else None
@@ -162,6 +162,7 @@ def list_problems(site: Site, study: Study) -> Listing:
         for arm in arms
     ]
     labels = {label_flag(own.label.name): own.label.name for own in study.labels}
+    chunks = {chunk_of(row.id) for row in listed if site.search}
     return Listing(
         groups,
         len(study.rows),
@@ -173,7 +174,7 @@ def list_problems(site: Site, study: Study) -> Listing:
         {name: urls.slug(name) for name in lister.score_names},
         json.dumps(described, separators=(",", ":")),
         map_key(),
-        _search(site, study),
+        Search(sorted(chunks), lister.unsearched),
     )
 
 
@@ -185,25 +186,14 @@ def matches_script(listing: Listing) -> Iterator[str]:
     yield "\n];\n"
 
 
-def _search(site: Site, study: Study) -> Search:
-    chunks = (
-        sorted({chunk_of(row.id) for row in site.with_pages(study.rows)}) if site.search else []
-    )
-    groups = _listed_samples(site, study)
-    return Search(chunks, sum(len(own) - len(own[: site.max_samples]) for own in groups))
-
-
-def _listed_samples(site: Site, study: Study) -> list[Sequence[SampleRow]]:
-    """For each arm of each problem in the list."""
-    groups = (group for arm in study.figures.arms for group in arm.by_problem.items())
-    return [own for problem, own in groups if problem not in site.unpaged]
-
-
 class _Lister:
     def __init__(self, site: Site, study: Study) -> None:
         self._site = site
         self._compared, self._runs = study.figures.compared.arms, study.figures.runs
-        rows, groups = site.with_pages(study.rows), _listed_samples(site, study)
+        rows = site.with_pages(study.rows)
+        attempts = (each for arm in study.figures.arms for each in arm.by_problem.items())
+        groups = [own for problem, own in attempts if problem not in site.unpaged]
+        self.unsearched = sum(len(own) - len(own[: site.max_samples]) for own in groups)
         self.has_cells = len(site.arms) <= MOST_ARMS_IN_A_ROW and not self._runs
         self.score_names = study.figures.score_names[:_MOST_SORTS]
         self._places = {arm: place for place, arm in enumerate(site.arms)}

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from gallery import messages
 from gallery.curation.match import note_key
 from gallery.grade import short_expected
 from gallery.markup import author_html, to_html
@@ -102,6 +101,7 @@ def search_index(rows: Sequence[ProblemRow]) -> Iterator[str]:
 
 _MOST_DISPUTES = 200
 _DISPUTED_WIDTH = 80
+_TALLIED = ("Accuracy", "95% interval", "Correct", "Ungraded", "Graded problems", "Median tokens")
 
 
 class Dispute(NamedTuple):
@@ -140,8 +140,9 @@ def _overview(
     listing: Listing,
 ) -> str:
     figures, runs = study.figures.compared, study.figures.runs
-    extent = _extent(study)
-    description = plain_text(options.intro, 200) or f"Reasoning traces side by side: {extent}."
+    description = (
+        plain_text(options.intro, 200) or f"Reasoning traces side by side: {study.extent}."
+    )
     listed = site.with_pages(study.rows)
     image = urls.preview_image_file(listed[0].id) if site.has_previews and listed else None
     notes: dict[str, list[str]] = {"data": [], "accuracy": [], "length": []}
@@ -149,23 +150,14 @@ def _overview(
         notes[note.topic if figures.arms else "data"].append(note.text)
     accuracy, length = tables.accuracy_table(figures), tables.length_table(figures)
     # The top of the page gives these for each arm, unless curves stand there.
-    tallied = [
-        "Accuracy",
-        "95% interval",
-        "Correct",
-        "Ungraded",
-        "Graded problems",
-        "Median tokens",
-    ]
-    if study.trends and not figures.plain:
-        tallied = []
+    tallied = () if study.trends and not figures.plain else _TALLIED
     return templates.page(
         "overview.html",
         Page(site.index_url, "", site.title, description, image),
         intro=options.intro and Markup(author_html(options.intro)),
         links=options.links,
         caveats=[Markup(author_html(caveat)) for caveat in options.caveats],
-        extent=extent,
+        extent=study.extent,
         figures=figures,
         runs=runs,
         smoothing=smoothing(runs),
@@ -195,21 +187,6 @@ def _overview(
         dispute_count=sum(sample.disputed for sample in study.figures.samples),
         listing=listing,
     )
-
-
-def _extent(study: Study) -> str:
-    """A reader counts a run as one thing, though each of its steps is an arm."""
-    runs, plain = study.figures.runs, study.figures.plain
-    if not runs:
-        return messages.extent(study.rows)
-    counts = {
-        "problem": len(study.rows),
-        "run": len(runs),
-        "step": sum(len(run.steps) for run in runs),
-        "other arm": len(plain),
-        "sample": sum(len(row.samples) for row in study.rows),
-    }
-    return ", ".join(messages.count(number, noun) for noun, number in counts.items() if number)
 
 
 def _disputes(site: Site, study: Study) -> Iterator[Dispute]:

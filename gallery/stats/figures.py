@@ -6,13 +6,7 @@ from functools import cached_property
 from itertools import chain, combinations, pairwise, product
 
 from gallery.messages import isolated
-from gallery.model.samples import (
-    Arm,
-    Lost,
-    ProblemRow,
-    SampleRow,
-    first_draws,
-)
+from gallery.model.samples import Arm, Lost, ProblemRow, SampleRow, first_draws
 from gallery.stats.arms import ArmFigures, WithinBudget, budget_curve
 from gallery.stats.estimators import gaps_between
 from gallery.stats.pairs import PairFigures, ScoreGap, compare
@@ -180,7 +174,7 @@ class Figures:
         return any(arm.scores and arm.sample_counts[1] > 1 for arm in self.arms)
 
     @cached_property
-    def budgets(self) -> dict[str, dict[int, "WithinBudget"]]:
+    def budgets(self) -> dict[str, dict[int, WithinBudget]]:
         """For each arm, its accuracy within each power of two of tokens."""
         longest = max((arm.longest for arm in self.arms), default=0)
         return {arm.arm.id: budget_curve(arm, longest) for arm in self.arms if arm.fits_budgets}

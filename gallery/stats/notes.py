@@ -328,13 +328,11 @@ def _inflation(figures: Figures) -> Iterator[str]:
 
 def _counting(figures: Figures) -> Iterator[str]:
     sources = {sample.tokens_from for sample in figures.samples}
-    if sources == {"estimate"}:
-        yield "No token counts were recorded. Every length is estimated from the text, shown as ≈."
-    elif found := _spread(figures, lambda sample: sample.tokens_from == "estimate"):
-        yield (
-            f"Tokens are estimated from the text, shown as ≈, for {found}. "
-            "An estimate cannot see reasoning that a provider keeps back."
-        )
+    if found := _spread(figures, lambda sample: sample.tokens_from == "estimate"):
+        text = f"Tokens are estimated from the text, shown as ≈, for {found}."
+        if sources == {"estimate"}:
+            text = "No token counts were recorded. Every length, shown as ≈, is estimated."
+        yield f"{text} An estimate cannot see reasoning that a provider keeps back."
     if found := _spread(figures, lambda sample: sample.tokens is None):
         yield f"Length is unknown for {found}: no count was recorded and reasoning was withheld."
     if sum(any(s.tokens_from == "recorded" for s in arm.samples) for arm in figures.arms) > 2:

@@ -6,15 +6,8 @@ from functools import cached_property
 from operator import sub
 from typing import NamedTuple
 
-from gallery.model.samples import (
-    Score,
-)
-from gallery.stats.arms import (
-    ArmFigures,
-    Tally,
-    band,
-    share_correct,
-)
+from gallery.model.samples import Score
+from gallery.stats.arms import ArmFigures, band, share_correct
 from gallery.stats.estimators import (
     Difference,
     Gap,
@@ -93,7 +86,8 @@ class PairFigures:
         alike = Counter((own, second[key]) for key, own in first.items() if key in second)
         lost = (*self.a.lost.items(), *self.b.lost.items())
         self.lost = sum(n for key, n in lost if key in first and key in second)
-        self.ungraded = sum(n * sum(map(_ungraded, both)) for both, n in alike.items()) - self.lost
+        unknown = sum(n * (own.samples - own.graded) for both, n in alike.items() for own in both)
+        self.ungraded = unknown - self.lost
         self._worst_gaps = [
             (share_correct(a.worst) - share_correct(b.best), n) for (a, b), n in alike.items()
         ]
@@ -210,8 +204,8 @@ def compare(a: ArmFigures, b: ArmFigures) -> PairFigures | None:
     return PairFigures(a, b, shared) if shared else None
 
 
-def _ungraded(tally: Tally) -> int:
-    return tally.samples - tally.graded
+def are_of_one_run(a: ArmFigures, b: ArmFigures) -> bool:
+    return a.arm.run is not None and a.arm.run == b.arm.run
 
 
 def _differences(alike: Counter[tuple[Score, Score]]) -> list[Difference]:

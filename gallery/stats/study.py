@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from gallery.messages import (
     count,
+    extent,
     figure,
     figure_range,
     isolated,
@@ -20,10 +21,10 @@ from gallery.model.samples import Arm, Inventory, ProblemRow
 from gallery.model.sidecars import Sidecars
 from gallery.stats.arms import ArmFigures
 from gallery.stats.dispersion import Dispersion, measure_dispersion
-from gallery.stats.figures import Figures, Run, by_category, measure
+from gallery.stats.figures import Figures, by_category, measure
 from gallery.stats.labels import LabelFigures, measure_labels
 from gallery.stats.notes import Note, raise_notes
-from gallery.stats.pairs import PairFigures, ScoreGap
+from gallery.stats.pairs import PairFigures, ScoreGap, are_of_one_run
 from gallery.stats.runs import Trend, trends
 from gallery.stats.tables import chance, share
 
@@ -38,21 +39,24 @@ class Lead(NamedTuple):
     """One benchmark's line."""
 
     name: str
-    text: str
+    results: str
+    findings: str
 
 
 def leads(study: "Study") -> list[Lead]:
-    return [Lead(isolated(name), _lead(own)) for name, own in study.benchmarks.items()]
+    return [
+        Lead(isolated(name), _results(own), " ".join(_of_accuracy(own)))
+        for name, own in study.benchmarks.items()
+    ]
 
 
-def _lead(figures: Figures) -> str:
+def _results(figures: Figures) -> str:
     results = []
     for arm in figures.ranked[:_MOST_NAMES] if figures.arms[_MOST_NAMES:] else figures.arms:
         if found := arm.estimates:
             deepest = f" (pass@{len(found)} {share(found[-1])})" if found[1:] else ""
             results.append(f"{arm.name} {share(found[0])}{deepest}")
-    opening = f"{count(figures.problems, 'problem')}: {listed(results) or 'nothing is graded'}."
-    return " ".join([opening, *_of_accuracy(figures)])
+    return f"{count(figures.problems, 'problem')}: {listed(results) or 'nothing is graded'}."
 
 
 def findings(study: "Study") -> list[str]:
@@ -79,7 +83,7 @@ def _score_gap(found: ScoreGap) -> str:
     name, a, b, gap = found
     scope = f"On the {count(gap.problems, 'problem')} scored in both, the mean {isolated(name)}"
     diff, interval = gap.diff, gap.ci
-    is_progress = a.arm.run is not None and a.arm.run == b.arm.run
+    is_progress = are_of_one_run(a, b)
     if is_progress or found.higher is b:
         a, b, diff, interval = b, a, -diff, interval and (-interval[1], -interval[0])
     spread = f" (95% interval {figure_range(interval)})" if interval else ""
@@ -99,39 +103,16 @@ def _score_gap(found: ScoreGap) -> str:
     return f"{scope} of {a.name} minus that of {b.name} is {figure(diff)}{spread}. {doubt}"
 
 
-def _score_standings(name: str, gaps: Sequence[ScoreGap]) -> str:
-    """Of many arms, it speaks of the one that is higher than the most others."""
-    wins = Counter(found.higher.arm for found in gaps if found.higher)
-    if not wins:
-        return f"These results do not tell any two arms apart in {isolated(name)}."
-    arms = [found.higher for found in gaps if found.higher]
-    first = max(arms, key=lambda arm: (wins[arm.arm], arm.means[name].mean))
-    own = [(f.b if f.a is first else f.a, f.higher) for f in gaps if first is f.a or first is f.b]
-    below = listed((rival.name for rival, higher in own if higher is first), _MOST_NAMES)
-    above = listed((rival.name for rival, higher in own if higher is rival), _MOST_NAMES)
-    level = listed((rival.name for rival, higher in own if higher is None), _MOST_NAMES)
-    return (
-        f"On the problems that they share, {first.name} has a higher mean {isolated(name)} than "
-        f"{below}{above and f', and a lower one than {above}'}."
-        f"{level and f' These results do not tell it apart from {level}.'}"
-    )
-
-
 def _of_accuracy(figures: Figures) -> list[str]:
     if figures.runs:
-        runs = {run.steps[0].arm: run for run in figures.runs}
-        return [
-            _progress(runs[pair.a.arm], pair)
-            if pair.a.arm.run and pair.a.arm.run == pair.b.arm.run
-            else _accuracy(pair)
-            for pair in figures.pairs[:_MOST_NAMES]
-        ]
+        pairs = figures.pairs[:_MOST_NAMES]
+        return [_progress(p) if are_of_one_run(p.a, p.b) else _accuracy(p) for p in pairs]
     if duel := figures.duel:
         return list(filter(None, [_accuracy(duel) + _by_problem(duel), _equal_limit(duel)]))
     return [_standings(figures)] if figures.pairs else []
 
 
-def _progress(run: Run, pair: PairFigures) -> str:
+def _progress(pair: PairFigures) -> str:
     first, last = (
         f"{share(arm.estimates[0])} at step {arm.arm.step:,}" for arm in (pair.a, pair.b)
     )
@@ -149,7 +130,7 @@ def _progress(run: Run, pair: PairFigures) -> str:
             f" The share correct rose on {rose:,} of {count(rose + fell + tied, 'problem')} and "
             f"fell on {fell:,} (sign test, p {chance(p, '= ')})."
         )
-    return f"The accuracy of {run.label} is {first} and {last}. {change}"
+    return f"The accuracy of {isolated(pair.a.arm.run or '')} is {first} and {last}. {change}"
 
 
 def _accuracy(pair: PairFigures) -> str:
@@ -163,7 +144,8 @@ def _accuracy(pair: PairFigures) -> str:
             f"{scope}, the accuracy of {first.name} is {diff * 100:.1f} points above that of "
             f"{second.name} (95% interval {points_range((low, high))})."
         ) + f" It stays ahead whatever the verdict on {_unknown(pair)}." * bool(pair.unknown)
-    opening = f"These results do not tell the two apart{' on average' * pair.is_often_higher}."
+    two = "two runs" if first.arm.run and second.arm.run else "two"
+    opening = f"These results do not tell the {two} apart{' on average' * pair.is_often_higher}."
     difference = f"the difference in accuracy ({first.name} minus {second.name})"
     if _is_doubtful(pair):
         return (
@@ -225,27 +207,42 @@ def _length(pair: PairFigures) -> str | None:
 
 
 def _standings(figures: Figures) -> str:
-    """Of many arms, it speaks of the one that is ahead of the most others."""
-    wins = Counter(pair.ahead.arm for pair in figures.pairs if pair.ahead)
-    sentences = ["These results do not tell any two arms apart in accuracy."]
-    if wins:
-        first = max(figures.ranked, key=lambda arm: wins[arm.arm])
-        own = [pair for pair in figures.pairs if first is pair.a or first is pair.b]
-        rivals = [(pair.b if first is pair.a else pair.a, pair.ahead) for pair in own]
-        behind = listed((rival.name for rival, ahead in rivals if ahead is first), _MOST_NAMES)
-        sentences = [
-            f"On the problems that they share, {first.name} is more accurate than {behind}."
-        ]
-        if above := listed((rival.name for rival, ahead in rivals if ahead is rival), _MOST_NAMES):
-            sentences.append(f"It is less accurate than {above}.")
-        if level := listed((rival.name for rival, ahead in rivals if ahead is None), _MOST_NAMES):
-            sentences.append(f"These results do not tell it apart from {level}.")
+    contests = [(pair.a, pair.b, pair.ahead) for pair in figures.pairs]
+    text = _foremost(contests, figures.ranked, "is more accurate", "is less accurate")
+    text = text or "These results do not tell any two arms apart in accuracy."
     if unsettled := sum(pair.is_unsettled for pair in figures.pairs):
-        sentences.append(
-            f"Unknown verdicts leave {unsettled:,} of the {count(len(figures.pairs), 'pair')} "
-            "in doubt."
-        )
-    return " ".join(sentences)
+        pairs = count(len(figures.pairs), "pair")
+        text += f" Unknown verdicts leave {unsettled:,} of the {pairs} in doubt."
+    return text
+
+
+def _score_standings(name: str, gaps: Sequence[ScoreGap]) -> str:
+    contests = [(found.a, found.b, found.higher) for found in gaps]
+    ranked = sorted((f.higher for f in gaps if f.higher), key=lambda arm: -arm.means[name].mean)
+    text = _foremost(contests, ranked, f"has a higher mean {isolated(name)}", "has a lower one")
+    return text or f"These results do not tell any two arms apart in {isolated(name)}."
+
+
+def _foremost(
+    contests: Sequence[tuple[ArmFigures, ArmFigures, ArmFigures | None]],
+    ranked: Sequence[ArmFigures],
+    wins_as: str,
+    loses_as: str,
+) -> str | None:
+    """Speaks of the arm that wins the most contests, each of which is two arms and any winner."""
+    wins = Counter(winner.arm for _, _, winner in contests if winner)
+    if not wins:
+        return None
+    first = max(ranked, key=lambda arm: wins[arm.arm])
+    own = [(b if a is first else a, won) for a, b, won in contests if first is a or first is b]
+    below = listed((rival.name for rival, won in own if won is first), _MOST_NAMES)
+    above = listed((rival.name for rival, won in own if won is rival), _MOST_NAMES)
+    level = listed((rival.name for rival, won in own if won is None), _MOST_NAMES)
+    return (
+        f"On the problems that they share, {first.name} {wins_as} than {below}."
+        + (above and f" It {loses_as} than {above}.")
+        + (level and f" These results do not tell it apart from {level}.")
+    )
 
 
 UNCATEGORISED = "No category"
@@ -279,6 +276,21 @@ class Study:
     dispersion: Dispersion | None
     labels: Sequence[LabelFigures]
     """Those that some sample has an answer for."""
+
+    @property
+    def extent(self) -> str:
+        """A reader counts a run as one thing, though each of its steps is an arm."""
+        runs, plain = self.figures.runs, self.figures.plain
+        if not runs:
+            return extent(self.rows)
+        counts = {
+            "problem": len(self.rows),
+            "run": len(runs),
+            "step": sum(len(run.steps) for run in runs),
+            "other arm": len(plain),
+            "sample": sum(len(row.samples) for row in self.rows),
+        }
+        return ", ".join(count(number, noun) for noun, number in counts.items() if number)
 
     def curves(self, pooled: Figures) -> list[tuple[str, Figures]]:
         """What a curve is drawn for: each benchmark by name, or else the whole with no name."""

@@ -1,7 +1,8 @@
-// Marks the words that a search of the problems found in a row of the list.
+// Marks the words that a search found, in a row of the list or in a trace.
 import { make } from "./page.js";
 
 const AROUND = 50;
+export const MOST_MARKS = 1000;
 
 export const clear = (section) => {
   for (const mark of section.querySelectorAll(".rows mark")) {
@@ -12,28 +13,42 @@ export const clear = (section) => {
 };
 
 // A formula is matched by its TeX, and marked whole.
-const markIn = (element, pattern) => {
-  for (const node of [...element.childNodes]) {
-    if (node.localName === "math") {
-      if (!pattern.test(node.getAttribute("alttext") ?? node.textContent)) continue;
-      const mark = make("mark", {});
-      node.replaceWith(mark);
-      mark.append(node);
-    } else if (node instanceof Text) {
-      const found = pattern.exec(node.data);
-      if (!found?.[0]) continue;
-      const words = node.splitText(found.index);
-      words.splitText(found[0].length);
-      words.replaceWith(make("mark", {}, words.data));
-    } else if (node.localName !== "mark") {
-      markIn(node, pattern);
-    }
+const leavesOf = (node) => (node instanceof Text || node.localName === "math" ? [node] : [...node.childNodes].flatMap(leavesOf));
+const sourceOf = (leaf) => leaf.data ?? leaf.getAttribute("alttext") ?? "";
+
+const wrap = (leaf, start, end) => {
+  if (leaf.parentElement.matches("mark")) return;
+  const range = new Range();
+  range.selectNode(leaf);
+  if (leaf instanceof Text) {
+    range.setStart(leaf, Math.max(start, 0));
+    range.setEnd(leaf, Math.min(end, leaf.length));
+    if (!range.toString().trim()) return;
   }
+  range.surroundContents(document.createElement("mark"));
+};
+
+// Marks only text that lies in something like `within`, and gives the number of matches.
+export const markIn = (element, pattern, within = "*") => {
+  const leaves = leavesOf(element).filter((leaf) => leaf.parentElement.closest(within));
+  const sources = leaves.map(sourceOf);
+  const text = sources.join("");
+  const matches = [...text.matchAll(new RegExp(pattern, "giu"))].filter(([words]) => words).slice(0, MOST_MARKS).reverse();
+  // It works from the end, since a mark splits its text and would move the offsets after it.
+  let end = text.length;
+  for (let at = leaves.length - 1; at >= 0 && matches.length; at--) {
+    const start = end - sources[at].length;
+    for (const { index, 0: words } of matches) {
+      if (index < end && index + words.length > start) wrap(leaves[at], index - start, index + words.length - start);
+    }
+    end = start;
+  }
+  return matches.length;
 };
 
 // `text` is all that was searched. Where the row does not show the match, it is quoted from that.
 export const show = (row, patterns, text) => {
-  for (const pattern of patterns) for (const part of row.querySelectorAll(".asks, .value")) markIn(part, pattern);
+  for (const pattern of patterns) for (const part of row.querySelectorAll("a.asks, .asks > a > *, .expects, .value")) markIn(part, pattern);
   if (row.querySelector("mark")) return;
   const found = text.split("\x1e").map((field) => patterns[0].exec(field)).find(Boolean);
   if (!found) return;

@@ -119,3 +119,31 @@ def test_a_name_cannot_reorder_a_page(tmp_path):
     beside_figures = page(path).xpath("//main//*[text()='אב'][not(@data-switch)]")
     assert len(beside_figures) == 3
     assert all(name.tag == "bdi" or name.get("dir") == "auto" for name in beside_figures)
+
+
+def test_only_a_plain_comparison_gets_the_short_stylesheet(tmp_path):
+    chat = [{"role": role, "content": "Hm."} for role in ("user", "assistant") * 2]
+    tagged = '<tool_call>{"name": "add"}</tool_call><tool_response>5</tool_response>So 5.'
+    records = [
+        *(record("pair", arm) for arm in "uv"),
+        *(record("three", arm) for arm in "uvw"),
+        *(record("twice", arm) for arm in "uu"),
+        *(record("step", "run", step=step) for step in (1, 2)),
+        record("tool", "u", completion=tagged),
+        {"id": "chat", "arm": "u", "messages": chat},
+    ]
+    pages = (build(tmp_path, records) / "p").glob("*.html")
+    assert [path.stem for path in pages if "problem.css" in path.read_text("utf-8")] == ["pair"]
+
+
+def test_samples_with_no_answer_are_not_headed_by_answer(tmp_path):
+    chat = [{"role": role, "content": "Hello."} for role in ("user", "assistant") * 2]
+    records = [{"id": "a", "arm": "u", "messages": chat, "reward": n / 2} for n in range(2)]
+    tree = page(build(tmp_path, records) / "p" / "a.html")
+    assert (text_of(tree, ".samples h2"), text_of(tree, ".spread li")) == ("Samples", "#0#1")
+
+
+@pytest.mark.parametrize("verdict", [{}, {"correct": True}])
+def test_a_card_says_once_what_was_recorded(tmp_path, verdict):
+    tree = page(build(tmp_path, [record(reward=0.5, **verdict)]) / "p" / "a.html")
+    assert text_of(tree, ".card").count("as recorded") == 1

@@ -7,14 +7,23 @@ from typing import NamedTuple
 
 from gallery.messages import count, isolated, listed, points, shorten
 from gallery.model.samples import any_estimated
-from gallery.render.charts.chart import SHAPES, Chart, Key, Margins, Tick, sentences, short_labels
+from gallery.render.charts.chart import (
+    SHAPES,
+    Chart,
+    Curve,
+    Key,
+    Margins,
+    Tick,
+    sentences,
+    short_labels,
+)
 from gallery.render.site import Site
 from gallery.render.urls import slug
 from gallery.stats import tables
 from gallery.stats.estimators import Interval
 from gallery.stats.figures import Figures
 from gallery.stats.labels import LONGER, LabelFigures
-from gallery.stats.pairs import PairFigures
+from gallery.stats.pairs import PairFigures, are_of_one_run, compare
 from gallery.stats.study import Study
 from gallery.stats.tables import MOST_EVEN_STEPS, shown_ks, unshown_pairs
 
@@ -56,9 +65,10 @@ class Differences(NamedTuple):
 
 def difference_chart(site: Site, figures: Figures) -> Chart | None:
     """For two arms, the finding has said all that this would."""
-    pairs = figures.shown_pairs
-    if figures.duel or not pairs:
+    if figures.duel or not figures.shown_pairs:
         return None
+    # A run's gain is drawn as a gain, and so its last step goes first.
+    pairs = [(are_of_one_run(p.a, p.b) and compare(p.b, p.a)) or p for p in figures.shown_pairs]
     ends = [abs(end) for pair in pairs for end in (*pair.difference.ci, *_doubt(pair))]
     reach, labels = 20 * math.ceil(5 * max(ends)), short_labels(site, 22)
 
@@ -114,16 +124,6 @@ _MOST_BANDS = 3
 _MARGINS = Margins(8, 22, 44, 44)
 _AXES = ((80, 5), (50, 10), (0, 25))
 """Where the axis may start, in percent, and its step. High curves would be flat lines from 0."""
-
-Points = list[tuple[float, float]]
-
-
-class Curve(NamedTuple):
-    key: Key
-    points: Points
-    ceiling: Points
-    """With every ungraded sample right, for an arm whose accuracy is a range."""
-    band: Points
 
 
 class Curves(NamedTuple):

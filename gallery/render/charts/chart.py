@@ -65,6 +65,17 @@ class Key(NamedTuple):
     shape: str
 
 
+Points = list[tuple[float, float]]
+
+
+class Curve(NamedTuple):
+    key: Key
+    points: Points
+    ceiling: Points
+    """With every ungraded sample right, where accuracy is a range."""
+    band: Points
+
+
 class Chart(NamedTuple):
     name: str
     """It names the chart's file, so it never changes."""

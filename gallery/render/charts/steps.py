@@ -6,7 +6,7 @@ from itertools import cycle
 from typing import NamedTuple
 
 from gallery import messages
-from gallery.render.charts.chart import SHAPES, Chart, Key, Margins, Tick, sentences
+from gallery.render.charts.chart import SHAPES, Chart, Curve, Key, Margins, Tick, sentences
 from gallery.render.site import Site
 from gallery.render.urls import slug
 from gallery.stats.figures import Run
@@ -24,8 +24,6 @@ _CAPTIONS = {
     "sometimes": "The share of problems with both right and wrong samples.",
 }
 
-Places = list[tuple[float, float]]
-
 
 class Stop(NamedTuple):
     x: float
@@ -35,11 +33,7 @@ class Stop(NamedTuple):
 
 
 class StepLine(NamedTuple):
-    key: Key
-    places: Places
-    ceiling: Places
-    """With every ungraded sample right, where accuracy is a range."""
-    band: Places
+    curve: Curve
     stops: list[Stop]
     """Each step's own value."""
     is_smoothed: bool
@@ -107,31 +101,31 @@ def _chart(site: Site, study: Study, trend: Trend, is_lead: bool) -> Chart:
             )
             for point in own
         ]
-        return StepLine(
+        curve = Curve(
             key=Key(run.label, site.arms[run.steps[0].arm.id].colour, shapes[run.name]),
-            places=[place(point, point.shown.low) for point in own],
+            points=[place(point, point.shown.low) for point in own],
             ceiling=[place(point, point.shown.high) for point in own if is_ranged],
             band=[place(p, high) for p, (_, high) in ends]
             + [place(p, low) for p, (low, _) in reversed(ends)],
-            stops=stops,
-            is_smoothed=any(point.shown is not point.raw for point in own),
-            is_marked=len(own) <= _MOST_MARKED,
         )
+        is_smoothed = any(point.shown is not point.raw for point in own)
+        return StepLine(curve, stops, is_smoothed, is_marked=len(own) <= _MOST_MARKED)
 
     lines = [line(run, own) for run, own in trend.lines]
+    curves = [each.curve for each in lines]
     is_score = measure.kind == "score"
     caption = sentences(
         "The mean score, averaged over problems."
         if is_score
         else measure.caption or _CAPTIONS[measure.name],
-        "The shading is its 95% interval." * any(each.band for each in lines),
+        "The shading is its 95% interval." * any(each.band for each in curves),
         (
             "Where over 5% are unknown, the solid line counts them no, and the dashed yes."
             if measure.caption
             else "Where over 5% are ungraded, the solid line counts them wrong, "
             "and the dashed right."
         )
-        * any(each.ceiling for each in lines),
+        * any(each.ceiling for each in curves),
         "Lengths include estimates from the text."
         * any(point.raw.is_estimated for point in points),
         smoothing([run for run, _ in trend.lines]),
@@ -150,7 +144,7 @@ def _chart(site: Site, study: Study, trend: Trend, is_lead: bool) -> Chart:
         caption=caption,
         height=240 if is_lead else 100,
         margins=Margins(8, 14, 42, 14 + 7 * max(len(level.label) for level in levels)),
-        legend=[each.key._replace(label=messages.shorten(each.key.label, 44)) for each in lines],
+        legend=[each.key._replace(label=messages.shorten(each.key.label, 44)) for each in curves],
         plot=Steps(ticks, levels, lines),
         table=None,
     )
