@@ -186,7 +186,9 @@ def _new_subjects(
         is_apart = is_apart and _share(later, said | form.terms) <= 0.5
         if task or is_apart:
             brings_data = is_apart and (figures or _labelled(text[start:end])[0])
-            is_plain = bool(brings_data or (task and task.start() < end))
+            # The task may come some lines on, if the real problem's words never come back.
+            is_left = len(new) >= 6 and _share(set(filter(str.isalpha, form.terms)), later) < 0.2
+            is_plain = bool(brings_data or (task and (task.start() < end or is_left)))
             yield start, is_plain and text[start - 1] == "\n"
 
 

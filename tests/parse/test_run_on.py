@@ -207,6 +207,12 @@ def test_an_invented_question_never_earns_a_badge(text):
         (BUNS, "#### 24Sara has 9 pens and loses 2. How many are left?\n#### 7", "24"),
         (BUNS, "There are 24.A train goes 60 km in 2 hours. Find its speed. It is 30.", "24"),
         (NAIL, "A\nB\nC\nD", "A"),
+        (
+            BUNS,
+            "The tray holds 4 * 6 = 24.\n\nLet $P = (10,2)$ be one focus of a hyperbola whose\n"
+            "other focus lies at the origin.\nFind its centre's first coordinate.\nIt is 5.",
+            "24",
+        ),
         (GRIDS, "I see 2 examples.\nInput: 1 2\nOutput: 3\nAnswer: 16", "16"),
         (f"{NAIL}\nAnswer:", f"A hammer does.\nWhich pet barks?\n{PETS}\nAnswer: C", "B"),
         (f"{NAIL}\nAnswer:", f"B Which pet barks?\n{PETS}\nAnswer: C", "B"),
