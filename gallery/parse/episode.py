@@ -82,10 +82,7 @@ def _set_apart(trace: Trace, code: str | None) -> Iterator[Passage]:
         while done < len(tools) and tools[done].span.start < end:
             kind, span, body = tools[done]
             yield from _prose(text, block, position, span.start)
-            # An opening tag may have attributes, such as the tool's name.
-            opener = text[span.start : body.start].strip()
-            name = "search" if opener == "<search>" else opener * ("=" in opener)
-            own = Block(block.part, body, content=Content(kind, "", name))
+            own = Block(block.part, body, content=Content(kind, "", tools[done].name_in(text)))
             yield _whole(own._replace(role="tool") if kind == "result" else own)
             done, position = done + 1, span.end
         yield from _prose(text, block, position, end)

@@ -15,6 +15,11 @@ class ToolText(NamedTuple):
     """With its tags, and for a result, with the roles and special tokens on either side."""
     body: Span
 
+    def name_in(self, text: str) -> str:
+        """An opening tag may have attributes, such as the tool's name."""
+        opener = text[self.span.start : self.body.start].strip()
+        return "search" if opener == "<search>" else opener * ("=" in opener)
+
 
 def role(names: str) -> str:
     """A pattern for the start of a turn, in a chat template or with its special tokens dropped."""

@@ -218,8 +218,9 @@ def problem_files(
 
 
 def _is_prose(item: Assessed) -> bool:
-    sample, blocks = item.sample, item.trace.blocks
-    return not (sample.messages or sample.images or any(block.content for block in blocks))
+    sample, trace = item.sample, item.trace
+    has_code = any(block.content for block in trace.blocks)
+    return not (sample.messages or sample.images or trace.tools or has_code)
 
 
 class _Pages:

@@ -1,5 +1,6 @@
 """One sample's card and its trace."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -270,12 +271,30 @@ class _Writer:
             self._trace,
             unit.block,
             self._voices,
-            self._parted_html(body) if is_parted else to_html(self._trace.text[slice(*body)]),
+            self._parted_html(body) if is_parted else self._spoken_html(unit.block),
             attributes=f' id="{target}"{self._marks.get(number, "")}{role}',
             pin=f'<a class="pin" href="#{target}" aria-label="Link to turn {number}">{number}</a>',
         )
         before, after = self._around.before.get(number, b""), self._around.after.get(number, b"")
         return before + encode(html) + after
+
+    def _spoken_html(self, turn: Block) -> str:
+        """A turn stays one unit, so its words pause for each tagged call and result."""
+        text, tools, (start, end), html = self._trace.text, self._trace.tools, turn.body, ""
+        first = bisect_left(tools, start, key=lambda tool: tool.span.start)
+        last = bisect_right(tools, end, key=lambda tool: tool.body.end)
+        for tool in tools[first:last] if turn.role == "assistant" else ():
+            inner, name = text[slice(*tool.body)], tool.name_in(text)
+            if tool.kind == "call":
+                shown = call_html(name, inner, "")
+            else:
+                frame = result_frame(Content("result", "", name), inner, False, ' data-role="tool"')
+                code = f'<code class="lines">{code_html([inner])[0]}</code>'
+                shown = f'<div class="code"><pre data-part="result">{code}</pre></div>'.join(frame)
+            said = to_html(text[start : tool.span.start].strip())
+            html += f'{said}</div>{shown}<div data-part="{turn.part}">'
+            start = tool.span.end
+        return html + to_html(text[start:end].strip() if html else text[start:end])
 
 
 def _is_dialogue(sample: Sample) -> bool:

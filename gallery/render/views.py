@@ -18,6 +18,7 @@ from gallery.grade import short_expected
 from gallery.markup import author_html, paragraphs, to_html
 from gallery.messages import count, printable
 from gallery.model.samples import AuthorNote, Problem, SampleRow, first_draws, score, scores_of
+from gallery.parse.tools import without_results
 from gallery.parse.trace import Trace
 from gallery.render import urls
 from gallery.render.site import Site, SiteArm, Surroundings
@@ -219,9 +220,10 @@ def cast_html(trace: Trace) -> Markup:
     if len(colours) < 2:
         return Markup()
     turns, words = Counter(trace.speakers), Counter[str]()
+    text = without_results(trace.text, trace.tools)
     for block in trace.blocks:
         if block.speaker is not None:
-            body = trace.text[slice(*block.body)]
+            body = text[slice(*block.body)]
             words[block.speaker] += len(body.split() if body.isascii() else _WORD.findall(body))
     total = words.total() or 1
     members = " ".join(

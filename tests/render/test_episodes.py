@@ -303,3 +303,16 @@ def test_a_lone_chat_among_plain_records_is_not_taken_for_worked_examples(tmp_pa
     chat = {"id": "chat", "messages": [{"role": role, "content": text} for role, text in said]}
     tree = page(build(tmp_path, [record(), chat]) / "p" / "chat.html")
     assert (text_of(tree, ".prompt"), len(tree.cssselect("[data-role]"))) == ("Hi.", 4)
+
+
+def test_a_tools_words_inside_a_turn_are_not_the_speakers(tmp_path):
+    debate = (
+        '<mutipersonaDebate>Expert 1: Look. <tool_call>{"name": "add", "arguments": {"a": 2}}'
+        "</tool_call>\n<tool_response><b>six or so</b></tool_response>\nWrong.\n\n"
+        "Expert 2: Five then.</mutipersonaDebate><answer>5</answer>"
+    )
+    tree = page(build(tmp_path, [record(completion=debate)]) / "p" / "a.html")
+    assert text_of(tree, "#panel-t1 [data-part='reasoning']") == "Expert 1: Look. Wrong."
+    assert text_of(tree, "#panel-t1 [data-tool='add'] dl") == "a 2"
+    assert text_of(tree, "#panel-t1 [data-role='tool'] pre") == "<b>six or so</b>"
+    assert text_of(tree, "#panel-t2 [data-part]") == "Expert 2: Five then."
