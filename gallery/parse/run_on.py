@@ -170,8 +170,13 @@ def _new_subjects(
         terms = _terms(text[start:end])
         if _share(terms, form.terms) > 0.5:
             continue
-        said = _terms(text[max(0, start - _RECENT) : start])
-        new = terms - said - form.terms
+        # Looking for a few words is much quicker than listing all that came before them.
+        recent = text[max(0, start - _RECENT) : start].casefold()
+        new = {term for term in terms - form.terms if term.isdigit() or term not in recent}
+        if _share(terms, new) < 0.5:
+            continue
+        said = _terms(recent)
+        new -= said
         if _share(terms, new) < 0.5:
             continue
         later = _terms(text[end : min(answer.end, end + _RECENT)])
