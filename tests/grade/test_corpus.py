@@ -14,7 +14,7 @@ from gallery.parse import parse
 MEASURED = {
     "case-study": (21, 0, 19),
     "qwen-math-samples": (789, 9, 2),
-    "math500-models": (297, 0, 13),
+    "math500-models": (298, 0, 12),
     "multi-persona": (490, 68, 2),
     "society-of-thought": (20, 0, 0),
     "lm-eval": (22, 1, 1),
