@@ -124,7 +124,7 @@ def report_if_differing(claim: EqualClaim, record: Object, report: Report) -> bo
             return False
     cause = f"The fields {quoted(taken)} and {quoted(other)} differ, and either could be the role"
     remedy = f"Choose with {flag(role, taken)} or {flag(role, other)}"
-    if is_open:
+    if is_open and taken != role:  # The role's own name settles it too.
         lines = [
             f"  {one_line(path, 60)}: {one_line(str(value)[:500], 70)}"
             for path, value in ((taken, first), (other, second))

@@ -94,6 +94,8 @@ def test_rival_fields_are_refused_if_they_differ(lines):
     [
         ({"response": "So it is\n5.", "output": "it is 5"}, "So it is\n5."),
         ({"raw_output": "Five.", "response": "5"}, "Five."),
+        ({"completion": "Five.", "output": "5"}, "Five."),
+        ({"response": "5", "expected": "5", "gt": "4"}, "5"),
         ({"response": "5", "output": "So it is 5."}, None),
         ({"response": "5", "responses": ["5", "6"]}, None),
         ({"response": "5", "answer": "5", "gt": "4"}, None),
