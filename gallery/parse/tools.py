@@ -1,7 +1,7 @@
 """Finds the tool calls and the tools' results that are written inside one completion."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from gallery.model.samples import Span
@@ -102,7 +102,7 @@ def tags_matching(pattern: re.Pattern[str], text: str, start: int = 0) -> Iterat
     return filter(None, (pattern.match(text, at) for at in places))
 
 
-def without_results(text: str, tools: list[ToolText]) -> str:
+def without_results(text: str, tools: Iterable[ToolText]) -> str:
     """Each result becomes blank lines of the same length, so that nothing else moves."""
     pieces: list[str] = []
     at = 0
