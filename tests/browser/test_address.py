@@ -58,11 +58,12 @@ def take_a_step(tab, chance):
     if kind == "resize":
         tab.set_viewport_size({"width": chance.choice(WIDTHS), "height": 800})
         tab.evaluate("new Promise((done) => requestAnimationFrame(() => setTimeout(done)))")
-    elif kind == "back" and tab.evaluate("navigation.currentEntry.index"):
-        tab.go_back()
-    elif kind == "forward":
-        tab.go_forward()
-    elif kind in ("back", "reload"):
+    elif kind in ("back", "forward") and tab.evaluate(f"navigation.canGo{kind.title()}"):
+        index = tab.evaluate("navigation.currentEntry.index")
+        getattr(tab, f"go_{kind}")()
+        # That can return while the page that is being left still shows.
+        tab.wait_for_function("(index) => navigation.currentEntry.index !== index", arg=index)
+    elif kind in ("back", "forward", "reload"):
         tab.reload()
     elif controls := tab.locator(f":is({kind}):visible").all():
         control = chance.choice(controls)

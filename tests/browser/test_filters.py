@@ -104,6 +104,7 @@ def test_back_keeps_the_place_in_a_long_filtered_list(visit, long_list, query):
     row.locator("a").first.click()
     expect(tab.locator(".among")).to_be_visible()
     tab.go_back()
+    tab.wait_for_url("**/index.html?*")
     expect(tab.locator("output")).to_contain_text("shown")
     assert row.evaluate(TOP_AFTER_FRAMES, 15) == pytest.approx(top, abs=5)
 

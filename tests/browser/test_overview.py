@@ -68,6 +68,8 @@ def test_a_click_goes_to_the_nearest_of_points_that_overlap(visit, tmp_path, wid
         tab.mouse.click(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
         tab.wait_for_url(f"**/p/{problem}.html")
         tab.go_back()
+        # A problem's page writes to the history as it is left, which ends `go_back` too soon.
+        tab.wait_for_url("**/index.html")
     tab.locator(".lengths a").last.click()
     tab.wait_for_url("**/p/3.html#b")
 
