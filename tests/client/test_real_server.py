@@ -42,7 +42,9 @@ def test_a_raw_arm_and_a_chat_arm_survive_a_kill(model, problems, out, tmp_path)
     assert run("sample", problems, out, *redo).returncode == 0
     built = run("build", out, tmp_path / "site", "--strict")
     assert built.returncode == 0, built.stderr
-    assert data_of(tmp_path / "site")["stats"]["arms"]["chat"]["samples"] == 9 + cut_off
+    data = data_of(tmp_path / "site")
+    shown = [one["arm"] for problem in data["problems"] for one in problem["samples"]]
+    assert (shown.count("chat"), data["stats"]["arms"]["chat"]["samples"]) == (9 + cut_off, 9)
 
 
 def test_a_judge_is_used_only_if_it_passes(model, out, tmp_path):
