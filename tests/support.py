@@ -121,3 +121,14 @@ def wait_until(condition, seconds=60):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.02)
     return result
+
+
+ROWS = "#problems .rows > li:visible"
+
+
+def shown(tab):
+    """The problems in the list, once it is drawn. A filter may first have to load a script."""
+    tab.locator("#problems").wait_for()
+    tab.wait_for_load_state()
+    tab.locator("#problems output:not([aria-busy])").wait_for(state="attached")
+    return tab.locator(ROWS).evaluate_all("(rows) => rows.map((row) => row.id.slice(5))")

@@ -54,6 +54,7 @@ if (list.section) {
     const [some, all] = [shown.length, rows.length].map((number) => number.toLocaleString("en"));
     const isNarrowed = [...state.keys()].some((name) => name !== "in");
     progress.hidden = true;
+    form.querySelector("output").ariaBusy = null;
     section.classList.toggle("narrowed", isNarrowed);
     section.classList.toggle("emptied", !shown.length);
     form.querySelector("output").textContent = isNarrowed ? `${some} of ${all} shown` : "";
@@ -91,6 +92,7 @@ if (list.section) {
     form.q.placeholder = state.has("in") ? "Search for a phrase or formula" : "Search the problems";
     if (String(state) !== String(latest.state)) {
       latest = { state };
+      form.querySelector("output").ariaBusy = "true";
       latest.drawn = draw(state);
     }
     return latest.drawn;

@@ -4,18 +4,13 @@ import re
 
 import pytest
 from playwright.sync_api import expect
-from support import build, record, wait_until
+from support import ROWS, build, record, shown, wait_until
 
-ROWS = "#problems .rows > li:visible"
 # Rows get their true heights over the frames after they come into view.
 TOP_AFTER_FRAMES = """async (row, frames) => {
     while (frames--) await new Promise(requestAnimationFrame);
     return row.getBoundingClientRect().top;
 }"""
-
-
-def shown(tab):
-    return tab.locator(ROWS).evaluate_all("(rows) => rows.map((row) => row.id.slice(5))")
 
 
 @pytest.fixture(scope="module")
@@ -74,12 +69,14 @@ def test_the_ways_on_and_back_keep_the_filter_and_its_order(visit, base):
     expect(tab.locator(".among")).to_have_text(f"1 of {len(order)}")
     expect(tab.locator("[rel=prev]")).to_have_count(0)
     tab.locator("[rel=next]").click()
+    tab.wait_for_url(f"**/p/{order[1]}.html*")
     tab.reload()
     # Another browser has nothing stored, and learns the order from the address alone.
     for reader in (tab, visit(tab.url)):
         expect(reader.locator(".among")).to_have_text(f"2 of {len(order)}")
         reader.locator(".onward .next").click()
         expect(reader).to_have_url(re.compile(f"/p/{order[2]}.html"))
+        expect(reader.locator(".among")).to_have_text(f"3 of {len(order)}")
         reader.locator(".top .home").click()
         expect(reader.locator(f"#prob-{order[2]}")).to_be_in_viewport()
         assert shown(reader) == order

@@ -3,13 +3,7 @@
 import re
 
 from playwright.sync_api import expect
-from support import build, record
-
-ROWS = "#problems .rows > li:visible"
-
-
-def shown(tab):
-    return [row.get_attribute("id").removeprefix("prob-") for row in tab.locator(ROWS).all()]
+from support import ROWS, build, record, shown
 
 
 def test_filters_live_in_the_address_and_survive_reload_and_back(visit, base):

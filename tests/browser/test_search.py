@@ -4,11 +4,10 @@ from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
-from support import build, record
+from support import ROWS, build, record, shown
 
 from gallery.render.search import chunk_of
 
-ROWS = "#problems .rows > li:visible"
 PROMPTS = {
     "frac": r"Is it $\frac{27}{128}$ or $\tfrac34$?",
     "sum": "She paid $49{,}994$ and didn’t mind.",
@@ -17,10 +16,6 @@ PROMPTS = {
     "near": r"A fox, red, paid 49 for 994 of $\frac{128}{27}$, $\pitchfork$, $3y + 2x$ and 7.",
     "7": "Nothing. " + "*" * 300,
 }
-
-
-def shown(tab):
-    return [row.get_attribute("id").removeprefix("prob-") for row in tab.locator(ROWS).all()]
 
 
 @pytest.fixture(scope="module")
